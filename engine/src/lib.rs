@@ -1,0 +1,1 @@
+//! The renderer of bitray, and the trait that its backends implement.

@@ -1,0 +1,1 @@
+//! The CUDA and Vulkan backends of bitray.

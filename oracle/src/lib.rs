@@ -1,0 +1,1 @@
+//! The conformance corpus and reference backend of bitray.

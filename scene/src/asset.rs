@@ -1,0 +1,71 @@
+//! Things that move: trees of rigid parts.
+
+use crate::Instance;
+use bitray_core::Pose;
+
+/// A tree of rigid parts, such as a robot. Placed in an overlay, each part takes one slot.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Asset {
+    /// The parts, each after its parent. Joint coordinates follow the order of the parts that move.
+    pub parts: Vec<Part>,
+}
+
+impl Asset {
+    /// Adds a part and returns its index.
+    pub fn add(&mut self, part: Part) -> usize {
+        self.parts.push(part);
+        self.parts.len() - 1
+    }
+
+    /// The number of joint coordinates.
+    pub fn joint_count(&self) -> usize {
+        self.parts.iter().filter(|part| part.joint != Joint::Fixed).count()
+    }
+}
+
+/// An asset of one rigid part.
+impl From<Instance> for Asset {
+    fn from(visual: Instance) -> Self {
+        Self { parts: vec![Part::from(visual)] }
+    }
+}
+
+/// One rigid body. Its frame is `parent * origin * joint(coordinate)`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Part {
+    /// A name for people.
+    pub name: String,
+    /// The index of an earlier part, or `None` for a part that hangs from the placement's base.
+    pub parent: Option<usize>,
+    /// The part's rigid pose in its parent's frame, when its joint coordinate is 0.
+    pub origin: Pose,
+    /// How it moves against its parent.
+    pub joint: Joint,
+    /// What it looks like, in its own frame, if it can be seen.
+    pub visual: Option<Instance>,
+}
+
+/// A part fixed to the base.
+impl From<Instance> for Part {
+    fn from(visual: Instance) -> Self {
+        Self { name: visual.name.clone(), visual: Some(visual), ..Self::default() }
+    }
+}
+
+/// How a part moves against its parent. Axes are in the part's frame, and need not have unit length.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Joint {
+    /// Not at all.
+    #[default]
+    Fixed,
+    /// It turns right-handedly, by a coordinate in radians.
+    Revolute {
+        /// The axis that it turns about.
+        axis: [f32; 3],
+    },
+    /// It slides, by a coordinate in metres.
+    Prismatic {
+        /// The way that it slides.
+        axis: [f32; 3],
+    },
+}

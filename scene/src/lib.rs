@@ -1,0 +1,19 @@
+//! Scenes, assets and their loaders for bitray.
+//!
+//! Everything here is plain owned data in the FLU frame (+X forward, +Y left, +Z up), in metres.
+//! Meshes, materials and images sit behind [`Arc`](std::sync::Arc), so repeating one costs nothing.
+#![forbid(unsafe_code)]
+
+mod asset;
+mod error;
+mod light;
+mod material;
+mod mesh;
+mod scene;
+
+pub use asset::{Asset, Joint, Part};
+pub use error::SceneError;
+pub use light::{Background, Light, LightKind, Panorama};
+pub use material::{AlphaMode, Image, Material, Texture, Wrap};
+pub use mesh::Mesh;
+pub use scene::{Instance, Scene, Viewpoint};

@@ -1,0 +1,113 @@
+//! Static scenes.
+
+use crate::{Background, Light, Material, Mesh};
+use bitray_core::Pose;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Everything that stands still: geometry, lights and the background.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    /// The objects. An instance's index here is its id in the `instance` output.
+    pub instances: Vec<Instance>,
+    /// Lights for the fidelities `high` and `veryhigh`. With none, each camera carries a headlight.
+    pub lights: Vec<Light>,
+    /// The linear radiance that arrives from all around, for the same fidelities.
+    pub ambient: [f32; 3],
+    /// What rays see when they hit nothing.
+    pub background: Background,
+    /// Names for the values of the `semantic` output.
+    pub class_names: BTreeMap<u32, String>,
+    /// Good places for a camera, such as a file's own.
+    pub viewpoints: Vec<Viewpoint>,
+    /// What the loader left out, each named once.
+    pub ignored: Vec<String>,
+}
+
+impl Scene {
+    /// Adds an instance and returns its id.
+    pub fn add(&mut self, instance: Instance) -> u32 {
+        self.instances.push(instance);
+        self.instances.len() as u32 - 1
+    }
+
+    /// The number of triangles, counting each instance's.
+    pub fn triangle_count(&self) -> u64 {
+        self.instances.iter().map(|instance| instance.mesh.triangles.len() as u64).sum()
+    }
+}
+
+/// An empty scene with a black background and a dim ambient light.
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            instances: Vec::new(),
+            lights: Vec::new(),
+            ambient: [0.1; 3],
+            background: Background::default(),
+            class_names: BTreeMap::new(),
+            viewpoints: Vec::new(),
+            ignored: Vec::new(),
+        }
+    }
+}
+
+impl FromIterator<Instance> for Scene {
+    fn from_iter<I: IntoIterator<Item = Instance>>(instances: I) -> Self {
+        Self { instances: instances.into_iter().collect(), ..Self::default() }
+    }
+}
+
+/// A mesh with its materials, somewhere.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instance {
+    /// A name for people; it does not affect rendering.
+    pub name: String,
+    /// The geometry.
+    pub mesh: Arc<Mesh>,
+    /// What the mesh's material slots refer to.
+    pub materials: Arc<[Material]>,
+    /// From the mesh's frame to the scene's, or to its part's. It may scale, shear and mirror.
+    pub transform: Pose,
+    /// The value in the `semantic` output.
+    pub class: u32,
+}
+
+impl Instance {
+    /// A mesh of one material at the origin, in class 0.
+    pub fn new(mesh: impl Into<Arc<Mesh>>, material: Material) -> Self {
+        let (mesh, materials) = (mesh.into(), Arc::from([material]));
+        Self { name: String::new(), mesh, materials, transform: Pose::IDENTITY, class: 0 }
+    }
+
+    /// This instance with another transform.
+    pub fn with_transform(self, transform: Pose) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// This instance with its origin at `position`.
+    pub fn at(self, position: impl Into<[f32; 3]>) -> Self {
+        Self { transform: self.transform.with_translation(position), ..self }
+    }
+
+    /// This instance with another name.
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// This instance in another semantic class.
+    pub fn with_class(self, class: u32) -> Self {
+        Self { class, ..self }
+    }
+}
+
+/// A place to look from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Viewpoint {
+    /// A name for people.
+    pub name: String,
+    /// The camera's rigid pose; it looks along its +X axis, with +Z up in the image.
+    pub pose: Pose,
+    /// The vertical field of view, in degrees.
+    pub vertical_fov: f32,
+}
