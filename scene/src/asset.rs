@@ -17,6 +17,11 @@ impl Asset {
         self.parts.len() - 1
     }
 
+    /// The first part with this name, for example to give it a joint.
+    pub fn part_mut(&mut self, name: &str) -> Option<&mut Part> {
+        self.parts.iter_mut().find(|part| part.name == name)
+    }
+
     /// The number of joint coordinates.
     pub fn joint_count(&self) -> usize {
         self.parts.iter().filter(|part| part.joint != Joint::Fixed).count()

@@ -5,11 +5,14 @@
 #![forbid(unsafe_code)]
 
 mod asset;
+mod bounds;
 mod error;
 mod light;
 mod material;
 mod mesh;
+mod primitives;
 mod scene;
+mod validate;
 
 pub use asset::{Asset, Joint, Part};
 pub use error::SceneError;

@@ -50,6 +50,18 @@ impl Material {
     pub fn textured(texture: impl Into<Texture>) -> Self {
         Self { base_color_texture: Some(texture.into()), ..Self::default() }
     }
+
+    /// The textures that it has.
+    pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+        let slots = [
+            &self.base_color_texture,
+            &self.metallic_roughness_texture,
+            &self.normal_texture,
+            &self.occlusion_texture,
+            &self.emissive_texture,
+        ];
+        slots.into_iter().flatten()
+    }
 }
 
 /// Matte white.

@@ -1,8 +1,8 @@
 //! Static scenes.
 
-use crate::{Background, Light, Material, Mesh};
+use crate::{Background, Light, Material, Mesh, bounds};
 use bitray_core::Pose;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// Everything that stands still: geometry, lights and the background.
@@ -34,6 +34,19 @@ impl Scene {
     /// The number of triangles, counting each instance's.
     pub fn triangle_count(&self) -> u64 {
         self.instances.iter().map(|instance| instance.mesh.triangles.len() as u64).sum()
+    }
+
+    /// The least and greatest corners of a box around all triangles, or `None` if there are none.
+    ///
+    /// It holds each mesh's own box, so it is loose around meshes that are turned off the axes.
+    pub fn bounds(&self) -> Option<[[f32; 3]; 2]> {
+        let mut known = HashMap::new();
+        let solid = self.instances.iter().filter(|instance| !instance.mesh.triangles.is_empty());
+        let boxes = solid.filter_map(|Instance { mesh, transform, .. }| {
+            let local = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| bounds::of_points(&mesh.positions));
+            local.map(|local| bounds::transformed(local, transform))
+        });
+        boxes.reduce(bounds::union)
     }
 }
 
