@@ -8,15 +8,18 @@ mod asset;
 mod bounds;
 mod error;
 mod light;
+mod load;
 mod material;
 mod mesh;
 mod primitives;
 mod scene;
+mod srgb;
 mod validate;
 
 pub use asset::{Asset, Joint, Part};
 pub use error::SceneError;
 pub use light::{Background, Light, LightKind, Panorama};
+pub use load::{asset_from_bytes, load_asset, load_scene, scene_from_bytes};
 pub use material::{AlphaMode, Image, Material, Texture, Wrap};
 pub use mesh::Mesh;
 pub use scene::{Instance, Scene, Viewpoint};

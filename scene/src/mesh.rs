@@ -1,5 +1,7 @@
 //! Triangle meshes.
 
+use bitray_core::{Pose, xyz};
+
 /// An indexed triangle mesh. Each optional attribute is empty, or has one entry per position.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
@@ -23,5 +25,54 @@ impl Mesh {
     /// A mesh with no attributes but positions.
     pub fn new(positions: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Self {
         Self { positions, triangles, ..Self::default() }
+    }
+
+    /// Adds the triangles of `other`, all in one material slot.
+    ///
+    /// An attribute that only one of the meshes has gets the value that means "absent" in the other.
+    pub fn append(&mut self, other: &Self, slot: u32) {
+        let vertices = [self.positions.len(), other.positions.len()];
+        join(&mut self.normals, &other.normals, vertices, [0.0; 3]);
+        join(&mut self.tangents, &other.tangents, vertices, [0.0; 4]);
+        join(&mut self.colors, &other.colors, vertices, [1.0; 4]);
+        self.uv_sets.resize(self.uv_sets.len().max(other.uv_sets.len()), Vec::new());
+        for (set, uvs) in self.uv_sets.iter_mut().enumerate() {
+            join(uvs, other.uv_sets.get(set).map_or(&[], Vec::as_slice), vertices, [0.0; 2]);
+        }
+        if slot != 0 || !self.material_slots.is_empty() {
+            self.material_slots.resize(self.triangles.len(), 0);
+            self.material_slots.resize(self.triangles.len() + other.triangles.len(), slot);
+        }
+        let shift = |index: u32| index.saturating_add(vertices[0] as u32);
+        self.triangles.extend(other.triangles.iter().map(|triangle| triangle.map(shift)));
+        self.positions.extend(&other.positions);
+    }
+
+    /// Moves each vertex, with its normal and tangent, by the transform for its index.
+    pub(crate) fn transform_vertices(&mut self, transform: impl Fn(usize) -> Pose) {
+        for (vertex, position) in self.positions.iter_mut().enumerate() {
+            *position = transform(vertex).point(*position);
+        }
+        for (vertex, normal) in self.normals.iter_mut().enumerate() {
+            // The cofactors point as the inverse transpose does, and exist for a flat transform too.
+            let pose = transform(vertex);
+            let [x, y, z] = pose.axes();
+            let cofactors = Pose::from_axes([xyz::cross(y, z), xyz::cross(z, x), xyz::cross(x, y)], [0.0; 3]);
+            *normal = xyz::scale(xyz::normalize(cofactors.vector(*normal)), pose.determinant().signum());
+        }
+        for (vertex, [x, y, z, handedness]) in self.tangents.iter_mut().enumerate() {
+            let pose = transform(vertex);
+            [*x, *y, *z] = xyz::normalize(pose.vector([*x, *y, *z]));
+            *handedness *= pose.determinant().signum();
+        }
+    }
+}
+
+/// Joins the attribute arrays of two meshes with the given numbers of vertices.
+fn join<T: Copy>(first: &mut Vec<T>, second: &[T], vertices: [usize; 2], absent: T) {
+    if !first.is_empty() || !second.is_empty() {
+        first.resize(vertices[0], absent);
+        first.extend(second);
+        first.resize(vertices[0] + vertices[1], absent);
     }
 }

@@ -1,0 +1,67 @@
+//! The only way in which a loader reaches other data: regular local files and data URIs.
+
+use super::budget::Budget;
+use super::{Context, Loaded};
+use data_url::DataUrl;
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+const MAX_FILE_BYTES: u64 = u32::MAX as u64;
+
+/// The files of one load, and the memory that they entitle it to.
+pub(super) struct Files<'a> {
+    /// Where relative references start, unless the data came from memory.
+    folder: Option<&'a Path>,
+    seen: RefCell<HashSet<PathBuf>>,
+    pub budget: Budget,
+}
+
+impl<'a> Files<'a> {
+    pub(super) fn new(folder: Option<&'a Path>, bytes_in_memory: usize) -> Self {
+        let budget = Budget::new();
+        budget.earn(bytes_in_memory as u64);
+        Self { folder, seen: RefCell::default(), budget }
+    }
+
+    pub(super) fn read(&self, path: &Path) -> Loaded<Vec<u8>> {
+        let unreadable = |error: io::Error| format!("cannot be read: {error}");
+        // Opening a pipe can block, so the kind is checked first.
+        let metadata = fs::metadata(path).map_err(unreadable)?;
+        let length = metadata.len();
+        if !metadata.is_file() {
+            return Err("is not a regular file".into());
+        }
+        if length > MAX_FILE_BYTES {
+            return Err(format!("has {length} bytes; the limit is 4 GiB"));
+        }
+        if self.seen.borrow_mut().insert(fs::canonicalize(path).unwrap_or_else(|_| path.into())) {
+            self.budget.earn(length);
+        }
+        let mut bytes = Vec::with_capacity(self.budget.spend(length, 1)?);
+        // Kernel files claim to be empty, and some never end.
+        File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).map_err(unreadable)?;
+        Ok(bytes)
+    }
+
+    /// The bytes of a data URI, or of a percent-encoded relative path.
+    pub(super) fn fetch(&self, uri: &str) -> Loaded<Vec<u8>> {
+        match DataUrl::process(uri) {
+            Ok(data) => data.decode_to_vec().map(|(bytes, _)| bytes).about("a data URI"),
+            Err(_) => self.resolve(uri).and_then(|path| self.read(&path)).about(format_args!("{uri:.200}")),
+        }
+    }
+
+    fn resolve(&self, uri: &str) -> Loaded<PathBuf> {
+        let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+        // This also refuses `//host/share`, which Windows would fetch over the network.
+        if path.split('/').next().is_none_or(|first| first.is_empty() || first.contains(':')) {
+            return Err("is not a relative path; copy the file beside the model and refer to it there".into());
+        }
+        let folder =
+            self.folder.ok_or("is a separate file; load the model by its path, or embed the file")?;
+        Ok(folder.join(path))
+    }
+}

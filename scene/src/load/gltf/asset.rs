@@ -1,0 +1,48 @@
+//! A file as a tree of rigid parts.
+
+use super::document::Document;
+use super::frame;
+use super::instances::Instances;
+use super::nodes::Hierarchy;
+use crate::load::Loaded;
+use crate::load::files::Files;
+use crate::{Asset, Part};
+use bitray_core::Pose;
+
+/// A node's transform, split into a part's rigid frame and the rest.
+#[derive(Clone, Copy, Default)]
+struct Split {
+    part: Option<usize>,
+    /// From the part's frame to the asset's.
+    rigid: Pose,
+    /// From the node's frame to the part's: the scale and shear that visuals and children must carry.
+    stretch: Pose,
+}
+
+pub(in crate::load) fn asset(bytes: &[u8], files: &Files) -> Loaded<Asset> {
+    let document = Document::new(bytes, files)?;
+    let hierarchy = Hierarchy::new(&document)?;
+    let mut instances = Instances::new(&document, &hierarchy)?;
+    let mut asset = Asset::default();
+    let mut splits: Vec<Split> = Vec::new();
+    for node in &hierarchy.nodes {
+        let parent = node.parent.map_or_else(Split::default, |parent| splits[parent]);
+        let in_parent_part = parent.stretch * node.local;
+        let origin = frame::rigid(in_parent_part);
+        let (rigid, stretch) =
+            (parent.rigid * origin, (origin.inverse() * in_parent_part).with_translation([0.0; 3]));
+        let mut visuals = instances.of(node, stretch, rigid.inverse())?.into_iter();
+        let own = Part {
+            name: node.name().into(),
+            parent: parent.part,
+            origin,
+            visual: visuals.next(),
+            ..Part::default()
+        };
+        let part = Some(asset.add(own));
+        asset.parts.extend(visuals.map(|copy| Part { parent: part, ..copy.into() }));
+        splits.push(Split { part, rigid, stretch });
+    }
+    asset.validate().map_err(|error| error.to_string())?;
+    Ok(asset)
+}

@@ -1,0 +1,84 @@
+//! A parsed file, with checked access to its objects and bytes.
+
+use super::{extensions, parse::parse};
+use crate::load::files::Files;
+use crate::load::{Context, Loaded};
+use gltf::json::root::Get;
+use gltf::json::validation::Checked;
+use gltf::json::{self, Index};
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
+
+pub(super) struct Document<'a> {
+    pub root: json::Root,
+    pub files: &'a Files<'a>,
+    binary_chunk: Option<Cow<'a, [u8]>>,
+    /// Each is read when first needed, so unused ones may be absent.
+    buffers: Vec<OnceCell<Loaded<Vec<u8>>>>,
+    ignored: RefCell<BTreeSet<String>>,
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn new(bytes: &'a [u8], files: &'a Files<'a>) -> Loaded<Self> {
+        let (root, binary_chunk) = parse(bytes)?;
+        let ignored = RefCell::new(extensions::ignored(&root)?.collect());
+        Ok(Self { buffers: vec![OnceCell::new(); root.buffers.len()], root, files, binary_chunk, ignored })
+    }
+
+    /// Notes that something in the file has no effect.
+    pub(super) fn ignore(&self, what: &str) {
+        self.ignored.borrow_mut().insert(what.into());
+    }
+
+    pub(super) fn ignored(&self) -> Vec<String> {
+        self.ignored.borrow().iter().cloned().collect()
+    }
+
+    /// See [`Budget::spend`](crate::load::budget::Budget::spend).
+    pub(super) fn spend(&self, count: u64, size: usize) -> Loaded<usize> {
+        self.files.budget.spend(count, size)
+    }
+
+    /// The object at an index; `kind` names it in the error.
+    pub(super) fn get<T>(&self, kind: &str, index: Index<T>) -> Loaded<&T>
+    where
+        json::Root: Get<T>,
+    {
+        self.root.get(index).ok_or_else(|| format!("there is no {kind} {index}"))
+    }
+
+    pub(super) fn view(&self, index: Index<json::buffer::View>) -> Loaded<&[u8]> {
+        let view = self.get("buffer view", index)?;
+        let offset = view.byte_offset.unwrap_or_default().0;
+        slice(self.buffer(view.buffer)?, offset, view.byte_length.0)
+            .about(format_args!("buffer view {index}"))
+    }
+
+    fn buffer(&self, index: Index<json::Buffer>) -> Loaded<&[u8]> {
+        match (&self.get("buffer", index)?.uri, &self.binary_chunk) {
+            (Some(uri), _) => {
+                let bytes = self.buffers[index.value()].get_or_init(|| self.files.fetch(uri));
+                bytes.as_deref().about(format_args!("buffer {index}"))
+            }
+            (None, Some(chunk)) if index.value() == 0 => Ok(chunk),
+            (None, _) => Err(format!("buffer {index} has no data")),
+        }
+    }
+}
+
+pub(super) fn slice(bytes: &[u8], offset: u64, length: u64) -> Loaded<&[u8]> {
+    let (end, available) = (offset.saturating_add(length), bytes.len());
+    if end > available as u64 {
+        return Err(format!("it ends at byte {end}, but its data has only {available}"));
+    }
+    Ok(&bytes[offset as usize..end as usize])
+}
+
+/// The value of an enumeration; `what` names it in the error.
+pub(super) fn valid<T>(what: &str, value: Checked<T>) -> Loaded<T> {
+    match value {
+        Checked::Valid(value) => Ok(value),
+        Checked::Invalid => Err(format!("{what} has a value that glTF does not define")),
+    }
+}

@@ -1,0 +1,23 @@
+//! glTF 2.0.
+//!
+//! The `gltf` crate splits the container and gives the JSON its types. Its validator and readers panic on some
+//! broken files and refuse compressed ones, so every index and byte range is checked here, where it is used.
+
+mod accessor;
+mod asset;
+mod deform;
+mod document;
+mod extensions;
+mod frame;
+mod geometry;
+mod instances;
+mod materials;
+mod nodes;
+mod parse;
+mod primitive;
+mod scene;
+mod specular;
+mod textures;
+
+pub(super) use asset::asset;
+pub(super) use scene::scene;

@@ -1,0 +1,85 @@
+//! Decoding textures, to the same bytes on every platform. Colour profiles are ignored, as glTF asks.
+
+use super::budget::Budget;
+use super::{Context, Loaded};
+use crate::Image;
+use image::{ImageReader, Limits};
+use jpeg_decoder::PixelFormat;
+use std::borrow::Cow;
+use std::io::Cursor;
+
+const JPEG_MAGIC: &[u8] = b"\xFF\xD8";
+
+/// An image file whose decoded size has been checked and paid for.
+pub(super) struct EncodedImage<'a> {
+    bytes: Cow<'a, [u8]>,
+    size: (u32, u32),
+}
+
+impl<'a> EncodedImage<'a> {
+    /// Reads the header alone. The format is told from the bytes, since names and MIME types often lie.
+    pub(super) fn new(bytes: Cow<'a, [u8]>, budget: &Budget) -> Loaded<Self> {
+        let size = if bytes.starts_with(JPEG_MAGIC) { jpeg_size(&bytes)? } else { size(&bytes)? };
+        reserve(size, size_of::<[u8; 4]>(), budget)?;
+        Ok(Self { bytes, size })
+    }
+
+    pub(super) fn decode(&self) -> Loaded<Image> {
+        let (width, height) = self.size;
+        let texels = if self.bytes.starts_with(JPEG_MAGIC) {
+            decode_jpeg(&self.bytes)?
+        } else {
+            decode(&self.bytes)?.into_rgba8().as_chunks().0.to_vec()
+        };
+        Ok(Image { width, height, texels })
+    }
+}
+
+pub(super) fn reserve((width, height): (u32, u32), texel_bytes: usize, budget: &Budget) -> Loaded<usize> {
+    if width.max(height) > Image::MAX_SIDE || width.min(height) == 0 {
+        return Err(format!("it is {width} x {height}, but each side must be from 1 to {}", Image::MAX_SIDE));
+    }
+    budget.spend(u64::from(width) * u64::from(height), texel_bytes)
+}
+
+fn reader(bytes: &[u8]) -> Loaded<ImageReader<Cursor<&[u8]>>> {
+    let format = image::guess_format(bytes).map_err(|_| "it is not an image of a known format")?;
+    Ok(ImageReader::with_format(Cursor::new(bytes), format))
+}
+
+pub(super) fn size(bytes: &[u8]) -> Loaded<(u32, u32)> {
+    reader(bytes)?.into_dimensions().about("bad header")
+}
+
+/// Decodes an image whose size has passed [`reserve`].
+pub(super) fn decode(bytes: &[u8]) -> Loaded<image::DynamicImage> {
+    let (width, height) = size(bytes)?;
+    let mut limits = Limits::default();
+    let widest_pixels = u64::from(width) * u64::from(height) * size_of::<[f32; 4]>() as u64;
+    limits.max_alloc = limits.max_alloc.map(|scratch| scratch + widest_pixels);
+    let mut reader = reader(bytes)?;
+    reader.limits(limits);
+    reader.decode().about("bad data")
+}
+
+fn jpeg_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
+    let mut decoder = jpeg_decoder::Decoder::new(bytes);
+    decoder.read_info().about("bad header")?;
+    let info = decoder.info().ok_or("bad header")?;
+    Ok((info.width.into(), info.height.into()))
+}
+
+fn decode_jpeg(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
+    let mut decoder = jpeg_decoder::Decoder::new(bytes);
+    let samples = decoder.decode().about("bad data")?;
+    let uninked = |ink: u8, black: u8| (u32::from(!ink) * u32::from(!black) / 255) as u8;
+    Ok(match decoder.info().ok_or("bad header")?.pixel_format {
+        PixelFormat::L8 => samples.iter().map(|&grey| [grey, grey, grey, 255]).collect(),
+        PixelFormat::RGB24 => samples.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect(),
+        PixelFormat::CMYK32 => {
+            let rgba = |&[c, m, y, k]: &[u8; 4]| [uninked(c, k), uninked(m, k), uninked(y, k), 255];
+            samples.as_chunks().0.iter().map(rgba).collect()
+        }
+        PixelFormat::L16 => return Err("it is a 16-bit JPEG; save it as PNG".into()),
+    })
+}

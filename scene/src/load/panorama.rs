@@ -1,0 +1,36 @@
+//! Radiance and OpenEXR panoramas.
+
+use super::files::Files;
+use super::{Loaded, from_bytes, from_file, images};
+use crate::{Panorama, Scene, SceneError};
+use image::ImageFormat;
+use std::path::Path;
+
+impl Panorama {
+    /// Loads an equirectangular `.hdr` or `.exr` file.
+    ///
+    /// Values are clamped from 0 to [`Scene::MAX_RADIANCE`], since resampled files often dip below zero and
+    /// half floats overflow in the sun. A NaN is an error.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        from_file(path.as_ref(), parse)
+    }
+
+    /// Like [`Panorama::load`], for a file's bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SceneError> {
+        from_bytes(bytes, parse)
+    }
+}
+
+fn parse(bytes: &[u8], files: &Files) -> Loaded<Panorama> {
+    if !matches!(image::guess_format(bytes), Ok(ImageFormat::Hdr | ImageFormat::OpenExr)) {
+        return Err("is neither a Radiance (.hdr) nor an OpenEXR (.exr) image".into());
+    }
+    images::reserve(images::size(bytes)?, size_of::<[f32; 3]>(), &files.budget)?;
+    let image = images::decode(bytes)?.into_rgb32f();
+    let (width, height) = image.dimensions();
+    if let Some((x, y, _)) = image.enumerate_pixels().find(|(.., texel)| texel.0.iter().any(|v| v.is_nan())) {
+        return Err(format!("holds NaN at column {x}, row {y}"));
+    }
+    let texels = image.pixels().map(|texel| texel.0.map(|value| value.clamp(0.0, Scene::MAX_RADIANCE)));
+    Ok(Panorama { width, height, texels: texels.collect() })
+}
