@@ -1,11 +1,36 @@
 //! The part of bitray that decides every output bit, with no std and no allocator.
+//!
+//! Everything whose bits reach an output is written here once, over [`lanes`]. Backends supply the lanes
+//! and the memory, and run a [`Kernel`](kernel::Kernel).
 #![no_std]
 #![forbid(unsafe_code)]
 
-pub mod pose;
+// The derive names this crate as its users do.
+extern crate self as bitray_core;
+
+pub mod bvh;
+pub mod camera;
+pub mod hit;
+pub mod ids;
+pub mod kernel;
+pub mod lanes;
+pub mod layout;
+pub mod math;
+mod output;
+mod pose;
+pub mod rng;
+pub mod screw;
+pub mod shade;
+pub mod surface;
+pub mod trace;
 pub mod xyz;
 
+pub use camera::Camera;
+pub use output::{Element, Fidelity, FlowStatus, Output, Outputs, UnknownName};
 pub use pose::Pose;
 
 /// The largest magnitude of a world coordinate, in metres.
 pub const MAX_COORDINATE: f32 = 16_777_216.0;
+
+/// Names the pictures that this release makes. It changes whenever any output bit can.
+pub const PIXEL_VERSION: u32 = 1;

@@ -1,0 +1,322 @@
+//! A binned surface-area-heuristic build (Wald 2007) in memory that the caller owns.
+//!
+//! Each subtree works on its own part of that memory, and bins only take minima, maxima and counts. So
+//! the tree is the same however the work is shared among threads.
+
+use super::{Bounds, END, LEAF, MAX_DEPTH, Node};
+use crate::lanes::{Host, Uint, Vec3};
+use crate::layout::{Quad, encode};
+use crate::xyz::Xyz;
+use bytemuck::{Pod, Zeroable};
+use core::array::from_fn;
+use core::ops::Range;
+
+const BINS: usize = 32;
+
+/// The cost of visiting a node, in units of testing one item.
+const NODE_COST: f32 = 0.7;
+
+/// With fewer items than this, sharing the work costs more than it saves.
+const FORK_ITEMS: usize = 4096;
+
+/// An axis-aligned box. The fourth components are padding that lets the compiler use vectors.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Extent {
+    low: [f32; 4],
+    high: [f32; 4],
+}
+
+impl Extent {
+    const EMPTY: Self = Self { low: [f32::MAX; 4], high: [f32::MIN; 4] };
+
+    /// The box between two finite corners.
+    #[inline]
+    pub fn new([a, b, c]: Xyz, [x, y, z]: Xyz) -> Self {
+        Self { low: [a, b, c, 0.0], high: [x, y, z, 0.0] }
+    }
+
+    #[inline]
+    fn union(self, other: Self) -> Self {
+        Self {
+            low: from_fn(|k| if self.low[k] < other.low[k] { self.low[k] } else { other.low[k] }),
+            high: from_fn(|k| if self.high[k] > other.high[k] { self.high[k] } else { other.high[k] }),
+        }
+    }
+
+    #[inline]
+    fn size(self) -> [f32; 4] {
+        from_fn(|k| self.high[k] - self.low[k])
+    }
+
+    #[inline]
+    fn half_area(self) -> f32 {
+        let [x, y, z, _] = self.size();
+        x * y + y * z + z * x
+    }
+
+    /// Twice the centre, as a box of no size.
+    #[inline]
+    fn middle(self) -> Self {
+        let sum = from_fn(|k| self.low[k] + self.high[k]);
+        Self { low: sum, high: sum }
+    }
+
+    /// This box as trees hold it, with its margin.
+    #[inline]
+    pub fn bounds(self) -> Bounds<Host> {
+        let corner = |[x, y, z, _]: [f32; 4]| Vec3::from([x, y, z]);
+        Bounds::around(corner(self.low), corner(self.high))
+    }
+}
+
+/// Something to put in a tree.
+#[derive(Clone, Copy, Debug)]
+pub struct Item {
+    /// Its box.
+    pub extent: Extent,
+    /// The caller's name for it.
+    pub id: u32,
+}
+
+/// A run of items, and how it divides.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Subtree {
+    /// A box around its items.
+    pub extent: Extent,
+    /// The number of items in its first child, or 0 for a leaf.
+    first_count: u32,
+}
+
+/// Working memory: the children of the node that divides the items after this index.
+pub type Split = [Subtree; 2];
+
+/// A way to run two jobs, perhaps at once.
+pub trait Fork {
+    /// Runs both and returns their results.
+    fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B);
+}
+
+/// Runs one job after the other.
+pub struct Serial;
+
+impl Fork for Serial {
+    fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+        (a(), b())
+    }
+}
+
+/// A built tree, ready to be written out.
+pub struct Built<'a> {
+    /// The items, in the order of the leaves.
+    pub items: &'a [Item],
+    /// A box around them all.
+    pub extent: Extent,
+    /// The number of inner nodes.
+    pub node_count: usize,
+    splits: &'a [Split],
+    first_count: u32,
+}
+
+/// Reorders `items` into a tree with at most `leaf_items` in a leaf.
+///
+/// # Panics
+/// If there are fewer `splits` than `items`, or `leaf_items` is 0.
+pub fn build<'a, F: Fork>(items: &'a mut [Item], splits: &'a mut [Split], leaf_items: usize) -> Built<'a> {
+    assert!(leaf_items > 0, "a leaf must be able to hold an item");
+    let splits = &mut splits[..items.len()];
+    let run = items.iter().fold(Run::EMPTY, Run::with);
+    let (root, node_count) = divide::<F>(items, splits, run, leaf_items, MAX_DEPTH as u32);
+    Built { items, extent: root.extent, node_count, splits, first_count: root.first_count }
+}
+
+impl Built<'_> {
+    /// Writes the nodes, depth first, into `quads`, whose address is `address`, and returns the root's link.
+    ///
+    /// `leaf` gets each leaf's run of [`items`](Self::items), in order, and returns its address or id.
+    pub fn write(&self, quads: &mut [Quad], address: u32, leaf: &mut impl FnMut(Range<usize>) -> u32) -> u32 {
+        if self.items.is_empty() {
+            return END;
+        }
+        self.write_subtree(0..self.items.len(), self.first_count, (quads, address), &mut 0, leaf)
+    }
+
+    fn write_subtree(
+        &self,
+        run: Range<usize>,
+        first_count: u32,
+        (quads, address): (&mut [Quad], u32),
+        written: &mut usize,
+        leaf: &mut impl FnMut(Range<usize>) -> u32,
+    ) -> u32 {
+        if first_count == 0 {
+            return LEAF | leaf(run);
+        }
+        let (at, middle) = (*written, run.start + first_count as usize);
+        *written += Node::<Host>::QUADS as usize;
+        let children = self.splits[middle - 1];
+        let links = [(run.start..middle, children[0]), (middle..run.end, children[1])]
+            .map(|(run, child)| Uint(self.write_subtree(run, child.first_count, (quads, address), written, leaf)));
+        let node = Node { bounds: children.map(|child| child.extent.bounds()), links };
+        for (quad, value) in quads[at..].iter_mut().zip(encode(node)) {
+            *quad = value;
+        }
+        address + at as u32
+    }
+}
+
+/// The boxes of a run of items, and of their middles.
+#[derive(Clone, Copy)]
+struct Run {
+    extent: Extent,
+    middles: Extent,
+}
+
+impl Run {
+    const EMPTY: Self = Self { extent: Extent::EMPTY, middles: Extent::EMPTY };
+
+    #[inline]
+    fn with(self, item: &Item) -> Self {
+        Self { extent: self.extent.union(item.extent), middles: self.middles.union(item.extent.middle()) }
+    }
+}
+
+/// Builds the subtree of `items` within `levels` levels of nodes, and counts those nodes.
+fn divide<F: Fork>(items: &mut [Item], splits: &mut [Split], run: Run, leaf_items: usize, levels: u32) -> (Subtree, usize) {
+    let count = items.len();
+    // Halving always fits the levels that are left, so lopsided geometry cannot overflow a walk's stack.
+    let may_choose = count > 1 && count.next_power_of_two().ilog2() < levels;
+    let plane = if may_choose { cheapest_plane::<F>(items, run.middles) } else { None };
+    let area = run.extent.half_area();
+    if count <= leaf_items && plane.is_none_or(|plane| plane.cost + NODE_COST * area >= count as f32 * area) {
+        return (Subtree { extent: run.extent, first_count: 0 }, 0);
+    }
+
+    let middle = plane.map_or(count / 2, |plane| partition(items, |item| plane.has_below(item)));
+    let (first, second) = items.split_at_mut(middle);
+    let (first_splits, second_splits) = splits.split_at_mut(middle);
+    let child = |items: &mut [Item], splits: &mut [Split]| {
+        let run = items.iter().fold(Run::EMPTY, Run::with);
+        divide::<F>(items, splits, run, leaf_items, levels - 1)
+    };
+    let ((first, first_nodes), (second, second_nodes)) = if count < FORK_ITEMS {
+        (child(first, first_splits), child(second, second_splits))
+    } else {
+        F::join(|| child(first, first_splits), || child(second, second_splits))
+    };
+    splits[middle - 1] = [first, second];
+    (Subtree { extent: run.extent, first_count: middle as u32 }, first_nodes + second_nodes + 1)
+}
+
+/// Moves the items that pass `test` to the front, without a branch to mispredict, and counts them.
+#[inline]
+fn partition(items: &mut [Item], test: impl Fn(&Item) -> bool) -> usize {
+    let mut passed = 0;
+    for k in 0..items.len() {
+        let passes = test(&items[k]);
+        items.swap(passed, k);
+        passed += usize::from(passes);
+    }
+    passed
+}
+
+/// Equal bins along each axis.
+#[derive(Clone, Copy)]
+struct Grid {
+    low: [f32; 4],
+    scale: [f32; 4],
+}
+
+impl Grid {
+    #[inline]
+    fn bins(&self, item: &Item) -> [usize; 4] {
+        // Adding 2^23 leaves the nearest integer in the low bits, with no conversion to check.
+        let middle = item.extent.middle().low;
+        from_fn(|k| (((middle[k] - self.low[k]) * self.scale[k] + 8_388_608.0).to_bits() & 31) as usize)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Plane {
+    grid: Grid,
+    axis: usize,
+    first_bin_above: usize,
+    cost: f32,
+}
+
+impl Plane {
+    #[inline]
+    fn has_below(&self, item: &Item) -> bool {
+        self.grid.bins(item)[self.axis] < self.first_bin_above
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Bin {
+    extent: Extent,
+    count: u32,
+}
+
+impl Bin {
+    const EMPTY: Self = Self { extent: Extent::EMPTY, count: 0 };
+
+    #[inline]
+    fn merge(self, other: Self) -> Self {
+        Self { extent: self.extent.union(other.extent), count: self.count + other.count }
+    }
+
+    #[inline]
+    fn cost(self) -> f32 {
+        self.extent.half_area() * self.count as f32
+    }
+}
+
+/// The plane between bins with the least cost, unless all the middles coincide.
+fn cheapest_plane<F: Fork>(items: &[Item], middles: Extent) -> Option<Plane> {
+    match items.len() {
+        ..=4 => cheapest_among::<F, 4>(items, middles),
+        5..=16 => cheapest_among::<F, 8>(items, middles),
+        17..=64 => cheapest_among::<F, 16>(items, middles),
+        _ => cheapest_among::<F, BINS>(items, middles),
+    }
+}
+
+#[inline(never)]
+fn cheapest_among<F: Fork, const N: usize>(items: &[Item], middles: Extent) -> Option<Plane> {
+    let scale = middles.size().map(|size| if size > 1e-30 { (N - 1) as f32 / size } else { 0.0 });
+    let grid = Grid { low: middles.low, scale };
+    let mut best: Option<Plane> = None;
+    for (axis, bins) in fill_bins::<F, N>(items, &grid).iter().enumerate().filter(|&(axis, _)| scale[axis] > 0.0) {
+        // The least and the greatest middle fill the outer bins, so no side is ever empty.
+        let (mut costs_above, mut above, mut below) = ([0.0; N], Bin::EMPTY, Bin::EMPTY);
+        for k in (1..N).rev() {
+            above = above.merge(bins[k]);
+            costs_above[k] = above.cost();
+        }
+        for k in 1..N {
+            below = below.merge(bins[k - 1]);
+            let cost = below.cost() + costs_above[k];
+            if best.is_none_or(|best| cost < best.cost) {
+                best = Some(Plane { grid, axis, first_bin_above: k, cost });
+            }
+        }
+    }
+    best
+}
+
+#[inline]
+fn fill_bins<F: Fork, const N: usize>(items: &[Item], grid: &Grid) -> [[Bin; N]; 3] {
+    if N == BINS && items.len() > 16 * FORK_ITEMS {
+        let (first, second) = items.split_at(items.len() / 2);
+        let (first, second) = F::join(|| fill_bins::<F, N>(first, grid), || fill_bins::<F, N>(second, grid));
+        return from_fn(|axis| from_fn(|k| first[axis][k].merge(second[axis][k])));
+    }
+    let mut bins = [[Bin::EMPTY; N]; 3];
+    for item in items {
+        for (bins, k) in bins.iter_mut().zip(grid.bins(item)) {
+            bins[k % N] = bins[k % N].merge(Bin { extent: item.extent, count: 1 });
+        }
+    }
+    bins
+}

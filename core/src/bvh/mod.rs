@@ -1,0 +1,132 @@
+//! Bounding volume hierarchies. They only save work: no output depends on a tree's shape.
+//!
+//! A *link* is the address of a [`Node`], or [`LEAF`] plus the address of a run of [`Leaf`] records, or
+//! [`END`]. In a tree of instances, a leaf's link holds an instance id in place of an address.
+
+pub mod build;
+mod walk;
+
+pub use walk::{Search, Walker, search};
+
+use crate::hit::{PAD, Triangle};
+use crate::lanes::{Affine, Float, Lanes, State, Uint, Vec3, lanes};
+use crate::math::{GRID, pow2};
+
+/// The link to nothing.
+pub const END: u32 = LEAF - 1;
+
+/// The bit that marks a link to a leaf.
+pub const LEAF: u32 = 1 << 31;
+
+/// No path from a root to a leaf passes more nodes than this, whatever the geometry.
+pub const MAX_DEPTH: usize = 47;
+
+/// A box grows by this share of its largest coordinate, and a walk adds the same share of its origin's.
+///
+/// Together they exceed the hit test's [`PAD`] with room for the rounding of both the test and the walk,
+/// so a box holds each of its triangles' padded boxes from any origin.
+pub const MARGIN: f32 = 2.0 * PAD;
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct Bounds<L: Lanes> {
+    /// Its middle.
+    pub center: Vec3<L>,
+    /// Half its size.
+    pub half: Vec3<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Bounds<L> {
+    /// A box that nothing reaches.
+    pub fn empty() -> Self {
+        Self { center: Vec3::splat(0.0), half: Vec3::splat(-pow2(32)) }
+    }
+
+    /// The box between two corners, with its [`MARGIN`].
+    pub fn around(low: Vec3<L>, high: Vec3<L>) -> Self {
+        let margin = high.greatest().max(-low.least()) * MARGIN + GRID;
+        Self { center: (low + high) * 0.5, half: (high - low) * 0.5 + margin }
+    }
+
+    /// Its least and greatest corner.
+    pub fn extent(self) -> (Vec3<L>, Vec3<L>) {
+        (self.center - self.half, self.center + self.half)
+    }
+}
+
+/// An inner node.
+#[derive(Clone, Copy, State)]
+#[record(quads = 4)]
+pub struct Node<L: Lanes> {
+    /// Its children's boxes.
+    pub bounds: [Bounds<L>; 2],
+    /// The links to them.
+    pub links: [Uint<L>; 2],
+}
+
+/// One triangle of a leaf.
+#[derive(Clone, Copy, State)]
+#[record(quads = 3)]
+pub struct Leaf<L: Lanes> {
+    /// In the world for flattened instances, and otherwise in the mesh's frame.
+    pub corners: Triangle<L>,
+    /// [`leaf_flags`].
+    pub flags: Uint<L>,
+    /// The id of a flattened instance, or `NONE`.
+    pub instance: Uint<L>,
+    /// Its index in its mesh.
+    pub triangle: Uint<L>,
+}
+
+/// The bits of [`Leaf::flags`].
+pub mod leaf_flags {
+    /// No more triangles follow in this leaf.
+    pub const LAST: u32 = 1;
+    /// Its material has an alpha mask.
+    pub const MASKED: u32 = 2;
+    /// Its material may let light through.
+    pub const TRANSLUCENT: u32 = 4;
+}
+
+/// The head of a tree.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct Tree<L: Lanes> {
+    /// A box around all of it.
+    pub bounds: Bounds<L>,
+    /// The link to its root.
+    pub root: Uint<L>,
+}
+
+/// Takes the boxes of a mesh's tree to boxes on the world's axes.
+///
+/// Only such boxes bound t, since the hit test clamps t into one.
+#[derive(Clone, Copy)]
+pub struct BoxTransform<L: Lanes> {
+    /// From the mesh's frame to the world.
+    pub transform: Affine<L>,
+    /// The transform's magnitudes, with a margin in place of its origin.
+    growth: Affine<L>,
+}
+
+#[lanes]
+impl<L: Lanes> BoxTransform<L> {
+    /// For the tree within `root`, under `transform`.
+    pub fn new(transform: Affine<L>, root: Bounds<L>) -> Self {
+        let size = transform.map(|column| column.abs());
+        let reach: Float<L> = size.point(root.center.abs() + root.half).greatest();
+        Self { transform, growth: Affine { origin: Vec3::splat(reach * MARGIN + 2.0 * GRID), ..size } }
+    }
+
+    /// A box that holds the world-space triangles of `bounds`, with its margin.
+    pub fn exact(&self, bounds: Bounds<L>) -> Bounds<L> {
+        Bounds { center: self.transform.point(bounds.center), half: self.growth.point(bounds.half) }
+    }
+
+    /// The same box, sooner, with last bits that depend on the device. Only for culling.
+    pub fn loose(&self, bounds: Bounds<L>) -> Bounds<L> {
+        Bounds { center: self.transform.loose_point(bounds.center), half: self.growth.loose_point(bounds.half) }
+    }
+}

@@ -1,0 +1,181 @@
+//! The walk in which each lane descends the binary trees on its own, as GPUs and microcontrollers do.
+
+use super::{Bounds, BoxTransform, END, LEAF, Leaf, MARGIN, Node, Tree, leaf_flags};
+use crate::camera::World;
+use crate::hit::Hit;
+use crate::kernel::Context;
+use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
+use crate::layout::{Buffer, GROUP_SLOTS, Group, Instance};
+use crate::trace::{Query, Stop, Tracer};
+
+/// Something to look for among triangles.
+pub trait Search<L: Lanes> {
+    /// The best answer so far.
+    type Best: State<L>;
+
+    /// Whether a box may hold a better answer, and a number by which to visit the lesser box first.
+    fn reaches(&self, bounds: Bounds<L>, best: Self::Best) -> (Mask<L>, Float<L>);
+
+    /// The best answer after seeing a world-space triangle.
+    fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best;
+
+    /// Whether no other triangle can matter.
+    fn is_settled(&self, best: Self::Best) -> Mask<L>;
+}
+
+/// Runs a search over a world's flattened triangles, its other instances and its overlays.
+#[lanes]
+pub fn search<L: Stacks, S: Search<L>>(l: L, context: &Context<L>, world: &World<L>, search: &S, mut best: S::Best) -> S::Best {
+    // Overlays are usually nearest, so they go first and cull the rest.
+    if context.features.overlays {
+        best = search_overlays(l, context, world, search, best);
+    }
+    best = descend(l, search, world.scene.flattened, best, |bounds| bounds, |l, at, best| {
+        let leaf = Leaf::load(l, Buffer::Library, at);
+        (search.visit(l, leaf, best), leaf.flags.has(leaf_flags::LAST))
+    });
+    if context.features.instancing {
+        best = descend(l, search, world.scene.instanced, best, |bounds| bounds, |l, id, best| {
+            let instance = Instance::load(l, Buffer::Library, world.scene.instances + id * Instance::<L>::QUADS);
+            (search_instance(l, search, instance, id, best), Mask::from(true))
+        });
+    }
+    best
+}
+
+#[lanes]
+fn search_overlays<L: Stacks, S: Search<L>>(l: L, context: &Context<L>, world: &World<L>, search: &S, best: S::Best) -> S::Best {
+    let parameters = &context.parameters;
+    l.fold(world.overlay_count, best, |l, nth, best| {
+        let overlay = world.overlay(l, nth);
+        l.fold(parameters.groups_per_overlay, best, |l, index, best| {
+            let group = Group::load(l, Buffer::Groups, parameters.group_address(world.moment, overlay, index));
+            let length = search.reaches(group.bounds, best).0.select(group.length, 0);
+            let first = overlay * parameters.slots_per_overlay + index * GROUP_SLOTS;
+            l.fold(length, best, |l, k, best| {
+                let at = parameters.placed_address(world.moment, first + k);
+                let bounds = Bounds::load(l, Buffer::Placed, at + Instance::<L>::QUADS);
+                l.when(search.reaches(bounds, best).0, best, |l| {
+                    let id = world.scene.instance_count + first + k;
+                    search_instance(l, search, Instance::load(l, Buffer::Placed, at), id, best)
+                })
+            })
+        })
+    })
+}
+
+#[lanes]
+fn search_instance<L: Stacks, S: Search<L>>(l: L, search: &S, instance: Instance<L>, id: Uint<L>, best: S::Best) -> S::Best {
+    let tree = Tree::load(l, Buffer::Library, instance.tree);
+    let boxes = BoxTransform::new(instance.transform, tree.bounds);
+    descend(l, search, tree.root, best, |bounds| boxes.loose(bounds), |l, at, best| {
+        let leaf = Leaf::load(l, Buffer::Library, at);
+        let placed = Leaf { corners: leaf.corners.to_world(instance.transform), instance: id, ..leaf };
+        (search.visit(l, placed, best), leaf.flags.has(leaf_flags::LAST))
+    })
+}
+
+/// Where a lane is in a tree.
+#[derive(Clone, Copy, State)]
+struct Cursor<L: Lanes> {
+    link: Uint<L>,
+    /// The number of links on the stack.
+    depth: Uint<L>,
+}
+
+/// Walks one tree, nearer child first. `visit` sees one record of a leaf and says whether it was the last.
+///
+/// Nodes and leaves have a loop each, so that a GPU's threads reconverge (Aila and Laine 2009).
+#[lanes]
+fn descend<L: Stacks, S: Search<L>>(
+    l: L,
+    search: &S,
+    root: Uint<L>,
+    best: S::Best,
+    to_world: impl Fn(Bounds<L>) -> Bounds<L>,
+    visit: impl Fn(L, Uint<L>, S::Best) -> (S::Best, Mask<L>),
+) -> S::Best {
+    let mut stack = l.stack();
+    l.poke(&mut stack, 0.into(), END.into());
+    let start = Cursor { link: search.is_settled(best).select(Uint::from(END), root), depth: 1.into() };
+    let pop = |l: L, stack: &L::Stack, depth: Uint<L>| Cursor { link: l.peek(stack, depth - 1), depth: depth - 1 };
+
+    let (_, best) = l.repeat((start, best), |(at, _)| at.link.ne(END), |l, (at, best)| {
+        let at = l.repeat(at, |at| at.link.lt(END), |l, at| {
+            let node = Node::load(l, Buffer::Library, at.link);
+            let [(left, left_order), (right, right_order)] = each(node.bounds, |bounds| search.reaches(to_world(bounds), best));
+            let right_first = right & (!left | right_order.lt(left_order));
+            let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
+            let depth = l.when(left & right, at.depth, |l| {
+                l.poke(&mut stack, at.depth, later);
+                at.depth + 1
+            });
+            l.when(!(left | right), Cursor { link, depth }, |l| pop(l, &stack, depth))
+        });
+        l.repeat((at, best), |(at, _)| at.link.ge(LEAF), |l, (at, best)| {
+            let (best, last) = visit(l, at.link ^ LEAF, best);
+            let next = l.when(last, Cursor { link: at.link + Leaf::<L>::QUADS, ..at }, |l| pop(l, &stack, at.depth));
+            (Cursor { link: search.is_settled(best).select(Uint::from(END), next.link), ..next }, best)
+        })
+    });
+    best
+}
+
+/// The [`Tracer`] that uses this walk.
+#[derive(Clone, Copy)]
+pub struct Walker;
+
+#[lanes]
+impl<L: Stacks> Tracer<L> for Walker {
+    fn trace(&self, l: L, context: &Context<L>, world: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L> {
+        l.outlined(|l| {
+            let (origin, inverse) = (query.ray.origin, query.ray.inverse);
+            let (shift, slack) = (-origin * inverse, inverse.abs() * (origin.reach() * MARGIN));
+            let along = AlongRay { context, world, query, stop, entry_shift: shift - slack, exit_shift: shift + slack };
+            search(l, context, world, &along, (Hit::none(query.far), Mask::from(false))).0
+        })
+    }
+}
+
+struct AlongRay<'a, L: Lanes> {
+    context: &'a Context<L>,
+    world: &'a World<L>,
+    query: &'a Query<L>,
+    stop: Stop,
+    /// The origin's share of each slab's entry and exit, with its margin.
+    entry_shift: Vec3<L>,
+    exit_shift: Vec3<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Search<L> for AlongRay<'_, L> {
+    /// The nearest hit, and whether it ends the search.
+    type Best = (Hit<L>, Mask<L>);
+
+    fn reaches(&self, bounds: Bounds<L>, (best, _): Self::Best) -> (Mask<L>, Float<L>) {
+        let inverse = self.query.ray.inverse;
+        let entries = bounds.half.loose_fma(-inverse.abs(), bounds.center.loose_fma(inverse, self.entry_shift));
+        let exits = bounds.half.loose_fma(inverse.abs(), bounds.center.loose_fma(inverse, self.exit_shift));
+        // Positive floats order as their bits do, and some GPUs compare three integers at once.
+        let (mut entry, mut exit) = (self.query.start.t.to_bits(), best.t.to_bits());
+        for (axis_entry, axis_exit) in [(entries.x, exits.x), (entries.y, exits.y), (entries.z, exits.z)] {
+            entry = entry.signed_max(axis_entry.to_bits());
+            exit = exit.signed_min(axis_exit.to_bits());
+        }
+        let (entry, exit) = (Float::from_bits(entry), Float::from_bits(exit));
+        (entry.le(exit), entry)
+    }
+
+    fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best {
+        let crossing = self.query.ray.cross(leaf.corners);
+        l.when(crossing.is_inside(), best, |l| {
+            let (better, hit) = self.query.judge(l, self.context, self.world, &leaf, &crossing, best.0);
+            let settled = if self.stop == Stop::Nearest { best.1 } else { better & self.stop.settles(leaf.flags) };
+            (better.select(hit, best.0), settled)
+        })
+    }
+
+    fn is_settled(&self, (_, settled): Self::Best) -> Mask<L> {
+        if self.stop == Stop::Nearest { false.into() } else { settled }
+    }
+}

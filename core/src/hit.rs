@@ -1,0 +1,187 @@
+//! The hit test, which defines what a ray sees without reference to any tree.
+//!
+//! A ray's hit is the least (t, instance, triangle) among all world-space triangles that pass.
+//!
+//! No step can underflow in a way that shows. Vertices and origins are multiples of 2^-32 and shears of
+//! 2^-30, so sheared coordinates are multiples of 2^-62 and edge functions of 2^-124. Only a weight's
+//! product can be smaller, and that moves t only where t is below [`NEAREST`] anyway.
+
+use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::NONE;
+use crate::math::pow2;
+
+/// Hits count only beyond this t.
+pub const NEAREST: f32 = pow2(-30);
+
+/// A t beyond everything.
+pub const FAR: f32 = pow2(30);
+
+/// A triangle's box is padded by this share of its largest coordinate, seen from the ray's origin.
+pub const PAD: f32 = pow2(-20);
+
+/// The least magnitude of a direction's component, and the grid of shears.
+const LEAST_SLOPE: f32 = pow2(-30);
+
+/// Three corners.
+#[derive(Clone, Copy, State)]
+#[expect(missing_docs, reason = "corners")]
+pub struct Triangle<L: Lanes> {
+    pub a: Vec3<L>,
+    pub b: Vec3<L>,
+    pub c: Vec3<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Triangle<L> {
+    /// Applies `f` to each corner.
+    pub fn map(self, f: impl Fn(Vec3<L>) -> Vec3<L>) -> Self {
+        Self { a: f(self.a), b: f(self.b), c: f(self.c) }
+    }
+
+    /// This triangle in the world. Flattened and moving instances both use this, so they have the same bits.
+    pub fn to_world(self, transform: Affine<L>) -> Self {
+        self.map(|corner| transform.point(corner).snap())
+    }
+
+    /// This triangle as seen from `origin`.
+    pub fn relative_to(self, origin: Vec3<L>) -> Self {
+        self.map(|corner| corner - origin)
+    }
+
+    /// The sides from `a` to `b` and to `c`.
+    pub fn sides(self) -> [Vec3<L>; 2] {
+        [self.b - self.a, self.c - self.a]
+    }
+
+    /// The point with these weights on `b` and `c`.
+    pub fn at(self, [b, c]: [Float<L>; 2]) -> Vec3<L> {
+        let [to_b, to_c] = self.sides();
+        self.a + (to_b * b + to_c * c)
+    }
+
+    /// The least and greatest corner of its box.
+    pub fn extent(self) -> (Vec3<L>, Vec3<L>) {
+        (self.a.min(self.b).min(self.c), self.a.max(self.b).max(self.c))
+    }
+}
+
+/// A triangle, and how far along a ray it is.
+#[derive(Clone, Copy, State)]
+pub struct Hit<L: Lanes> {
+    /// The distance, in lengths of the ray's direction.
+    pub t: Float<L>,
+    /// The instance id, or `NONE`.
+    pub instance: Uint<L>,
+    /// The index in the instance's mesh, or `NONE`.
+    pub triangle: Uint<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Hit<L> {
+    /// No triangle, at `t`. It comes after every real hit at the same t.
+    pub fn none(t: impl Into<Float<L>>) -> Self {
+        Self { t: t.into(), instance: NONE.into(), triangle: NONE.into() }
+    }
+
+    /// Whether there is a triangle.
+    pub fn exists(self) -> Mask<L> {
+        self.instance.ne(NONE)
+    }
+
+    /// Whether this comes strictly before `other`, by t, then instance, then triangle.
+    pub fn precedes(self, other: Self) -> Mask<L> {
+        let lesser_triangle = self.instance.eq(other.instance) & self.triangle.lt(other.triangle);
+        self.t.lt(other.t) | (self.t.eq(other.t) & (self.instance.lt(other.instance) | lesser_triangle))
+    }
+
+    /// Whether this comes after `start` and is another triangle: a ray never meets one twice.
+    pub fn follows(self, start: Self) -> Mask<L> {
+        start.precedes(self) & (self.instance.ne(start.instance) | self.triangle.ne(start.triangle))
+    }
+}
+
+/// A ray, with the shear that takes it onto its longest axis (Woop, Benthin and Wald 2013).
+#[derive(Clone, Copy, State)]
+pub struct Ray<L: Lanes> {
+    /// A point on the [grid](crate::math::GRID).
+    pub origin: Vec3<L>,
+    /// The reciprocal of each component of the direction.
+    pub inverse: Vec3<L>,
+    /// The two slopes against the longest axis, and the reciprocal of that component.
+    shear: Vec3<L>,
+    along_x: Mask<L>,
+    along_y: Mask<L>,
+}
+
+/// A triangle as a ray sees it.
+#[derive(Clone, Copy)]
+pub struct Crossing<L: Lanes> {
+    relative: Triangle<L>,
+    /// The corners in a frame where the ray is the z axis.
+    sheared: Triangle<L>,
+    /// Twice the signed area between the ray and the side opposite each corner.
+    edges: Vec3<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Ray<L> {
+    /// The ray from `origin`, on the grid, along `direction`, whose largest component is from 1/2 to 2^13.
+    pub fn new(origin: Vec3<L>, direction: Vec3<L>) -> Self {
+        let direction = direction.map(|component| component.or_at_least(LEAST_SLOPE));
+        let (size, inverse) = (direction.abs(), direction.map(|component| component.recip()));
+        let (along_x, along_y) = (size.x.gt(size.y.max(size.z)), size.y.gt(size.z));
+        let ray = Self { origin, inverse, shear: inverse, along_x, along_y };
+        let (turned, scale) = (ray.longest_last(direction), ray.longest_last(inverse).z);
+        let [x, y] = each([turned.x, turned.y], |component| (component * scale).snap(LEAST_SLOPE));
+        Self { shear: Vec3::new(x, y, scale), ..ray }
+    }
+
+    fn longest_last(&self, p: Vec3<L>) -> Vec3<L> {
+        self.along_x.select(Vec3::new(p.y, p.z, p.x), self.along_y.select(Vec3::new(p.z, p.x, p.y), p))
+    }
+
+    /// The first step of the test, on a world-space triangle.
+    pub fn cross(&self, triangle: Triangle<L>) -> Crossing<L> {
+        let relative = triangle.relative_to(self.origin);
+        let sheared = relative.map(|corner| {
+            let p = self.longest_last(corner);
+            Vec3::new(p.x - self.shear.x * p.z, p.y - self.shear.y * p.z, p.z)
+        });
+        let Triangle { a, b, c } = sheared;
+        let edges = Vec3::new(c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x);
+        Crossing { relative, sheared, edges }
+    }
+
+    /// The second step, where the crossing [is inside](Crossing::is_inside): whether it is a hit, and its t.
+    ///
+    /// The t is clamped into the triangle's own padded box. That is what lets a walk skip any box that
+    /// holds this one and starts beyond the best hit, even for slivers, whose t is ill-conditioned.
+    pub fn distance(&self, crossing: &Crossing<L>) -> (Mask<L>, Float<L>) {
+        let (low, high) = crossing.relative.extent();
+        let pad = high.greatest().max(-low.least()) * PAD;
+        let (to_low, to_high) = ((low - pad) * self.inverse, (high + pad) * self.inverse);
+        let (entry, exit) = (to_low.min(to_high).greatest(), to_low.max(to_high).least());
+        let t = crossing.sheared.at(crossing.weights()).z * self.shear.z;
+
+        // Edge functions that round to zero would pass rays anywhere on the line of a degenerate triangle.
+        let (low, high) = crossing.sheared.extent();
+        let surrounds_ray = low.x.max(low.y).le(0.0) & high.x.min(high.y).ge(0.0);
+        (surrounds_ray & entry.le(exit), t.clamp(entry, exit))
+    }
+}
+
+#[lanes]
+impl<L: Lanes> Crossing<L> {
+    /// Whether the edge functions have no opposite signs and are not all zero.
+    ///
+    /// Neighbours compute a shared edge from the same numbers, so no ray slips between them.
+    pub fn is_inside(&self) -> Mask<L> {
+        self.edges.least().ge(0.0) ^ self.edges.greatest().le(0.0)
+    }
+
+    /// The barycentric weights of the second and third corner, where the crossing is inside.
+    pub fn weights(&self) -> [Float<L>; 2] {
+        let scale = (self.edges.x + self.edges.y + self.edges.z).recip();
+        [self.edges.y * scale, self.edges.z * scale]
+    }
+}

@@ -1,0 +1,151 @@
+//! Rays that belong to no pixel: probes, users' own rays, and tests for free space.
+
+use super::Context;
+use super::image::distance_bits;
+use crate::bvh::{Bounds, Leaf, MARGIN, Search, search};
+use crate::hit::{FAR, Hit, NEAREST, Ray, Triangle};
+use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
+use crate::layout::{Buffer, NONE};
+use crate::math::pow2;
+use crate::surface::Facet;
+use crate::trace::{Query, Stop, Tracer};
+use crate::{Output, Outputs};
+
+/// What to find out about each [`CastRay`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cast {
+    /// Its nearest hit, as an [`Answer`].
+    Closest,
+    /// Whether it hits anything, as a word.
+    Occlusion,
+    /// Whether any triangle is nearer to its origin than `far`, as a word. Alpha masks count as solid.
+    Touch,
+}
+
+/// A user's ray, already checked to be finite and in range.
+#[derive(Clone, Copy, State)]
+#[record(quads = 3)]
+pub struct CastRay<L: Lanes> {
+    /// Where it starts.
+    pub origin: Vec3<L>,
+    /// Where it goes, at any length but zero.
+    pub direction: Vec3<L>,
+    /// Hits count beyond this many metres.
+    pub near: Float<L>,
+    /// Hits count up to this many metres.
+    pub far: Float<L>,
+    /// The camera whose scene and overlays it sees.
+    pub camera: Uint<L>,
+}
+
+/// A [`CastRay`]'s nearest hit.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct Answer<L: Lanes> {
+    /// The bits of the distance in metres, or of +inf.
+    pub distance: Uint<L>,
+    /// The instance id, or `NONE`.
+    pub instance: Uint<L>,
+    /// The triangle's index in its mesh, or `NONE`.
+    pub triangle: Uint<L>,
+    /// The semantic class, or `NONE`.
+    pub class: Uint<L>,
+    /// The unit geometric normal that faces the ray, or zero.
+    pub normal: Vec3<L>,
+    /// Whether the ray met the triangle's outside, by its winding.
+    pub front: Mask<L>,
+}
+
+/// Traces one probe of one camera.
+#[lanes]
+pub fn probes<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, outputs: Outputs, index: Uint<L>) {
+    let parameters = &context.parameters;
+    let (camera, probe) = index.div_rem(parameters.probes);
+    l.when(parameters.wants(l, camera, outputs), (), |l| {
+        let view = parameters.view(l, 0.into(), camera);
+        let (forward, left) = (view.pinhole.projection()[2].normalize(), -view.pinhole.steps[0].normalize());
+        let local = Vec3::load(l, Buffer::ProbeDirections, probe);
+        let direction = (forward * local.x + left * local.y + forward.cross(left) * local.z).normalize().tidy();
+        let query = Query { ray: Ray::new(view.pinhole.origin, direction), start: Hit::none(NEAREST), far: FAR.into() };
+        let hit = tracer.trace(l, context, &view.world, &query, Stop::Nearest);
+        for (output, word) in [(Output::ProbeDistance, distance_bits(hit.exists(), hit.t)), (Output::ProbeHit, hit.exists().to_uint())] {
+            if outputs.contains(output) {
+                let row = parameters.row(l, camera, output);
+                l.when(row.ne(NONE), (), |l| l.store_words(Buffer::Output(output), row * parameters.probes + probe, &[word]));
+            }
+        }
+    });
+}
+
+/// Answers one ray of a [`Cast::Closest`] or a [`Cast::Occlusion`].
+#[lanes]
+pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind: Cast, index: Uint<L>) {
+    let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
+    let world = context.parameters.view(l, 0.into(), input.camera).world;
+    let direction = input.direction.normalize().tidy();
+    let [near, far] = each([input.near, input.far], |limit| limit.clamp(NEAREST, FAR));
+    let query = Query { ray: Ray::new(input.origin.tidy().snap(), direction), start: Hit::none(near), far };
+    let hit = tracer.trace(l, context, &world, &query, if kind == Cast::Closest { Stop::Nearest } else { Stop::Any });
+    if kind != Cast::Closest {
+        return l.store_words(Buffer::Answers, index, &[hit.exists().to_uint()]);
+    }
+    let (distance, Hit { instance, triangle, .. }) = (distance_bits(hit.exists(), hit.t), hit);
+    let bare = Answer { distance, instance, triangle, class: NONE.into(), normal: Vec3::splat(0.0), front: false.into() };
+    let answer = l.when(hit.exists(), bare, |l| {
+        let facet = Facet::load(l, context, &world, hit);
+        let (plane, mirrored) = (facet.plane(direction), facet.instance.transform.determinant().tidy_sign().lt(0.0));
+        Answer { class: facet.instance.class, normal: plane.facing.tidy(), front: plane.front ^ mirrored, ..bare }
+    });
+    answer.store(l, Buffer::Answers, index * Answer::<L>::QUADS);
+}
+
+/// Answers one point of a [`Cast::Touch`].
+#[lanes]
+pub fn touch<L: Stacks>(l: L, context: &Context<L>, index: Uint<L>) {
+    let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
+    let world = context.parameters.view(l, 0.into(), input.camera).world;
+    let ball = Ball { center: input.origin.tidy().snap(), radius: input.far.tidy().min(FAR) };
+    l.store_words(Buffer::Answers, index, &[search(l, context, &world, &ball, false.into()).to_uint()]);
+}
+
+struct Ball<L: Lanes> {
+    center: Vec3<L>,
+    radius: Float<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Search<L> for Ball<L> {
+    type Best = Mask<L>;
+
+    fn reaches(&self, bounds: Bounds<L>, _: Mask<L>) -> (Mask<L>, Float<L>) {
+        let slack = (self.center.reach() + self.radius) * MARGIN;
+        let gap = ((bounds.center - self.center).abs() - bounds.half - slack).max(Vec3::splat(0.0));
+        (gap.dot(gap).le(self.radius * self.radius), gap.dot(gap))
+    }
+
+    fn visit(&self, _: L, leaf: Leaf<L>, touched: Mask<L>) -> Mask<L> {
+        touched | squared_distance(leaf.corners.relative_to(self.center)).lt(self.radius * self.radius)
+    }
+
+    fn is_settled(&self, touched: Mask<L>) -> Mask<L> {
+        touched
+    }
+}
+
+/// The squared distance from the origin to a triangle.
+///
+/// Every candidate is a point of the triangle, so however thin that is, the result stays outside its box.
+#[lanes]
+fn squared_distance<L: Lanes>(triangle: Triangle<L>) -> Float<L> {
+    let Triangle { a, b, c } = triangle;
+    let [ab, bc, ca] = each([(a, b), (b, c), (c, a)], |(from, to)| {
+        let side = to - from;
+        from + side * (-from.dot(side) * side.dot(side).max(pow2(-64)).recip()).clamp(0.0, 1.0)
+    });
+    let [to_b, to_c] = triangle.sides();
+    let (normal, inverse_area) = to_b.cross(to_c).direction_and_inverse_length();
+    let on_b = (a.dot(normal.cross(to_c)) * inverse_area).clamp(0.0, 1.0);
+    let on_c = (a.dot(to_b.cross(normal)) * inverse_area).clamp(0.0, 1.0 - on_b);
+    let [first, second, third, face] = each([ab, bc, ca, triangle.at([on_b, on_c])], |point| point.tidy().dot(point.tidy()));
+    first.min(second).min(third.min(face))
+}

@@ -1,0 +1,101 @@
+//! The programs that a backend runs, each once for every index of a launch.
+
+mod cast;
+mod flow;
+mod image;
+mod overlays;
+mod parameters;
+pub mod self_test;
+mod views;
+
+pub use cast::{Answer, Cast, CastRay, cast, probes};
+pub use image::{Film, Image, Pixel, Sample};
+pub use overlays::{is_valid_joint, is_valid_pose, is_valid_scale};
+pub use parameters::{BLOCK, Parameters};
+
+use crate::bvh::Walker;
+use crate::lanes::{Lanes, Stacks, Uint, lanes};
+use crate::layout::Field;
+use crate::Outputs;
+
+/// A program, with the settings that are folded into it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kernel {
+    /// Writes one word of `Poses` for each (index, value) pair in `Input`.
+    Patch,
+    /// Copies a whole batch of one field from `Input` to `Poses`, for each input moment and slot.
+    Import(Field),
+    /// Makes a `View` for each moment and camera.
+    Views,
+    /// Makes a `Placed` for each moment and slot.
+    Place,
+    /// Makes a `Group` for each moment, overlay and run of slots.
+    Group,
+    /// Renders each pixel of each camera, in blocks of [`BLOCK`].
+    Image(Features, Image),
+    /// Traces each probe of each camera.
+    Probes(Features, Outputs),
+    /// Answers each [`CastRay`] in `Input`.
+    Cast(Features, Cast),
+    /// Writes the [`self_test::results`] of each index to `Answers`.
+    SelfTest,
+}
+
+/// What the geometry in play needs. A feature that is on but not needed costs time and changes no bit,
+/// except that without `alpha_masks` masked surfaces are solid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features {
+    /// Static instances that are not flattened.
+    pub instancing: bool,
+    /// Moving parts.
+    pub overlays: bool,
+    /// Holes cut by alpha.
+    pub alpha_masks: bool,
+    /// Blended or transmissive materials.
+    pub translucency: bool,
+    /// Materials smooth enough to mirror.
+    pub mirrors: bool,
+}
+
+impl Features {
+    /// The features that either needs.
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            instancing: self.instancing | other.instancing,
+            overlays: self.overlays | other.overlays,
+            alpha_masks: self.alpha_masks | other.alpha_masks,
+            translucency: self.translucency | other.translucency,
+            mirrors: self.mirrors | other.mirrors,
+        }
+    }
+}
+
+/// What is the same for a whole launch.
+#[derive(Clone, Copy)]
+pub struct Context<L: Lanes> {
+    /// What was folded into the kernel.
+    pub features: Features,
+    /// What was passed to it.
+    pub parameters: Parameters<L>,
+}
+
+#[lanes]
+impl Kernel {
+    /// Does the work of one index, which must be below the launch's [`Parameters::threads`].
+    pub fn run<L: Stacks>(self, l: L, index: Uint<L>) {
+        let parameters = Parameters::read(l);
+        let context = |features| Context { features, parameters };
+        l.outlined(|l| match self {
+            Self::Patch => overlays::patch(l, index),
+            Self::Import(field) => overlays::import(l, &parameters, field, index),
+            Self::Views => l.outlined(|l| views::prepare(l, &parameters, index)),
+            Self::Place => l.outlined(|l| overlays::place(l, &parameters, index)),
+            Self::Group => overlays::group(l, &parameters, index),
+            Self::Image(features, image) => l.outlined(|l| image.run(l, &context(features), &Walker, index)),
+            Self::Probes(features, outputs) => probes(l, &context(features), &Walker, outputs, index),
+            Self::Cast(features, Cast::Touch) => l.outlined(|l| cast::touch(l, &context(features), index)),
+            Self::Cast(features, kind) => l.outlined(|l| cast(l, &context(features), &Walker, kind, index)),
+            Self::SelfTest => self_test::run(l, index),
+        });
+    }
+}

@@ -1,0 +1,192 @@
+//! From the poses that users give to parts in the world.
+
+use super::Parameters;
+use crate::bvh::{Bounds, BoxTransform, Tree};
+use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::{
+    Buffer, Fault, Field, GROUP_SLOTS, Group, InputMoment, Instance, NONE, Part, Placed, Slot, SlotPose, slot_flags,
+};
+use crate::math::pow2;
+use crate::{MAX_COORDINATE, Pose, screw};
+
+/// How far a rotation's columns may be from orthonormal; half-precision inputs pass.
+const RIGIDITY: f32 = 0.01;
+
+/// Whether a user's pose is finite, within [`MAX_COORDINATE`], and a rotation with a translation.
+#[lanes]
+pub fn is_valid_pose<L: Lanes>(pose: Affine<L>) -> Mask<L> {
+    let finite = pose.x.is_within(2.0) & pose.y.is_within(2.0) & pose.z.is_within(2.0) & pose.origin.is_within(MAX_COORDINATE);
+    let Affine { x, y, z, .. } = finite.select(pose, Pose::IDENTITY).map(|column| column.tidy());
+    let errors = Vec3::new(x.dot(x) - 1.0, y.dot(y) - 1.0, x.dot(y)).reach().max((x.cross(y) - z).reach());
+    finite & errors.le(RIGIDITY)
+}
+
+/// Whether each magnitude in a user's scale is from 2^-20 to 2^20.
+#[lanes]
+pub fn is_valid_scale<L: Lanes>(scale: Vec3<L>) -> Mask<L> {
+    scale.all(|factor| factor.is_within(pow2(20)) & !factor.is_within(pow2(-20).next_down()))
+}
+
+/// Whether a user's joint coordinate has a magnitude of 2^22 at most.
+#[lanes]
+pub fn is_valid_joint<L: Lanes>(coordinate: Float<L>) -> Mask<L> {
+    coordinate.is_within(pow2(22))
+}
+
+#[lanes]
+pub fn patch<L: Lanes>(l: L, index: Uint<L>) {
+    let [word, value] = each([0, 1], |k| l.load(Buffer::Input, index * 2 + k));
+    l.store_words(Buffer::Poses, word, &[value]);
+}
+
+#[lanes]
+pub fn import<L: Lanes>(l: L, parameters: &Parameters<L>, field: Field, index: Uint<L>) {
+    let (moment, slot) = index.div_rem(parameters.slots());
+    let rows = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
+    let row = match field {
+        Field::Base | Field::Scale => rows.placement_row,
+        Field::PartPose => rows.part_row,
+        Field::Joint => rows.joint_row,
+    };
+    l.when(row.ne(NONE), (), |l| {
+        let words = field.words();
+        let source = (moment * parameters.import_rows + row) * (words.end - words.start);
+        let target = (parameters.import_moment * parameters.slots() + index) * (SlotPose::<L>::QUADS * 4);
+        for word in words.clone() {
+            l.store_words(Buffer::Poses, target + word, &[l.load(Buffer::Input, source + (word - words.start))]);
+        }
+    });
+}
+
+/// Reads one placement's inputs at one moment. Each comes with whether it is valid, and is finite anyway.
+struct Inputs<'a, L: Lanes> {
+    parameters: &'a Parameters<L>,
+    moment: Uint<L>,
+    /// The placement's first slot, and its flags.
+    first: Uint<L>,
+    flags: Uint<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Inputs<'_, L> {
+    fn is_blur_sample(&self) -> Mask<L> {
+        (self.moment - 1).lt(self.parameters.blur)
+    }
+
+    fn share(&self) -> Float<L> {
+        self.parameters.shutter_share(self.moment)
+    }
+
+    /// The input moments between which a field is interpolated; often the same one twice.
+    fn span(&self, field: Field) -> [Uint<L>; 2] {
+        let is_previous = self.moment.eq(self.parameters.previous_moment());
+        let pick = |wanted: Mask<L>, input: InputMoment, otherwise: Uint<L>| {
+            (wanted & self.flags.has(field.given(input))).select(Uint::from(input as u32), otherwise)
+        };
+        let end = pick(is_previous, InputMoment::Previous, (InputMoment::Close as u32).into());
+        [pick(self.is_blur_sample(), InputMoment::Open, end), end]
+    }
+
+    fn load(&self, l: L, input: Uint<L>, slot: Uint<L>) -> SlotPose<L> {
+        SlotPose::load(l, Buffer::Poses, (input * self.parameters.slots() + slot) * SlotPose::<L>::QUADS)
+    }
+
+    fn pose(&self, l: L, [start, end]: [Uint<L>; 2], slot: Uint<L>) -> (Mask<L>, Affine<L>) {
+        let read = |l: L, input| {
+            let pose = Affine::from_rows(self.load(l, input, slot).pose);
+            let valid = is_valid_pose(pose);
+            (valid, valid.select(pose.map(|column| column.tidy()), Pose::IDENTITY))
+        };
+        let (end_valid, end_pose) = read(l, end);
+        l.when(start.ne(end), (end_valid, end_pose), |l| {
+            let (start_valid, start_pose) = read(l, start);
+            (start_valid & end_valid, screw::interpolate(start_pose, end_pose, self.share()))
+        })
+    }
+
+    fn scale(&self, l: L) -> (Mask<L>, Vec3<L>) {
+        let ends = each(self.span(Field::Scale), |input| self.load(l, input, self.first).scale);
+        let valid = is_valid_scale(ends[0]) & is_valid_scale(ends[1]);
+        let [start, end] = valid.select(ends, [Vec3::splat(1.0); 2]);
+        (valid, start.lerp(end, self.share()))
+    }
+
+    /// The coordinate is interpolated, not the pose that it gives, so a propeller keeps every turn.
+    fn joint(&self, l: L, slot: Uint<L>) -> (Mask<L>, Float<L>) {
+        let ends = each(self.span(Field::Joint), |input| self.load(l, input, slot).joint);
+        let valid = is_valid_joint(ends[0]) & is_valid_joint(ends[1]);
+        let [start, end] = each(ends, |coordinate| valid.select(coordinate.tidy(), 0.0));
+        (valid, start.lerp(end, self.share()))
+    }
+
+    /// A part's pose in its placement's frame, by following its parents.
+    fn kinematics(&self, l: L, slot: Uint<L>) -> (Mask<L>, Affine<L>) {
+        let start = (slot - self.first, (Mask::from(true), Affine::from(Pose::IDENTITY)));
+        let (_, chain) = l.repeat(start, |(index, _)| index.ne(NONE), |l, (index, (valid, below))| {
+            let slot = self.first + index;
+            let part = Part::load(l, Buffer::Library, Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS).part);
+            let moves = (part.turn_axis + part.slide_axis).reach().gt(0.0);
+            let (valid, moved) = l.when(moves, (valid, below), |l| {
+                let (joint_valid, coordinate) = self.joint(l, slot);
+                let (sin, cos) = coordinate.sin_cos();
+                let turned = below.map(|column| screw::rotate(column, part.turn_axis, sin, 1.0 - cos));
+                (valid & joint_valid, Affine { origin: turned.origin + part.slide_axis * coordinate, ..turned })
+            });
+            (part.parent, (valid, (part.origin * moved).map(|column| column.tidy())))
+        });
+        chain
+    }
+
+    /// The map from a part's frame to the world.
+    fn frame(&self, l: L, slot: Uint<L>) -> (Mask<L>, Affine<L>) {
+        let sampled = self.flags.has(slot_flags::SAMPLED) & self.is_blur_sample();
+        let direct = self.flags.has(slot_flags::DIRECT) | sampled;
+        let sample = self.moment + (InputMoment::FirstSample as u32 - 1);
+        let span = sampled.select([sample; 2], self.span(Field::Base));
+        let (pose_valid, pose) = self.pose(l, span, direct.select(slot, self.first));
+        let (scale_valid, scale) = self.scale(l);
+        let (valid, frame) = (pose_valid & scale_valid, pose.scaled(scale));
+        l.when(!direct, (valid, frame), |l| {
+            let (chain_valid, chain) = self.kinematics(l, slot);
+            (valid & chain_valid, frame * chain)
+        })
+    }
+}
+
+/// Places one slot at one moment. A part with bad inputs is hidden, and raises a fault.
+#[lanes]
+pub fn place<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
+    let (moment, slot) = index.div_rem(parameters.slots());
+    let Slot { part, first, .. } = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
+    let hidden = Placed { instance: Instance { tree: NONE.into(), ..State::zero() }, bounds: Bounds::empty() };
+    let placed = l.when(part.ne(NONE), hidden, |l| {
+        let flags = Slot::load(l, Buffer::Slots, first * Slot::<L>::QUADS).flags;
+        let (valid, frame) = Inputs { parameters, moment, first, flags }.frame(l, slot);
+        let visual = Instance::load(l, Buffer::Library, part + Part::<L>::QUADS);
+        let transform = (frame * visual.transform).map(|column| column.tidy());
+        let (valid, placed) = l.when(valid & visual.tree.ne(NONE), (valid, hidden), |l| {
+            let root = Tree::load(l, Buffer::Library, visual.tree).bounds;
+            let bounds = BoxTransform::new(transform, root).exact(root);
+            let in_range = (bounds.center.abs() + bounds.half).is_within(MAX_COORDINATE);
+            (in_range, in_range.select(Placed { instance: Instance { transform, ..visual }, bounds }, hidden))
+        });
+        l.when(!valid, (), |l| l.store_words(Buffer::Faults, (Fault::Slot as u32).into(), &[slot + 1]));
+        placed
+    });
+    placed.store(l, Buffer::Placed, index * Placed::<L>::QUADS);
+}
+
+/// Bounds one run of one overlay's slots at one moment.
+#[lanes]
+pub fn group<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
+    let (overlay_at_moment, nth) = index.div_rem(parameters.groups_per_overlay);
+    let first = overlay_at_moment * parameters.slots_per_overlay + nth * GROUP_SLOTS;
+    let count = (parameters.slots_per_overlay - nth * GROUP_SLOTS).signed_min(GROUP_SLOTS);
+    let (length, (low, high)) = l.fold(count, (Uint::from(0), Bounds::empty().extent()), |l, k, (length, (low, high))| {
+        let placed = Placed::load(l, Buffer::Placed, (first + k) * Placed::<L>::QUADS);
+        let (part_low, part_high) = placed.bounds.extent();
+        (placed.instance.tree.ne(NONE).select(k + 1, length), (low.min(part_low), high.max(part_high)))
+    });
+    let bounds = length.is_nonzero().select(Bounds::around(low, high), Bounds::empty());
+    Group { bounds, length }.store(l, Buffer::Groups, index * Group::<L>::QUADS);
+}

@@ -1,0 +1,148 @@
+//! The records that change from frame to frame.
+//!
+//! A frame is rendered at several *moments*: 0 is shutter close, then come the blur samples, then the
+//! previous frame. Kernels derive each from the [input moments](InputMoment) that the user gave.
+
+use super::Instance;
+use crate::bvh::Bounds;
+use crate::lanes::{Float, Lanes, State, Uint, Vec3};
+
+/// What a camera sees and produces. A word for each output's row follows, then a word for each overlay.
+#[derive(Clone, Copy, State)]
+#[record(quads = 1)]
+pub struct Rig<L: Lanes> {
+    /// The address of its [`Scene`](super::Scene).
+    pub scene: Uint<L>,
+    /// A factor on its radiance.
+    pub exposure: Float<L>,
+    /// Non-zero where the previous moment is to be the current one.
+    pub reset: Uint<L>,
+    /// The number of overlays that it sees.
+    pub overlay_count: Uint<L>,
+}
+
+/// The word of a [`Rig`] where its image's index in each output starts; `NONE` where it lacks that output.
+pub const RIG_ROWS: u32 = 4;
+
+/// The word of a [`Rig`] where its overlays' indices start.
+pub const RIG_OVERLAYS: u32 = 20;
+
+/// The times for which a user can give cameras and poses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputMoment {
+    /// Shutter close: now.
+    Close,
+    /// Shutter open.
+    Open,
+    /// The previous frame's shutter close.
+    Previous,
+    /// The first blur sample; the others follow.
+    FirstSample,
+}
+
+/// What occupies a slot of an overlay.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct Slot<L: Lanes> {
+    /// The address of its [`Part`](super::Part), or `NONE`.
+    pub part: Uint<L>,
+    /// The slot of its placement's first part.
+    pub first: Uint<L>,
+    /// In a placement's first slot, [`slot_flags`] and [`Field::given`] bits.
+    pub flags: Uint<L>,
+    /// In a placement's first slot, its index among all placements; otherwise `NONE`.
+    pub placement_row: Uint<L>,
+    /// Its index among all parts, or `NONE`.
+    pub part_row: Uint<L>,
+    /// Its index among all joints, or `NONE`.
+    pub joint_row: Uint<L>,
+}
+
+/// The bits of [`Slot::flags`].
+pub mod slot_flags {
+    /// Each part has a world pose of its own, in place of a base and joint coordinates.
+    pub const DIRECT: u32 = 1;
+    /// Each part has a world pose for each blur sample.
+    pub const SAMPLED: u32 = 2;
+}
+
+/// A slot's inputs at one moment.
+#[derive(Clone, Copy, State)]
+#[record(quads = 4)]
+pub struct SlotPose<L: Lanes> {
+    /// The rows of the part's world pose; or, in a placement's first slot, of its base.
+    pub pose: [[Float<L>; 4]; 3],
+    /// In a placement's first slot, its scale.
+    pub scale: Vec3<L>,
+    /// The part's joint coordinate.
+    pub joint: Float<L>,
+}
+
+/// What a user can set in a [`SlotPose`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    /// A placement's base.
+    Base,
+    /// A part's world pose.
+    PartPose,
+    /// A placement's scale.
+    Scale,
+    /// A joint coordinate.
+    Joint,
+}
+
+impl Field {
+    /// Its words in a [`SlotPose`].
+    #[inline(always)]
+    pub const fn words(self) -> core::ops::Range<u32> {
+        match self {
+            Self::Base | Self::PartPose => 0..12,
+            Self::Scale => 12..15,
+            Self::Joint => 15..16,
+        }
+    }
+
+    /// The bit of [`Slot::flags`] that says that it has a value at this moment. Otherwise the value at
+    /// shutter close stands in.
+    #[inline(always)]
+    pub const fn given(self, moment: InputMoment) -> u32 {
+        let first_bit = match self {
+            Self::Base | Self::PartPose => 4,
+            Self::Scale => 8,
+            Self::Joint => 12,
+        };
+        1 << (first_bit + moment as u32)
+    }
+}
+
+/// A slot in the world, at one moment.
+#[derive(Clone, Copy, State)]
+#[record(quads = 6)]
+pub struct Placed<L: Lanes> {
+    /// What it shows.
+    pub instance: Instance<L>,
+    /// A world-axis box around that.
+    pub bounds: Bounds<L>,
+}
+
+/// A run of up to [`GROUP_SLOTS`] slots of one overlay, at one moment.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct Group<L: Lanes> {
+    /// A box around them all.
+    pub bounds: Bounds<L>,
+    /// How many there are, up to the last that shows anything.
+    pub length: Uint<L>,
+}
+
+/// The number of slots in a full [`Group`].
+pub const GROUP_SLOTS: u32 = 16;
+
+/// The words of [`Buffer::Faults`](super::Buffer::Faults). Each is 0, or one more than an index at fault.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    /// A camera that is not finite, or has no image plane.
+    Camera,
+    /// A slot with a bad pose, scale or joint coordinate.
+    Slot,
+}

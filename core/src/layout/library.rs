@@ -1,0 +1,227 @@
+//! The records of [`Buffer::Library`](super::Buffer::Library). Trees are in [`bvh`](crate::bvh).
+
+use crate::lanes::{Affine, Float, Lanes, State, Uint, Vec3};
+
+/// The static geometry of a scene. Its [`Environment`] follows it.
+#[derive(Clone, Copy, State)]
+#[record(quads = 1)]
+pub struct Scene<L: Lanes> {
+    /// The link to a tree of world-space triangles.
+    pub flattened: Uint<L>,
+    /// The link to a tree of the other instances, which are transformed on the fly.
+    pub instanced: Uint<L>,
+    /// The address of an [`Instance`] for each id.
+    pub instances: Uint<L>,
+    /// How many there are.
+    pub instance_count: Uint<L>,
+}
+
+/// The light in a scene.
+#[derive(Clone, Copy, State)]
+#[record(quads = 4)]
+pub struct Environment<L: Lanes> {
+    /// The address of the [`Light`]s.
+    pub lights: Uint<L>,
+    /// How many there are.
+    pub light_count: Uint<L>,
+    /// The address of a quad that holds a width and a height, before a quad for each texel; or `NONE`.
+    pub panorama: Uint<L>,
+    /// The radiance from all around.
+    pub ambient: Vec3<L>,
+    /// The background straight down, where there is no panorama.
+    pub nadir: Vec3<L>,
+    /// The background at eye level.
+    pub horizon: Vec3<L>,
+    /// The background straight up.
+    pub zenith: Vec3<L>,
+}
+
+/// A punctual light.
+#[derive(Clone, Copy, State)]
+#[record(quads = 4)]
+pub struct Light<L: Lanes> {
+    /// A [`LightKind`].
+    pub kind: Uint<L>,
+    /// The centre of a local light.
+    pub position: Vec3<L>,
+    /// The unit vector along which a spot or distant light shines.
+    pub direction: Vec3<L>,
+    /// Colour times candela, or times lux.
+    pub intensity: Vec3<L>,
+    /// In metres, or in radians for a distant light.
+    pub radius: Float<L>,
+    /// One over the squared range, or 0.
+    pub inverse_square_range: Float<L>,
+    /// A spot's strength is the square of `cos * cone_scale + cone_offset`, clamped.
+    pub cone_scale: Float<L>,
+    /// See `cone_scale`.
+    pub cone_offset: Float<L>,
+}
+
+/// Where a [`Light`] is.
+#[derive(Clone, Copy)]
+pub enum LightKind {
+    /// At a point.
+    Local,
+    /// Infinitely far away.
+    Distant,
+    /// Behind each ray, so that it casts no shadow that can be seen.
+    Headlight,
+}
+
+/// A mesh with its materials, somewhere.
+#[derive(Clone, Copy, State)]
+#[record(quads = 4)]
+pub struct Instance<L: Lanes> {
+    /// From the mesh's frame to the world, or to its part's frame.
+    pub transform: Affine<L>,
+    /// The address of its [`Mesh`].
+    pub mesh: Uint<L>,
+    /// The address of its [`Material`]s.
+    pub materials: Uint<L>,
+    /// Its semantic class.
+    pub class: Uint<L>,
+    /// The address of its mesh's [`Tree`](crate::bvh::Tree); `NONE` if it is flattened or cannot be seen.
+    pub tree: Uint<L>,
+}
+
+/// A mesh. A [`Face`] for each triangle follows it.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct Mesh<L: Lanes> {
+    /// The address of a [`Vertex`] for each vertex.
+    pub vertices: Uint<L>,
+    /// The address of a quad of RGBA for each vertex, or `NONE`.
+    pub colors: Uint<L>,
+    /// The address of a quad for each vertex's glTF tangent, or `NONE`.
+    pub tangents: Uint<L>,
+    /// The address of two words for each vertex, for each set of texture coordinates after the first.
+    pub more_uvs: Uint<L>,
+    /// The number of vertices.
+    pub vertex_count: Uint<L>,
+    /// The number of sets of texture coordinates.
+    pub uv_set_count: Uint<L>,
+}
+
+/// A triangle of a mesh.
+#[derive(Clone, Copy, State)]
+#[record(quads = 1)]
+pub struct Face<L: Lanes> {
+    /// Vertex indices.
+    pub corners: [Uint<L>; 3],
+    /// An index into the instance's materials.
+    pub material_slot: Uint<L>,
+}
+
+/// A vertex of a mesh.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct Vertex<L: Lanes> {
+    /// In the mesh's frame.
+    pub position: Vec3<L>,
+    /// The first set of texture coordinates.
+    pub uv: [Float<L>; 2],
+    /// The shading normal, or zero.
+    pub normal: Vec3<L>,
+}
+
+/// A material. A [`Texture`] for each [`Map`] follows it.
+#[derive(Clone, Copy, State)]
+#[record(quads = 5)]
+#[expect(missing_docs, reason = "the other fields are glTF's factors")]
+pub struct Material<L: Lanes> {
+    pub base_color: Vec3<L>,
+    /// [`material_flags`], and [`Map::bit`] of each texture that it has.
+    pub flags: Uint<L>,
+    pub metallic: Float<L>,
+    pub roughness: Float<L>,
+    pub alpha: Float<L>,
+    pub alpha_cutoff: Float<L>,
+    pub emissive: Vec3<L>,
+    pub transmission: Float<L>,
+    /// The base colour times its texture's mean.
+    pub flat_color: Vec3<L>,
+    pub normal_scale: Float<L>,
+    pub occlusion_strength: Float<L>,
+}
+
+/// The distance in quads from one [`Material`] to the next.
+pub const MATERIAL_STRIDE: u32 = 5 + 3 * Map::ALL.len() as u32;
+
+/// The bits of [`Material::flags`].
+pub mod material_flags {
+    /// Alpha is opacity.
+    pub const BLENDED: u32 = 1 << 8;
+    /// Light does not affect it.
+    pub const UNLIT: u32 = 1 << 9;
+}
+
+/// What a texture modulates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "glTF's textures, with alpha apart from the base colour")]
+pub enum Map {
+    BaseColor,
+    Alpha,
+    MetallicRoughness,
+    Normal,
+    Occlusion,
+    Emissive,
+}
+
+impl Map {
+    /// All of them, in the order of their records.
+    pub const ALL: [Self; 6] =
+        [Self::BaseColor, Self::Alpha, Self::MetallicRoughness, Self::Normal, Self::Occlusion, Self::Emissive];
+
+    /// Its bit in [`Material::flags`].
+    #[inline(always)]
+    pub const fn bit(self) -> u32 {
+        1 << self as u32
+    }
+}
+
+/// An image, and how it lies on a mesh.
+#[derive(Clone, Copy, State)]
+#[record(quads = 3)]
+pub struct Texture<L: Lanes> {
+    /// The address of [`MAX_LEVELS`] words, each the distance in words from there to a mip level's
+    /// [texels](crate::shade::texture::pack_texel).
+    pub image: Uint<L>,
+    /// The width and height of level 0.
+    pub size: [Uint<L>; 2],
+    /// The index of the smallest level.
+    pub last_level: Uint<L>,
+    /// [`texture_flags`].
+    pub flags: Uint<L>,
+    /// The set of texture coordinates.
+    pub uv_set: Uint<L>,
+    /// The rows of a 2 x 3 matrix applied to them.
+    pub transform: [Vec3<L>; 2],
+}
+
+/// The most mip levels of an image.
+pub const MAX_LEVELS: usize = 16;
+
+/// The bits of [`Texture::flags`]. An axis that neither repeats nor mirrors clamps.
+pub mod texture_flags {
+    /// It repeats along u, and along v.
+    pub const REPEAT: [u32; 2] = [1, 2];
+    /// It mirrors along u, and along v.
+    pub const MIRROR: [u32; 2] = [4, 8];
+    /// Magnified texels are sharp.
+    pub const NEAREST: u32 = 16;
+}
+
+/// How a part of an asset hangs from its parent. The [`Instance`] that shows it follows it.
+#[derive(Clone, Copy, State)]
+#[record(quads = 5)]
+pub struct Part<L: Lanes> {
+    /// Its pose in its parent's frame at joint coordinate 0.
+    pub origin: Affine<L>,
+    /// The unit axis that it turns about, or zero.
+    pub turn_axis: Vec3<L>,
+    /// Its parent's index in the asset, or `NONE`.
+    pub parent: Uint<L>,
+    /// The unit axis that it slides along, or zero.
+    pub slide_axis: Vec3<L>,
+}

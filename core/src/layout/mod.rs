@@ -1,0 +1,96 @@
+//! The flat buffers that kernels read and write.
+//!
+//! A buffer is an array of 32-bit words. Records start on a quad of four words, and an address counts quads.
+//! Each record's struct is its layout, field by field, for the code that packs it and the code that reads it.
+
+mod frame;
+mod library;
+
+pub use frame::*;
+pub use library::*;
+
+use crate::Output;
+use crate::lanes::{Host, MAX_WORDS, State, Uint};
+
+/// Four words: the unit of addresses.
+pub type Quad = [u32; 4];
+
+/// An address, an index or an id that refers to nothing.
+pub const NONE: u32 = u32::MAX;
+
+/// The most quads that a buffer can hold, since word indices have 32 bits: 16 GiB.
+pub const MAX_QUADS: u32 = 1 << 30;
+
+/// A buffer that a kernel can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Buffer {
+    /// Scenes, assets, meshes, trees, materials and textures. Every renderer on a device shares it.
+    Library,
+    /// Cameras as the user gave them: shutter close, shutter open, then previous.
+    Cameras,
+    /// A [`Rig`] for each camera.
+    Rigs,
+    /// A [`Slot`] for each slot of each overlay.
+    Slots,
+    /// A [`SlotPose`] for each input moment and slot.
+    Poses,
+    /// The input of one launch: poses to import, words to patch or rays to cast.
+    Input,
+    /// A unit vector for each probe, in a camera's frame.
+    ProbeDirections,
+    /// A [`View`](crate::camera::View) for each moment and camera.
+    Views,
+    /// A [`Placed`] for each moment and slot.
+    Placed,
+    /// A [`Group`] for each moment and run of slots.
+    Groups,
+    /// Words that kernels set on bad input; see [`Fault`].
+    Faults,
+    /// The result of a ray cast.
+    Answers,
+    /// An output, for the cameras that have it.
+    Output(Output),
+}
+
+impl Buffer {
+    /// The number of different buffers.
+    pub const COUNT: usize = 12 + Output::ALL.len();
+
+    /// A different number below [`COUNT`](Self::COUNT) for each buffer.
+    #[inline(always)]
+    pub const fn index(self) -> usize {
+        match self {
+            Self::Library => 0,
+            Self::Cameras => 1,
+            Self::Rigs => 2,
+            Self::Slots => 3,
+            Self::Poses => 4,
+            Self::Input => 5,
+            Self::ProbeDirections => 6,
+            Self::Views => 7,
+            Self::Placed => 8,
+            Self::Groups => 9,
+            Self::Faults => 10,
+            Self::Answers => 11,
+            Self::Output(output) => 12 + output as usize,
+        }
+    }
+}
+
+/// The record at the start of `quads`, for code on the host.
+#[inline]
+pub fn decode<T: State<Host>>(quads: &[Quad]) -> T {
+    let mut words = [Uint(0); MAX_WORDS];
+    for (word, &value) in words.iter_mut().zip(&quads.as_flattened()[..T::WORDS]) {
+        *word = Uint(value);
+    }
+    T::from_words(&words)
+}
+
+/// A record's quads, padded with zeros, for code on the host.
+#[inline]
+pub fn encode<T: State<Host>>(record: T) -> impl ExactSizeIterator<Item = Quad> {
+    let mut words = [Uint(0); MAX_WORDS];
+    record.to_words(&mut words);
+    (0..T::WORDS.div_ceil(4)).map(move |quad| core::array::from_fn(|k| words[4 * quad + k].0))
+}

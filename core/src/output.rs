@@ -1,0 +1,226 @@
+//! What a renderer can produce.
+
+use core::fmt;
+use core::str::FromStr;
+
+/// Defines an enum with the names that users type.
+macro_rules! named {
+    ($(#[$doc:meta])* $type:ident, $kind:literal { $($(#[$variant_doc:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $type {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $type {
+            /// All of them.
+            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$variant),*];
+
+            /// The name that users type.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = UnknownName;
+
+            fn from_str(name: &str) -> Result<Self, UnknownName> {
+                let unknown = UnknownName { kind: $kind, choices: concat!($(" ", $name),*) };
+                Self::ALL.into_iter().find(|value| value.name() == name).ok_or(unknown)
+            }
+        }
+    };
+}
+
+/// A name that is none of those on offer.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("unknown {kind}; the choices are:{choices}")]
+pub struct UnknownName {
+    kind: &'static str,
+    choices: &'static str,
+}
+
+named! {
+    /// An array that a frame can hold, for N cameras of H x W pixels and P probes.
+    Output, "output" {
+        /// `u8` (N, H, W, 4): sRGB colour, and an alpha of 255.
+        Rgb = "rgb",
+        /// `f32` (N, H, W, 3): the same sRGB colour from 0 to 1, before quantisation.
+        RgbFloat = "rgb_float",
+        /// `f32` (N, H, W): metres along the camera's forward axis. A miss is +inf.
+        Depth = "depth",
+        /// `f32` (N, H, W): metres along the ray. A miss is +inf.
+        Range = "range",
+        /// `u32` (N, H, W): the [instance id](crate::ids). A miss is `0xFFFFFFFF`.
+        Instance = "instance",
+        /// `u32` (N, H, W): the instance's class. A miss is `0xFFFFFFFF`.
+        Semantic = "semantic",
+        /// `f32` (N, H, W, 3): the unit geometric normal in the world, facing the ray. A miss is 0.
+        Normals = "normals",
+        /// `f32` (N, H, W, 2): previous minus current position in pixels, on the current frame's grid.
+        FlowBackward = "flow_backward",
+        /// `f32` (N, H, W, 2): current minus previous position in pixels, on the previous frame's grid.
+        FlowForward = "flow_forward",
+        /// `u32` (N, H, W): the [`FlowStatus`] of `flow_backward`.
+        FlowBackwardStatus = "flow_backward_status",
+        /// `u32` (N, H, W): the [`FlowStatus`] of `flow_forward`.
+        FlowForwardStatus = "flow_forward_status",
+        /// `f32` (N, P): metres along each probe. A miss is +inf.
+        ProbeDistance = "probe_distance",
+        /// `u32` (N, P): 1 where the probe hits, and 0 where it misses.
+        ProbeHit = "probe_hit",
+    }
+}
+
+named! {
+    /// How much work goes into colour.
+    Fidelity, "fidelity" {
+        /// Flat base colour.
+        Low = "low",
+        /// Textures, lit from the eye, with one mirror bounce on polished metals.
+        Medium = "medium",
+        /// glTF materials under the scene's lights, with blending and one mirror bounce.
+        High = "high",
+        /// `High` with shadows.
+        VeryHigh = "veryhigh",
+    }
+}
+
+/// The type of an output's elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the Rust types of the same names")]
+pub enum Element {
+    U8,
+    U32,
+    F32,
+}
+
+impl Output {
+    /// The type of its elements.
+    pub const fn element(self) -> Element {
+        match self {
+            Self::Rgb => Element::U8,
+            Self::Instance | Self::Semantic | Self::ProbeHit => Element::U32,
+            Self::FlowBackwardStatus | Self::FlowForwardStatus => Element::U32,
+            _ => Element::F32,
+        }
+    }
+
+    /// The number of elements for each pixel or probe.
+    pub const fn channels(self) -> usize {
+        match self {
+            Self::Rgb => 4,
+            Self::RgbFloat | Self::Normals => 3,
+            Self::FlowBackward | Self::FlowForward => 2,
+            _ => 1,
+        }
+    }
+
+    /// The number of 32-bit words for each pixel or probe.
+    pub const fn words(self) -> usize {
+        if matches!(self, Self::Rgb) { 1 } else { self.channels() }
+    }
+}
+
+/// A set of [`Output`]s.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Outputs(u32);
+
+impl Outputs {
+    /// The outputs that are shaded.
+    pub const COLOR: Self = Self::of(&[Output::Rgb, Output::RgbFloat]);
+    /// Flow on the current grid, and its status.
+    pub const BACKWARD: Self = Self::of(&[Output::FlowBackward, Output::FlowBackwardStatus]);
+    /// Flow on the previous grid, and its status.
+    pub const FORWARD: Self = Self::of(&[Output::FlowForward, Output::FlowForwardStatus]);
+    /// The outputs with an element for each probe.
+    pub const PROBES: Self = Self::of(&[Output::ProbeDistance, Output::ProbeHit]);
+
+    /// The set of the given outputs.
+    pub const fn of(outputs: &[Output]) -> Self {
+        match outputs {
+            [] => Self(0),
+            [first, rest @ ..] => Self(1 << *first as u32 | Self::of(rest).0),
+        }
+    }
+
+    /// Whether it holds `output`.
+    #[inline(always)]
+    pub const fn contains(self, output: Output) -> bool {
+        self.0 >> output as u32 & 1 != 0
+    }
+
+    /// Whether it holds any of `others`.
+    #[inline(always)]
+    pub const fn intersects(self, others: Self) -> bool {
+        self.0 & others.0 != 0
+    }
+
+    /// Whether it holds none.
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The outputs in either set.
+    pub const fn union(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+
+    /// The outputs in both sets.
+    pub const fn intersection(self, others: Self) -> Self {
+        Self(self.0 & others.0)
+    }
+
+    /// The outputs that are not among `others`.
+    pub const fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
+    }
+
+    /// Its outputs, in the order of [`Output::ALL`].
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = Output> + Clone {
+        Output::ALL.into_iter().filter(move |&output| self.contains(output))
+    }
+}
+
+impl FromIterator<Output> for Outputs {
+    fn from_iter<I: IntoIterator<Item = Output>>(outputs: I) -> Self {
+        outputs.into_iter().fold(Self(0), |set, output| set.union(Self::of(&[output])))
+    }
+}
+
+impl<const N: usize> From<[Output; N]> for Outputs {
+    fn from(outputs: [Output; N]) -> Self {
+        Self::of(&outputs)
+    }
+}
+
+impl fmt::Debug for Outputs {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+/// What became of a pixel's surface point in the other frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlowStatus {
+    /// It is visible there.
+    Valid,
+    /// The pixel shows nothing. Its vector is 0.
+    Miss,
+    /// It is behind the other camera. Its vector is 0.
+    Behind,
+    /// It is outside the other image, or clipped.
+    OutOfFrame,
+    /// Something hides it.
+    Occluded,
+}

@@ -1,0 +1,46 @@
+//! From radiance to the colour outputs.
+
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+
+/// The sRGB encoding of a linear value, clamped to between 0 and 1.
+#[lanes]
+pub fn encode_srgb<L: Lanes>(linear: Float<L>) -> Float<L> {
+    const KNEE: f32 = 0.003_130_8;
+    let power = (linear.clamp(KNEE, 1.0).log2() * (1.0 / 2.4)).exp2();
+    linear.lt(KNEE).select(linear.max(0.0) * 12.92, 1.0 + (power - 1.0) * 1.055).tidy()
+}
+
+/// The linear value of an 8-bit sRGB code.
+pub fn decode_srgb(code: u8) -> f32 {
+    let encoded = f64::from(code) / 255.0;
+    (if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }) as f32
+}
+
+/// An encoded colour as the bytes red, green, blue and 255.
+#[lanes]
+pub fn quantize<L: Lanes>(encoded: Vec3<L>) -> Uint<L> {
+    let [red, green, blue] = each(encoded.to_array(), |value| (value * 255.0 + 0.5).truncate());
+    red | (green << 8) | (blue << 16) | 0xFF00_0000
+}
+
+/// A running mean, kept as the first sample and the sum of differences from it, so that equal samples
+/// average to exactly themselves.
+#[derive(Clone, Copy, State)]
+pub struct Mean<L: Lanes> {
+    first: Vec3<L>,
+    differences: Vec3<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Mean<L> {
+    /// The mean with one more sample, or of that sample alone where it `is_first`.
+    pub fn add(self, sample: Vec3<L>, is_first: Mask<L>) -> Self {
+        let continued = Self { differences: self.differences + (sample - self.first), ..self };
+        is_first.select(Self { first: sample, differences: Vec3::splat(0.0) }, continued)
+    }
+
+    /// Its value, given one over the number of samples.
+    pub fn value(self, share: Float<L>) -> Vec3<L> {
+        self.first + self.differences * share
+    }
+}

@@ -1,0 +1,145 @@
+//! Punctual lights and their shadows.
+
+use super::brdf::Brdf;
+use super::{FAINT, MAX_LAYERS, Shader};
+use crate::hit::{FAR, Hit, NEAREST, Ray};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
+use crate::layout::{Buffer, Environment, Light, LightKind, Map, material_flags};
+use crate::math::pow2;
+use crate::rng::HashedStream;
+use crate::surface::Facet;
+use crate::trace::{Query, Stop, Tracer};
+use crate::Fidelity;
+use core::f32::consts::TAU;
+
+/// The number of shadow rays to a light with a radius.
+const SOFT_SAMPLES: u32 = 4;
+
+/// The golden angle, in turns: successive multiples spread evenly over a disc.
+const GOLDEN_TURN: f32 = 0.381_966;
+
+/// A point that gathers light.
+pub struct Receiver<L: Lanes> {
+    /// Its reflectance.
+    pub brdf: Brdf<L>,
+    /// A point just above it.
+    pub origin: Vec3<L>,
+    /// The geometric normal on that side.
+    pub facing: Vec3<L>,
+    /// Its triangle, which cannot shadow itself.
+    pub hit: Hit<L>,
+}
+
+/// A light as seen from a point.
+struct Source<L: Lanes> {
+    /// The unit vector toward its centre.
+    direction: Vec3<L>,
+    /// The illuminance on a surface that faces it.
+    illuminance: Vec3<L>,
+    /// The tangent of the angle that its radius spans.
+    angular_radius: Float<L>,
+    /// The distance to its sphere; what is inside that, such as a bulb, casts no shadow.
+    clearance: Float<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Source<L> {
+    fn new(light: &Light<L>, receiver: &Receiver<L>) -> Self {
+        let offset = light.position - receiver.origin;
+        let square = offset.dot(offset);
+        let inverse_distance = square.max(light.radius * light.radius).max(pow2(-20)).rsqrt();
+        let direction = offset.normalize();
+        let reach = (square * light.inverse_square_range).min(1.0);
+        let cone = (light.cone_offset - light.direction.dot(direction) * light.cone_scale).clamp(0.0, 1.0);
+        let falloff = (1.0 - reach * reach) * cone * cone * inverse_distance * inverse_distance;
+
+        let local = light.kind.eq(LightKind::Local as u32);
+        let distant = light.kind.eq(LightKind::Distant as u32).select(-light.direction, receiver.brdf.toward_eye);
+        Self {
+            direction: local.select(direction, distant),
+            illuminance: light.intensity * local.select(falloff, 1.0),
+            angular_radius: local.select(light.radius * inverse_distance, light.radius).min(1.0),
+            clearance: local.select(offset.dot(direction) * (1.0 - pow2(-12)) - light.radius, FAR).max(NEAREST),
+        }
+    }
+}
+
+/// A shadow ray on its way through translucent layers.
+#[derive(Clone, Copy, State)]
+struct Shadow<L: Lanes> {
+    passed: Vec3<L>,
+    last: Hit<L>,
+    layers: Uint<L>,
+    going: Mask<L>,
+}
+
+#[lanes]
+impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
+    /// The radiance that a point reflects from all the lights.
+    pub(super) fn direct_light(&self, l: L, environment: &Environment<L>, receiver: &Receiver<L>) -> Vec3<L> {
+        l.fold(environment.light_count, Vec3::splat(0.0), |l, index, sum| {
+            let light = Light::load(l, Buffer::Library, environment.lights + index * Light::<L>::QUADS);
+            let source = Source::new(&light, receiver);
+            let height = source.direction.dot(receiver.facing).min(source.direction.dot(receiver.brdf.normal));
+            l.when((height * source.illuminance.greatest()).tidy().gt(0.0), sum, |l| {
+                let mut reflected = receiver.brdf.eval(source.direction, source.angular_radius) * source.illuminance;
+                if self.fidelity == Fidelity::VeryHigh {
+                    let casts_shadows = light.kind.ne(LightKind::Headlight as u32);
+                    reflected = l.when(casts_shadows, reflected, |l| reflected * self.visibility(l, &source, receiver));
+                }
+                sum + reflected
+            })
+        })
+    }
+
+    /// The share of a light that reaches a point.
+    fn visibility(&self, l: L, source: &Source<L>, receiver: &Receiver<L>) -> Vec3<L> {
+        let soft = source.angular_radius.tidy().gt(0.0);
+        let (samples, share) = soft.select((Uint::from(SOFT_SAMPLES), Float::from(1.0 / SOFT_SAMPLES as f32)), (1.into(), 1.0.into()));
+        let level = source.direction.z.abs().lt(0.5).select(Vec3::from([0.0, 0.0, 1.0]), [1.0, 0.0, 0.0]);
+        let right = source.direction.cross(level).normalize();
+        let up = source.direction.cross(right);
+        // Each pixel turns the pattern by its own angle, which trades bands for fine, still grain.
+        let turn = HashedStream::new(self.pixel[0]).branch(self.pixel[1]).uniform(0);
+        let sum = l.fold(samples, Vec3::splat(0.0), |l, k, sum| {
+            let (sin, cos) = ((turn + k.to_float() * GOLDEN_TURN) * TAU).sin_cos();
+            let radius = ((k.to_float() + 0.5) * share).sqrt() * source.angular_radius;
+            let direction = (source.direction + (right * cos + up * sin) * radius).normalize().tidy();
+            let start = Hit { t: NEAREST.into(), ..receiver.hit };
+            sum + self.transmittance(l, Query { ray: Ray::new(receiver.origin, direction), start, far: source.clearance })
+        });
+        sum * share
+    }
+
+    /// The share of light that passes along a query.
+    ///
+    /// Every way to stop early gives zero, so it does not matter which opaque hit a walk finds first.
+    fn transmittance(&self, l: L, query: Query<L>) -> Vec3<L> {
+        let start = Shadow { passed: Vec3::splat(1.0), last: query.start, layers: 0.into(), going: true.into() };
+        let world = &self.view.world;
+        let end = l.repeat(start, |shadow| shadow.going, |l, shadow| {
+            let hit = self.tracer.trace(l, self.context, world, &Query { start: shadow.last, ..query }, Stop::AnyOpaque);
+            let mut passed = hit.exists().select(Vec3::splat(0.0), shadow.passed);
+            if self.context.features.translucency {
+                passed = l.when(hit.exists(), passed, |l| shadow.passed * self.filter(l, &query.ray, hit));
+            }
+            let spent = passed.greatest().lt(FAINT) | shadow.layers.ge(MAX_LAYERS);
+            let passed = spent.select(Vec3::splat(0.0), passed.tidy());
+            Shadow { passed, last: hit, layers: shadow.layers + 1, going: hit.exists() & !spent }
+        });
+        end.passed
+    }
+
+    /// The share of light that one surface lets through.
+    fn filter(&self, l: L, ray: &Ray<L>, hit: Hit<L>) -> Vec3<L> {
+        let facet = Facet::load(l, self.context, &self.view.world, hit);
+        let (material, weights) = (facet.material(l), ray.cross(facet.corners).weights());
+        let blended = material.flags.has(material_flags::BLENDED);
+        let alpha = l.when(blended, Float::from(1.0), |l| facet.alpha(l, &material, weights, None));
+        let glass = l.when(material.transmission.gt(0.0), Vec3::splat(0.0), |l| {
+            let metallic = material.metallic * facet.sample(l, &material, Map::MetallicRoughness, weights, None).z;
+            facet.base_color(l, &material, weights, None) * (material.transmission * (1.0 - metallic))
+        });
+        Vec3::splat(1.0).lerp(glass, alpha)
+    }
+}

@@ -1,0 +1,82 @@
+//! What shading asks of a walk, and the judgement that every walk must leave to this crate.
+
+use crate::bvh::{Leaf, leaf_flags};
+use crate::camera::World;
+use crate::hit::{Crossing, Hit, Ray};
+use crate::kernel::Context;
+use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
+use crate::surface::Facet;
+
+/// A stretch of a ray.
+#[derive(Clone, Copy, State)]
+pub struct Query<L: Lanes> {
+    /// The ray.
+    pub ray: Ray<L>,
+    /// Only hits that [follow](Hit::follows) this count. Its t is [`NEAREST`](crate::hit::NEAREST) at least.
+    pub start: Hit<L>,
+    /// The greatest t that counts; it is positive.
+    pub far: Float<L>,
+}
+
+/// When a walk may stop short of finding the nearest hit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    /// Never.
+    Nearest,
+    /// At any hit that lets no light through.
+    AnyOpaque,
+    /// At any hit.
+    Any,
+}
+
+#[lanes]
+impl Stop {
+    /// Whether a hit on a triangle with these [`leaf_flags`] may end the walk.
+    pub fn settles<L: Lanes>(self, flags: Uint<L>) -> Mask<L> {
+        match self {
+            Self::Nearest => false.into(),
+            Self::AnyOpaque => !flags.has(leaf_flags::TRANSLUCENT),
+            Self::Any => true.into(),
+        }
+    }
+}
+
+/// A walk over a world's trees. A backend may bring its own, as long as it only culls what cannot win.
+pub trait Tracer<L: Lanes> {
+    /// The least hit that [`Query::judge`] accepts, or any that `stop` allows; [`Hit::none`] if there is none.
+    fn trace(&self, l: L, context: &Context<L>, world: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L>;
+}
+
+#[lanes]
+impl<L: Lanes> Query<L> {
+    /// Whether a crossing that is inside its triangle beats `best`, and the hit that it makes.
+    pub fn judge(
+        &self,
+        l: L,
+        context: &Context<L>,
+        world: &World<L>,
+        leaf: &Leaf<L>,
+        crossing: &Crossing<L>,
+        best: Hit<L>,
+    ) -> (Mask<L>, Hit<L>) {
+        let (exists, t) = self.ray.distance(crossing);
+        let hit = Hit { t, instance: leaf.instance, triangle: leaf.triangle };
+        let mut better = exists & hit.precedes(best) & hit.follows(self.start);
+        if context.features.alpha_masks {
+            better = l.when(better & leaf.flags.has(leaf_flags::MASKED), better, |l| {
+                is_solid(l, context, world, hit, crossing.weights())
+            });
+        }
+        (better, hit)
+    }
+}
+
+/// Whether an alpha-masked triangle is solid at a point.
+#[lanes]
+fn is_solid<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, hit: Hit<L>, weights: [Float<L>; 2]) -> Mask<L> {
+    l.outlined(|l| {
+        let facet = Facet::load(l, context, world, hit);
+        let material = facet.material(l);
+        facet.alpha(l, &material, weights, None).ge(material.alpha_cutoff)
+    })
+}

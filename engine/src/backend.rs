@@ -1,0 +1,112 @@
+//! The traits that a backend implements.
+//!
+//! A backend holds buffers of words and runs [`Kernel`]s on them. The renderer decides what goes where, and
+//! [`Kernel::run`] decides every bit, so a new backend needs only memory and a kind of lanes.
+
+use crate::Error;
+use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::lanes::Host;
+use bitray_core::layout::{Buffer, Quad};
+use std::fmt;
+use std::ops::Range;
+
+/// A device, and its copy of [`Buffer::Library`].
+pub trait Backend: Send + Sync {
+    /// What it is.
+    fn info(&self) -> DeviceInfo;
+
+    /// Writes a block of the library from quad `address` on, growing the library as needed.
+    ///
+    /// The range may have been released while submitted work still read it, so that work must finish first.
+    fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error>;
+
+    /// Learns that the block at `address` is no longer needed.
+    fn release(&self, address: u32) {
+        let _ = address;
+    }
+
+    /// A new queue, whose buffers are all empty.
+    fn queue(&self) -> Result<Box<dyn Queue>, Error>;
+}
+
+/// What a block of the library holds, for backends that derive trees of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Anything else.
+    Records,
+    /// A [`Tree`](bitray_core::bvh::Tree), then its nodes, then its triangles in the order of its leaves.
+    TriangleTree,
+    /// A [`Tree`](bitray_core::bvh::Tree), then its nodes.
+    InstanceTree,
+}
+
+/// One renderer's buffers and its work. Commands take effect in order, and may return before they have.
+///
+/// Offsets and lengths count 32-bit words. Once a queue has run a sequence of commands, running it again
+/// allocates nothing.
+pub trait Queue: Send {
+    /// Makes a buffer hold at least `words`. If it must grow, its content is lost.
+    fn reserve(&mut self, buffer: Buffer, words: usize) -> Result<(), Error>;
+
+    /// Writes to a buffer. The caller may reuse `words` at once.
+    fn write(&mut self, buffer: Buffer, offset: usize, words: &[u32]) -> Result<(), Error>;
+
+    /// Copies between two parts of a buffer that do not overlap.
+    fn copy_within(&mut self, buffer: Buffer, source: Range<usize>, target: usize) -> Result<(), Error>;
+
+    /// Copies into a buffer from the device's own memory.
+    ///
+    /// # Safety
+    /// `address` must be valid on the device for `target.len()` words until the copy has run.
+    unsafe fn import(&mut self, buffer: Buffer, target: Range<usize>, address: u64) -> Result<(), Error>;
+
+    /// Gets a kernel ready, so that its first launch is not slow.
+    fn compile(&mut self, kernel: Kernel) -> Result<(), Error> {
+        let _ = kernel;
+        Ok(())
+    }
+
+    /// Runs a kernel for each index below [`Parameters::threads`], which is not 0.
+    fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error>;
+
+    /// Starts any commands that are being held back, without waiting for them.
+    fn submit(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Waits until every command has taken effect.
+    fn sync(&mut self) -> Result<(), Error>;
+
+    /// Waits likewise, and makes the start of a buffer available to [`downloaded`](Self::downloaded).
+    fn download(&mut self, buffer: Buffer, words: usize) -> Result<(), Error>;
+
+    /// At least the words that were last downloaded from a buffer.
+    fn downloaded(&self, buffer: Buffer) -> &[u32];
+
+    /// Where a buffer is in the device's own memory, if other code can use it there.
+    fn address(&self, buffer: Buffer) -> Option<u64>;
+
+    /// The `CUstream` that orders this queue's commands, if there is one.
+    fn cuda_stream(&self) -> Option<u64> {
+        None
+    }
+}
+
+/// What a device is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo {
+    /// The backend's name, such as `cuda`.
+    pub backend: &'static str,
+    /// The device's name, and how the backend drives it.
+    pub name: String,
+    /// Its memory, in bytes.
+    pub memory: u64,
+    /// Whether it is a driver that imitates a GPU on the CPU.
+    pub emulated: bool,
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} ({})", self.backend, self.name)
+    }
+}

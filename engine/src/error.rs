@@ -1,0 +1,133 @@
+//! What can go wrong.
+
+use bitray_scene::SceneError;
+
+/// Why a request could not be met. Unless it says otherwise, the request changed nothing.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A scene or asset cannot be loaded or rendered.
+    #[error(transparent)]
+    Scene(#[from] SceneError),
+
+    /// A backend has no device here.
+    #[error("the {backend} backend is not available: {reason}")]
+    Unavailable {
+        /// The backend's name.
+        backend: &'static str,
+        /// What is missing.
+        reason: String,
+    },
+
+    /// A device failed the arithmetic self-test.
+    #[error("{device} would not give the same bits as other backends: it gets {check} wrong; choose another backend, or allow inexact output")]
+    Inexact {
+        /// The device.
+        device: String,
+        /// The first check that failed.
+        check: &'static str,
+    },
+
+    /// A driver call failed. Renderers on this device may be of no further use.
+    #[error("{backend} failed: {message}")]
+    Driver {
+        /// The backend's name.
+        backend: &'static str,
+        /// The call and its error.
+        message: String,
+    },
+
+    /// There is not enough memory.
+    #[error("not enough memory for {purpose} ({:.2} GiB); use fewer or smaller images, or a smaller scene", *bytes as f64 / (1u64 << 30) as f64)]
+    OutOfMemory {
+        /// What it was for.
+        purpose: &'static str,
+        /// How much was needed.
+        bytes: u128,
+    },
+
+    /// A setting or an argument is out of range.
+    #[error("{name} is {value}, but must be {requirement}")]
+    OutOfRange {
+        /// What was set.
+        name: &'static str,
+        /// What it was set to.
+        value: String,
+        /// What it has to be.
+        requirement: String,
+    },
+
+    /// An array has the wrong number of elements.
+    #[error("expected {expected} {what}, but got {actual}")]
+    Length {
+        /// What the elements are.
+        what: &'static str,
+        /// How many there should be.
+        expected: usize,
+        /// How many there are.
+        actual: usize,
+    },
+
+    /// An element of an input cannot be rendered.
+    #[error("{what} {index} is not valid: it must be {requirement}")]
+    Invalid {
+        /// What the element is.
+        what: &'static str,
+        /// Its index.
+        index: usize,
+        /// What it has to be.
+        requirement: &'static str,
+    },
+
+    /// A camera turned out to be bad on the device. It saw nothing, and the rest of the frame is good.
+    #[error("camera {camera} saw nothing: it is not finite or has no image plane, at shutter close or during the exposure")]
+    BlindCamera {
+        /// One of the cameras at fault.
+        camera: u32,
+    },
+
+    /// A pose turned out to be bad on the device. Its part was hidden, and the rest of the frame is good.
+    #[error("slot {slot} of overlay {overlay} was hidden: its pose, scale or joint coordinate is not valid, or puts it out of range")]
+    HiddenPart {
+        /// One of the overlays at fault.
+        overlay: u32,
+        /// The slot in it.
+        slot: u32,
+    },
+
+    /// An overlay has no room for an asset.
+    #[error("overlay {overlay} has no {parts} free slots in a row; despawn something or raise slots_per_overlay")]
+    OverlayFull {
+        /// The overlay's index.
+        overlay: u32,
+        /// The number of parts in the asset.
+        parts: usize,
+    },
+
+    /// A placement was used after it was despawned or replaced.
+    #[error("the placement was despawned or replaced")]
+    StaleHandle,
+
+    /// A handle was used with something that did not make it.
+    #[error("the {0}")]
+    ForeignHandle(&'static str),
+
+    /// A request does not fit the renderer's settings or state.
+    #[error("{0}")]
+    Unsupported(&'static str),
+}
+
+impl Error {
+    /// `Ok` if `holds`, and otherwise that `name` is out of range.
+    pub(crate) fn require(
+        holds: bool,
+        name: &'static str,
+        value: impl std::fmt::Display,
+        requirement: impl std::fmt::Display,
+    ) -> Result<(), Self> {
+        if holds {
+            return Ok(());
+        }
+        Err(Self::OutOfRange { name, value: value.to_string(), requirement: requirement.to_string() })
+    }
+}

@@ -1,0 +1,181 @@
+//! Buffers in this process's memory, for backends that run on the CPU.
+
+use crate::Error;
+use crate::backend::{Backend, Content, DeviceInfo, Queue};
+use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::lanes::{Host, MAX_WORDS, Memory};
+use bitray_core::layout::{Buffer, Quad};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+
+/// The memory that this process can have, in bytes: the machine's, or its container's limit.
+pub fn memory() -> u64 {
+    static MEMORY: LazyLock<u64> = LazyLock::new(|| {
+        let mut system = sysinfo::System::new();
+        system.refresh_memory();
+        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+    });
+    *MEMORY
+}
+
+/// `length` zeros, or an error where `vec!` would abort.
+pub fn zeroed<T: bytemuck::Zeroable>(length: usize, purpose: &'static str) -> Result<Vec<T>, Error> {
+    let bytes = length as u128 * size_of::<T>() as u128;
+    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| Error::OutOfMemory { purpose, bytes })
+}
+
+/// The part of a CPU backend that is its own: how it runs a kernel.
+pub trait Runner: Send + Sync + 'static {
+    /// What it derives from the library's blocks.
+    type Derived: Default + Send + Sync;
+
+    /// What it is.
+    fn info(&self) -> DeviceInfo;
+
+    /// Sees a new block of the library. It returns a change to make once no kernel is running.
+    fn derive(&self, address: u32, quads: &[Quad], content: Content) -> impl FnOnce(&mut Self::Derived) {
+        let _ = (address, quads, content);
+        |_| {}
+    }
+
+    /// Forgets what it derived from a block.
+    fn forget(derived: &mut Self::Derived, address: u32) {
+        let _ = (derived, address);
+    }
+
+    /// Runs a kernel to its end, for each index below [`Parameters::threads`].
+    fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, memory: &Buffers, derived: &Self::Derived);
+}
+
+/// What one launch can reach. It is the [`Memory`] of scalar lanes, on any number of threads.
+pub struct Buffers<'a> {
+    words: [&'a [AtomicU32]; Buffer::COUNT],
+    parameters: [u32; MAX_WORDS],
+}
+
+impl Buffers<'_> {
+    /// The words of a buffer.
+    #[inline(always)]
+    pub fn words(&self, buffer: Buffer) -> &[AtomicU32] {
+        self.words[buffer.index()]
+    }
+}
+
+impl Memory for &Buffers<'_> {
+    #[inline(always)]
+    fn parameter(self, index: usize) -> u32 {
+        self.parameters[index]
+    }
+
+    #[inline(always)]
+    fn load(self, buffer: Buffer, word: usize) -> u32 {
+        self.words(buffer)[word].load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn store(self, buffer: Buffer, word: usize, value: u32) {
+        self.words(buffer)[word].store(value, Relaxed);
+    }
+}
+
+/// The [`Backend`] of a [`Runner`]. Its launches finish before they return.
+pub struct HostBackend<R: Runner>(Arc<Shared<R>>);
+
+struct Shared<R: Runner> {
+    runner: R,
+    library: RwLock<(Vec<AtomicU32>, R::Derived)>,
+}
+
+impl<R: Runner> HostBackend<R> {
+    /// The backend that runs kernels with `runner`.
+    pub fn new(runner: R) -> Self {
+        Self(Arc::new(Shared { runner, library: RwLock::default() }))
+    }
+}
+
+impl<R: Runner> Backend for HostBackend<R> {
+    fn info(&self) -> DeviceInfo {
+        self.0.runner.info()
+    }
+
+    fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
+        let update = self.0.runner.derive(address, quads, content);
+        let (words, derived) = &mut *self.0.library.write().unwrap_or_else(PoisonError::into_inner);
+        let (start, values) = (address as usize * 4, quads.as_flattened());
+        let end = (start + values.len()).max(words.len());
+        let too_large = |_| Error::OutOfMemory { purpose: "the scene", bytes: end as u128 * 4 };
+        words.try_reserve(end - words.len()).map_err(too_large)?;
+        words.resize_with(end, AtomicU32::default);
+        for (word, &value) in words[start..].iter_mut().zip(values) {
+            *word.get_mut() = value;
+        }
+        update(derived);
+        Ok(())
+    }
+
+    fn release(&self, address: u32) {
+        R::forget(&mut self.0.library.write().unwrap_or_else(PoisonError::into_inner).1, address);
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>, Error> {
+        Ok(Box::new(HostQueue { shared: self.0.clone(), buffers: Default::default() }))
+    }
+}
+
+struct HostQueue<R: Runner> {
+    shared: Arc<Shared<R>>,
+    buffers: [Vec<u32>; Buffer::COUNT],
+}
+
+impl<R: Runner> Queue for HostQueue<R> {
+    fn reserve(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
+        if self.buffers[buffer.index()].len() < words {
+            self.buffers[buffer.index()] = zeroed(words, "the renderer's buffers")?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, buffer: Buffer, offset: usize, words: &[u32]) -> Result<(), Error> {
+        self.buffers[buffer.index()][offset..][..words.len()].copy_from_slice(words);
+        Ok(())
+    }
+
+    fn copy_within(&mut self, buffer: Buffer, source: Range<usize>, target: usize) -> Result<(), Error> {
+        self.buffers[buffer.index()].copy_within(source, target);
+        Ok(())
+    }
+
+    unsafe fn import(&mut self, buffer: Buffer, target: Range<usize>, address: u64) -> Result<(), Error> {
+        let target = &mut self.buffers[buffer.index()][target];
+        let source = std::ptr::with_exposed_provenance::<u8>(address as usize);
+        // SAFETY: the caller vouches for the source, and this device's memory is the process's.
+        unsafe { source.copy_to(target.as_mut_ptr().cast(), size_of_val(target)) };
+        Ok(())
+    }
+
+    fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
+        let (library, derived) = &*self.shared.library.read().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: atomics have the size and alignment of their words, and the borrow is exclusive.
+        let mut words = self.buffers.each_mut().map(|words| unsafe { &*(words.as_mut_slice() as *mut [u32] as *const [AtomicU32]) });
+        words[Buffer::Library.index()] = library;
+        self.shared.runner.run(kernel, parameters, &Buffers { words, parameters: parameters.words() }, derived);
+        Ok(())
+    }
+
+    fn sync(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn download(&mut self, _: Buffer, _: usize) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn downloaded(&self, buffer: Buffer) -> &[u32] {
+        &self.buffers[buffer.index()]
+    }
+
+    fn address(&self, buffer: Buffer) -> Option<u64> {
+        Some(self.buffers[buffer.index()].as_ptr().expose_provenance() as u64)
+    }
+}

@@ -1,0 +1,170 @@
+//! A recorded kernel: structured control flow over values that are each assigned once.
+
+use bitray_core::layout::Buffer;
+
+/// A value. It is visible after its definition, within the block that defines it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value(pub u32);
+
+/// The type of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the Rust types of the same names")]
+pub enum Kind {
+    F32,
+    U32,
+    Bool,
+}
+
+/// An operation on one value, as in [`Primitives`](bitray_core::lanes::Primitives).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is the primitive of its name")]
+pub enum Unary {
+    Neg,
+    Abs,
+    Floor,
+    ToBits,
+    FromBits,
+    Truncate,
+    Convert,
+    Not,
+}
+
+/// An operation on two values, as in [`Primitives`](bitray_core::lanes::Primitives).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is the primitive of its name")]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Min,
+    Max,
+    Less,
+    AtMost,
+    Equal,
+    WrappingAdd,
+    WrappingSub,
+    WrappingMul,
+    Divide,
+    BitAnd,
+    BitOr,
+    BitXor,
+    ShiftLeft,
+    ShiftRight,
+    SignedMin,
+    SignedMax,
+    Below,
+    Same,
+    And,
+    Or,
+    Xor,
+}
+
+/// How a value is computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Expression {
+    /// The thread's index in the launch. It may lie beyond the launch's end; the program checks that itself.
+    Index,
+    /// A word of the launch's parameters.
+    Parameter(usize),
+    /// An operation on one value.
+    Unary(Unary, Value),
+    /// An operation on two values.
+    Binary(Binary, Value, Value),
+    /// `a * b + c`, which the device should fuse if that is faster.
+    LooseFma(Value, Value, Value),
+    /// The second where the first is true, and otherwise the third. They are not `Bool`.
+    Select(Value, Value, Value),
+    /// The word of a buffer at an index.
+    Load(Buffer, Value),
+    /// The word of one of the thread's stacks at an index.
+    Peek(usize, Value),
+}
+
+/// A step of a program.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant explains its fields")]
+pub enum Statement {
+    /// Defines a value.
+    Let(Value, Expression),
+    /// Defines four values as the words of quad `at + offset` of a buffer.
+    LoadQuad { words: [Value; 4], buffer: Buffer, at: Value, offset: u32 },
+    /// Writes `values` to a buffer, from index `word` on.
+    Store { buffer: Buffer, word: Value, values: Vec<Value> },
+    /// Writes a word of one of the thread's stacks.
+    Poke { stack: usize, index: Value, value: Value },
+    /// Runs `body` where `condition` holds, and then defines each phi.
+    If { condition: Value, body: Vec<Statement>, phis: Vec<Phi> },
+    /// Defines each phi, runs `head`, and while `condition` holds runs `body` and starts again.
+    /// The phis stay visible after the loop.
+    Loop { phis: Vec<Phi>, head: Vec<Statement>, condition: Value, body: Vec<Statement> },
+}
+
+/// A value that depends on whether a body has just run. All phis of a statement change at once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Phi {
+    /// The value that it defines.
+    pub result: Value,
+    /// What that is if the body has not run.
+    pub before: Value,
+    /// What that is if it has.
+    pub after: Value,
+}
+
+/// A kernel, ready for an emitter.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The type of each value.
+    pub kinds: Vec<Kind>,
+    /// The bits of each value that is a constant, which no statement defines. A `Bool` is 0 or 1.
+    pub constants: Vec<Option<u32>>,
+    /// What each thread does.
+    pub body: Vec<Statement>,
+    /// The number of private arrays of [`STACK_WORDS`](bitray_core::lanes::STACK_WORDS) in each thread.
+    pub stacks: usize,
+    /// The buffers that it uses. It only writes those in [`written`](Self::written), and only reads the rest.
+    pub buffers: Vec<Buffer>,
+    /// The buffers that it writes.
+    pub written: Vec<Buffer>,
+    /// The indices of the parameter words that it uses.
+    pub parameters: Vec<usize>,
+}
+
+impl Program {
+    /// The type of a value.
+    pub fn kind(&self, value: Value) -> Kind {
+        self.kinds[value.0 as usize]
+    }
+
+    /// The bits of a value, if it is a constant.
+    pub fn constant(&self, value: Value) -> Option<u32> {
+        self.constants[value.0 as usize]
+    }
+}
+
+impl Expression {
+    /// The values that it reads.
+    pub fn operands(self) -> impl Iterator<Item = Value> {
+        let operands = match self {
+            Self::Index | Self::Parameter(_) => [None; 3],
+            Self::Unary(_, a) | Self::Load(_, a) | Self::Peek(_, a) => [Some(a), None, None],
+            Self::Binary(_, a, b) => [Some(a), Some(b), None],
+            Self::LooseFma(a, b, c) | Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
+/// Calls `visit` on every statement of a block and of the blocks within it.
+pub fn for_each_statement(block: &[Statement], visit: &mut impl FnMut(&Statement)) {
+    for statement in block {
+        visit(statement);
+        match statement {
+            Statement::If { body, .. } => for_each_statement(body, visit),
+            Statement::Loop { head, body, .. } => {
+                for_each_statement(head, visit);
+                for_each_statement(body, visit);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The program being recorded. It computes nothing twice; drivers do the real optimisation.
+
+use crate::program::{Binary, Expression, Kind, Program, Statement, Unary, Value};
+use bitray_core::layout::Buffer;
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+thread_local! {
+    static TAPE: RefCell<Tape> = RefCell::default();
+}
+
+/// Lends this thread's tape. Keeping it here lets operators record without being handed it.
+pub fn with_tape<T>(action: impl FnOnce(&mut Tape) -> T) -> T {
+    TAPE.with_borrow_mut(action)
+}
+
+#[derive(Default)]
+pub struct Tape {
+    program: Program,
+    constants: HashMap<(Kind, u32), Value>,
+    /// For each value that reinterprets or negates another, how, and that other.
+    inverses: HashMap<(Unary, Value), Value>,
+    /// The blocks that are open, outermost first.
+    scopes: Vec<Scope>,
+    free_stacks: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Scope {
+    statements: Vec<Statement>,
+    values: HashMap<Expression, Value>,
+    quads: HashMap<(Buffer, Value, u32), [Value; 4]>,
+}
+
+impl Tape {
+    pub fn new() -> Self {
+        Self { scopes: vec![Scope::default()], ..Self::default() }
+    }
+
+    pub fn finish(&mut self) -> Program {
+        let body = self.close();
+        Program { body, ..std::mem::take(self).program }
+    }
+
+    pub fn open(&mut self) {
+        self.scopes.push(Scope::default());
+    }
+
+    pub fn close(&mut self) -> Vec<Statement> {
+        self.scopes.pop().expect("a block is open").statements
+    }
+
+    fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("recorded values are only used while recording")
+    }
+
+    pub fn push(&mut self, statement: Statement) {
+        self.scope().statements.push(statement);
+    }
+
+    fn fresh(&mut self, kind: Kind, constant: Option<u32>) -> Value {
+        self.program.kinds.push(kind);
+        self.program.constants.push(constant);
+        Value(self.program.kinds.len() as u32 - 1)
+    }
+
+    pub fn fresh_like(&mut self, value: Value) -> Value {
+        self.fresh(self.program.kind(value), None)
+    }
+
+    pub fn known(&self, value: Value) -> Option<u32> {
+        self.program.constant(value)
+    }
+
+    pub fn constant(&mut self, kind: Kind, bits: u32) -> Value {
+        if let Some(&value) = self.constants.get(&(kind, bits)) {
+            return value;
+        }
+        let value = self.fresh(kind, Some(bits));
+        self.constants.insert((kind, bits), value);
+        value
+    }
+
+    pub fn define(&mut self, kind: Kind, expression: Expression) -> Value {
+        let earlier = self.scopes.iter().find_map(|scope| scope.values.get(&expression)).copied();
+        if let Some(value) = earlier.or_else(|| self.simplify(kind, expression)) {
+            return value;
+        }
+        let value = self.fresh(kind, None);
+        self.push(Statement::Let(value, expression));
+        // Buffers that a kernel reads never change under it, but its stacks do.
+        if !matches!(expression, Expression::Peek(..)) {
+            self.scope().values.insert(expression, value);
+        }
+        match expression {
+            Expression::Unary(Unary::ToBits, source) => self.inverses.insert((Unary::FromBits, value), source),
+            Expression::Unary(Unary::FromBits, source) => self.inverses.insert((Unary::ToBits, value), source),
+            Expression::Unary(Unary::Not, source) => self.inverses.insert((Unary::Not, value), source),
+            _ => None,
+        };
+        value
+    }
+
+    /// Folds logic on constants, so that branches which settings rule out are never recorded.
+    fn simplify(&mut self, kind: Kind, expression: Expression) -> Option<Value> {
+        match expression {
+            Expression::Unary(operation, a) => match (operation, self.known(a)) {
+                (Unary::Not, Some(bit)) => Some(self.constant(kind, bit ^ 1)),
+                (Unary::ToBits | Unary::FromBits, Some(bits)) => Some(self.constant(kind, bits)),
+                _ => self.inverses.get(&(operation, a)).copied(),
+            },
+            Expression::Binary(operation @ (Binary::And | Binary::Or), a, b) => {
+                let decisive = u32::from(operation == Binary::Or);
+                let [from_a, from_b] = [(a, b), (b, a)]
+                    .map(|(this, other)| self.known(this).map(|bit| if bit == decisive { this } else { other }));
+                from_a.or(from_b)
+            }
+            Expression::Select(_, a, b) if a == b => Some(a),
+            Expression::Select(mask, a, b) => self.known(mask).map(|bit| if bit == 1 { a } else { b }),
+            _ => None,
+        }
+    }
+
+    pub fn load_quad(&mut self, buffer: Buffer, at: Value, offset: u32) -> [Value; 4] {
+        if let Some(&words) = self.scopes.iter().find_map(|scope| scope.quads.get(&(buffer, at, offset))) {
+            return words;
+        }
+        let words = [(); 4].map(|()| self.fresh(Kind::U32, None));
+        self.push(Statement::LoadQuad { words, buffer, at, offset });
+        self.scope().quads.insert((buffer, at, offset), words);
+        words
+    }
+
+    pub fn take_stack(&mut self) -> usize {
+        self.free_stacks.pop().unwrap_or_else(|| {
+            self.program.stacks += 1;
+            self.program.stacks - 1
+        })
+    }
+
+    pub fn return_stack(&mut self, stack: usize) {
+        self.free_stacks.push(stack);
+    }
+}
