@@ -6,6 +6,7 @@
 
 mod asset;
 mod bounds;
+mod builtin;
 mod error;
 mod light;
 mod load;
@@ -17,6 +18,7 @@ mod srgb;
 mod validate;
 
 pub use asset::{Asset, Joint, Part};
+pub use builtin::{House, house, quadrotor, robot_arm};
 pub use error::SceneError;
 pub use light::{Background, Light, LightKind, Panorama};
 pub use load::{asset_from_bytes, load_asset, load_scene, scene_from_bytes};
