@@ -20,9 +20,13 @@ impl Budget {
         self.0.update(|left| left.saturating_add(input_bytes.saturating_mul(GROWTH)).min(isize::MAX as u64));
     }
 
+    pub(super) fn left(&self) -> u64 {
+        self.0.get()
+    }
+
     /// Takes the room for `count` things of `size` bytes, and returns the count.
     pub(super) fn spend(&self, count: u64, size: usize) -> Loaded<usize> {
-        let left = self.0.get().checked_sub(count.saturating_mul(size.max(1) as u64)).ok_or_else(|| {
+        let left = self.left().checked_sub(count.saturating_mul(size.max(1) as u64)).ok_or_else(|| {
             format!("{count} items of {size} bytes pass the limit: a file may unpack to 1 GiB plus {GROWTH} times its size")
         })?;
         self.0.set(left);

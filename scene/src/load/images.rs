@@ -3,7 +3,7 @@
 use super::budget::Budget;
 use super::{Context, Loaded};
 use crate::Image;
-use image::{ImageReader, Limits};
+use image::{ImageFormat, ImageReader, Limits};
 use jpeg_decoder::PixelFormat;
 use std::borrow::Cow;
 use std::io::Cursor;
@@ -19,19 +19,41 @@ pub(super) struct EncodedImage<'a> {
 impl<'a> EncodedImage<'a> {
     /// Reads the header alone. The format is told from the bytes, since names and MIME types often lie.
     pub(super) fn new(bytes: Cow<'a, [u8]>, budget: &Budget) -> Loaded<Self> {
-        let size = if bytes.starts_with(JPEG_MAGIC) { jpeg_size(&bytes)? } else { size(&bytes)? };
+        let size = (codec(&bytes).size)(&bytes)?;
         reserve(size, size_of::<[u8; 4]>(), budget)?;
         Ok(Self { bytes, size })
     }
 
     pub(super) fn decode(&self) -> Loaded<Image> {
         let (width, height) = self.size;
-        let texels = if self.bytes.starts_with(JPEG_MAGIC) {
-            decode_jpeg(&self.bytes)?
-        } else {
-            decode(&self.bytes)?.into_rgba8().as_chunks().0.to_vec()
-        };
-        Ok(Image { width, height, texels })
+        Ok(Image { width, height, texels: (codec(&self.bytes).texels)(&self.bytes)? })
+    }
+}
+
+struct Codec {
+    size: fn(&[u8]) -> Loaded<(u32, u32)>,
+    texels: fn(&[u8]) -> Loaded<Vec<[u8; 4]>>,
+}
+
+fn codec(bytes: &[u8]) -> Codec {
+    match bytes {
+        _ if bytes.starts_with(JPEG_MAGIC) => Codec { size: jpeg_size, texels: decode_jpeg },
+        #[cfg(feature = "ktx2")]
+        _ if bytes.starts_with(super::ktx2::MAGIC) => {
+            Codec { size: super::ktx2::size, texels: super::ktx2::decode }
+        }
+        _ => Codec {
+            size: png_or_webp_size,
+            texels: |bytes| Ok(decode(bytes)?.into_rgba8().as_chunks().0.to_vec()),
+        },
+    }
+}
+
+/// Naming the formats keeps them from depending on which features of `image` the user's program turns on.
+fn png_or_webp_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
+    match image::guess_format(bytes) {
+        Ok(ImageFormat::Png | ImageFormat::WebP) => size(bytes),
+        _ => Err("it is not an image of a supported format; save it as PNG or JPEG".into()),
     }
 }
 
@@ -43,7 +65,7 @@ pub(super) fn reserve((width, height): (u32, u32), texel_bytes: usize, budget: &
 }
 
 fn reader(bytes: &[u8]) -> Loaded<ImageReader<Cursor<&[u8]>>> {
-    let format = image::guess_format(bytes).map_err(|_| "it is not an image of a known format")?;
+    let format = image::guess_format(bytes).about("bad header")?;
     Ok(ImageReader::with_format(Cursor::new(bytes), format))
 }
 

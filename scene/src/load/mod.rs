@@ -4,6 +4,8 @@ mod budget;
 mod files;
 mod gltf;
 mod images;
+#[cfg(feature = "ktx2")]
+mod ktx2;
 mod panorama;
 
 use crate::{Asset, Scene, SceneError};

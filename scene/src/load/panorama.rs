@@ -1,8 +1,9 @@
 //! Radiance and OpenEXR panoramas.
 
 use super::files::Files;
-use super::{Loaded, from_bytes, from_file, images};
+use super::{Context, Loaded, from_bytes, from_file, images};
 use crate::{Panorama, Scene, SceneError};
+use exr::{compression::Compression, meta::MetaData};
 use image::ImageFormat;
 use std::path::Path;
 
@@ -22,8 +23,10 @@ impl Panorama {
 }
 
 fn parse(bytes: &[u8], files: &Files) -> Loaded<Panorama> {
-    if !matches!(image::guess_format(bytes), Ok(ImageFormat::Hdr | ImageFormat::OpenExr)) {
-        return Err("is neither a Radiance (.hdr) nor an OpenEXR (.exr) image".into());
+    match image::guess_format(bytes) {
+        Ok(ImageFormat::Hdr) => {}
+        Ok(ImageFormat::OpenExr) => refuse_dwa(bytes)?,
+        _ => return Err("is neither a Radiance (.hdr) nor an OpenEXR (.exr) image".into()),
     }
     images::reserve(images::size(bytes)?, size_of::<[f32; 3]>(), &files.budget)?;
     let image = images::decode(bytes)?.into_rgb32f();
@@ -33,4 +36,16 @@ fn parse(bytes: &[u8], files: &Files) -> Loaded<Panorama> {
     }
     let texels = image.pixels().map(|texel| texel.0.map(|value| value.clamp(0.0, Scene::MAX_RADIANCE)));
     Ok(Panorama { width, height, texels: texels.collect() })
+}
+
+/// The decoder for DWA uses the platform's own `powf` and `cos`.
+fn refuse_dwa(bytes: &[u8]) -> Loaded<()> {
+    let headers = MetaData::read_from_buffered(bytes, false).about("bad header")?.headers;
+    if headers.iter().any(|header| matches!(header.compression, Compression::DWAA(_) | Compression::DWAB(_)))
+    {
+        return Err(
+            "uses DWA compression, which decodes differently by platform; save it with PIZ or ZIP".into()
+        );
+    }
+    Ok(())
 }

@@ -85,6 +85,10 @@ impl<'a> Accessor<'a> {
         Self { count: bytes.len() / format.size(), stride: format.size(), bytes: bytes.into(), format }
     }
 
+    pub(super) fn borrowed(&self) -> Accessor<'_> {
+        Accessor { bytes: Cow::Borrowed(&self.bytes), ..*self }
+    }
+
     fn patched(self, document: &'a Document, sparse: &Sparse) -> Loaded<Self> {
         let (size, count) = (self.format.size(), sparse.count.0);
         let component = valid("componentType", sparse.indices.component_type)?.0;

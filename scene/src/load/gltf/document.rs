@@ -16,6 +16,9 @@ pub(super) struct Document<'a> {
     binary_chunk: Option<Cow<'a, [u8]>>,
     /// Each is read when first needed, so unused ones may be absent.
     buffers: Vec<OnceCell<Loaded<Vec<u8>>>>,
+    /// The same for compressed views.
+    #[cfg(feature = "meshopt")]
+    views: Vec<OnceCell<Loaded<Option<Vec<u8>>>>>,
     ignored: RefCell<BTreeSet<String>>,
 }
 
@@ -23,7 +26,15 @@ impl<'a> Document<'a> {
     pub(super) fn new(bytes: &'a [u8], files: &'a Files<'a>) -> Loaded<Self> {
         let (root, binary_chunk) = parse(bytes)?;
         let ignored = RefCell::new(extensions::ignored(&root)?.collect());
-        Ok(Self { buffers: vec![OnceCell::new(); root.buffers.len()], root, files, binary_chunk, ignored })
+        Ok(Self {
+            buffers: vec![OnceCell::new(); root.buffers.len()],
+            #[cfg(feature = "meshopt")]
+            views: vec![OnceCell::new(); root.buffer_views.len()],
+            root,
+            files,
+            binary_chunk,
+            ignored,
+        })
     }
 
     /// Notes that something in the file has no effect.
@@ -50,12 +61,19 @@ impl<'a> Document<'a> {
 
     pub(super) fn view(&self, index: Index<json::buffer::View>) -> Loaded<&[u8]> {
         let view = self.get("buffer view", index)?;
+        #[cfg(feature = "meshopt")]
+        {
+            let decoded = self.views[index.value()].get_or_init(|| super::meshopt::decode(self, view));
+            if let Some(bytes) = decoded.as_ref().about(format_args!("buffer view {index}"))? {
+                return Ok(bytes);
+            }
+        }
         let offset = view.byte_offset.unwrap_or_default().0;
         slice(self.buffer(view.buffer)?, offset, view.byte_length.0)
             .about(format_args!("buffer view {index}"))
     }
 
-    fn buffer(&self, index: Index<json::Buffer>) -> Loaded<&[u8]> {
+    pub(super) fn buffer(&self, index: Index<json::Buffer>) -> Loaded<&[u8]> {
         match (&self.get("buffer", index)?.uri, &self.binary_chunk) {
             (Some(uri), _) => {
                 let bytes = self.buffers[index.value()].get_or_init(|| self.files.fetch(uri));

@@ -6,6 +6,9 @@ use gltf::json;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+pub(super) const BASIS: &str = "KHR_texture_basisu";
+pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
+pub(super) const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];
 pub(super) const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 pub(super) const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 pub(super) const WEBP: &str = "EXT_texture_webp";
@@ -36,20 +39,32 @@ const REFINEMENTS: &[&str] = &[
     "KHR_materials_volume",
 ];
 
+/// The cargo feature that reads an extension, and whether it is on.
+fn feature(extension: &str) -> Option<(&'static str, bool)> {
+    match extension {
+        BASIS => Some(("ktx2", cfg!(feature = "ktx2"))),
+        DRACO => Some(("draco", cfg!(feature = "draco"))),
+        _ => MESHOPT.contains(&extension).then_some(("meshopt", cfg!(feature = "meshopt"))),
+    }
+}
+
 /// The file's extensions that will be ignored, or a refusal if it cannot do without one of them.
 pub(super) fn ignored(root: &json::Root) -> Loaded<impl Iterator<Item = String>> {
-    let unread = |name: &&String| !READ.contains(&name.as_str());
+    let unread = |name: &&String| !READ.contains(&name.as_str()) && !matches!(feature(name), Some((_, true)));
     let mut required = root.extensions_required.iter().filter(unread);
-    match required.find(|name| !REFINEMENTS.contains(&name.as_str())) {
-        Some(name) => Err(format!("requires the unsupported extension {name}; export it without")),
+    match required.find(|name| !REFINEMENTS.contains(&name.as_str())).map(|name| (name, feature(name))) {
+        Some((name, Some((feature, _)))) => {
+            Err(format!("requires {name}; build with the feature `{feature}`"))
+        }
+        Some((name, None)) => Err(format!("requires the unsupported extension {name}; export it without")),
         None => Ok(root.extensions_used.iter().chain(&root.extensions_required).filter(unread).cloned()),
     }
 }
 
-/// Reads an extension for which the `gltf` crate has no field.
+/// Reads the first of the named extensions that is present, among those that the `gltf` crate leaves as JSON.
 pub(super) fn find<T: DeserializeOwned>(
     others: Option<&Map<String, Value>>,
-    name: &str,
+    names: &[&str],
 ) -> Loaded<Option<T>> {
-    others.and_then(|others| others.get(name)).map(|value| typed(value.clone()).about(name)).transpose()
+    names.iter().find_map(|&name| Some(typed(others?.get(name)?.clone()).about(name))).transpose()
 }

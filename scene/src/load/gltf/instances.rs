@@ -88,7 +88,7 @@ impl Instancing {
 /// The transform of each copy in the node's frame, if the node has copies.
 fn copies(document: &Document, node: &json::Node) -> Loaded<Option<Vec<Pose>>> {
     let others = node.extensions.as_ref().map(|extensions| &extensions.others);
-    let Some(instancing) = extensions::find::<Instancing>(others, extensions::INSTANCING)? else {
+    let Some(instancing) = extensions::find::<Instancing>(others, &[extensions::INSTANCING])? else {
         return Ok(None);
     };
     let translations = instancing.read(document, "TRANSLATION")?;

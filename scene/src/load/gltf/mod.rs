@@ -7,11 +7,15 @@ mod accessor;
 mod asset;
 mod deform;
 mod document;
+#[cfg(feature = "draco")]
+mod draco;
 mod extensions;
 mod frame;
 mod geometry;
 mod instances;
 mod materials;
+#[cfg(feature = "meshopt")]
+mod meshopt;
 mod nodes;
 mod parse;
 mod primitive;

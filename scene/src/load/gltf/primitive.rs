@@ -6,12 +6,21 @@ use crate::load::{Context, Loaded};
 use gltf::json::mesh::{Mode, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
+use std::collections::BTreeMap;
+
+/// The data that a compressed primitive has in place of its accessors'.
+#[derive(Default)]
+pub(super) struct Unpacked {
+    pub indices: Option<Vec<u32>>,
+    pub attributes: BTreeMap<Semantic, Accessor<'static>>,
+}
 
 pub(super) struct Primitive<'a> {
     pub json: &'a json::mesh::Primitive,
     /// Indices into the vertices that [`Self::attribute`] returns.
     pub triangles: Vec<[u32; 3]>,
     document: &'a Document<'a>,
+    unpacked: Unpacked,
     /// The length of the file's attribute arrays.
     stored: usize,
     /// Which of their elements become vertices.
@@ -22,13 +31,20 @@ impl<'a> Primitive<'a> {
     /// `None` for a primitive that has no surface.
     pub(super) fn open(document: &'a Document, json: &'a json::mesh::Primitive) -> Loaded<Option<Self>> {
         let mode = valid("mode", json.mode)?;
-        let mut primitive = Self { json, triangles: Vec::new(), document, stored: 0, kept: Vec::new() };
+        #[cfg(feature = "draco")]
+        let unpacked = super::draco::decode(document, json)?;
+        #[cfg(not(feature = "draco"))]
+        let unpacked = Unpacked::default();
+        let mut primitive =
+            Self { json, triangles: Vec::new(), document, unpacked, stored: 0, kept: Vec::new() };
         let left_out = match mode {
             Mode::Points => "points",
             Mode::Lines | Mode::LineLoop | Mode::LineStrip => "lines",
-            _ => match primitive.accessor(Semantic::Positions)? {
-                Some(positions) => {
-                    primitive.stored = positions.count;
+            _ => match primitive.accessor(Semantic::Positions)?.map(|positions| positions.count) {
+                Some(stored) => {
+                    primitive.stored = stored;
+                    // Draco gives back a list, whatever it was made from.
+                    let mode = if primitive.unpacked.indices.is_some() { Mode::Triangles } else { mode };
                     primitive.triangles = assemble(mode, &primitive.renumbered_indices()?);
                     return Ok(Some(primitive));
                 }
@@ -42,9 +58,10 @@ impl<'a> Primitive<'a> {
     /// Also chooses the vertices to keep.
     fn renumbered_indices(&mut self) -> Loaded<Vec<u32>> {
         let (document, stored) = (self.document, self.stored);
-        let mut indices = match self.json.indices {
-            Some(indices) => Accessor::open(document, indices)?.indices(document)?,
-            None => (0..document.spend(stored as u64, size_of::<u32>())? as u32).collect(),
+        let mut indices = match (self.unpacked.indices.take(), self.json.indices) {
+            (Some(indices), _) => indices,
+            (None, Some(indices)) => Accessor::open(document, indices)?.indices(document)?,
+            (None, None) => (0..document.spend(stored as u64, size_of::<u32>())? as u32).collect(),
         };
         document.spend(indices.len() as u64, size_of::<[u32; 4]>())?;
         if let Some(stray) = indices.iter().find(|&&index| index as usize >= stored) {
@@ -62,7 +79,10 @@ impl<'a> Primitive<'a> {
         Ok(indices)
     }
 
-    pub(super) fn accessor(&self, semantic: Semantic) -> Loaded<Option<Accessor<'a>>> {
+    pub(super) fn accessor(&self, semantic: Semantic) -> Loaded<Option<Accessor<'_>>> {
+        if let Some(unpacked) = self.unpacked.attributes.get(&semantic) {
+            return Ok(Some(unpacked.borrowed()));
+        }
         let index = self.json.attributes.get(&Checked::Valid(semantic));
         index.map(|&index| Accessor::open(self.document, index)).transpose()
     }

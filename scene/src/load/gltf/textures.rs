@@ -38,7 +38,7 @@ impl Reference {
         uv_set: u32,
         others: Option<&Map<String, Value>>,
     ) -> Loaded<Self> {
-        Self::new(document, texture, uv_set, extensions::find(others, extensions::TEXTURE_TRANSFORM)?)
+        Self::new(document, texture, uv_set, extensions::find(others, &[extensions::TEXTURE_TRANSFORM])?)
     }
 
     fn new(
@@ -87,7 +87,7 @@ fn source(texture: &json::Texture) -> Loaded<Index<json::Image>> {
         return Ok(texture.source);
     }
     let others = texture.extensions.as_ref().map(|extensions| &extensions.others);
-    let alternative: Option<Alternative> = extensions::find(others, extensions::WEBP)?;
+    let alternative: Option<Alternative> = extensions::find(others, &[extensions::WEBP, extensions::BASIS])?;
     Ok(alternative.ok_or("it has no image in a supported format")?.source)
 }
 

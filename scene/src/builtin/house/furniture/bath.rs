@@ -18,7 +18,7 @@ pub fn add_tap(model: &mut Model, palette: &Palette, height: f32) {
         [0.17, -0.07],
     ];
     model.pipe(&palette.brass, &neck.map(|[y, z]| [0.0, 0.07 + y, height + z]), 0.012);
-    model.disc(&palette.brass, [0.0, 0.07, 0.0], 0.024, 0.04);
+    model.disc(&palette.brass, [0.0, 0.07, -0.003], 0.024, 0.04);
 }
 
 /// A turned bowl of radius 1, stretched into an oval with these half axes.

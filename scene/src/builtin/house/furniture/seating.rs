@@ -58,7 +58,7 @@ pub fn bed(palette: &Palette, dice: &mut Dice) -> Instance {
     add_legs(&mut model, &palette.wood, centred(1.55), [0.15, 2.02], 0.16, 0.035);
     model.rounded(&palette.wood, centred(1.72), [0.05, 2.14], [0.15, 0.3], 0.015);
     for panel in 0..6 {
-        model.rounded(&palette.sofa, around(0.3 * (panel as f32 - 2.5), 0.3), [0.0, 0.1], [0.2, 1.08], 0.04);
+        model.rounded(&palette.sofa, around(0.3 * (panel as f32 - 2.5), 0.3), [0.0, 0.1], [0.2, 1.03], 0.04);
     }
     model.rounded(linen, centred(1.6), [0.1, 2.09], [0.28, 0.52], 0.06);
     model.rounded(linen, centred(1.69), [0.75, 2.12], [0.29, 0.57], 0.08);
