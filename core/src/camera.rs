@@ -144,9 +144,16 @@ impl<L: Lanes> Pinhole<L> {
             & widest.lt(forward * pow2(13))
             & normal.reach().gt(forward * forward * pow2(-36));
         // The constructors' cameras are already right, but for rounding, and stay as they are.
-        let scale = ((forward - 1.0).abs().lt(pow2(-21)) | !usable).select(Float::from(1.0), forward.max(pow2(-20)).recip());
+        let scale = ((forward - 1.0).abs().lt(pow2(-21)) | !usable)
+            .select(Float::from(1.0), forward.max(pow2(-20)).recip());
         let [corner, across, down] = each([self.corner, across, down], |vector| (vector * scale).tidy());
-        (usable, usable.select(Self { origin: self.origin.snap(), corner, steps: [across, down] }, Camera::default()))
+        (
+            usable,
+            usable.select(
+                Self { origin: self.origin.snap(), corner, steps: [across, down] },
+                Camera::default(),
+            ),
+        )
     }
 
     /// The direction through a point of the image, in steps from its top left corner.

@@ -49,9 +49,10 @@ impl IdLayout {
         match id.checked_sub(self.scene_instances) {
             None => Source::Scene(id),
             Some(_) if id == MISS || self.slots_per_overlay == 0 => Source::Miss,
-            Some(index) => {
-                Source::Overlay { overlay: index / self.slots_per_overlay, slot: index % self.slots_per_overlay }
-            }
+            Some(index) => Source::Overlay {
+                overlay: index / self.slots_per_overlay,
+                slot: index % self.slots_per_overlay,
+            },
         }
     }
 }

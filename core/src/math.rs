@@ -80,8 +80,10 @@ impl<L: Lanes> Float<L> {
         let quadrant = (self * FRAC_2_PI + 0.5).floor();
         let x = self - quadrant * 1.570_312_5 - quadrant * 4.837_513e-4 - quadrant * 7.549_79e-8;
         let square = x * x;
-        let sin = x + x * square * polynomial(square, [-1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0]);
-        let cos = polynomial(square, [1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0, -1.0 / 3_628_800.0]);
+        let sin =
+            x + x * square * polynomial(square, [-1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0]);
+        let cos =
+            polynomial(square, [1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0, -1.0 / 3_628_800.0]);
         let quadrant = quadrant.truncate();
         let (sin, cos) = quadrant.has(1).select((cos, -sin), (sin, cos));
         quadrant.has(2).select((-sin, -cos), (sin, cos))

@@ -17,7 +17,11 @@ pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id:
         return load_static(l);
     }
     l.either(id.lt(scene.instance_count), load_static, |l| {
-        Instance::load(l, Buffer::Placed, context.parameters.placed_address(world.moment, id - scene.instance_count))
+        Instance::load(
+            l,
+            Buffer::Placed,
+            context.parameters.placed_address(world.moment, id - scene.instance_count),
+        )
     })
 }
 
@@ -50,7 +54,9 @@ impl<L: Lanes> Facet<L> {
             let instance = load_instance(l, context, world, hit.instance);
             let mesh = Mesh::load(l, Buffer::Library, instance.mesh);
             let face = Face::load(l, Buffer::Library, instance.mesh + Mesh::<L>::QUADS + hit.triangle);
-            let vertices = each(face.corners, |index| Vertex::load(l, Buffer::Library, mesh.vertices + index * Vertex::<L>::QUADS));
+            let vertices = each(face.corners, |index| {
+                Vertex::load(l, Buffer::Library, mesh.vertices + index * Vertex::<L>::QUADS)
+            });
             let [a, b, c] = each(vertices, |vertex| vertex.position);
             let corners = Triangle { a, b, c }.to_world(instance.transform);
             let material = instance.materials + face.material_slot * MATERIAL_STRIDE;
@@ -81,28 +87,55 @@ impl<L: Lanes> Facet<L> {
     }
 
     /// A per-vertex attribute of four numbers, or `absent` where the mesh's `array` of them is `NONE`.
-    pub fn attribute(&self, l: L, array: Uint<L>, weights: [Float<L>; 2], absent: f32) -> (Vec3<L>, Float<L>) {
+    pub fn attribute(
+        &self,
+        l: L,
+        array: Uint<L>,
+        weights: [Float<L>; 2],
+        absent: f32,
+    ) -> (Vec3<L>, Float<L>) {
         l.when(array.ne(NONE), (Vec3::splat(absent), absent.into()), |l| {
             let corners = each(self.indices, |index| l.load_quads::<1>(Buffer::Library, array + index)[0]);
-            let [x, y, z, w] = each([0, 1, 2, 3], |k| blend(each(corners, |quad| Float::from_bits(quad[k])), weights));
+            let [x, y, z, w] =
+                each([0, 1, 2, 3], |k| blend(each(corners, |quad| Float::from_bits(quad[k])), weights));
             (Vec3::new(x, y, z), w)
         })
     }
 
     /// Its base colour at a point: the material's, the vertices' and the texture's.
-    pub fn base_color(&self, l: L, material: &Material<L>, weights: [Float<L>; 2], footprint: Option<&Footprint<L>>) -> Vec3<L> {
+    pub fn base_color(
+        &self,
+        l: L,
+        material: &Material<L>,
+        weights: [Float<L>; 2],
+        footprint: Option<&Footprint<L>>,
+    ) -> Vec3<L> {
         let (tint, _) = self.attribute(l, self.mesh.colors, weights, 1.0);
-        (material.base_color * tint * self.sample(l, material, Map::BaseColor, weights, footprint)).min(Vec3::splat(1.0))
+        (material.base_color * tint * self.sample(l, material, Map::BaseColor, weights, footprint))
+            .min(Vec3::splat(1.0))
     }
 
     /// Its alpha at a point: the material's, the vertices' and the texture's.
-    pub fn alpha(&self, l: L, material: &Material<L>, weights: [Float<L>; 2], footprint: Option<&Footprint<L>>) -> Float<L> {
+    pub fn alpha(
+        &self,
+        l: L,
+        material: &Material<L>,
+        weights: [Float<L>; 2],
+        footprint: Option<&Footprint<L>>,
+    ) -> Float<L> {
         let (_, tint) = self.attribute(l, self.mesh.colors, weights, 1.0);
         (material.alpha * tint * self.sample(l, material, Map::Alpha, weights, footprint).x).min(1.0).tidy()
     }
 
     /// One of its material's textures at a point, or white if there is none. Without a footprint, level 0.
-    pub fn sample(&self, l: L, material: &Material<L>, map: Map, weights: [Float<L>; 2], footprint: Option<&Footprint<L>>) -> Vec3<L> {
+    pub fn sample(
+        &self,
+        l: L,
+        material: &Material<L>,
+        map: Map,
+        weights: [Float<L>; 2],
+        footprint: Option<&Footprint<L>>,
+    ) -> Vec3<L> {
         l.when(material.flags.has(map.bit()), Vec3::splat(1.0), |l| {
             l.outlined(|l| {
                 let texture = self.texture(l, map);
@@ -113,7 +146,11 @@ impl<L: Lanes> Facet<L> {
 
     /// The record of a texture that its material has.
     pub fn texture(&self, l: L, map: Map) -> Texture<L> {
-        Texture::load(l, Buffer::Library, self.material + (Material::<L>::QUADS + map as u32 * Texture::<L>::QUADS))
+        Texture::load(
+            l,
+            Buffer::Library,
+            self.material + (Material::<L>::QUADS + map as u32 * Texture::<L>::QUADS),
+        )
     }
 
     /// The u of its three corners in a texture, and their v.
@@ -122,7 +159,9 @@ impl<L: Lanes> Facet<L> {
         let corners = l.when(set.is_nonzero(), first, |l| {
             l.when(set.lt(self.mesh.uv_set_count), [[Float::from(0.0); 2]; 3], |l| {
                 let start = self.mesh.more_uvs * 4 + (set - 1) * self.mesh.vertex_count * 2;
-                each(self.indices, |index| each([0, 1], |k| Float::from_bits(l.load(Buffer::Library, start + index * 2 + k))))
+                each(self.indices, |index| {
+                    each([0, 1], |k| Float::from_bits(l.load(Buffer::Library, start + index * 2 + k)))
+                })
             })
         });
         each(texture.transform, |row| each(corners, |[u, v]| row.x * u + row.y * v + row.z))

@@ -73,7 +73,13 @@ impl<L: Lanes> Query<L> {
 
 /// Whether an alpha-masked triangle is solid at a point.
 #[lanes]
-fn is_solid<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, hit: Hit<L>, weights: [Float<L>; 2]) -> Mask<L> {
+fn is_solid<L: Lanes>(
+    l: L,
+    context: &Context<L>,
+    world: &World<L>,
+    hit: Hit<L>,
+    weights: [Float<L>; 2],
+) -> Mask<L> {
     l.outlined(|l| {
         let facet = Facet::load(l, context, world, hit);
         let material = facet.material(l);

@@ -20,7 +20,9 @@ pub enum Error {
     },
 
     /// A device failed the arithmetic self-test.
-    #[error("{device} would not give the same bits as other backends: it gets {check} wrong; choose another backend, or allow inexact output")]
+    #[error(
+        "{device} would not give the same bits as other backends: it gets {check} wrong; choose another backend, or allow inexact output"
+    )]
     Inexact {
         /// The device.
         device: String,
@@ -80,14 +82,18 @@ pub enum Error {
     },
 
     /// A camera turned out to be bad on the device. It saw nothing, and the rest of the frame is good.
-    #[error("camera {camera} saw nothing: it is not finite or has no image plane, at shutter close or during the exposure")]
+    #[error(
+        "camera {camera} saw nothing: it is not finite or has no image plane, at shutter close or during the exposure"
+    )]
     BlindCamera {
         /// One of the cameras at fault.
         camera: u32,
     },
 
     /// A pose turned out to be bad on the device. Its part was hidden, and the rest of the frame is good.
-    #[error("slot {slot} of overlay {overlay} was hidden: its pose, scale or joint coordinate is not valid, or puts it out of range")]
+    #[error(
+        "slot {slot} of overlay {overlay} was hidden: its pose, scale or joint coordinate is not valid, or puts it out of range"
+    )]
     HiddenPart {
         /// One of the overlays at fault.
         overlay: u32,
@@ -96,7 +102,9 @@ pub enum Error {
     },
 
     /// An overlay has no room for an asset.
-    #[error("overlay {overlay} has no {parts} free slots in a row; despawn something or raise slots_per_overlay")]
+    #[error(
+        "overlay {overlay} has no {parts} free slots in a row; despawn something or raise slots_per_overlay"
+    )]
     OverlayFull {
         /// The overlay's index.
         overlay: u32,

@@ -157,9 +157,17 @@ impl<R: Runner> Queue for HostQueue<R> {
     fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
         let (library, derived) = &*self.shared.library.read().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: atomics have the size and alignment of their words, and the borrow is exclusive.
-        let mut words = self.buffers.each_mut().map(|words| unsafe { &*(words.as_mut_slice() as *mut [u32] as *const [AtomicU32]) });
+        let mut words = self
+            .buffers
+            .each_mut()
+            .map(|words| unsafe { &*(words.as_mut_slice() as *mut [u32] as *const [AtomicU32]) });
         words[Buffer::Library.index()] = library;
-        self.shared.runner.run(kernel, parameters, &Buffers { words, parameters: parameters.words() }, derived);
+        self.shared.runner.run(
+            kernel,
+            parameters,
+            &Buffers { words, parameters: parameters.words() },
+            derived,
+        );
         Ok(())
     }
 

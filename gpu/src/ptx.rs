@@ -139,7 +139,8 @@ impl Printer<'_> {
 
     fn expression(&mut self, value: Value, expression: Expression) {
         let result = self.register(value);
-        let operands = expression.operands().map(|operand| self.register(operand)).collect::<Vec<_>>().join(", ");
+        let operands =
+            expression.operands().map(|operand| self.register(operand)).collect::<Vec<_>>().join(", ");
         match expression {
             Expression::Index => {
                 line!(self, "mov.u32 %block, %ctaid.x;\nmov.u32 %thread, %tid.x;");
@@ -149,7 +150,9 @@ impl Printer<'_> {
             Expression::Unary(operation, _) => line!(self, "{} {result}, {operands};", unary(operation)),
             Expression::Binary(operation, ..) => line!(self, "{} {result}, {operands};", binary(operation)),
             Expression::LooseFma(..) => line!(self, "fma.rn.f32 {result}, {operands};"),
-            Expression::Select(mask, a, b) => line!(self, "selp.b32 {result}, %v{}, %v{}, %p{};", a.0, b.0, mask.0),
+            Expression::Select(mask, a, b) => {
+                line!(self, "selp.b32 {result}, %v{}, %v{}, %p{};", a.0, b.0, mask.0)
+            }
             Expression::Load(buffer, word) => {
                 self.address("buffer", buffer.index(), word, 4);
                 line!(self, "ld.global.nc.b32 {result}, [%address];");

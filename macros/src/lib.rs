@@ -68,7 +68,8 @@ pub fn derive_state(item: TokenStream) -> TokenStream {
     let lanes = quote!(::bitray_core::lanes);
     let sizes: Vec<_> =
         item.fields.iter().map(|syn::Field { ty, .. }| quote!(<#ty as #lanes::State<L>>::WORDS)).collect();
-    let starts: Vec<_> = (0..sizes.len()).map(|k| &sizes[..k]).map(|before| quote!(0 #(+ #before)*)).collect();
+    let starts: Vec<_> =
+        (0..sizes.len()).map(|k| &sizes[..k]).map(|before| quote!(0 #(+ #before)*)).collect();
 
     let record = item.attrs.iter().find(|attribute| attribute.path().is_ident("record")).map(|attribute| {
         let quads = attribute.parse_args::<syn::MetaNameValue>().expect("#[record(quads = N)]").value;

@@ -71,7 +71,8 @@ impl Extent {
 }
 
 /// Something to put in a tree.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Item {
     /// Its box.
     pub extent: Extent,
@@ -156,8 +157,9 @@ impl Built<'_> {
         let (at, middle) = (*written, run.start + first_count as usize);
         *written += Node::<Host>::QUADS as usize;
         let children = self.splits[middle - 1];
-        let links = [(run.start..middle, children[0]), (middle..run.end, children[1])]
-            .map(|(run, child)| Uint(self.write_subtree(run, child.first_count, (quads, address), written, leaf)));
+        let links = [(run.start..middle, children[0]), (middle..run.end, children[1])].map(|(run, child)| {
+            Uint(self.write_subtree(run, child.first_count, (quads, address), written, leaf))
+        });
         let node = Node { bounds: children.map(|child| child.extent.bounds()), links };
         for (quad, value) in quads[at..].iter_mut().zip(encode(node)) {
             *quad = value;
@@ -183,7 +185,13 @@ impl Run {
 }
 
 /// Builds the subtree of `items` within `levels` levels of nodes, and counts those nodes.
-fn divide<F: Fork>(items: &mut [Item], splits: &mut [Split], run: Run, leaf_items: usize, levels: u32) -> (Subtree, usize) {
+fn divide<F: Fork>(
+    items: &mut [Item],
+    splits: &mut [Split],
+    run: Run,
+    leaf_items: usize,
+    levels: u32,
+) -> (Subtree, usize) {
     let count = items.len();
     // Halving always fits the levels that are left, so lopsided geometry cannot overflow a walk's stack.
     let may_choose = count > 1 && count.next_power_of_two().ilog2() < levels;
@@ -287,7 +295,9 @@ fn cheapest_among<F: Fork, const N: usize>(items: &[Item], middles: Extent) -> O
     let scale = middles.size().map(|size| if size > 1e-30 { (N - 1) as f32 / size } else { 0.0 });
     let grid = Grid { low: middles.low, scale };
     let mut best: Option<Plane> = None;
-    for (axis, bins) in fill_bins::<F, N>(items, &grid).iter().enumerate().filter(|&(axis, _)| scale[axis] > 0.0) {
+    for (axis, bins) in
+        fill_bins::<F, N>(items, &grid).iter().enumerate().filter(|&(axis, _)| scale[axis] > 0.0)
+    {
         // The least and the greatest middle fill the outer bins, so no side is ever empty.
         let (mut costs_above, mut above, mut below) = ([0.0; N], Bin::EMPTY, Bin::EMPTY);
         for k in (1..N).rev() {

@@ -127,6 +127,9 @@ impl<L: Lanes> BoxTransform<L> {
 
     /// The same box, sooner, with last bits that depend on the device. Only for culling.
     pub fn loose(&self, bounds: Bounds<L>) -> Bounds<L> {
-        Bounds { center: self.transform.loose_point(bounds.center), half: self.growth.loose_point(bounds.half) }
+        Bounds {
+            center: self.transform.loose_point(bounds.center),
+            half: self.growth.loose_point(bounds.half),
+        }
     }
 }

@@ -25,31 +25,59 @@ pub trait Search<L: Lanes> {
 
 /// Runs a search over a world's flattened triangles, its other instances and its overlays.
 #[lanes]
-pub fn search<L: Stacks, S: Search<L>>(l: L, context: &Context<L>, world: &World<L>, search: &S, mut best: S::Best) -> S::Best {
+pub fn search<L: Stacks, S: Search<L>>(
+    l: L,
+    context: &Context<L>,
+    world: &World<L>,
+    search: &S,
+    mut best: S::Best,
+) -> S::Best {
     // Overlays are usually nearest, so they go first and cull the rest.
     if context.features.overlays {
         best = search_overlays(l, context, world, search, best);
     }
-    best = descend(l, search, world.scene.flattened, best, |bounds| bounds, |l, at, best| {
-        let leaf = Leaf::load(l, Buffer::Library, at);
-        (search.visit(l, leaf, best), leaf.flags.has(leaf_flags::LAST))
-    });
+    best = descend(
+        l,
+        search,
+        world.scene.flattened,
+        best,
+        |bounds| bounds,
+        |l, at, best| {
+            let leaf = Leaf::load(l, Buffer::Library, at);
+            (search.visit(l, leaf, best), leaf.flags.has(leaf_flags::LAST))
+        },
+    );
     if context.features.instancing {
-        best = descend(l, search, world.scene.instanced, best, |bounds| bounds, |l, id, best| {
-            let instance = Instance::load(l, Buffer::Library, world.scene.instances + id * Instance::<L>::QUADS);
-            (search_instance(l, search, instance, id, best), Mask::from(true))
-        });
+        best = descend(
+            l,
+            search,
+            world.scene.instanced,
+            best,
+            |bounds| bounds,
+            |l, id, best| {
+                let instance =
+                    Instance::load(l, Buffer::Library, world.scene.instances + id * Instance::<L>::QUADS);
+                (search_instance(l, search, instance, id, best), Mask::from(true))
+            },
+        );
     }
     best
 }
 
 #[lanes]
-fn search_overlays<L: Stacks, S: Search<L>>(l: L, context: &Context<L>, world: &World<L>, search: &S, best: S::Best) -> S::Best {
+fn search_overlays<L: Stacks, S: Search<L>>(
+    l: L,
+    context: &Context<L>,
+    world: &World<L>,
+    search: &S,
+    best: S::Best,
+) -> S::Best {
     let parameters = &context.parameters;
     l.fold(world.overlay_count, best, |l, nth, best| {
         let overlay = world.overlay(l, nth);
         l.fold(parameters.groups_per_overlay, best, |l, index, best| {
-            let group = Group::load(l, Buffer::Groups, parameters.group_address(world.moment, overlay, index));
+            let group =
+                Group::load(l, Buffer::Groups, parameters.group_address(world.moment, overlay, index));
             let length = search.reaches(group.bounds, best).0.select(group.length, 0);
             let first = overlay * parameters.slots_per_overlay + index * GROUP_SLOTS;
             l.fold(length, best, |l, k, best| {
@@ -65,14 +93,27 @@ fn search_overlays<L: Stacks, S: Search<L>>(l: L, context: &Context<L>, world: &
 }
 
 #[lanes]
-fn search_instance<L: Stacks, S: Search<L>>(l: L, search: &S, instance: Instance<L>, id: Uint<L>, best: S::Best) -> S::Best {
+fn search_instance<L: Stacks, S: Search<L>>(
+    l: L,
+    search: &S,
+    instance: Instance<L>,
+    id: Uint<L>,
+    best: S::Best,
+) -> S::Best {
     let tree = Tree::load(l, Buffer::Library, instance.tree);
     let boxes = BoxTransform::new(instance.transform, tree.bounds);
-    descend(l, search, tree.root, best, |bounds| boxes.loose(bounds), |l, at, best| {
-        let leaf = Leaf::load(l, Buffer::Library, at);
-        let placed = Leaf { corners: leaf.corners.to_world(instance.transform), instance: id, ..leaf };
-        (search.visit(l, placed, best), leaf.flags.has(leaf_flags::LAST))
-    })
+    descend(
+        l,
+        search,
+        tree.root,
+        best,
+        |bounds| boxes.loose(bounds),
+        |l, at, best| {
+            let leaf = Leaf::load(l, Buffer::Library, at);
+            let placed = Leaf { corners: leaf.corners.to_world(instance.transform), instance: id, ..leaf };
+            (search.visit(l, placed, best), leaf.flags.has(leaf_flags::LAST))
+        },
+    )
 }
 
 /// Where a lane is in a tree.
@@ -98,26 +139,45 @@ fn descend<L: Stacks, S: Search<L>>(
     let mut stack = l.stack();
     l.poke(&mut stack, 0.into(), END.into());
     let start = Cursor { link: search.is_settled(best).select(Uint::from(END), root), depth: 1.into() };
-    let pop = |l: L, stack: &L::Stack, depth: Uint<L>| Cursor { link: l.peek(stack, depth - 1), depth: depth - 1 };
+    let pop =
+        |l: L, stack: &L::Stack, depth: Uint<L>| Cursor { link: l.peek(stack, depth - 1), depth: depth - 1 };
 
-    let (_, best) = l.repeat((start, best), |(at, _)| at.link.ne(END), |l, (at, best)| {
-        let at = l.repeat(at, |at| at.link.lt(END), |l, at| {
-            let node = Node::load(l, Buffer::Library, at.link);
-            let [(left, left_order), (right, right_order)] = each(node.bounds, |bounds| search.reaches(to_world(bounds), best));
-            let right_first = right & (!left | right_order.lt(left_order));
-            let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
-            let depth = l.when(left & right, at.depth, |l| {
-                l.poke(&mut stack, at.depth, later);
-                at.depth + 1
-            });
-            l.when(!(left | right), Cursor { link, depth }, |l| pop(l, &stack, depth))
-        });
-        l.repeat((at, best), |(at, _)| at.link.ge(LEAF), |l, (at, best)| {
-            let (best, last) = visit(l, at.link ^ LEAF, best);
-            let next = l.when(last, Cursor { link: at.link + Leaf::<L>::QUADS, ..at }, |l| pop(l, &stack, at.depth));
-            (Cursor { link: search.is_settled(best).select(Uint::from(END), next.link), ..next }, best)
-        })
-    });
+    let (_, best) = l.repeat(
+        (start, best),
+        |(at, _)| at.link.ne(END),
+        |l, (at, best)| {
+            let at = l.repeat(
+                at,
+                |at| at.link.lt(END),
+                |l, at| {
+                    let node = Node::load(l, Buffer::Library, at.link);
+                    let [(left, left_order), (right, right_order)] =
+                        each(node.bounds, |bounds| search.reaches(to_world(bounds), best));
+                    let right_first = right & (!left | right_order.lt(left_order));
+                    let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
+                    let depth = l.when(left & right, at.depth, |l| {
+                        l.poke(&mut stack, at.depth, later);
+                        at.depth + 1
+                    });
+                    l.when(!(left | right), Cursor { link, depth }, |l| pop(l, &stack, depth))
+                },
+            );
+            l.repeat(
+                (at, best),
+                |(at, _)| at.link.ge(LEAF),
+                |l, (at, best)| {
+                    let (best, last) = visit(l, at.link ^ LEAF, best);
+                    let next = l.when(last, Cursor { link: at.link + Leaf::<L>::QUADS, ..at }, |l| {
+                        pop(l, &stack, at.depth)
+                    });
+                    (
+                        Cursor { link: search.is_settled(best).select(Uint::from(END), next.link), ..next },
+                        best,
+                    )
+                },
+            )
+        },
+    );
     best
 }
 
@@ -131,7 +191,14 @@ impl<L: Stacks> Tracer<L> for Walker {
         l.outlined(|l| {
             let (origin, inverse) = (query.ray.origin, query.ray.inverse);
             let (shift, slack) = (-origin * inverse, inverse.abs() * (origin.reach() * MARGIN));
-            let along = AlongRay { context, world, query, stop, entry_shift: shift - slack, exit_shift: shift + slack };
+            let along = AlongRay {
+                context,
+                world,
+                query,
+                stop,
+                entry_shift: shift - slack,
+                exit_shift: shift + slack,
+            };
             search(l, context, world, &along, (Hit::none(query.far), Mask::from(false))).0
         })
     }
@@ -154,7 +221,8 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
 
     fn reaches(&self, bounds: Bounds<L>, (best, _): Self::Best) -> (Mask<L>, Float<L>) {
         let inverse = self.query.ray.inverse;
-        let entries = bounds.half.loose_fma(-inverse.abs(), bounds.center.loose_fma(inverse, self.entry_shift));
+        let entries =
+            bounds.half.loose_fma(-inverse.abs(), bounds.center.loose_fma(inverse, self.entry_shift));
         let exits = bounds.half.loose_fma(inverse.abs(), bounds.center.loose_fma(inverse, self.exit_shift));
         // Positive floats order as their bits do, and some GPUs compare three integers at once.
         let (mut entry, mut exit) = (self.query.start.t.to_bits(), best.t.to_bits());
@@ -170,7 +238,8 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
         let crossing = self.query.ray.cross(leaf.corners);
         l.when(crossing.is_inside(), best, |l| {
             let (better, hit) = self.query.judge(l, self.context, self.world, &leaf, &crossing, best.0);
-            let settled = if self.stop == Stop::Nearest { best.1 } else { better & self.stop.settles(leaf.flags) };
+            let settled =
+                if self.stop == Stop::Nearest { best.1 } else { better & self.stop.settles(leaf.flags) };
             (better.select(hit, best.0), settled)
         })
     }

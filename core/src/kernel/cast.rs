@@ -58,20 +58,36 @@ pub struct Answer<L: Lanes> {
 
 /// Traces one probe of one camera.
 #[lanes]
-pub fn probes<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, outputs: Outputs, index: Uint<L>) {
+pub fn probes<L: Lanes>(
+    l: L,
+    context: &Context<L>,
+    tracer: &impl Tracer<L>,
+    outputs: Outputs,
+    index: Uint<L>,
+) {
     let parameters = &context.parameters;
     let (camera, probe) = index.div_rem(parameters.probes);
     l.when(parameters.wants(l, camera, outputs), (), |l| {
         let view = parameters.view(l, 0.into(), camera);
         let (forward, left) = (view.pinhole.projection()[2].normalize(), -view.pinhole.steps[0].normalize());
         let local = Vec3::load(l, Buffer::ProbeDirections, probe);
-        let direction = (forward * local.x + left * local.y + forward.cross(left) * local.z).normalize().tidy();
-        let query = Query { ray: Ray::new(view.pinhole.origin, direction), start: Hit::none(NEAREST), far: FAR.into() };
+        let direction =
+            (forward * local.x + left * local.y + forward.cross(left) * local.z).normalize().tidy();
+        let query = Query {
+            ray: Ray::new(view.pinhole.origin, direction),
+            start: Hit::none(NEAREST),
+            far: FAR.into(),
+        };
         let hit = tracer.trace(l, context, &view.world, &query, Stop::Nearest);
-        for (output, word) in [(Output::ProbeDistance, distance_bits(hit.exists(), hit.t)), (Output::ProbeHit, hit.exists().to_uint())] {
+        for (output, word) in [
+            (Output::ProbeDistance, distance_bits(hit.exists(), hit.t)),
+            (Output::ProbeHit, hit.exists().to_uint()),
+        ] {
             if outputs.contains(output) {
                 let row = parameters.row(l, camera, output);
-                l.when(row.ne(NONE), (), |l| l.store_words(Buffer::Output(output), row * parameters.probes + probe, &[word]));
+                l.when(row.ne(NONE), (), |l| {
+                    l.store_words(Buffer::Output(output), row * parameters.probes + probe, &[word])
+                });
             }
         }
     });
@@ -85,16 +101,35 @@ pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind:
     let direction = input.direction.normalize().tidy();
     let [near, far] = each([input.near, input.far], |limit| limit.clamp(NEAREST, FAR));
     let query = Query { ray: Ray::new(input.origin.tidy().snap(), direction), start: Hit::none(near), far };
-    let hit = tracer.trace(l, context, &world, &query, if kind == Cast::Closest { Stop::Nearest } else { Stop::Any });
+    let hit = tracer.trace(
+        l,
+        context,
+        &world,
+        &query,
+        if kind == Cast::Closest { Stop::Nearest } else { Stop::Any },
+    );
     if kind != Cast::Closest {
         return l.store_words(Buffer::Answers, index, &[hit.exists().to_uint()]);
     }
     let (distance, Hit { instance, triangle, .. }) = (distance_bits(hit.exists(), hit.t), hit);
-    let bare = Answer { distance, instance, triangle, class: NONE.into(), normal: Vec3::splat(0.0), front: false.into() };
+    let bare = Answer {
+        distance,
+        instance,
+        triangle,
+        class: NONE.into(),
+        normal: Vec3::splat(0.0),
+        front: false.into(),
+    };
     let answer = l.when(hit.exists(), bare, |l| {
         let facet = Facet::load(l, context, &world, hit);
-        let (plane, mirrored) = (facet.plane(direction), facet.instance.transform.determinant().tidy_sign().lt(0.0));
-        Answer { class: facet.instance.class, normal: plane.facing.tidy(), front: plane.front ^ mirrored, ..bare }
+        let (plane, mirrored) =
+            (facet.plane(direction), facet.instance.transform.determinant().tidy_sign().lt(0.0));
+        Answer {
+            class: facet.instance.class,
+            normal: plane.facing.tidy(),
+            front: plane.front ^ mirrored,
+            ..bare
+        }
     });
     answer.store(l, Buffer::Answers, index * Answer::<L>::QUADS);
 }
@@ -146,6 +181,7 @@ fn squared_distance<L: Lanes>(triangle: Triangle<L>) -> Float<L> {
     let (normal, inverse_area) = to_b.cross(to_c).direction_and_inverse_length();
     let on_b = (a.dot(normal.cross(to_c)) * inverse_area).clamp(0.0, 1.0);
     let on_c = (a.dot(to_b.cross(normal)) * inverse_area).clamp(0.0, 1.0 - on_b);
-    let [first, second, third, face] = each([ab, bc, ca, triangle.at([on_b, on_c])], |point| point.tidy().dot(point.tidy()));
+    let [first, second, third, face] =
+        each([ab, bc, ca, triangle.at([on_b, on_c])], |point| point.tidy().dot(point.tidy()));
     first.min(second).min(third.min(face))
 }

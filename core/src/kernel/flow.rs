@@ -15,7 +15,15 @@ const OCCLUSION_TOLERANCE: f32 = pow2(-10);
 
 /// Writes a pixel's flow and status, from the frame of `sample` to the other one.
 #[lanes]
-pub fn write<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, image: Image, pixel: &Pixel<L>, sample: &Sample<L>, hit: Hit<L>) {
+pub fn write<L: Lanes>(
+    l: L,
+    context: &Context<L>,
+    tracer: &impl Tracer<L>,
+    image: Image,
+    pixel: &Pixel<L>,
+    sample: &Sample<L>,
+    hit: Hit<L>,
+) {
     let parameters = &context.parameters;
     let (vector_output, status_output, other_moment) = if image.outputs.intersects(Outputs::FORWARD) {
         (Output::FlowForward, Output::FlowForwardStatus, 0.into())
@@ -27,15 +35,21 @@ pub fn write<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, imag
     if context.features.overlays {
         // A part with a bad pose at the other moment is hidden there.
         let moving = exists & hit.instance.ge(here.world.scene.instance_count);
-        exists = l.when(moving, exists, |l| load_instance(l, context, &there.world, hit.instance).tree.ne(NONE));
+        exists =
+            l.when(moving, exists, |l| load_instance(l, context, &there.world, hit.instance).tree.ne(NONE));
     }
 
     let (vector, (depth, reach)) = l.when(exists, ([Float::from(0.0); 2], (0.0.into(), 0.0.into())), |l| {
         let corners = Facet::load(l, context, &here.world, hit).corners;
         let weights = sample.query(parameters, pixel.place).ray.cross(corners).weights();
-        let moved = if context.features.overlays { Facet::load(l, context, &there.world, hit).corners } else { corners };
+        let moved = if context.features.overlays {
+            Facet::load(l, context, &there.world, hit).corners
+        } else {
+            corners
+        };
         // Both ends go through the same arithmetic, so what stands still has a flow of exactly zero.
-        let ((start, _), (end, depth)) = (project(&here.pinhole, corners, weights), project(&there.pinhole, moved, weights));
+        let ((start, _), (end, depth)) =
+            (project(&here.pinhole, corners, weights), project(&there.pinhole, moved, weights));
         let vector = each([0, 1], |axis| depth.gt(NEAREST).select((end[axis] - start[axis]).tidy(), 0.0));
         (vector, (depth, moved.at(weights).reach()))
     });
@@ -44,7 +58,8 @@ pub fn write<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, imag
     image.write(l, parameters, pixel, status_output, |l| {
         let start = sample.position(pixel.place);
         let end = each([0, 1], |axis| start[axis] + vector[axis]);
-        let [across, down] = each([0, 1], |axis| end[axis].ge(0.0) & end[axis].le(parameters.size[axis].to_float()));
+        let [across, down] =
+            each([0, 1], |axis| end[axis].ge(0.0) & end[axis].le(parameters.size[axis].to_float()));
         let unclipped = (depth * (1.0 + OCCLUSION_TOLERANCE)).gt(parameters.near)
             & (depth * (1.0 - OCCLUSION_TOLERANCE)).le(parameters.far);
         let in_frame = across & down & unclipped;
@@ -69,7 +84,11 @@ pub fn write<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, imag
 
 /// The image position and the depth of a point of a triangle.
 #[lanes]
-fn project<L: Lanes>(pinhole: &Pinhole<L>, corners: Triangle<L>, weights: [Float<L>; 2]) -> ([Float<L>; 2], Float<L>) {
+fn project<L: Lanes>(
+    pinhole: &Pinhole<L>,
+    corners: Triangle<L>,
+    weights: [Float<L>; 2],
+) -> ([Float<L>; 2], Float<L>) {
     let point = corners.relative_to(pinhole.origin).at(weights);
     let [x, y, depth] = each(pinhole.projection(), |row| row.dot(point));
     let scale = depth.max(NEAREST).recip();

@@ -76,7 +76,8 @@ impl Image {
     /// Renders the pixel of one index.
     pub fn run<L: Lanes>(self, l: L, context: &Context<L>, tracer: &impl Tracer<L>, index: Uint<L>) {
         let parameters = &context.parameters;
-        let [across, down] = each([0, 1], |axis| (parameters.size[axis] + (BLOCK[axis] - 1)) >> BLOCK[axis].ilog2());
+        let [across, down] =
+            each([0, 1], |axis| (parameters.size[axis] + (BLOCK[axis] - 1)) >> BLOCK[axis].ilog2());
         let (block_row, column) = (index >> 5).div_rem(across);
         let (camera, row) = block_row.div_rem(down);
         let place = [column * BLOCK[0] + (index & 7), row * BLOCK[1] + ((index >> 3) & 3)];
@@ -85,11 +86,22 @@ impl Image {
             let pixel = Pixel { camera, place };
             let take = |l: L, index: Uint<L>, film: Film<L>| {
                 let sample = self.sample(l, parameters, camera, index);
-                let hit = tracer.trace(l, context, &sample.view.world, &sample.query(parameters, place), Stop::Nearest);
+                let hit = tracer.trace(
+                    l,
+                    context,
+                    &sample.view.world,
+                    &sample.query(parameters, place),
+                    Stop::Nearest,
+                );
                 self.expose(l, context, tracer, &pixel, &sample, hit, film)
             };
             if self.multisampled {
-                self.develop(l, parameters, &pixel, l.fold(self.sample_count(parameters), Film::zero(), take));
+                self.develop(
+                    l,
+                    parameters,
+                    &pixel,
+                    l.fold(self.sample_count(parameters), Film::zero(), take),
+                );
             } else {
                 take(l, 0.into(), Film::zero());
             }
@@ -98,19 +110,43 @@ impl Image {
 
     /// The number of rays that each pixel takes.
     pub fn sample_count<L: Lanes>(self, parameters: &Parameters<L>) -> Uint<L> {
-        if self.multisampled { parameters.blur.signed_max(1) * parameters.grid * parameters.grid } else { 1.into() }
+        if self.multisampled {
+            parameters.blur.signed_max(1) * parameters.grid * parameters.grid
+        } else {
+            1.into()
+        }
     }
 
     /// One of those, for a camera.
-    pub fn sample<L: Lanes>(self, l: L, parameters: &Parameters<L>, camera: Uint<L>, index: Uint<L>) -> Sample<L> {
+    pub fn sample<L: Lanes>(
+        self,
+        l: L,
+        parameters: &Parameters<L>,
+        camera: Uint<L>,
+        index: Uint<L>,
+    ) -> Sample<L> {
         if !self.multisampled {
-            let moment = if self.outputs.intersects(Outputs::FORWARD) { parameters.previous_moment() } else { 0.into() };
-            return Sample { view: parameters.view(l, moment, camera), offset: [0.5.into(); 2], time: index, cell: index };
+            let moment = if self.outputs.intersects(Outputs::FORWARD) {
+                parameters.previous_moment()
+            } else {
+                0.into()
+            };
+            return Sample {
+                view: parameters.view(l, moment, camera),
+                offset: [0.5.into(); 2],
+                time: index,
+                cell: index,
+            };
         }
         let (time, cell) = index.div_rem(parameters.grid * parameters.grid);
         let (row, column) = cell.div_rem(parameters.grid);
         let offset = each([column, row], |k| (k.to_float() + 0.5) * parameters.grid_step);
-        Sample { view: parameters.view(l, parameters.blur.is_nonzero().select(time + 1, 0), camera), offset, time, cell }
+        Sample {
+            view: parameters.view(l, parameters.blur.is_nonzero().select(time + 1, 0), camera),
+            offset,
+            time,
+            cell,
+        }
     }
 
     /// Takes in a sample's first hit. A pass of one sample writes its outputs here; others add to the film.
@@ -144,7 +180,10 @@ impl Image {
             let over_grid = film.over_grid.add(radiance, sample.cell.eq(0));
             let mean = over_grid.value(parameters.grid_step * parameters.grid_step);
             let grid_done = (sample.cell + 1).eq(parameters.grid * parameters.grid);
-            Film { over_grid, over_time: grid_done.select(film.over_time.add(mean, sample.time.eq(0)), film.over_time) }
+            Film {
+                over_grid,
+                over_time: grid_done.select(film.over_time.add(mean, sample.time.eq(0)), film.over_time),
+            }
         })
     }
 
@@ -157,17 +196,31 @@ impl Image {
         l.outlined(|l| {
             let encoded = radiance.map(|value| encode_srgb(value));
             self.write(l, parameters, pixel, Output::Rgb, |_| [quantize(encoded)]);
-            self.write(l, parameters, pixel, Output::RgbFloat, |_| each(encoded.to_array(), |value| value.to_bits()));
+            self.write(l, parameters, pixel, Output::RgbFloat, |_| {
+                each(encoded.to_array(), |value| value.to_bits())
+            });
         });
     }
 
-    fn write_labels<L: Lanes>(self, l: L, context: &Context<L>, pixel: &Pixel<L>, view: &View<L>, direction: Vec3<L>, hit: Hit<L>) {
+    fn write_labels<L: Lanes>(
+        self,
+        l: L,
+        context: &Context<L>,
+        pixel: &Pixel<L>,
+        view: &View<L>,
+        direction: Vec3<L>,
+        hit: Hit<L>,
+    ) {
         let parameters = &context.parameters;
         self.write(l, parameters, pixel, Output::Depth, |_| [distance_bits(hit.exists(), hit.t)]);
-        self.write(l, parameters, pixel, Output::Range, |_| [distance_bits(hit.exists(), hit.t * direction.dot(direction).sqrt())]);
+        self.write(l, parameters, pixel, Output::Range, |_| {
+            [distance_bits(hit.exists(), hit.t * direction.dot(direction).sqrt())]
+        });
         self.write(l, parameters, pixel, Output::Instance, |_| [hit.instance]);
         self.write(l, parameters, pixel, Output::Semantic, |l| {
-            [l.when(hit.exists(), NONE.into(), |l| load_instance(l, context, &view.world, hit.instance).class)]
+            [l.when(hit.exists(), NONE.into(), |l| {
+                load_instance(l, context, &view.world, hit.instance).class
+            })]
         });
         self.write(l, parameters, pixel, Output::Normals, |l| {
             let normal = |l| Facet::load(l, context, &view.world, hit).plane(direction).facing.tidy();

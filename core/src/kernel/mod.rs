@@ -13,10 +13,10 @@ pub use image::{Film, Image, Pixel, Sample};
 pub use overlays::{is_valid_joint, is_valid_pose, is_valid_scale};
 pub use parameters::{BLOCK, Parameters};
 
+use crate::Outputs;
 use crate::bvh::Walker;
 use crate::lanes::{Lanes, Stacks, Uint, lanes};
 use crate::layout::Field;
-use crate::Outputs;
 
 /// A program, with the settings that are folded into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

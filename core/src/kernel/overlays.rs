@@ -4,7 +4,8 @@ use super::Parameters;
 use crate::bvh::{Bounds, BoxTransform, Tree};
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{
-    Buffer, Fault, Field, GROUP_SLOTS, Group, InputMoment, Instance, NONE, Part, Placed, Slot, SlotPose, slot_flags,
+    Buffer, Fault, Field, GROUP_SLOTS, Group, InputMoment, Instance, NONE, Part, Placed, Slot, SlotPose,
+    slot_flags,
 };
 use crate::math::pow2;
 use crate::{MAX_COORDINATE, Pose, screw};
@@ -15,7 +16,10 @@ const RIGIDITY: f32 = 0.01;
 /// Whether a user's pose is finite, within [`MAX_COORDINATE`], and a rotation with a translation.
 #[lanes]
 pub fn is_valid_pose<L: Lanes>(pose: Affine<L>) -> Mask<L> {
-    let finite = pose.x.is_within(2.0) & pose.y.is_within(2.0) & pose.z.is_within(2.0) & pose.origin.is_within(MAX_COORDINATE);
+    let finite = pose.x.is_within(2.0)
+        & pose.y.is_within(2.0)
+        & pose.z.is_within(2.0)
+        & pose.origin.is_within(MAX_COORDINATE);
     let Affine { x, y, z, .. } = finite.select(pose, Pose::IDENTITY).map(|column| column.tidy());
     let errors = Vec3::new(x.dot(x) - 1.0, y.dot(y) - 1.0, x.dot(y)).reach().max((x.cross(y) - z).reach());
     finite & errors.le(RIGIDITY)
@@ -53,7 +57,11 @@ pub fn import<L: Lanes>(l: L, parameters: &Parameters<L>, field: Field, index: U
         let source = (moment * parameters.import_rows + row) * (words.end - words.start);
         let target = (parameters.import_moment * parameters.slots() + index) * (SlotPose::<L>::QUADS * 4);
         for word in words.clone() {
-            l.store_words(Buffer::Poses, target + word, &[l.load(Buffer::Input, source + (word - words.start))]);
+            l.store_words(
+                Buffer::Poses,
+                target + word,
+                &[l.load(Buffer::Input, source + (word - words.start))],
+            );
         }
     });
 }
@@ -122,18 +130,29 @@ impl<L: Lanes> Inputs<'_, L> {
     /// A part's pose in its placement's frame, by following its parents.
     fn kinematics(&self, l: L, slot: Uint<L>) -> (Mask<L>, Affine<L>) {
         let start = (slot - self.first, (Mask::from(true), Affine::from(Pose::IDENTITY)));
-        let (_, chain) = l.repeat(start, |(index, _)| index.ne(NONE), |l, (index, (valid, below))| {
-            let slot = self.first + index;
-            let part = Part::load(l, Buffer::Library, Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS).part);
-            let moves = (part.turn_axis + part.slide_axis).reach().gt(0.0);
-            let (valid, moved) = l.when(moves, (valid, below), |l| {
-                let (joint_valid, coordinate) = self.joint(l, slot);
-                let (sin, cos) = coordinate.sin_cos();
-                let turned = below.map(|column| screw::rotate(column, part.turn_axis, sin, 1.0 - cos));
-                (valid & joint_valid, Affine { origin: turned.origin + part.slide_axis * coordinate, ..turned })
-            });
-            (part.parent, (valid, (part.origin * moved).map(|column| column.tidy())))
-        });
+        let (_, chain) = l.repeat(
+            start,
+            |(index, _)| index.ne(NONE),
+            |l, (index, (valid, below))| {
+                let slot = self.first + index;
+                let part = Part::load(
+                    l,
+                    Buffer::Library,
+                    Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS).part,
+                );
+                let moves = (part.turn_axis + part.slide_axis).reach().gt(0.0);
+                let (valid, moved) = l.when(moves, (valid, below), |l| {
+                    let (joint_valid, coordinate) = self.joint(l, slot);
+                    let (sin, cos) = coordinate.sin_cos();
+                    let turned = below.map(|column| screw::rotate(column, part.turn_axis, sin, 1.0 - cos));
+                    (
+                        valid & joint_valid,
+                        Affine { origin: turned.origin + part.slide_axis * coordinate, ..turned },
+                    )
+                });
+                (part.parent, (valid, (part.origin * moved).map(|column| column.tidy())))
+            },
+        );
         chain
     }
 
@@ -158,7 +177,8 @@ impl<L: Lanes> Inputs<'_, L> {
 pub fn place<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
     let (moment, slot) = index.div_rem(parameters.slots());
     let Slot { part, first, .. } = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
-    let hidden = Placed { instance: Instance { tree: NONE.into(), ..State::zero() }, bounds: Bounds::empty() };
+    let hidden =
+        Placed { instance: Instance { tree: NONE.into(), ..State::zero() }, bounds: Bounds::empty() };
     let placed = l.when(part.ne(NONE), hidden, |l| {
         let flags = Slot::load(l, Buffer::Slots, first * Slot::<L>::QUADS).flags;
         let (valid, frame) = Inputs { parameters, moment, first, flags }.frame(l, slot);
@@ -182,11 +202,12 @@ pub fn group<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
     let (overlay_at_moment, nth) = index.div_rem(parameters.groups_per_overlay);
     let first = overlay_at_moment * parameters.slots_per_overlay + nth * GROUP_SLOTS;
     let count = (parameters.slots_per_overlay - nth * GROUP_SLOTS).signed_min(GROUP_SLOTS);
-    let (length, (low, high)) = l.fold(count, (Uint::from(0), Bounds::empty().extent()), |l, k, (length, (low, high))| {
-        let placed = Placed::load(l, Buffer::Placed, (first + k) * Placed::<L>::QUADS);
-        let (part_low, part_high) = placed.bounds.extent();
-        (placed.instance.tree.ne(NONE).select(k + 1, length), (low.min(part_low), high.max(part_high)))
-    });
+    let (length, (low, high)) =
+        l.fold(count, (Uint::from(0), Bounds::empty().extent()), |l, k, (length, (low, high))| {
+            let placed = Placed::load(l, Buffer::Placed, (first + k) * Placed::<L>::QUADS);
+            let (part_low, part_high) = placed.bounds.extent();
+            (placed.instance.tree.ne(NONE).select(k + 1, length), (low.min(part_low), high.max(part_high)))
+        });
     let bounds = length.is_nonzero().select(Bounds::around(low, high), Bounds::empty());
     Group { bounds, length }.store(l, Buffer::Groups, index * Group::<L>::QUADS);
 }

@@ -11,13 +11,15 @@ use crate::layout::{Buffer, Fault, InputMoment, RIG_OVERLAYS, Rig, Scene};
 pub fn prepare<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
     let (moment, camera) = index.div_rem(parameters.cameras);
     let rig = Rig::load(l, Buffer::Rigs, camera * parameters.rig_stride);
-    let moment = (moment.eq(parameters.previous_moment()) & rig.reset.is_nonzero()).select(Uint::from(0), moment);
+    let moment =
+        (moment.eq(parameters.previous_moment()) & rig.reset.is_nonzero()).select(Uint::from(0), moment);
     let is_previous = moment.eq(parameters.previous_moment());
 
     let end = is_previous.select(parameters.previous_cameras, InputMoment::Close as u32);
     let start = (moment.eq(0) | is_previous).select(end, parameters.open_cameras);
     let [(start_in_range, start), (end_in_range, end)] = each([start, end], |input| {
-        Pinhole::load(l, Buffer::Cameras, (input * parameters.cameras + camera) * Pinhole::<L>::QUADS).checked()
+        Pinhole::load(l, Buffer::Cameras, (input * parameters.cameras + camera) * Pinhole::<L>::QUADS)
+            .checked()
     });
     let (usable, pinhole) = start.lerp(end, parameters.shutter_share(moment)).normalized();
     let valid = start_in_range & end_in_range & usable;

@@ -210,8 +210,7 @@ impl<L: Lanes> Mul for Affine<L> {
     type Output = Self;
 
     fn mul(self, child: Self) -> Self {
-        let turned = child.map(|column| self.vector(column));
-        Self { origin: turned.origin + self.origin, ..turned }
+        Self { origin: self.point(child.origin), ..child.map(|column| self.vector(column)) }
     }
 }
 

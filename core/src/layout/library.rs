@@ -170,8 +170,14 @@ pub enum Map {
 
 impl Map {
     /// All of them, in the order of their records.
-    pub const ALL: [Self; 6] =
-        [Self::BaseColor, Self::Alpha, Self::MetallicRoughness, Self::Normal, Self::Occlusion, Self::Emissive];
+    pub const ALL: [Self; 6] = [
+        Self::BaseColor,
+        Self::Alpha,
+        Self::MetallicRoughness,
+        Self::Normal,
+        Self::Occlusion,
+        Self::Emissive,
+    ];
 
     /// Its bit in [`Material::flags`].
     #[inline(always)]

@@ -25,7 +25,8 @@ fn panorama<L: Lanes>(l: L, at: Uint<L>, Vec3 { x, y, z }: Vec3<L>) -> Vec3<L> {
     let (columns, across) = neighbours(u.clamp(0.0, 1.0), width, Mask::from(true));
     let (rows, down) = neighbours(v.clamp(0.0, 1.0), height, Mask::from(false));
     let [top, bottom] = each(rows, |row| {
-        let [left, right] = each(columns, |column| Vec3::load(l, Buffer::Library, at + 1 + row * width + column));
+        let [left, right] =
+            each(columns, |column| Vec3::load(l, Buffer::Library, at + 1 + row * width + column));
         left.lerp(right, across)
     });
     top.lerp(bottom, down)

@@ -78,13 +78,16 @@ impl<L: Lanes> Contact<L> {
         if !mapped {
             return outward * side;
         }
-        l.when(material.flags.has(Map::Normal.bit()), outward, |l| self.bend(l, material, outward, handedness)) * side
+        l.when(material.flags.has(Map::Normal.bit()), outward, |l| {
+            self.bend(l, material, outward, handedness)
+        }) * side
     }
 
     fn bend(&self, l: L, material: &Material<L>, normal: Vec3<L>, handedness: Float<L>) -> Vec3<L> {
         let (given, given_sign) = self.facet.attribute(l, self.facet.mesh.tangents, self.weights, 0.0);
         let given = (self.facet.instance.transform.vector(given), given_sign * handedness);
-        let (tangent, sign) = l.when(given_sign.tidy().eq(0.0), given, |l| self.tangent_from_texture(l, normal));
+        let (tangent, sign) =
+            l.when(given_sign.tidy().eq(0.0), given, |l| self.tangent_from_texture(l, normal));
         let tangent = (tangent - normal * tangent.dot(normal)).normalize();
         let texel = self.sample(l, material, Map::Normal) * 2.0 - 1.0;
         let sideways = tangent * texel.x + normal.cross(tangent) * (texel.y * sign.tidy_sign());

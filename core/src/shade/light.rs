@@ -2,6 +2,7 @@
 
 use super::brdf::Brdf;
 use super::{FAINT, MAX_LAYERS, Shader};
+use crate::Fidelity;
 use crate::hit::{FAR, Hit, NEAREST, Ray};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, Environment, Light, LightKind, Map, material_flags};
@@ -9,7 +10,6 @@ use crate::math::pow2;
 use crate::rng::HashedStream;
 use crate::surface::Facet;
 use crate::trace::{Query, Stop, Tracer};
-use crate::Fidelity;
 use core::f32::consts::TAU;
 
 /// The number of shadow rays to a light with a radius.
@@ -54,12 +54,15 @@ impl<L: Lanes> Source<L> {
         let falloff = (1.0 - reach * reach) * cone * cone * inverse_distance * inverse_distance;
 
         let local = light.kind.eq(LightKind::Local as u32);
-        let distant = light.kind.eq(LightKind::Distant as u32).select(-light.direction, receiver.brdf.toward_eye);
+        let distant =
+            light.kind.eq(LightKind::Distant as u32).select(-light.direction, receiver.brdf.toward_eye);
         Self {
             direction: local.select(direction, distant),
             illuminance: light.intensity * local.select(falloff, 1.0),
             angular_radius: local.select(light.radius * inverse_distance, light.radius).min(1.0),
-            clearance: local.select(offset.dot(direction) * (1.0 - pow2(-12)) - light.radius, FAR).max(NEAREST),
+            clearance: local
+                .select(offset.dot(direction) * (1.0 - pow2(-12)) - light.radius, FAR)
+                .max(NEAREST),
         }
     }
 }
@@ -80,12 +83,16 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         l.fold(environment.light_count, Vec3::splat(0.0), |l, index, sum| {
             let light = Light::load(l, Buffer::Library, environment.lights + index * Light::<L>::QUADS);
             let source = Source::new(&light, receiver);
-            let height = source.direction.dot(receiver.facing).min(source.direction.dot(receiver.brdf.normal));
+            let height =
+                source.direction.dot(receiver.facing).min(source.direction.dot(receiver.brdf.normal));
             l.when((height * source.illuminance.greatest()).tidy().gt(0.0), sum, |l| {
-                let mut reflected = receiver.brdf.eval(source.direction, source.angular_radius) * source.illuminance;
+                let mut reflected =
+                    receiver.brdf.eval(source.direction, source.angular_radius) * source.illuminance;
                 if self.fidelity == Fidelity::VeryHigh {
                     let casts_shadows = light.kind.ne(LightKind::Headlight as u32);
-                    reflected = l.when(casts_shadows, reflected, |l| reflected * self.visibility(l, &source, receiver));
+                    reflected = l.when(casts_shadows, reflected, |l| {
+                        reflected * self.visibility(l, &source, receiver)
+                    });
                 }
                 sum + reflected
             })
@@ -95,7 +102,10 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
     /// The share of a light that reaches a point.
     fn visibility(&self, l: L, source: &Source<L>, receiver: &Receiver<L>) -> Vec3<L> {
         let soft = source.angular_radius.tidy().gt(0.0);
-        let (samples, share) = soft.select((Uint::from(SOFT_SAMPLES), Float::from(1.0 / SOFT_SAMPLES as f32)), (1.into(), 1.0.into()));
+        let (samples, share) = soft.select(
+            (Uint::from(SOFT_SAMPLES), Float::from(1.0 / SOFT_SAMPLES as f32)),
+            (1.into(), 1.0.into()),
+        );
         let level = source.direction.z.abs().lt(0.5).select(Vec3::from([0.0, 0.0, 1.0]), [1.0, 0.0, 0.0]);
         let right = source.direction.cross(level).normalize();
         let up = source.direction.cross(right);
@@ -106,7 +116,10 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             let radius = ((k.to_float() + 0.5) * share).sqrt() * source.angular_radius;
             let direction = (source.direction + (right * cos + up * sin) * radius).normalize().tidy();
             let start = Hit { t: NEAREST.into(), ..receiver.hit };
-            sum + self.transmittance(l, Query { ray: Ray::new(receiver.origin, direction), start, far: source.clearance })
+            sum + self.transmittance(
+                l,
+                Query { ray: Ray::new(receiver.origin, direction), start, far: source.clearance },
+            )
         });
         sum * share
     }
@@ -115,18 +128,30 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
     ///
     /// Every way to stop early gives zero, so it does not matter which opaque hit a walk finds first.
     fn transmittance(&self, l: L, query: Query<L>) -> Vec3<L> {
-        let start = Shadow { passed: Vec3::splat(1.0), last: query.start, layers: 0.into(), going: true.into() };
+        let start =
+            Shadow { passed: Vec3::splat(1.0), last: query.start, layers: 0.into(), going: true.into() };
         let world = &self.view.world;
-        let end = l.repeat(start, |shadow| shadow.going, |l, shadow| {
-            let hit = self.tracer.trace(l, self.context, world, &Query { start: shadow.last, ..query }, Stop::AnyOpaque);
-            let mut passed = hit.exists().select(Vec3::splat(0.0), shadow.passed);
-            if self.context.features.translucency {
-                passed = l.when(hit.exists(), passed, |l| shadow.passed * self.filter(l, &query.ray, hit));
-            }
-            let spent = passed.greatest().lt(FAINT) | shadow.layers.ge(MAX_LAYERS);
-            let passed = spent.select(Vec3::splat(0.0), passed.tidy());
-            Shadow { passed, last: hit, layers: shadow.layers + 1, going: hit.exists() & !spent }
-        });
+        let end = l.repeat(
+            start,
+            |shadow| shadow.going,
+            |l, shadow| {
+                let hit = self.tracer.trace(
+                    l,
+                    self.context,
+                    world,
+                    &Query { start: shadow.last, ..query },
+                    Stop::AnyOpaque,
+                );
+                let mut passed = hit.exists().select(Vec3::splat(0.0), shadow.passed);
+                if self.context.features.translucency {
+                    passed =
+                        l.when(hit.exists(), passed, |l| shadow.passed * self.filter(l, &query.ray, hit));
+                }
+                let spent = passed.greatest().lt(FAINT) | shadow.layers.ge(MAX_LAYERS);
+                let passed = spent.select(Vec3::splat(0.0), passed.tidy());
+                Shadow { passed, last: hit, layers: shadow.layers + 1, going: hit.exists() & !spent }
+            },
+        );
         end.passed
     }
 
@@ -137,7 +162,8 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         let blended = material.flags.has(material_flags::BLENDED);
         let alpha = l.when(blended, Float::from(1.0), |l| facet.alpha(l, &material, weights, None));
         let glass = l.when(material.transmission.gt(0.0), Vec3::splat(0.0), |l| {
-            let metallic = material.metallic * facet.sample(l, &material, Map::MetallicRoughness, weights, None).z;
+            let metallic =
+                material.metallic * facet.sample(l, &material, Map::MetallicRoughness, weights, None).z;
             facet.base_color(l, &material, weights, None) * (material.transmission * (1.0 - metallic))
         });
         Vec3::splat(1.0).lerp(glass, alpha)

@@ -65,10 +65,13 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         let pinhole = &self.view.pinhole;
         if self.fidelity == Fidelity::Low {
             let surface = |l| response::flat(l, &self.facet(l, hit), &Ray::new(pinhole.origin, direction));
-            return l.either(hit.exists(), surface, |l| background::radiance(l, self.view.environment, direction));
+            return l.either(hit.exists(), surface, |l| {
+                background::radiance(l, self.view.environment, direction)
+            });
         }
         let direction_steps = each(pinhole.steps, |step| step * self.context.parameters.grid_step);
-        let beam = Beam { origin: pinhole.origin, direction, origin_steps: [Vec3::splat(0.0); 2], direction_steps };
+        let beam =
+            Beam { origin: pinhole.origin, direction, origin_steps: [Vec3::splat(0.0); 2], direction_steps };
         let start = Path {
             radiance: Vec3::splat(0.0),
             beam,
@@ -96,7 +99,11 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         let Branch { weight, hit } = path.current;
         let path = l.when(!hit.exists(), path, |l| {
             let sky = background::radiance(l, self.view.environment, path.beam.direction);
-            Path { radiance: path.radiance + weight * sky, current: Branch { weight: Vec3::splat(0.0), hit }, ..path }
+            Path {
+                radiance: path.radiance + weight * sky,
+                current: Branch { weight: Vec3::splat(0.0), hit },
+                ..path
+            }
         });
         l.when(hit.exists(), path, |l| {
             let contact = Contact::new(&path.beam, self.facet(l, hit), hit.t);
@@ -107,7 +114,8 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             };
             let behind = Branch { weight: (weight * response.through).tidy(), hit };
             let path = Path { radiance: path.radiance + weight * response.radiance, current: behind, ..path };
-            let reflection = Branch { weight: weight * response.mirror, hit: Hit { t: NEAREST.into(), ..hit } };
+            let reflection =
+                Branch { weight: weight * response.mirror, hit: Hit { t: NEAREST.into(), ..hit } };
             l.when(may_bounce & reflection.weight.greatest().ge(FAINT), path, |_| {
                 let beam = contact.reflect(&path.beam, response.normal);
                 Path { beam, current: reflection, waiting: behind, mirrored: true.into(), ..path }

@@ -43,7 +43,12 @@ pub fn headlit<L: Lanes>(l: L, contact: &Contact<L>, may_bounce: Mask<L>) -> Res
         let (metallic, roughness) = metallic_roughness(l, contact, &material);
         metallic * (1.0 - roughness)
     });
-    Response { radiance: color * (brightness * (1.0 - polish)), mirror: color * polish, through: Vec3::splat(0.0), normal }
+    Response {
+        radiance: color * (brightness * (1.0 - polish)),
+        mirror: color * polish,
+        through: Vec3::splat(0.0),
+        normal,
+    }
 }
 
 #[lanes]
@@ -62,7 +67,13 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         let lit = !material.flags.has(material_flags::UNLIT);
         let glass = material.transmission * (1.0 - metallic);
         let diffuse = color * (1.0 - metallic - glass).max(0.0);
-        let brdf = Brdf { normal, toward_eye: contact.toward_eye, diffuse, f0: brdf::f0(color, metallic), roughness };
+        let brdf = Brdf {
+            normal,
+            toward_eye: contact.toward_eye,
+            diffuse,
+            f0: brdf::f0(color, metallic),
+            roughness,
+        };
 
         // One sharp ray stands for the specular lobe only on smooth surfaces; ambient light stands in for the rest.
         let smoothness = (1.0 - roughness * 4.0).max(0.0).lerp(1.0 - roughness, metallic);
@@ -74,7 +85,8 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             let environment = Environment::load(l, Buffer::Library, self.view.environment);
             let open = contact.sample(l, &material, Map::Occlusion).x;
             let albedo = diffuse * unmirrored + color * (metallic * (1.0 - polish));
-            let ambient = environment.ambient * albedo * Float::from(1.0).lerp(open, material.occlusion_strength);
+            let ambient =
+                environment.ambient * albedo * Float::from(1.0).lerp(open, material.occlusion_strength);
             let emitted = material.emissive * contact.sample(l, &material, Map::Emissive);
             let receiver = Receiver { brdf, origin: contact.lifted(), facing: contact.plane.facing, hit };
             ambient + emitted + l.outlined(|l| self.direct_light(l, &environment, &receiver))

@@ -43,14 +43,20 @@ pub fn sample<L: Lanes>(
     let (level, share) = (detail.truncate(), detail - detail.floor());
     let mut squares = bilinear(l, texture, level, place, sharp);
     if footprint.is_some() {
-        squares = l.when(share.gt(0.0), squares, |l| squares.lerp(bilinear(l, texture, level + 1, place, sharp), share));
+        squares = l.when(share.gt(0.0), squares, |l| {
+            squares.lerp(bilinear(l, texture, level + 1, place, sharp), share)
+        });
     }
     squares * Vec3::from(CODE_SCALES)
 }
 
 /// The mip level at which a pixel's longer side spans one texel.
 #[lanes]
-fn level_of_detail<L: Lanes>(texture: &Texture<L>, corners: [[Float<L>; 3]; 2], footprint: &Footprint<L>) -> Float<L> {
+fn level_of_detail<L: Lanes>(
+    texture: &Texture<L>,
+    corners: [[Float<L>; 3]; 2],
+    footprint: &Footprint<L>,
+) -> Float<L> {
     let [across, down] = each(*footprint, |[db, dc]| {
         let [u, v] = each([0, 1], |axis| {
             let [a, b, c] = corners[axis];
@@ -85,15 +91,23 @@ pub fn neighbours<L: Lanes>(place: Float<L>, size: Uint<L>, repeats: Mask<L>) ->
 
 /// The squared codes of one level, filtered.
 #[lanes]
-fn bilinear<L: Lanes>(l: L, texture: &Texture<L>, level: Uint<L>, place: [Float<L>; 2], sharp: Mask<L>) -> Vec3<L> {
+fn bilinear<L: Lanes>(
+    l: L,
+    texture: &Texture<L>,
+    level: Uint<L>,
+    place: [Float<L>; 2],
+    sharp: Mask<L>,
+) -> Vec3<L> {
     let start = texture.image * 4 + l.load(Buffer::Library, texture.image * 4 + level);
     let size = each(texture.size, |size| (size >> level).signed_max(1));
     let [(columns, across), (rows, down)] = each([0, 1], |axis| {
-        let (texels, share) = neighbours(place[axis], size[axis], texture.flags.has(texture_flags::REPEAT[axis]));
+        let (texels, share) =
+            neighbours(place[axis], size[axis], texture.flags.has(texture_flags::REPEAT[axis]));
         (texels, sharp.select((share + 0.5).floor(), share))
     });
     let [top, bottom] = each(rows, |row| {
-        let [left, right] = each(columns, |column| squared_codes(l.load(Buffer::Library, start + row * size[0] + column)));
+        let [left, right] =
+            each(columns, |column| squared_codes(l.load(Buffer::Library, start + row * size[0] + column)));
         left.lerp(right, across)
     });
     top.lerp(bottom, down)
@@ -102,7 +116,9 @@ fn bilinear<L: Lanes>(l: L, texture: &Texture<L>, level: Uint<L>, place: [Float<
 #[lanes]
 fn squared_codes<L: Lanes>(texel: Uint<L>) -> Vec3<L> {
     // A code in the low bits of 2^23 is a float already; GPUs convert integers slowly.
-    let [x, y, z] = each(CHANNELS, |(shift, mask)| Float::from_bits(((texel >> shift) & mask) | pow2(23).to_bits()) - pow2(23));
+    let [x, y, z] = each(CHANNELS, |(shift, mask)| {
+        Float::from_bits(((texel >> shift) & mask) | pow2(23).to_bits()) - pow2(23)
+    });
     let codes = Vec3::new(x, y, z);
     codes * codes
 }

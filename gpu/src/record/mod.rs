@@ -124,12 +124,20 @@ impl Lanes for Recorder {
             return taken;
         }
         let (body, phis) = (with_tape(Tape::close), RefCell::new(Vec::new()));
-        let merged = otherwise.zip(taken, &Fields(&|before, after| if before == after { before } else { new_phi(&phis, before, after) }));
+        let merged = otherwise.zip(
+            taken,
+            &Fields(&|before, after| if before == after { before } else { new_phi(&phis, before, after) }),
+        );
         with_tape(|tape| tape.push(Statement::If { condition: condition.0, body, phis: phis.into_inner() }));
         merged
     }
 
-    fn repeat<T: State<Self>>(self, state: T, proceed: impl Fn(T) -> Mask<Self>, mut step: impl FnMut(Self, T) -> T) -> T {
+    fn repeat<T: State<Self>>(
+        self,
+        state: T,
+        proceed: impl Fn(T) -> Mask<Self>,
+        mut step: impl FnMut(Self, T) -> T,
+    ) -> T {
         let phis = RefCell::new(Vec::new());
         let current = state.zip(state, &Fields(&|before, _| new_phi(&phis, before, before)));
         with_tape(Tape::open);
@@ -138,10 +146,16 @@ impl Lanes for Recorder {
         with_tape(Tape::open);
         let next = step(self, current);
         let body = with_tape(Tape::close);
-        current.zip(next, &Fields(&|result, after| {
-            phis.borrow_mut().iter_mut().filter(|phi| phi.result == result).for_each(|phi| phi.after = after);
-            result
-        }));
+        current.zip(
+            next,
+            &Fields(&|result, after| {
+                phis.borrow_mut()
+                    .iter_mut()
+                    .filter(|phi| phi.result == result)
+                    .for_each(|phi| phi.after = after);
+                result
+            }),
+        );
         with_tape(|tape| tape.push(Statement::Loop { phis: phis.into_inner(), head, condition, body }));
         current
     }

@@ -4,7 +4,8 @@ use crate::program::{Expression, Phi, Program, Statement, Value, for_each_statem
 
 /// Drops every statement that no store depends on, and lists what the rest use.
 pub fn prune(mut program: Program) -> Program {
-    let mut needs = Needs { values: vec![false; program.kinds.len()], stacks: vec![false; program.stacks], grew: true };
+    let mut needs =
+        Needs { values: vec![false; program.kinds.len()], stacks: vec![false; program.stacks], grew: true };
     // A loop carries needs backwards, so one pass is not enough.
     while std::mem::take(&mut needs.grew) {
         needs.mark(&program.body);
@@ -14,7 +15,9 @@ pub fn prune(mut program: Program) -> Program {
     let Program { body, buffers, written, parameters, .. } = &mut program;
     for_each_statement(body, &mut |statement| match *statement {
         Statement::Let(_, Expression::Parameter(index)) => note(parameters, index),
-        Statement::Let(_, Expression::Load(buffer, _)) | Statement::LoadQuad { buffer, .. } => note(buffers, buffer),
+        Statement::Let(_, Expression::Load(buffer, _)) | Statement::LoadQuad { buffer, .. } => {
+            note(buffers, buffer)
+        }
         Statement::Store { buffer, .. } => note(written, buffer),
         _ => {}
     });
@@ -59,17 +62,27 @@ impl Needs {
                     self.grew |= !std::mem::replace(&mut self.stacks[stack], true);
                 }
             }
-            Statement::LoadQuad { words, at, .. } if words.iter().any(|&word| self.has(word)) => self.add([*at]),
+            Statement::LoadQuad { words, at, .. } if words.iter().any(|&word| self.has(word)) => {
+                self.add([*at])
+            }
             Statement::Store { word, values, .. } => self.add(values.iter().chain([word]).copied()),
             Statement::Poke { stack, index, value } if self.stacks[*stack] => self.add([*index, *value]),
             Statement::If { condition, body, phis } => return self.mark_region(*condition, phis, body, &[]),
-            Statement::Loop { phis, head, condition, body } => return self.mark_region(*condition, phis, body, head),
+            Statement::Loop { phis, head, condition, body } => {
+                return self.mark_region(*condition, phis, body, head);
+            }
             _ => return false,
         }
         true
     }
 
-    fn mark_region(&mut self, condition: Value, phis: &[Phi], body: &[Statement], head: &[Statement]) -> bool {
+    fn mark_region(
+        &mut self,
+        condition: Value,
+        phis: &[Phi],
+        body: &[Statement],
+        head: &[Statement],
+    ) -> bool {
         let mut needed = false;
         for phi in phis {
             if self.has(phi.result) {

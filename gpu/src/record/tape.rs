@@ -93,8 +93,12 @@ impl Tape {
             self.scope().values.insert(expression, value);
         }
         match expression {
-            Expression::Unary(Unary::ToBits, source) => self.inverses.insert((Unary::FromBits, value), source),
-            Expression::Unary(Unary::FromBits, source) => self.inverses.insert((Unary::ToBits, value), source),
+            Expression::Unary(Unary::ToBits, source) => {
+                self.inverses.insert((Unary::FromBits, value), source)
+            }
+            Expression::Unary(Unary::FromBits, source) => {
+                self.inverses.insert((Unary::ToBits, value), source)
+            }
             Expression::Unary(Unary::Not, source) => self.inverses.insert((Unary::Not, value), source),
             _ => None,
         };
@@ -111,8 +115,9 @@ impl Tape {
             },
             Expression::Binary(operation @ (Binary::And | Binary::Or), a, b) => {
                 let decisive = u32::from(operation == Binary::Or);
-                let [from_a, from_b] = [(a, b), (b, a)]
-                    .map(|(this, other)| self.known(this).map(|bit| if bit == decisive { this } else { other }));
+                let [from_a, from_b] = [(a, b), (b, a)].map(|(this, other)| {
+                    self.known(this).map(|bit| if bit == decisive { this } else { other })
+                });
                 from_a.or(from_b)
             }
             Expression::Select(_, a, b) if a == b => Some(a),

@@ -1,0 +1,108 @@
+//! A rendered frame, in host memory.
+
+use crate::Settings;
+use crate::backend::Queue;
+use bitray_core::layout::Buffer;
+use bitray_core::{Output, Outputs};
+
+/// The outputs of the last launch. Each is dense, camera by camera and row by row; see [`Output`].
+///
+/// An output holds only the cameras that have it, in order. One that no camera has is empty.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    pub(crate) queue: &'a dyn Queue,
+    pub(crate) settings: &'a Settings,
+    pub(crate) layout: &'a FrameLayout,
+}
+
+/// Which cameras the last launch put into each output.
+#[derive(Default)]
+pub(crate) struct FrameLayout {
+    pub cameras: [Vec<u32>; Output::ALL.len()],
+}
+
+impl FrameLayout {
+    pub fn words(&self, settings: &Settings, output: Output) -> usize {
+        self.cameras[output as usize].len() * settings.elements(output) * output.words()
+    }
+
+    pub fn outputs(&self) -> Outputs {
+        Output::ALL.into_iter().filter(|&output| !self.cameras[output as usize].is_empty()).collect()
+    }
+}
+
+macro_rules! accessors {
+    ($($name:ident: $output:ident as $type:ty,)*) => {$(
+        #[doc = concat!("[`Output::", stringify!($output), "`].")]
+        pub fn $name(&self) -> &'a [$type] {
+            bytemuck::cast_slice(self.words(Output::$output))
+        }
+    )*};
+}
+
+impl<'a> Frame<'a> {
+    accessors! {
+        rgb: Rgb as [u8; 4],
+        rgb_float: RgbFloat as [f32; 3],
+        depth: Depth as f32,
+        range: Range as f32,
+        instance: Instance as u32,
+        semantic: Semantic as u32,
+        normals: Normals as [f32; 3],
+        flow_backward: FlowBackward as [f32; 2],
+        flow_forward: FlowForward as [f32; 2],
+        flow_backward_status: FlowBackwardStatus as u32,
+        flow_forward_status: FlowForwardStatus as u32,
+        probe_distance: ProbeDistance as f32,
+        probe_hit: ProbeHit as u32,
+    }
+
+    /// The settings that it was rendered with.
+    pub fn settings(&self) -> &'a Settings {
+        self.settings
+    }
+
+    /// The outputs that any camera has.
+    pub fn outputs(&self) -> Outputs {
+        self.layout.outputs()
+    }
+
+    /// The cameras in an output, in order.
+    pub fn cameras(&self, output: Output) -> &'a [u32] {
+        &self.layout.cameras[output as usize]
+    }
+
+    /// An output as 32-bit words.
+    pub fn words(&self, output: Output) -> &'a [u32] {
+        &self.queue.downloaded(Buffer::Output(output))[..self.layout.words(self.settings, output)]
+    }
+
+    /// One camera's part of an output, if it has one.
+    pub fn camera_words(&self, output: Output, camera: u32) -> Option<&'a [u32]> {
+        let row = self.cameras(output).binary_search(&camera).ok()?;
+        self.words(output).chunks_exact(self.settings.elements(output) * output.words()).nth(row)
+    }
+
+    /// An output's shape as an array of its [elements](Output::element).
+    pub fn shape(&self, output: Output) -> Vec<usize> {
+        let Settings { width, height, probes, .. } = *self.settings;
+        let mut shape = vec![self.cameras(output).len()];
+        match Outputs::PROBES.contains(output) {
+            true => shape.push(probes as usize),
+            false => shape.extend([height as usize, width as usize]),
+        }
+        shape.extend(Some(output.channels()).filter(|&channels| channels > 1));
+        shape
+    }
+
+    /// The 64-bit XXH3 hash of an output's bytes.
+    pub fn hash(&self, output: Output) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(self.words(output)))
+    }
+}
+
+impl std::fmt::Debug for Frame<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Frame").field("settings", self.settings).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,182 @@
+//! Arrays that callers hand to a renderer, in host or device memory.
+
+use crate::backend::Queue;
+use crate::{Error, Settings};
+use bitray_core::layout::{Buffer, InputMoment};
+use std::marker::PhantomData;
+
+/// A dense array in a device's own memory: a CUDA pointer, or on the CPU backends an ordinary one.
+#[derive(Clone, Copy, Debug)]
+pub struct DeviceArray<T> {
+    address: u64,
+    length: usize,
+    element: PhantomData<T>,
+}
+
+impl<T> DeviceArray<T> {
+    /// The array of `length` elements at `address`.
+    ///
+    /// # Safety
+    /// The memory must be valid on the device of each renderer that gets this, until that renderer's queue
+    /// has run the call. Whatever fills it must come before that, for instance by running on
+    /// [`Renderer::cuda_stream`](crate::Renderer::cuda_stream).
+    pub unsafe fn new(address: u64, length: usize) -> Self {
+        Self { address, length, element: PhantomData }
+    }
+
+    /// Where it starts.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// The number of its elements.
+    pub fn length(&self) -> usize {
+        self.length
+    }
+}
+
+/// An array of inputs. References to slices, arrays, vectors and single values convert into it.
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a, T> {
+    /// In host memory. It is checked and copied at once.
+    Host(&'a [T]),
+    /// In device memory. Nothing waits for it, so bad values are only reported at the next sync.
+    Device(DeviceArray<T>),
+}
+
+impl<T> Input<'_, T> {
+    /// Fails unless it has `expected` elements and, as far as the host can see, each is valid.
+    pub(crate) fn check(&self, expected: usize, rule: &Rule<T>) -> Result<(), Error> {
+        let (actual, invalid) = match self {
+            Self::Host(values) => (values.len(), values.iter().position(|value| !(rule.is_valid)(value))),
+            Self::Device(array) => (array.length, None),
+        };
+        if actual != expected {
+            return Err(Error::Length { what: rule.plural, expected, actual });
+        }
+        invalid.map_or(Ok(()), |index| {
+            Err(Error::Invalid { what: rule.singular, index, requirement: rule.requirement })
+        })
+    }
+}
+
+impl<T: bytemuck::Pod> Input<'_, T> {
+    /// Copies it into a buffer, from word `offset` on.
+    pub(crate) fn send(&self, queue: &mut dyn Queue, buffer: Buffer, offset: usize) -> Result<(), Error> {
+        match self {
+            Self::Host(values) => queue.write(buffer, offset, bytemuck::cast_slice(values)),
+            // SAFETY: whoever made the array vouched for it.
+            Self::Device(array) => unsafe {
+                queue.import(buffer, offset..offset + array.length * size_of::<T>() / 4, array.address)
+            },
+        }
+    }
+
+    /// One of its elements.
+    pub(crate) fn element(&self, index: usize) -> Self {
+        match *self {
+            Self::Host(values) => Self::Host(&values[index..=index]),
+            Self::Device(array) => {
+                assert!(index < array.length);
+                Self::Device(DeviceArray {
+                    address: array.address + (index * size_of::<T>()) as u64,
+                    length: 1,
+                    ..array
+                })
+            }
+        }
+    }
+}
+
+/// What makes an element of an input valid, and how to say so.
+pub(crate) struct Rule<T> {
+    pub singular: &'static str,
+    pub plural: &'static str,
+    pub requirement: &'static str,
+    pub is_valid: fn(&T) -> bool,
+}
+
+impl<'a, T> From<&'a [T]> for Input<'a, T> {
+    fn from(values: &'a [T]) -> Self {
+        Self::Host(values)
+    }
+}
+
+impl<'a, T, const N: usize> From<&'a [T; N]> for Input<'a, T> {
+    fn from(values: &'a [T; N]) -> Self {
+        Self::Host(values)
+    }
+}
+
+impl<'a, T> From<&'a Vec<T>> for Input<'a, T> {
+    fn from(values: &'a Vec<T>) -> Self {
+        Self::Host(values)
+    }
+}
+
+impl<'a, T> From<&'a T> for Input<'a, T> {
+    fn from(value: &'a T) -> Self {
+        Self::Host(std::slice::from_ref(value))
+    }
+}
+
+impl<T> From<DeviceArray<T>> for Input<'_, T> {
+    fn from(array: DeviceArray<T>) -> Self {
+        Self::Device(array)
+    }
+}
+
+/// Inputs over time. Any [`Input`] converts into one that stands still during the exposure.
+#[derive(Clone, Copy, Debug)]
+pub struct Motion<'a, T> {
+    /// At shutter close, which is when everything but blurred colour is rendered.
+    pub close: Input<'a, T>,
+    /// At shutter open, for motion blur. Without it, nothing moves during the exposure.
+    pub open: Option<Input<'a, T>>,
+    /// At the previous frame, for optical flow. Without it, the last frame's stands.
+    pub previous: Option<Input<'a, T>>,
+}
+
+impl<'a, T> Motion<'a, T> {
+    /// Still during the exposure.
+    pub fn still(close: impl Into<Input<'a, T>>) -> Self {
+        Self { close: close.into(), open: None, previous: None }
+    }
+
+    /// Moving from `open` to `close` during the exposure.
+    pub fn between(open: impl Into<Input<'a, T>>, close: impl Into<Input<'a, T>>) -> Self {
+        Self { open: Some(open.into()), ..Self::still(close) }
+    }
+
+    /// This motion, with the previous frame's values given too.
+    pub fn after(self, previous: impl Into<Input<'a, T>>) -> Self {
+        Self { previous: Some(previous.into()), ..self }
+    }
+
+    /// The inputs that it has.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = (InputMoment, &Input<'a, T>)> {
+        let all = [
+            (InputMoment::Close, Some(&self.close)),
+            (InputMoment::Open, self.open.as_ref()),
+            (InputMoment::Previous, self.previous.as_ref()),
+        ];
+        all.into_iter().filter_map(|(moment, input)| Some((moment, input?)))
+    }
+
+    /// Fails unless each input is good, and the settings have a use for it.
+    pub(crate) fn check(&self, settings: &Settings, expected: usize, rule: &Rule<T>) -> Result<(), Error> {
+        if self.open.is_some() && settings.blur == 0 {
+            return Err(Error::Unsupported("values at shutter open need blur samples; set blur"));
+        }
+        if self.previous.is_some() && !settings.has_flow() {
+            return Err(Error::Unsupported("values at the previous frame need a flow output"));
+        }
+        self.inputs().try_for_each(|(_, input)| input.check(expected, rule))
+    }
+}
+
+impl<'a, T, I: Into<Input<'a, T>>> From<I> for Motion<'a, T> {
+    fn from(close: I) -> Self {
+        Self::still(close)
+    }
+}

@@ -1,0 +1,82 @@
+//! Packs an asset.
+
+use super::store::{Block, Store};
+use super::visuals::{self, Visual};
+use super::words::{tidy_pose, tidy3};
+use crate::Error;
+use bitray_core::kernel::Features;
+use bitray_core::lanes::{Host, State, Uint};
+use bitray_core::layout::{self, Instance, NONE, encode};
+use bitray_core::xyz;
+use bitray_scene::{Asset, Joint, Part};
+use std::fmt;
+use std::sync::Arc;
+
+/// An asset in a device's library. Clones are cheap, and the last one to go frees the memory.
+#[derive(Clone)]
+pub struct AssetHandle {
+    block: Arc<Block>,
+    pub(crate) features: Features,
+    part_count: usize,
+    /// The index of each part that has a joint coordinate.
+    pub(crate) joints: Arc<[u32]>,
+}
+
+impl AssetHandle {
+    pub(crate) fn load(store: &Arc<Store>, asset: &Asset) -> Result<Self, Error> {
+        asset.validate()?;
+        let instances: Vec<_> = asset.parts.iter().filter_map(|part| part.visual.as_ref()).collect();
+        let mut visuals = visuals::store(store, &instances)?;
+        visuals::add_trees(store, &mut visuals, |_| true)?;
+
+        let (mut records, mut shown) = (Vec::new(), visuals.iter().map(Visual::record));
+        for part in &asset.parts {
+            let unseen = Instance { tree: Uint(NONE), ..State::zero() };
+            records.extend(encode(part_record(part)));
+            records.extend(encode(part.visual.as_ref().and_then(|_| shown.next()).unwrap_or(unseen)));
+        }
+        let own = Features { overlays: true, ..Features::default() };
+        let moving = asset.parts.iter().zip(0..).filter(|(part, _)| part.joint != Joint::Fixed);
+        Ok(Self {
+            features: visuals.iter().map(|visual| visual.features).fold(own, Features::union),
+            block: store.obtain_records(&records, visuals.into_iter().flat_map(Visual::needs).collect())?,
+            part_count: asset.parts.len(),
+            joints: moving.map(|(_, index)| index).collect(),
+        })
+    }
+
+    /// The number of parts, and so of the slots that a placement takes.
+    pub fn part_count(&self) -> usize {
+        self.part_count
+    }
+
+    /// The number of joint coordinates.
+    pub fn joint_count(&self) -> usize {
+        self.joints.len()
+    }
+
+    pub(crate) fn part_address(&self, part: u32) -> u32 {
+        self.block.address() + part * (layout::Part::<Host>::QUADS + Instance::<Host>::QUADS)
+    }
+
+    pub(crate) fn store(&self) -> &Arc<Store> {
+        &self.block.store
+    }
+}
+
+impl fmt::Debug for AssetHandle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("AssetHandle").field("part_count", &self.part_count).finish_non_exhaustive()
+    }
+}
+
+fn part_record(part: &Part) -> layout::Part<Host> {
+    let [turn_axis, slide_axis] = match part.joint {
+        Joint::Fixed => [[0.0; 3]; 2],
+        Joint::Revolute { axis } => [axis, [0.0; 3]],
+        Joint::Prismatic { axis } => [[0.0; 3], axis],
+    }
+    .map(|axis| tidy3(xyz::normalize(axis)));
+    let parent = Uint(part.parent.map_or(NONE, |parent| parent as u32));
+    layout::Part { origin: tidy_pose(part.origin), turn_axis, parent, slide_axis }
+}

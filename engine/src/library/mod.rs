@@ -1,0 +1,19 @@
+//! A device's library: every distinct scene, asset, mesh, tree, material and image, packed and stored once.
+//!
+//! Blocks are found by a hash of their content, and are freed with the last handle that needs them.
+
+mod asset;
+mod environment;
+mod image;
+mod material;
+mod mesh;
+mod scene;
+mod store;
+mod tree;
+mod visuals;
+mod words;
+
+pub use asset::AssetHandle;
+pub use scene::{Flatten, SceneHandle};
+pub use store::LibraryUsage;
+pub(crate) use store::Store;

@@ -1,0 +1,123 @@
+//! Packs a scene.
+
+use super::environment;
+use super::store::{Block, Key, Store};
+use super::tree::{self, Source};
+use super::visuals::{self, Visual};
+use crate::Error;
+use bitray_core::bvh::{BoxTransform, END, Tree};
+use bitray_core::kernel::Features;
+use bitray_core::lanes::{Host, Uint};
+use bitray_core::layout::{self, encode};
+use bitray_scene::Scene;
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+
+/// The most triangles that [`Flatten::Auto`] adds by copying repeated meshes: about 200 MB.
+const COPY_BUDGET: usize = 2 << 20;
+
+/// Which instances have their triangles copied into one world-space tree, which is faster and larger.
+/// The others are transformed on the fly. The images are the same either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Flatten {
+    /// All but the most heavily repeated meshes.
+    #[default]
+    Auto,
+    /// All.
+    Always,
+    /// None, so that scenes which rearrange the same meshes share their trees and load quickly.
+    Never,
+}
+
+/// A scene in a device's library. Clones are cheap, and the last one to go frees the memory.
+#[derive(Clone)]
+pub struct SceneHandle {
+    block: Arc<Block>,
+    pub(crate) features: Features,
+    instance_count: u32,
+}
+
+impl SceneHandle {
+    pub(crate) fn load(store: &Arc<Store>, scene: &Scene, flatten: Flatten) -> Result<Self, Error> {
+        scene.validate()?;
+        let mut visuals = visuals::store(store, &scene.instances.iter().collect::<Vec<_>>())?;
+        let repeated = unflattened_meshes(&visuals, flatten);
+        visuals::add_trees(store, &mut visuals, |visual| repeated.contains(&visual.mesh.key))?;
+
+        let flat = visuals.iter().enumerate().filter(|(_, visual)| visual.tree.is_none());
+        let sources: Vec<_> = flat.map(|(id, visual)| Source::flattened(visual, id)).collect();
+        let key = tree::triangles_key(&sources);
+        let flattened = store.obtain(key, || tree::insert_triangles(store, key, &sources))?;
+        let boxes = visuals.iter().enumerate().filter_map(|(id, visual)| {
+            let root = visual.tree.as_ref()?.summary::<Tree<Host>>().bounds;
+            Some((id as u32, BoxTransform::new(visual.record().transform, root).exact(root)))
+        });
+        let instanced = tree::obtain_instances(store, boxes)?;
+        let [flat_root, instanced_root] =
+            [&flattened, &instanced].map(|tree| tree.summary::<Tree<Host>>().root);
+
+        let own = Features { instancing: instanced_root.0 != END, ..Features::default() };
+        let features = visuals.iter().map(|visual| visual.features).fold(own, Features::union);
+        let instance_count = visuals.len() as u32;
+        let records: Vec<_> = visuals.iter().flat_map(|visual| encode(visual.record())).collect();
+        let instances =
+            store.obtain_records(&records, visuals.into_iter().flat_map(Visual::needs).collect())?;
+
+        let (environment, mut needs) = environment::obtain(store, scene)?;
+        let head = layout::Scene {
+            flattened: flat_root,
+            instanced: instanced_root,
+            instances: Uint(instances.address()),
+            instance_count: Uint(instance_count),
+        };
+        needs.extend([flattened, instanced, instances]);
+        let block = store.obtain_records(&encode((head, environment)).collect::<Vec<_>>(), needs)?;
+        Ok(Self { block, features, instance_count })
+    }
+
+    /// The number of instances; overlays' ids start there.
+    pub fn instance_count(&self) -> u32 {
+        self.instance_count
+    }
+
+    pub(crate) fn address(&self) -> u32 {
+        self.block.address()
+    }
+
+    pub(crate) fn store(&self) -> &Arc<Store> {
+        &self.block.store
+    }
+}
+
+/// Handles are equal when they name the same content on the same device.
+impl PartialEq for SceneHandle {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.block, &other.block)
+    }
+}
+
+impl fmt::Debug for SceneHandle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("SceneHandle").field("instance_count", &self.instance_count).finish_non_exhaustive()
+    }
+}
+
+/// The meshes that are transformed on the fly.
+fn unflattened_meshes(visuals: &[Visual], flatten: Flatten) -> HashSet<Key> {
+    let mut copies: HashMap<Key, usize> = HashMap::new();
+    for visual in visuals {
+        copies
+            .entry(visual.mesh.key)
+            .and_modify(|copied| *copied += visual.instance.mesh.triangles.len())
+            .or_default();
+    }
+    let mut cheapest_first: Vec<_> = copies.into_iter().map(|(key, copied)| (copied, key)).collect();
+    cheapest_first.sort_unstable();
+    let mut spent = 0;
+    let fits = |&(copied, _): &(usize, Key)| {
+        spent += copied;
+        flatten == Flatten::Always || (flatten == Flatten::Auto && spent <= COPY_BUDGET)
+    };
+    cheapest_first.into_iter().skip_while(fits).map(|(_, key)| key).collect()
+}

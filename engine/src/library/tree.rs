@@ -1,0 +1,153 @@
+//! Builds and packs trees, on all threads.
+
+use super::mesh::material_slot;
+use super::store::{Block, Draft, Hasher, Key, Store};
+use super::visuals::Visual;
+use super::words::{put, tidy_pose, tidy3};
+use crate::backend::Content;
+use crate::{Error, host};
+use bitray_core::bvh::build::{Built, Extent, Fork, Item, build};
+use bitray_core::bvh::{Bounds, Leaf, Node, Tree, leaf_flags};
+use bitray_core::hit::Triangle;
+use bitray_core::lanes::{Affine, Host, Uint};
+use bitray_core::layout::{NONE, Quad};
+use rayon::prelude::*;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The most triangles in a leaf.
+const LEAF_TRIANGLES: usize = 4;
+
+/// Nodes start here in their block, after the head and on a cache line.
+const FIRST_NODE: usize = Node::<Host>::QUADS as usize;
+
+const LEAF_QUADS: usize = Leaf::<Host>::QUADS as usize;
+
+struct Rayon;
+
+impl Fork for Rayon {
+    fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+        rayon::join(a, b)
+    }
+}
+
+/// A mesh whose triangles go into a tree.
+pub struct Source<'a> {
+    visual: &'a Visual<'a>,
+    /// The instance id and the transform, if they go in as they are in the world.
+    flattened: Option<(u32, Affine<Host>)>,
+}
+
+impl<'a> Source<'a> {
+    pub fn local(visual: &'a Visual) -> Self {
+        Self { visual, flattened: None }
+    }
+
+    pub fn flattened(visual: &'a Visual, id: usize) -> Self {
+        Self { visual, flattened: Some((id as u32, tidy_pose(visual.instance.transform))) }
+    }
+
+    fn len(&self) -> usize {
+        self.visual.instance.mesh.triangles.len()
+    }
+
+    #[inline]
+    fn leaf(&self, triangle: usize) -> Leaf<Host> {
+        let mesh = &self.visual.instance.mesh;
+        let [a, b, c] = mesh.triangles[triangle].map(|index| tidy3(mesh.positions[index as usize]));
+        let local = Triangle { a, b, c };
+        let (instance, corners) =
+            self.flattened.map_or((NONE, local), |(id, transform)| (id, local.to_world(transform)));
+        let flags = self.visual.flags[material_slot(mesh, triangle) as usize];
+        Leaf { corners, flags: Uint(flags), instance: Uint(instance), triangle: Uint(triangle as u32) }
+    }
+}
+
+pub fn triangles_key(sources: &[Source]) -> Key {
+    let mut hasher = Hasher::new("triangle tree");
+    for Source { visual, flattened } in sources {
+        hasher.add_key(visual.mesh.key).add(&visual.flags);
+        if let Some((id, _)) = flattened {
+            hasher.add(&[*id]).add(&[visual.instance.transform]);
+        }
+    }
+    hasher.finish()
+}
+
+/// The tree of the sources' triangles. The block's summary is its [`Tree`].
+pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Arc<Block>, Error> {
+    let ends: Vec<usize> = sources
+        .iter()
+        .scan(0, |end, source| Some(*end + source.len()).inspect(|next| *end = *next))
+        .collect();
+    let count = ends.last().copied().unwrap_or(0);
+    store.check_room(count * (LEAF_QUADS + FIRST_NODE / 2))?;
+    let leaf = |id: u32| {
+        let k = ends.partition_point(|&end| end <= id as usize);
+        sources[k].leaf(id as usize + sources[k].len() - ends[k])
+    };
+    let mut items = host::zeroed::<Item>(count, "the scene")?;
+    items.par_iter_mut().enumerate().with_min_len(4096).for_each(|(id, item)| {
+        let (low, high) = leaf(id as u32).corners.extent();
+        *item = Item { extent: Extent::new(low.into(), high.into()), id: id as u32 };
+    });
+    let mut splits = host::zeroed(count, "the scene")?;
+    let built = build::<Rayon>(&mut items, &mut splits, LEAF_TRIANGLES);
+
+    let first_leaf = nodes_end(&built);
+    let draft =
+        Draft { content: Content::TriangleTree, ..Draft::records(key, first_leaf + count * LEAF_QUADS) };
+    store.insert(draft, |address, quads| {
+        let (nodes, leaves) = quads.split_at_mut(first_leaf);
+        let mut is_last = vec![false; count];
+        let tree = write_nodes(&built, address, nodes, |run| {
+            is_last[run.end - 1] = true;
+            address + (first_leaf + run.start * LEAF_QUADS) as u32
+        });
+        leaves.par_chunks_exact_mut(LEAF_QUADS).zip(built.items).zip(is_last).with_min_len(4096).for_each(
+            |((quads, item), is_last)| {
+                let leaf = leaf(item.id);
+                put(quads, Leaf { flags: leaf.flags | (u32::from(is_last) * leaf_flags::LAST), ..leaf });
+            },
+        );
+        tree
+    })
+}
+
+/// The tree of instances with the given ids and world boxes. The block's summary is its [`Tree`].
+pub fn obtain_instances(
+    store: &Arc<Store>,
+    instances: impl Iterator<Item = (u32, Bounds<Host>)>,
+) -> Result<Arc<Block>, Error> {
+    let item = |(id, bounds): (u32, Bounds<Host>)| {
+        let (low, high) = bounds.extent();
+        Item { extent: Extent::new(low.into(), high.into()), id }
+    };
+    let mut items: Vec<Item> = instances.map(item).collect();
+    let key = Hasher::new("instance tree").add(&items).finish();
+    store.obtain(key, || {
+        let mut splits = host::zeroed(items.len(), "the scene")?;
+        let built = build::<Rayon>(&mut items, &mut splits, 1);
+        let draft = Draft { content: Content::InstanceTree, ..Draft::records(key, nodes_end(&built)) };
+        store.insert(draft, |address, quads| {
+            write_nodes(&built, address, quads, |run| built.items[run.start].id)
+        })
+    })
+}
+
+fn nodes_end(built: &Built) -> usize {
+    FIRST_NODE + built.node_count * Node::<Host>::QUADS as usize
+}
+
+fn write_nodes(
+    built: &Built,
+    address: u32,
+    quads: &mut [Quad],
+    mut leaf: impl FnMut(Range<usize>) -> u32,
+) -> Tree<Host> {
+    let root = built.write(&mut quads[FIRST_NODE..], address + FIRST_NODE as u32, &mut leaf);
+    let bounds = if built.items.is_empty() { Bounds::empty() } else { built.extent.bounds() };
+    let tree = Tree { bounds, root: Uint(root) };
+    put(quads, tree);
+    tree
+}

@@ -1,0 +1,30 @@
+//! From users' numbers to a record's words.
+
+use bitray_core::Pose;
+use bitray_core::lanes::{Affine, Float, Host, State, Vec3};
+use bitray_core::layout::{self, Quad};
+
+/// Writes a record at the start of `quads`.
+#[inline]
+pub fn put(quads: &mut [Quad], record: impl State<Host>) {
+    for (k, quad) in layout::encode(record).enumerate() {
+        quads[k] = quad;
+    }
+}
+
+/// A user's number as kernels need it: with nothing subnormal.
+#[inline]
+pub fn tidy(value: f32) -> Float<Host> {
+    Float::from(value).tidy()
+}
+
+/// Three of those.
+#[inline]
+pub fn tidy3(values: [f32; 3]) -> Vec3<Host> {
+    Vec3::from(values).tidy()
+}
+
+/// A user's transform as kernels need it.
+pub fn tidy_pose(pose: Pose) -> Affine<Host> {
+    Affine::from(pose).map(Vec3::tidy)
+}

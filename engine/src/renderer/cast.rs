@@ -1,0 +1,138 @@
+//! Users' own rays.
+
+use super::Renderer;
+use crate::input::Rule;
+use crate::{Error, Input};
+use bitray_core::MAX_COORDINATE;
+use bitray_core::kernel::{Answer, Cast, CastRay, Kernel};
+use bitray_core::lanes::{Float, Host, Uint, Vec3};
+use bitray_core::layout::{Buffer, NONE, decode, encode};
+use bitray_core::xyz::{self, Xyz};
+
+/// The most rays in one launch, which bounds the memory that a cast takes on the device.
+const CHUNK: usize = 1 << 20;
+
+const RULE: Rule<Ray> = Rule {
+    singular: "ray",
+    plural: "rays",
+    requirement: "finite and within 2^24 m of the origin, with a direction and with 0 <= near <= far",
+    is_valid: |ray| {
+        let in_range = ray.origin.iter().all(|value| value.abs() <= MAX_COORDINATE);
+        let has_direction = ray.direction.iter().all(|value| value.is_finite()) && ray.direction != [0.0; 3];
+        in_range && has_direction && (0.0..=ray.far).contains(&ray.near)
+    },
+};
+
+/// A ray to cast.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ray {
+    /// Where it starts, in the world.
+    pub origin: Xyz,
+    /// Where it goes, at any length but zero.
+    pub direction: Xyz,
+    /// Hits count beyond this many metres.
+    pub near: f32,
+    /// Hits count up to this many metres.
+    pub far: f32,
+    /// The camera whose scene and overlays it sees, at shutter close.
+    pub camera: u32,
+}
+
+impl Ray {
+    /// An endless ray through the first camera's world.
+    pub fn new(origin: impl Into<Xyz>, direction: impl Into<Xyz>) -> Self {
+        Self { origin: origin.into(), direction: direction.into(), near: 0.0, far: f32::INFINITY, camera: 0 }
+    }
+}
+
+/// What a ray hit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RayHit {
+    /// How far along it, in metres.
+    pub distance: f32,
+    /// The instance id.
+    pub instance: u32,
+    /// The triangle's index in its mesh.
+    pub triangle: u32,
+    /// The semantic class.
+    pub class: u32,
+    /// The unit geometric normal that faces the ray.
+    pub normal: Xyz,
+    /// Whether the ray met the outside of the triangle, by its winding.
+    pub front: bool,
+}
+
+impl Renderer {
+    /// The nearest hit of each ray, in the world as it is now set. It waits for the device.
+    pub fn cast(&mut self, rays: &[Ray]) -> Result<Vec<Option<RayHit>>, Error> {
+        self.answer(Cast::Closest, rays, Answer::<Host>::QUADS as usize * 4, |words| {
+            let Answer { distance, instance, triangle, class, normal, front } = decode(words.as_chunks().0);
+            let (distance, normal) = (f32::from_bits(distance.0), normal.into());
+            (instance.0 != NONE).then_some(RayHit {
+                distance,
+                instance: instance.0,
+                triangle: triangle.0,
+                class: class.0,
+                normal,
+                front: front.0,
+            })
+        })
+    }
+
+    /// Whether each ray hits anything. It is faster than [`cast`](Self::cast).
+    pub fn occluded(&mut self, rays: &[Ray]) -> Result<Vec<bool>, Error> {
+        self.answer(Cast::Occlusion, rays, 1, |words| words[0] != 0)
+    }
+
+    /// Whether each point is at least `clearance` metres from every surface of a camera's world.
+    pub fn is_clear(&mut self, camera: u32, points: &[Xyz], clearance: f32) -> Result<Vec<bool>, Error> {
+        Error::require(clearance >= 0.0, "the clearance", clearance, "0 or more")?;
+        let balls: Vec<_> = points
+            .iter()
+            .map(|&point| Ray { far: clearance, camera, ..Ray::new(point, [1.0, 0.0, 0.0]) })
+            .collect();
+        self.answer(Cast::Touch, &balls, 1, |words| words[0] == 0)
+    }
+
+    fn answer<T>(
+        &mut self,
+        cast: Cast,
+        rays: &[Ray],
+        words: usize,
+        read: impl Fn(&[u32]) -> T,
+    ) -> Result<Vec<T>, Error> {
+        Input::from(rays).check(rays.len(), &RULE)?;
+        rays.iter().try_for_each(|ray| self.rigs.check(ray.camera))?;
+        self.prepare()?;
+        let (mut answers, mut quads) = (Vec::with_capacity(rays.len()), Vec::new());
+        for rays in rays.chunks(CHUNK) {
+            quads.clear();
+            quads.extend(rays.iter().flat_map(|ray| encode(record(ray))));
+            self.queue.reserve(Buffer::Input, quads.len() * 4)?;
+            self.queue.reserve(Buffer::Answers, rays.len() * words)?;
+            self.queue.write(Buffer::Input, 0, quads.as_flattened())?;
+            self.run(Kernel::Cast(self.geometry_features(), cast), rays.len() as u32, self.parameters())?;
+            self.queue.download(Buffer::Answers, rays.len() * words)?;
+            answers.extend(
+                self.queue.downloaded(Buffer::Answers).chunks_exact(words).take(rays.len()).map(&read),
+            );
+        }
+        self.sync()?;
+        Ok(answers)
+    }
+}
+
+fn record(ray: &Ray) -> CastRay<Host> {
+    let [near, far] = [ray.near, ray.far].map(|limit| Float(limit.min(f32::MAX)).tidy());
+    // Kernels can normalise anything from 2^-70 up, but users' directions may be of any size.
+    let reach = xyz::reach(ray.direction);
+    let direction =
+        if (1e-6..1e6).contains(&reach) { ray.direction } else { ray.direction.map(|value| value / reach) };
+    CastRay {
+        origin: ray.origin.into(),
+        direction: Vec3::from(direction).tidy(),
+        near,
+        far,
+        camera: Uint(ray.camera),
+    }
+}

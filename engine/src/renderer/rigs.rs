@@ -1,0 +1,190 @@
+//! What each camera sees and produces.
+
+use super::Renderer;
+use crate::{Error, SceneHandle, Settings};
+use bitray_core::ids::IdLayout;
+use bitray_core::lanes::{Float, Uint};
+use bitray_core::layout::{self, Buffer, NONE, RIG_OVERLAYS, RIG_ROWS, encode};
+use bitray_core::math::pow2;
+use bitray_core::{Output, Outputs};
+use std::sync::Arc;
+
+#[derive(Clone)]
+struct Rig {
+    scene: SceneHandle,
+    outputs: Outputs,
+    overlays: Vec<u32>,
+    exposure: f32,
+    reset: bool,
+}
+
+pub struct Rigs {
+    rigs: Vec<Rig>,
+    /// Whether the device's copy is out of date.
+    changed: bool,
+    /// That copy, and the quads in each of its rigs.
+    words: Vec<u32>,
+    pub stride: u32,
+}
+
+impl Rig {
+    fn new(scene: &SceneHandle, settings: &Settings) -> Self {
+        Self {
+            scene: scene.clone(),
+            outputs: settings.outputs,
+            overlays: Vec::new(),
+            exposure: 1.0,
+            reset: false,
+        }
+    }
+}
+
+impl Rigs {
+    pub fn new(scene: &SceneHandle, settings: &Settings) -> Self {
+        Self {
+            rigs: vec![Rig::new(scene, settings); settings.cameras as usize],
+            changed: true,
+            words: Vec::new(),
+            stride: 0,
+        }
+    }
+
+    pub fn resize(&mut self, settings: &Settings) {
+        let newcomer = Rig { reset: settings.has_flow(), ..Rig::new(&self.rigs[0].scene, settings) };
+        self.rigs.resize(settings.cameras as usize, newcomer);
+        self.changed = true;
+    }
+
+    pub fn check(&self, camera: u32) -> Result<(), Error> {
+        let count = self.rigs.len();
+        Error::require((camera as usize) < count, "the camera's index", camera, format_args!("below {count}"))
+    }
+
+    fn change(&mut self, camera: u32) -> Result<&mut Rig, Error> {
+        self.check(camera)?;
+        self.changed = true;
+        Ok(&mut self.rigs[camera as usize])
+    }
+
+    pub fn clear_resets(&mut self) {
+        for rig in &mut self.rigs {
+            self.changed |= std::mem::take(&mut rig.reset);
+        }
+    }
+}
+
+impl Renderer {
+    /// Gives a camera another scene of the same device. That also [resets](Self::reset) it.
+    pub fn set_scene(&mut self, camera: u32, scene: &SceneHandle) -> Result<(), Error> {
+        if !Arc::ptr_eq(scene.store(), &self.store) {
+            return Err(Error::ForeignHandle("scene was loaded on another device"));
+        }
+        self.rigs.check(camera)?;
+        if self.rigs.rigs[camera as usize].scene != *scene {
+            self.rigs.change(camera)?.scene = scene.clone();
+            self.features = self.features.union(scene.features);
+            self.reset(camera)?;
+        }
+        Ok(())
+    }
+
+    /// Chooses which of the renderer's [outputs](Settings::outputs) a camera produces.
+    pub fn set_outputs(&mut self, camera: u32, outputs: impl Into<Outputs>) -> Result<(), Error> {
+        let (outputs, offered) = (outputs.into(), self.settings.outputs);
+        let known = outputs.without(offered).is_empty();
+        Error::require(
+            known,
+            "the camera's outputs",
+            format_args!("{outputs:?}"),
+            format_args!("among {offered:?}"),
+        )?;
+        self.rigs.change(camera)?.outputs = outputs;
+        Ok(())
+    }
+
+    /// Chooses the overlays that a camera sees, in all its outputs. At first it sees none.
+    pub fn set_overlays(&mut self, camera: u32, overlays: &[u32]) -> Result<(), Error> {
+        overlays.iter().try_for_each(|&overlay| self.overlays.check(overlay))?;
+        let seen = &mut self.rigs.change(camera)?.overlays;
+        seen.clear();
+        seen.extend_from_slice(overlays);
+        Ok(())
+    }
+
+    /// Sets the factor on a camera's radiance before it is encoded as colour. At first it is 1.
+    pub fn set_exposure(&mut self, camera: u32, exposure: f32) -> Result<(), Error> {
+        Error::require((0.0..=pow2(30)).contains(&exposure), "the exposure", exposure, "from 0 to 2^30")?;
+        self.rigs.change(camera)?.exposure = exposure;
+        Ok(())
+    }
+
+    /// Makes a camera's next frame its own previous one, overlays included, so that a teleport shows no flow.
+    pub fn reset(&mut self, camera: u32) -> Result<(), Error> {
+        self.rigs.check(camera)?;
+        if self.settings.has_flow() {
+            self.rigs.change(camera)?.reset = true;
+        }
+        Ok(())
+    }
+
+    /// How a camera's instance ids are laid out.
+    pub fn ids(&self, camera: u32) -> Result<IdLayout, Error> {
+        self.rigs.check(camera)?;
+        let scene_instances = self.rigs.rigs[camera as usize].scene.instance_count();
+        Ok(IdLayout { scene_instances, slots_per_overlay: self.settings.slots_per_overlay })
+    }
+
+    /// Brings the device's copy of the rigs up to date.
+    pub(super) fn upload_rigs(&mut self) -> Result<(), Error> {
+        let Rigs { rigs, changed: true, words, stride } = &mut self.rigs else { return Ok(()) };
+        let most_overlays = rigs.iter().map(|rig| rig.overlays.len()).max().unwrap_or(0);
+        let length = (RIG_OVERLAYS as usize + most_overlays).next_multiple_of(4);
+        let total = length * rigs.len();
+        Error::require(
+            total <= u32::MAX as usize,
+            "the most overlays on one camera",
+            most_overlays,
+            "smaller, for this many cameras",
+        )?;
+        *stride = length as u32 / 4;
+        words.resize(total, 0);
+
+        let mut counts = [0; Output::ALL.len()];
+        for (rig, words) in rigs.iter().zip(words.chunks_exact_mut(length)) {
+            let head = layout::Rig {
+                scene: Uint(rig.scene.address()),
+                exposure: Float::from(rig.exposure).tidy(),
+                reset: Uint(rig.reset.into()),
+                overlay_count: Uint(rig.overlays.len() as u32),
+            };
+            words.iter_mut().zip(encode(head).flatten()).for_each(|(word, value)| *word = value);
+            for (output, count) in Output::ALL.into_iter().zip(&mut counts) {
+                let has = rig.outputs.contains(output);
+                words[RIG_ROWS as usize + output as usize] = if has { *count } else { NONE };
+                *count += u32::from(has);
+            }
+            words[RIG_OVERLAYS as usize..][..rig.overlays.len()].copy_from_slice(&rig.overlays);
+        }
+        self.queue.reserve(Buffer::Rigs, total)?;
+        self.queue.write(Buffer::Rigs, 0, words)?;
+        self.rigs.changed = false;
+        self.layout_is_stale = true;
+        Ok(())
+    }
+
+    /// Sizes the outputs for the cameras that have them.
+    pub(super) fn lay_out_frame(&mut self) -> Result<(), Error> {
+        if !self.layout_is_stale {
+            return Ok(());
+        }
+        for output in self.settings.outputs.iter() {
+            let having = self.rigs.rigs.iter().zip(0..).filter(|(rig, _)| rig.outputs.contains(output));
+            let cameras = &mut self.layout.cameras[output as usize];
+            cameras.clear();
+            cameras.extend(having.map(|(_, camera)| camera));
+            self.queue.reserve(Buffer::Output(output), self.layout.words(&self.settings, output))?;
+        }
+        self.layout_is_stale = false;
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! What a renderer renders.
+
+use crate::Error;
+use bitray_core::{Fidelity, Output, Outputs};
+
+/// The size of a batch, and what to make of it.
+///
+/// ```
+/// use bitray_core::Output;
+/// use bitray_engine::Settings;
+///
+/// let settings = Settings { cameras: 4096, outputs: [Output::Rgb, Output::Depth].into(), ..Settings::default() };
+/// assert_eq!((settings.width, settings.height), (64, 64));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    /// Pixels in a row of each image.
+    pub width: u32,
+    /// Rows in each image.
+    pub height: u32,
+    /// The number of cameras.
+    pub cameras: u32,
+    /// What each camera produces, until [`Renderer::set_outputs`](crate::Renderer::set_outputs) narrows that.
+    pub outputs: Outputs,
+    /// How much work goes into colour.
+    pub fidelity: Fidelity,
+    /// Pixels see only what is deeper than this, in metres.
+    pub near: f32,
+    /// Pixels see only what is this deep at most, in metres.
+    pub far: f32,
+    /// Whether alpha masks cut holes. If not, masked surfaces are solid in every output.
+    pub alpha_masks: bool,
+    /// Colour takes this many samples across each pixel, and as many down.
+    pub anti_aliasing: u32,
+    /// Colour takes this many samples between shutter open and close; with 0, one at shutter close.
+    pub blur: u32,
+    /// The number of probes of each camera, for the probe outputs.
+    pub probes: u32,
+    /// The number of overlays.
+    pub overlays: u32,
+    /// The number of parts that each overlay can hold.
+    pub slots_per_overlay: u32,
+}
+
+/// One 64 x 64 camera with `rgb` and `depth` at `medium`, no clipping and no overlays.
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            width: 64,
+            height: 64,
+            cameras: 1,
+            outputs: [Output::Rgb, Output::Depth].into(),
+            fidelity: Fidelity::Medium,
+            near: 0.0,
+            far: f32::INFINITY,
+            alpha_masks: true,
+            anti_aliasing: 1,
+            blur: 0,
+            probes: 0,
+            overlays: 0,
+            slots_per_overlay: 0,
+        }
+    }
+}
+
+impl Settings {
+    /// The longest side of an image.
+    pub const MAX_SIDE: u32 = 1 << 15;
+    /// The most anti-aliasing samples across a pixel.
+    pub const MAX_ANTI_ALIASING: u32 = 16;
+    /// The most blur samples.
+    pub const MAX_BLUR: u32 = 1024;
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        for (name, value, least, most) in [
+            ("the width", self.width, 1, Self::MAX_SIDE),
+            ("the height", self.height, 1, Self::MAX_SIDE),
+            ("the number of cameras", self.cameras, 1, 1 << 24),
+            ("anti-aliasing", self.anti_aliasing, 1, Self::MAX_ANTI_ALIASING),
+            ("the number of blur samples", self.blur, 0, Self::MAX_BLUR),
+            ("the number of probes", self.probes, self.outputs.intersects(Outputs::PROBES).into(), 1 << 24),
+            ("the number of overlays", self.overlays, 0, 1 << 24),
+            ("slots_per_overlay", self.slots_per_overlay, self.overlays.min(1), 1 << 24),
+        ] {
+            Error::require(
+                (least..=most).contains(&value),
+                name,
+                value,
+                format_args!("from {least} to {most}"),
+            )?;
+        }
+        if self.probes > 0 && !self.outputs.intersects(Outputs::PROBES) {
+            return Err(Error::Unsupported("probes need the output probe_distance or probe_hit"));
+        }
+        Error::require(
+            self.near >= 0.0 && self.near.is_finite(),
+            "the near clip",
+            self.near,
+            "finite and 0 or more",
+        )?;
+        Error::require(
+            self.far > self.near,
+            "the far clip",
+            self.far,
+            format_args!("beyond the near clip, {}", self.near),
+        )
+    }
+
+    /// The number of pixels or probes that one camera has in an output.
+    pub(crate) fn elements(&self, output: Output) -> usize {
+        if Outputs::PROBES.contains(output) {
+            self.probes as usize
+        } else {
+            self.width as usize * self.height as usize
+        }
+    }
+
+    pub(crate) fn has_flow(&self) -> bool {
+        self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD))
+    }
+
+    /// The number of moments at which the world is placed.
+    pub(crate) fn moments(&self) -> u32 {
+        1 + self.blur + u32::from(self.has_flow())
+    }
+}

@@ -1,0 +1,54 @@
+//! The reference backend: core's kernels on one scalar lane.
+
+use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::lanes::{Arithmetic, Host, Ieee, Scalar, Uint};
+use bitray_engine::DeviceInfo;
+use bitray_engine::host::{self, Buffers, HostBackend, Runner};
+use std::marker::PhantomData;
+
+/// The backend whose bits every other must match. It is simple, single-threaded and slow.
+pub fn backend() -> HostBackend<impl Runner> {
+    HostBackend::new(OneLane::<Ieee>("scalar", PhantomData))
+}
+
+/// The same backend with every quirk that a device is allowed. It too must give the same bits.
+pub fn flushing_backend() -> HostBackend<impl Runner> {
+    HostBackend::new(OneLane::<Flushing>("scalar, flushing subnormals", PhantomData))
+}
+
+struct OneLane<A>(&'static str, PhantomData<fn() -> A>);
+
+impl<A: Arithmetic + 'static> Runner for OneLane<A> {
+    type Derived = ();
+
+    fn info(&self) -> DeviceInfo {
+        DeviceInfo { backend: "oracle", name: self.0.into(), memory: host::memory(), emulated: false }
+    }
+
+    fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, memory: &Buffers, (): &()) {
+        for index in 0..parameters.threads.0 {
+            kernel.run(Scalar::<_, A>::new(memory), Uint(index));
+        }
+    }
+}
+
+/// Flushes subnormals, breaks the ties of `min` and `max` the other way, and fuses where it may.
+///
+/// It also panics at a NaN or an infinity, since devices need not agree on what follows from one.
+#[derive(Clone, Copy)]
+pub struct Flushing;
+
+impl Arithmetic for Flushing {
+    fn filter(value: f32) -> f32 {
+        assert!(value.is_finite(), "a kernel computed with {value}");
+        if value.is_subnormal() { 0f32.copysign(value) } else { value }
+    }
+
+    fn precedes(a: f32, b: f32) -> bool {
+        Self::filter(a) <= Self::filter(b)
+    }
+
+    fn loose_fma(a: f32, b: f32, c: f32) -> f32 {
+        (f64::from(a) * f64::from(b) + f64::from(c)) as f32
+    }
+}
