@@ -6,3 +6,5 @@
 pub mod program;
 pub mod ptx;
 pub mod record;
+pub mod spirv;
+pub mod vulkan;

@@ -1,0 +1,59 @@
+//! Prints a program as a SPIR-V compute shader for Vulkan 1.2.
+//!
+//! The shader has no descriptors. It reaches buffers through their device addresses, so that they can be
+//! larger than a device's storage-buffer range, and gets those and its parameters as [`Arguments`].
+
+mod arguments;
+mod flow;
+mod memory;
+mod module;
+mod operations;
+
+pub use arguments::Arguments;
+
+use crate::program::Program;
+use rspirv::binary::Assemble;
+use std::ffi::CStr;
+
+/// The name of the entry point.
+pub const ENTRY: &CStr = c"bitray";
+
+/// The number of threads in a workgroup. They have consecutive indices.
+pub const WORKGROUP_THREADS: u32 = 128;
+
+/// What a device offers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// Whether a shader can demand that 32-bit floats round to nearest even.
+    pub rounds_to_even: bool,
+    /// Whether it can demand that the compiler respect infinities, NaNs and the sign of zero.
+    pub preserves_special_values: bool,
+    /// The room for push constants: 128 bytes or more.
+    pub push_constant_bytes: u32,
+}
+
+impl Default for Target {
+    /// Every control over floats, and the least room for push constants.
+    fn default() -> Self {
+        Self { rounds_to_even: true, preserves_special_values: true, push_constant_bytes: 128 }
+    }
+}
+
+/// The SPIR-V module of a program, for the default [`Target`].
+pub fn emit(program: &Program) -> Vec<u32> {
+    emit_for(program, Target::default())
+}
+
+/// The SPIR-V module of a program.
+pub fn emit_for(program: &Program, target: Target) -> Vec<u32> {
+    module::build(program, target).expect("every instruction is in an open block").assemble()
+}
+
+/// The columns and rows of workgroups that cover `threads` indices.
+pub fn workgroups(threads: u32) -> [u32; 2] {
+    // Every device allows rows this long, and with a power of two no index of the grid wraps around.
+    const MAX_COLUMNS: u32 = 1 << 15;
+    let groups = threads.div_ceil(WORKGROUP_THREADS);
+    let rows = groups.div_ceil(MAX_COLUMNS).max(1);
+    [groups.div_ceil(rows), rows]
+}

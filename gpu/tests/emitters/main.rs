@@ -1,0 +1,69 @@
+//! The emitted code must forbid a driver to change any rounding. Software drivers would not reveal a lapse.
+
+mod ptx;
+mod spirv;
+
+use bitray_core::kernel::{Cast, Features, Image, Kernel};
+use bitray_core::layout::Field;
+use bitray_core::{Fidelity, Output, Outputs};
+use bitray_gpu::program::{Binary, Expression, Program, Statement, for_each_statement};
+use bitray_gpu::record::record;
+use std::sync::LazyLock;
+
+const EVERYTHING: Features =
+    Features { instancing: true, overlays: true, alpha_masks: true, translucency: true, mirrors: true };
+
+/// Every kind of kernel, with all features and outputs on.
+static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
+    let mut kernels = vec![Kernel::Patch, Kernel::Views, Kernel::Place, Kernel::Group, Kernel::SelfTest];
+    kernels.extend([Field::Base, Field::PartPose, Field::Scale, Field::Joint].map(Kernel::Import));
+    kernels.extend([Cast::Closest, Cast::Occlusion, Cast::Touch].map(|cast| Kernel::Cast(EVERYTHING, cast)));
+    kernels.push(Kernel::Probes(EVERYTHING, Outputs::PROBES));
+
+    let image = |outputs, fidelity, multisampled| {
+        Kernel::Image(EVERYTHING, Image { outputs, fidelity, multisampled })
+    };
+    let first_pass = Outputs::of(&Output::ALL).without(Outputs::PROBES).without(Outputs::FORWARD);
+    kernels.push(image(Outputs::FORWARD, Fidelity::Low, false));
+    for fidelity in Fidelity::ALL {
+        kernels.extend([image(first_pass, fidelity, false), image(Outputs::COLOR, fidelity, true)]);
+    }
+    kernels.into_iter().map(|kernel| (kernel, record(kernel))).collect()
+});
+
+/// A small program with both exact and loose arithmetic, for doctoring.
+fn specimen() -> Program {
+    record(Kernel::Cast(Features::default(), Cast::Closest))
+}
+
+/// How many float operations of each kind some code has.
+#[derive(Debug, Default, PartialEq)]
+struct Census {
+    /// Additions, subtractions and multiplications.
+    exact: usize,
+    fused: usize,
+}
+
+impl Census {
+    fn of(block: &[Statement]) -> Self {
+        let mut census = Self::default();
+        for_each_statement(block, &mut |statement| match statement {
+            Statement::Let(_, Expression::Binary(Binary::Add | Binary::Sub | Binary::Mul, ..)) => {
+                census.exact += 1
+            }
+            Statement::Let(_, Expression::LooseFma(..)) => census.fused += 1,
+            _ => {}
+        });
+        census
+    }
+
+    fn must_be(self, recorded: Self) -> Result<(), String> {
+        if self == recorded { Ok(()) } else { Err(format!("emitted {self:?}, but recorded {recorded:?}")) }
+    }
+}
+
+#[track_caller]
+fn assert_rejected(verdict: Result<(), String>, reason: &str) {
+    let complaint = verdict.expect_err("the doctored code passed");
+    assert!(complaint.contains(reason), "{complaint}");
+}

@@ -1,0 +1,63 @@
+use crate::{Census, PROGRAMS, assert_rejected, specimen};
+use bitray_gpu::program::{Program, Statement, for_each_statement};
+use bitray_gpu::ptx::emit;
+
+const EXACT: [&str; 3] = ["add.rn.f32", "sub.rn.f32", "mul.rn.f32"];
+const FUSED: &str = "fma.rn.f32";
+
+/// The other float instructions that every device agrees on. Floor and truncation name their own rounding.
+const HARMLESS: [&str; 10] = [
+    "cvt.rn.f32.s32",
+    "cvt.rmi.f32.f32",
+    "cvt.rzi.s32.f32",
+    "neg.f32",
+    "abs.f32",
+    "min.f32",
+    "max.f32",
+    "setp.lt.f32",
+    "setp.le.f32",
+    "setp.eq.f32",
+];
+
+fn check(text: &str, program: &Program) -> Result<(), String> {
+    let mut emitted = Census::default();
+    let is_float =
+        |token: &&str| ["f16", "f32", "f64"].iter().any(|width| token.contains(&format!(".{width}")));
+    for instruction in text.split_whitespace().filter(is_float) {
+        match instruction {
+            FUSED => emitted.fused += 1,
+            _ if EXACT.contains(&instruction) => emitted.exact += 1,
+            _ if HARMLESS.contains(&instruction) => {}
+            _ => return Err(format!("{instruction} is not allowed")),
+        }
+    }
+    // A loop's head is printed a second time, at its end.
+    let mut recorded = Census::of(&program.body);
+    for_each_statement(&program.body, &mut |statement| {
+        if let Statement::Loop { head, .. } = statement {
+            let again = Census::of(head);
+            recorded = Census { exact: recorded.exact + again.exact, fused: recorded.fused + again.fused };
+        }
+    });
+    emitted.must_be(recorded)
+}
+
+#[test]
+fn every_kernel_fixes_its_rounding() {
+    for (kernel, program) in &*PROGRAMS {
+        assert_eq!(check(&emit(program), program), Ok(()), "{kernel:?}");
+    }
+}
+
+#[test]
+fn doctored_code_is_rejected() {
+    let program = specimen();
+    let text = emit(&program);
+    let doctor = |from, to| check(&text.replacen(from, to, 1), &program);
+    let unrounded = ["add.f32", "sub.f32", "mul.f32", "cvt.rz.f32.s32", "mul.rn.ftz.f32", "mad.f32"];
+    let inexact = ["div.rn.f32", "sqrt.rn.f32", "rcp.rn.f32", "ex2.approx.f32"];
+    for instruction in unrounded.into_iter().chain(inexact) {
+        assert_rejected(doctor("mul.rn.f32", instruction), instruction);
+    }
+    assert_rejected(doctor("add.rn.f32", FUSED), "but recorded");
+}

@@ -1,0 +1,22 @@
+//! What a test does on a machine that cannot run it.
+
+use bitray_engine::Error;
+use std::io::Write;
+
+/// The device, or `None` after saying why there is none. That is a failure if `BITRAY_REQUIRE` lists `vulkan`.
+pub fn or_skip<T>(device: Result<T, Error>) -> Option<T> {
+    match device {
+        Ok(device) => Some(device),
+        Err(error @ Error::Unavailable { .. }) if !is_required() => {
+            // The test harness hides `eprintln!`, but not this.
+            let test = std::thread::current();
+            writeln!(std::io::stderr(), "skipped {}: {error}", test.name().unwrap_or("a test")).unwrap();
+            None
+        }
+        Err(error) => panic!("{error}"),
+    }
+}
+
+pub fn is_required() -> bool {
+    std::env::var("BITRAY_REQUIRE").unwrap_or_default().split(',').any(|name| name.trim() == "vulkan")
+}
