@@ -25,3 +25,7 @@ pub use load::{asset_from_bytes, load_asset, load_scene, scene_from_bytes};
 pub use material::{AlphaMode, Image, Material, Texture, Wrap};
 pub use mesh::Mesh;
 pub use scene::{Instance, Scene, Viewpoint};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/scenes.md")]
+struct Manual;

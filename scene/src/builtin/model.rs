@@ -12,9 +12,20 @@ pub(super) type Span = [f32; 2];
 pub(super) struct Model {
     pub mesh: Mesh,
     materials: Vec<Material>,
+    least_segments: u32,
 }
 
 impl Model {
+    /// A model whose small parts stay round when seen from close by.
+    pub(super) fn fine() -> Self {
+        Self { least_segments: 20, ..Self::default() }
+    }
+
+    /// Enough for a round thing of this radius to look round across a room.
+    fn segments(&self, radius: f32) -> u32 {
+        (8 + 4 * (radius * 30.0) as u32).clamp(self.least_segments, 32)
+    }
+
     pub(super) fn add(&mut self, material: &Material, mut shape: Mesh, pose: Pose) {
         let slot = self.materials.iter().position(|known| known == material).unwrap_or_else(|| {
             self.materials.push(material.clone());
@@ -40,7 +51,7 @@ impl Model {
     /// An upright turned shape: see [`shapes::lathe`].
     pub(super) fn lathe(&mut self, material: &Material, base: Xyz, outline: &[[f32; 2]]) {
         let radius = outline.iter().map(|point| point[0]).fold(0.0, f32::max);
-        self.add(material, shapes::lathe(outline, segments(radius)), at(base));
+        self.add(material, shapes::lathe(outline, self.segments(radius)), at(base));
     }
 
     /// A closed upright cylinder that stands on `base`.
@@ -53,7 +64,7 @@ impl Model {
         let length = xyz::length(xyz::sub(to, from));
         let shape = shapes::lathe(
             &[[0.0, length], [last, length], [first, 0.0], [0.0, 0.0]],
-            segments(first.max(last)),
+            self.segments(first.max(last)),
         );
         let [forward, left, up] = Pose::looking_at(from, to).axes();
         self.add(material, shape, Pose::from_axes([left, up, forward], from));
@@ -65,18 +76,13 @@ impl Model {
     }
 
     pub(super) fn ball(&mut self, material: &Material, centre: Xyz, radius: f32) {
-        self.add(material, Mesh::sphere(radius, segments(radius)), at(centre));
+        self.add(material, Mesh::sphere(radius, self.segments(radius)), at(centre));
     }
 
     pub(super) fn into_instance(self, name: &str) -> Instance {
         let (mesh, materials) = (self.mesh.into(), self.materials.into());
         Instance { name: name.into(), mesh, materials, transform: Pose::IDENTITY, class: 0 }
     }
-}
-
-/// Enough segments for a round thing of this radius to look round across a room.
-fn segments(radius: f32) -> u32 {
-    (8 + 4 * (radius * 30.0) as u32).min(32)
 }
 
 /// The span of this width around zero.

@@ -45,7 +45,7 @@ fn carbon() -> Material {
 
 fn body() -> Instance {
     let (shell, carbon) = (paint(0xE9EBEE, 0.3), carbon());
-    let mut model = Model::default();
+    let mut model = Model::fine();
     let hull = [
         [0.0, 0.08],
         [0.013, 0.078],
@@ -94,7 +94,7 @@ fn propeller(spin: f32, in_front: bool) -> Instance {
         let ahead = (0.5 - across) * chord;
         [PROPELLER_RADIUS * along, spin * (ahead - 0.004 * along * along), ahead * (0.5 - 0.35 * along)]
     });
-    let mut model = Model::default();
+    let mut model = Model::fine();
     for angle in [0.0, 180.0] {
         model.add(&if in_front { orange() } else { carbon() }, blade.clone(), yaw(angle));
     }

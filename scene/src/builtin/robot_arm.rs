@@ -3,7 +3,7 @@
 use super::model::{at, paint, tilt, yaw};
 use crate::primitives::Ring;
 use crate::{Asset, Instance, Joint, Material, Mesh, Part};
-use bitray_core::Pose;
+use bitray_core::{Pose, xyz};
 use std::f32::consts::PI;
 
 /// The links of the trunk, before the first fork.
@@ -72,7 +72,7 @@ fn link(length: f32, radius: f32, triangles: usize) -> Mesh {
     };
     let ring = |band: usize| {
         let ([r0, z0], [r1, z1]) = (place(band as f32 - 0.1), place(band as f32 + 0.1));
-        let [out, up, _] = bitray_core::xyz::normalize([z0 - z1, r1 - r0, 0.0]);
+        let [out, up, _] = xyz::normalize([z0 - z1, r1 - r0, 0.0]);
         let [radius, height] = place(band as f32);
         Ring { place: [if band == bands { 0.0 } else { radius }, height], normal: [out, up] }
     };

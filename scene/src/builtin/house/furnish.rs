@@ -25,7 +25,7 @@ pub(super) fn furnish(room: &mut Room, palette: &Palette, dice: &mut Dice) {
         Purpose::Bathroom => bathroom(room, palette, dice),
     }
     let plant = [decor::plant(palette, dice.between(1.1, 1.5), dice)];
-    room.line_up(&plant, [*dice.pick(&[0.85, 1.0]), 0.0]);
+    room.line_up(&plant, [if room.cell.purpose == Purpose::Kitchen { 0.0 } else { 0.85 }, 0.0]);
     room.line_up(&[decor::poster(palette, dice)], [dice.between(0.3, 0.7), 1.0]);
 }
 
@@ -95,7 +95,7 @@ fn kitchen(room: &mut Room, palette: &Palette, dice: &mut Dice) {
     room.line_up(&[kitchen::fridge(palette)], [1.0, 0.65]);
     room.stand(&dining_set(palette, 2, &palette.linen, dice), [0.38, 0.33], [0.0, 0.33]);
     room.line_up(&[decor::painting(palette, dice)], [0.0, 0.35]);
-    room.line_up(&[decor::plant(palette, 1.3, dice)], [0.1, 0.0]);
+
     room.line_up(&sideboard(palette, dice), [0.35, 1.0]);
 }
 
@@ -110,8 +110,13 @@ fn bedroom(room: &mut Room, palette: &Palette, dice: &mut Dice) {
     room.line_up(&suite, [0.0, 0.34]);
     room.line_up(&[storage::cabinet(palette, &palette.trim, [1.5, 0.58, 2.1], [3, 1])], [0.3, 1.0]);
     room.stand(&[seating::sofa(palette, dice.pick(&palette.accents), 1)], [0.88, 0.12], [0.5, 0.5]);
-    room.line_up(&[decor::plant(palette, 1.2, dice)], [0.68, 0.0]);
+    let dresser = [
+        storage::cabinet(palette, &palette.trim, [1.4, 0.42, 0.72], [2, 3]),
+        storage::book_stack(palette, dice).at([0.35, 0.2, 0.72]),
+    ];
+    room.line_up(&dresser, [1.0, 0.4]);
     room.line_up(&[decor::mirror(palette).at([0.0, 0.0, 1.55])], [1.0, 0.8]);
+    room.line_up(&[lamps::floor_lamp(palette)], [1.0, 0.0]);
 }
 
 fn study(room: &mut Room, palette: &Palette, dice: &mut Dice) {

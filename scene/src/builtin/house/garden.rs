@@ -26,6 +26,9 @@ pub(super) fn pieces(plan: &Plan, palette: &Palette, dice: &mut Dice) -> Vec<Ins
     pieces.extend([roof(house, palette), ground(house, palette)]);
     let trees = [tree(palette, dice), tree(palette, dice)];
     let (bush, panel) = (bush(palette, dice), fence_panel(palette));
+    for corner in Wall::around(widened(house, 0.8)) {
+        pieces.push(moved(&bush, corner.frame * Pose::from_scale([0.7; 3])));
+    }
     for side in Wall::around(widened(house, GARDEN_DEPTH)) {
         let panels = (side.length / 2.0) as usize;
         let width = side.length / panels as f32;
@@ -33,7 +36,7 @@ pub(super) fn pieces(plan: &Plan, palette: &Palette, dice: &mut Dice) -> Vec<Ins
             let start = side.frame * at([index as f32 * width, 0.0, LAWN_HEIGHT]);
             pieces.push(moved(&panel, start * Pose::from_scale([width / 2.0, 1.0, 1.0])));
             let (plant, inward) = match index % 2 {
-                0 => (dice.pick(&trees), dice.between(-7.0, -2.0)),
+                0 => (dice.pick(&trees), dice.between(-11.0, -5.5)),
                 _ => (&bush, dice.between(0.9, 1.6)),
             };
             let size = Pose::from_scale([dice.between(0.75, 1.25); 3]);
@@ -48,16 +51,16 @@ pub(super) fn add_daylight(scene: &mut Scene, plan: &Plan) {
     let direction = xyz::normalize([-0.62 * plan.sunny_side, 0.75, -0.56]);
     scene
         .lights
-        .push(Light { radius: 0.01, ..Light::new(LightKind::Directional { direction }, [3.4, 3.05, 2.5]) });
-    scene.ambient = [0.3, 0.3, 0.31];
+        .push(Light { radius: 0.01, ..Light::new(LightKind::Directional { direction }, [3.7, 3.3, 2.7]) });
+    scene.ambient = [0.35, 0.335, 0.31];
     scene.background = Background::Gradient {
         nadir: [0.2, 0.3, 0.12],
         horizon: [0.78, 0.87, 0.97],
         zenith: [0.12, 0.32, 0.85],
     };
     let [low, high] = plan.bounds();
-    let eye = [(high[0] + 4.5) * plan.sunny_side, low[1] - 5.0, 2.0];
-    let pose = Pose::looking_at(eye, [0.25 * high[0] * plan.sunny_side, -1.0, 1.8]);
+    let eye = [(high[0] + 2.0) * plan.sunny_side, low[1] - 5.0, 1.8];
+    let pose = Pose::looking_at(eye, [0.3 * high[0] * plan.sunny_side, low[1] + 0.5, 1.7]);
     scene.viewpoints.push(Viewpoint { name: "garden".into(), pose, vertical_fov: 56.0 });
 }
 

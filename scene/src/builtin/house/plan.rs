@@ -73,7 +73,7 @@ impl Cell {
 
     /// Two diagonal views from the spine towards the window. The first shows the room's main furniture.
     pub(super) fn viewpoints(&self) -> [Viewpoint; 2] {
-        let margin = 1.05 / (self.sides[1] - self.sides[0]).abs();
+        let margin = 1.3 / (self.sides[1] - self.sides[0]).abs();
         let mut diagonals = [(1.0 - margin, 0.2), (margin, 0.8)];
         if matches!(self.purpose, Purpose::Kitchen | Purpose::Bathroom) {
             diagonals.reverse();

@@ -18,7 +18,7 @@ pub(super) fn build(room: &mut Room, plan: &Plan, palette: &Palette) {
     let purpose = room.cell.purpose;
     let [low, high] = room.cell.bounds(0.0);
     let (centre, [width, depth, _]) = (room.cell.point([0.5; 2]), xyz::sub(high, low));
-    let mut floor = shapes::sheet([steps(width, 0.16), steps(depth, 0.16)], |u, v| {
+    let mut floor = shapes::sheet([steps(width, 0.19), steps(depth, 0.19)], |u, v| {
         [low[0] + u * width, high[1] - v * depth, 0.0]
     });
     floor.uv_sets[0] = floor.positions.iter().map(|&[x, y, _]| [y, x]).collect();
@@ -30,7 +30,7 @@ pub(super) fn build(room: &mut Room, plan: &Plan, palette: &Palette) {
     for wall in Wall::around(room.interior()) {
         let openings = openings(wall, plan);
         let material = palette.wall(purpose, is_featured(room, wall));
-        room.pieces.push(surface(material, pierced(wall, &openings, 0.25), wall.frame, Class::Wall));
+        room.pieces.push(surface(material, pierced(wall, &openings, 0.3), wall.frame, Class::Wall));
         add_trim(&mut trim, wall, &openings, &palette.trim);
         for (along, opening) in openings {
             let pose = wall.frame * at([along, 0.0, 0.0]);

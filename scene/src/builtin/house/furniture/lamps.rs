@@ -39,7 +39,7 @@ pub fn pendant(palette: &Palette, purpose: Purpose) -> Instance {
 pub fn pendant_light(floor: Xyz) -> Light {
     let (position, direction) = (xyz::add(floor, [0.0, 0.0, 2.25]), [0.0, 0.0, -1.0]);
     let kind = LightKind::Spot { position, direction, inner_angle: 1.2, outer_angle: 2.0 };
-    Light { radius: 0.05, range: Some(6.5), ..Light::new(kind, [6.6, 6.0, 5.1]) }
+    Light { radius: 0.05, range: Some(6.5), ..Light::new(kind, [7.6, 6.9, 5.8]) }
 }
 
 pub fn floor_lamp(palette: &Palette) -> Instance {
