@@ -23,7 +23,7 @@ pub(super) fn pieces(plan: &Plan, palette: &Palette, dice: &mut Dice) -> Vec<Ins
         surface(&palette.bricks, pierced(wall, &openings(wall, plan), 5.0), wall.frame, Class::Wall)
     };
     let mut pieces = Vec::from(Wall::around(house).map(Wall::reversed).map(face));
-    pieces.extend([roof(house, palette), ground(house, palette)]);
+    pieces.extend([corner_posts(house, palette), roof(house, palette), ground(house, palette)]);
     let trees = [tree(palette, dice), tree(palette, dice)];
     let (bush, panel) = (bush(palette, dice), fence_panel(palette));
     for corner in Wall::around(widened(house, 0.8)) {
@@ -66,6 +66,14 @@ pub(super) fn add_daylight(scene: &mut Scene, plan: &Plan) {
 
 fn widened([low, high]: Bounds, by: f32) -> Bounds {
     [xyz::sub(low, [by, by, 0.0]), xyz::add(high, [by, by, 0.0])]
+}
+
+fn corner_posts(house: Bounds, palette: &Palette) -> Instance {
+    let mut model = Model::default();
+    for [x, y, _] in Wall::around(widened(house, -0.07)).map(|wall| wall.frame.translation()) {
+        model.block(&palette.trim, around(x, 0.2), around(y, 0.2), [-0.05, CEILING + 0.05]);
+    }
+    model.into_piece(Class::Wall)
 }
 
 /// A hipped roof on a white slab.
