@@ -29,6 +29,7 @@ pub struct Emitter<'a> {
     pub parameters: [Word; MAX_WORDS],
     /// The global variables, which the entry point must list.
     interface: Vec<Word>,
+    built_ins: HashMap<BuiltIn, Word>,
     ids: HashMap<Value, Word>,
     constants: HashMap<(Word, u64), Word>,
 }
@@ -95,6 +96,7 @@ impl<'a> Emitter<'a> {
             addresses: [0; _],
             parameters: [0; _],
             interface: Vec::new(),
+            built_ins: HashMap::new(),
             ids: HashMap::new(),
             constants: HashMap::new(),
         }
@@ -158,9 +160,12 @@ impl<'a> Emitter<'a> {
     pub fn built_in(&mut self, name: BuiltIn) -> Result<[Word; 2]> {
         let u32 = self.types.u32;
         let triple = self.builder.type_vector(u32, 3);
-        let variable = self.global(StorageClass::Input, triple)?;
-        self.builder.decorate(variable, Decoration::BuiltIn, [Operand::BuiltIn(name)]);
-        let vector = self.builder.load(triple, None, variable, None, [])?;
+        if !self.built_ins.contains_key(&name) {
+            let variable = self.global(StorageClass::Input, triple)?;
+            self.builder.decorate(variable, Decoration::BuiltIn, [Operand::BuiltIn(name)]);
+            self.built_ins.insert(name, variable);
+        }
+        let vector = self.builder.load(triple, None, self.built_ins[&name], None, [])?;
         let mut component = |axis| self.builder.composite_extract(u32, None, vector, [axis]);
         Ok([component(0)?, component(1)?])
     }

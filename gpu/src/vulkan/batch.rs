@@ -190,7 +190,7 @@ mod tests {
     #[test]
     fn a_missing_barrier_fails_the_next_sync() {
         let Some(vulkan) = testing::or_skip(Vulkan::open_validated(0)) else { return };
-        let mut queue = vulkan.new_queue();
+        let mut queue = vulkan.new_queue().unwrap();
         queue.sync().unwrap();
         record_a_hazard(&vulkan);
         let error = queue.sync().unwrap_err();

@@ -4,6 +4,7 @@
 //! order in which they were given, whichever threads gave them.
 
 mod adapter;
+mod alarm;
 mod batch;
 mod device;
 mod error;
@@ -85,7 +86,7 @@ impl Vulkan {
     }
 
     /// A new queue, as its own type.
-    pub fn new_queue(&self) -> VulkanQueue {
+    pub fn new_queue(&self) -> Result<VulkanQueue, Error> {
         VulkanQueue::new(self.0.clone())
     }
 }
@@ -103,7 +104,7 @@ impl Backend for Vulkan {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {
-        Ok(Box::new(self.new_queue()))
+        Ok(Box::new(self.new_queue()?))
     }
 }
 
@@ -132,7 +133,7 @@ impl Shared {
         if let Some(pipeline) = lock(&self.pipelines).get(&kernel) {
             return Ok(pipeline.clone());
         }
-        let pipeline = Arc::new(Pipeline::new(&self.device, &record(kernel))?);
+        let pipeline = Arc::new(Pipeline::new(&self.device, record(kernel))?);
         Ok(lock(&self.pipelines).entry(kernel).or_insert(pipeline).clone())
     }
 

@@ -1,10 +1,12 @@
 //! A program, compiled by the driver.
 
+use super::alarm;
 use super::device::Device;
 use super::error::failed;
 use crate::program::Program;
 use crate::spirv::{self, Arguments};
 use ash::vk;
+use bitray_core::layout::Buffer;
 use bitray_engine::Error;
 use std::sync::Arc;
 
@@ -12,13 +14,16 @@ use std::sync::Arc;
 pub struct Pipeline {
     pub raw: vk::Pipeline,
     pub arguments: Arguments,
+    /// The buffer whose name means the queue's [`Alarm`](alarm::Alarm).
+    pub alarm: Option<Buffer>,
     device: Arc<Device>,
 }
 
 impl Pipeline {
-    pub fn new(device: &Arc<Device>, program: &Program) -> Result<Self, Error> {
+    pub fn new(device: &Arc<Device>, mut program: Program) -> Result<Self, Error> {
+        let alarm = if device.adapter.info.emulated { alarm::install(&mut program) } else { None };
         let target = device.adapter.target;
-        let code = spirv::emit_for(program, target);
+        let code = spirv::emit_for(&program, target);
         // SAFETY: the emitter's modules are valid, and use only what the target offers.
         let module = unsafe {
             device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&code), None)
@@ -36,7 +41,7 @@ impl Pipeline {
             pipelines
         };
         let raw = pipelines.map_err(|(_, result)| failed("vkCreateComputePipelines")(result))?[0];
-        Ok(Self { raw, arguments: Arguments::new(program, target), device: device.clone() })
+        Ok(Self { raw, arguments: Arguments::new(&program, target), alarm, device: device.clone() })
     }
 }
 

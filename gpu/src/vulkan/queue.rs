@@ -1,5 +1,6 @@
 //! One renderer's buffers, and its share of the device's stream.
 
+use super::alarm::Alarm;
 use super::memory::{Allocation, Place};
 use super::pipeline::Pipeline;
 use super::stream::{Ticket, beyond};
@@ -19,6 +20,7 @@ pub struct VulkanQueue {
     buffers: Buffers,
     /// The host's copy of each buffer that has been downloaded, and how many words of it are filled.
     copies: [Option<(Allocation, usize)>; Buffer::COUNT],
+    alarm: Alarm,
     commands: Commands,
 }
 
@@ -56,9 +58,10 @@ impl Commands {
 }
 
 impl VulkanQueue {
-    pub(super) fn new(shared: Arc<Shared>) -> Self {
+    pub(super) fn new(shared: Arc<Shared>) -> Result<Self, Error> {
+        let alarm = Alarm::new(&shared.device)?;
         let commands = Commands { shared, last: Ticket::default() };
-        Self { buffers: Buffers::default(), copies: Default::default(), commands }
+        Ok(Self { buffers: Buffers::default(), copies: Default::default(), alarm, commands })
     }
 
     /// Compiles any recorded program, runs it as [`launch`](Queue::launch) would, and waits for it.
@@ -66,7 +69,7 @@ impl VulkanQueue {
     /// # Safety
     /// The program must stay within its buffers and stacks, since nothing checks that on the device.
     pub unsafe fn run(&mut self, program: &Program, parameters: &Parameters<Host>) -> Result<(), Error> {
-        let pipeline = Pipeline::new(&self.commands.shared.device, program)?;
+        let pipeline = Pipeline::new(&self.commands.shared.device, program.clone())?;
         self.dispatch(&pipeline, parameters)?;
         self.sync()
     }
@@ -74,6 +77,7 @@ impl VulkanQueue {
     fn dispatch(&mut self, pipeline: &Pipeline, parameters: &Parameters<Host>) -> Result<(), Error> {
         self.commands.record(|Work { stream, library }| {
             let address = |buffer| match buffer {
+                _ if pipeline.alarm == Some(buffer) => self.alarm.address(),
                 Buffer::Library => library.address,
                 _ => self.buffers.allocation(buffer).map_or(0, |allocation| allocation.address),
             };
@@ -139,7 +143,9 @@ impl Queue for VulkanQueue {
 
     fn sync(&mut self) -> Result<(), Error> {
         let finished = self.commands.wait();
-        self.commands.shared.device.instance.reports.take().and(finished)
+        self.commands.shared.device.instance.reports.take().and(finished)?;
+        // SAFETY: this queue's commands have finished.
+        unsafe { self.alarm.take() }
     }
 
     fn download(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
@@ -156,9 +162,11 @@ impl Queue for VulkanQueue {
         };
         self.commands.record(|work| work.stream.copy(source, 0..words, copy, 0))?;
         *filled = 0;
-        self.commands.wait()?;
-        *filled = words;
-        self.commands.shared.device.instance.reports.take()
+        self.sync()?;
+        if let Some((_, filled)) = &mut self.copies[buffer.index()] {
+            *filled = words;
+        }
+        Ok(())
     }
 
     fn downloaded(&self, buffer: Buffer) -> &[u32] {

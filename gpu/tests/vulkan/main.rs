@@ -19,7 +19,7 @@ fn device() -> Option<Vulkan> {
     skip::or_skip(Vulkan::devices())?;
     Some(Vulkan::open_validated(0).unwrap_or_else(|error| {
         assert!(!skip::is_required(), "{error}");
-        writeln!(std::io::stderr(), "running without validation: {error}").unwrap();
+        let _ = writeln!(std::io::stderr(), "running without validation: {error}");
         Vulkan::open(0).unwrap()
     }))
 }

@@ -26,7 +26,7 @@ fn library(vulkan: &Vulkan, address: u32, words: usize) -> Vec<u32> {
     let program = record_with(|l, index| {
         l.store_words(Buffer::Answers, index, &[l.load(Buffer::Library, index + address * 4)]);
     });
-    answers(&mut vulkan.new_queue(), &program, &threads(words), words)
+    answers(&mut vulkan.new_queue().unwrap(), &program, &threads(words), words)
 }
 
 #[test]

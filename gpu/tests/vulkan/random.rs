@@ -210,7 +210,7 @@ fn random_programs_give_the_scalar_bits() {
         let memory = Slices { input: &input, answers: Cell::from_mut(&mut expected[..]).as_slice_of_cells() };
         (0..THREADS as u32).for_each(|index| Thread::run(Scalar::<_>::new(memory), Uint(index), &steps));
 
-        let mut queue = vulkan.new_queue();
+        let mut queue = vulkan.new_queue().unwrap();
         fill(&mut queue, Buffer::Input, &input);
         let program = record_with(|l, index| Thread::run(l, index, &steps));
         let actual = answers(&mut queue, &program, &threads(THREADS), expected.len());

@@ -10,7 +10,7 @@ pub fn or_skip<T>(device: Result<T, Error>) -> Option<T> {
         Err(error @ Error::Unavailable { .. }) if !is_required() => {
             // The test harness hides `eprintln!`, but not this.
             let test = std::thread::current();
-            writeln!(std::io::stderr(), "skipped {}: {error}", test.name().unwrap_or("a test")).unwrap();
+            let _ = writeln!(std::io::stderr(), "skipped {}: {error}", test.name().unwrap_or("a test"));
             None
         }
         Err(error) => panic!("{error}"),
