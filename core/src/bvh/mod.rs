@@ -4,8 +4,10 @@
 //! [`END`]. In a tree of instances, a leaf's link holds an instance id in place of an address.
 
 pub mod build;
+mod slabs;
 mod walk;
 
+pub use slabs::Slabs;
 pub use walk::{Search, Walker, search};
 
 use crate::hit::{PAD, Triangle};
@@ -89,6 +91,9 @@ pub mod leaf_flags {
     /// Its material may let light through.
     pub const TRANSLUCENT: u32 = 4;
 }
+
+/// A tree's nodes start this many quads after its [`Tree`], on a cache line. Its triangles follow them.
+pub const FIRST_NODE: u32 = 4;
 
 /// The head of a tree.
 #[derive(Clone, Copy, State)]

@@ -1,10 +1,10 @@
 //! The walk in which each lane descends the binary trees on its own, as GPUs and microcontrollers do.
 
-use super::{Bounds, BoxTransform, END, LEAF, Leaf, MARGIN, Node, Tree, leaf_flags};
+use super::{Bounds, BoxTransform, END, LEAF, Leaf, Node, Slabs, Tree, leaf_flags};
 use crate::camera::World;
 use crate::hit::Hit;
 use crate::kernel::Context;
-use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, each, lanes};
 use crate::layout::{Buffer, GROUP_SLOTS, Group, Instance};
 use crate::trace::{Query, Stop, Tracer};
 
@@ -189,16 +189,7 @@ pub struct Walker;
 impl<L: Stacks> Tracer<L> for Walker {
     fn trace(&self, l: L, context: &Context<L>, world: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L> {
         l.outlined(|l| {
-            let (origin, inverse) = (query.ray.origin, query.ray.inverse);
-            let (shift, slack) = (-origin * inverse, inverse.abs() * (origin.reach() * MARGIN));
-            let along = AlongRay {
-                context,
-                world,
-                query,
-                stop,
-                entry_shift: shift - slack,
-                exit_shift: shift + slack,
-            };
+            let along = AlongRay { context, world, query, stop, slabs: Slabs::new(query) };
             search(l, context, world, &along, (Hit::none(query.far), Mask::from(false))).0
         })
     }
@@ -209,9 +200,7 @@ struct AlongRay<'a, L: Lanes> {
     world: &'a World<L>,
     query: &'a Query<L>,
     stop: Stop,
-    /// The origin's share of each slab's entry and exit, with its margin.
-    entry_shift: Vec3<L>,
-    exit_shift: Vec3<L>,
+    slabs: Slabs<L>,
 }
 
 #[lanes]
@@ -220,18 +209,7 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
     type Best = (Hit<L>, Mask<L>);
 
     fn reaches(&self, bounds: Bounds<L>, (best, _): Self::Best) -> (Mask<L>, Float<L>) {
-        let inverse = self.query.ray.inverse;
-        let entries =
-            bounds.half.loose_fma(-inverse.abs(), bounds.center.loose_fma(inverse, self.entry_shift));
-        let exits = bounds.half.loose_fma(inverse.abs(), bounds.center.loose_fma(inverse, self.exit_shift));
-        // Positive floats order as their bits do, and some GPUs compare three integers at once.
-        let (mut entry, mut exit) = (self.query.start.t.to_bits(), best.t.to_bits());
-        for (axis_entry, axis_exit) in [(entries.x, exits.x), (entries.y, exits.y), (entries.z, exits.z)] {
-            entry = entry.signed_max(axis_entry.to_bits());
-            exit = exit.signed_min(axis_exit.to_bits());
-        }
-        let (entry, exit) = (Float::from_bits(entry), Float::from_bits(exit));
-        (entry.le(exit), entry)
+        self.slabs.reach(bounds, best.t)
     }
 
     fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best {

@@ -7,7 +7,7 @@ use super::words::{put, tidy_pose, tidy3};
 use crate::backend::Content;
 use crate::{Error, host};
 use bitray_core::bvh::build::{Built, Extent, Fork, Item, build};
-use bitray_core::bvh::{Bounds, Leaf, Node, Tree, leaf_flags};
+use bitray_core::bvh::{self, Bounds, Leaf, Node, Tree, leaf_flags};
 use bitray_core::hit::Triangle;
 use bitray_core::lanes::{Affine, Host, Uint};
 use bitray_core::layout::{NONE, Quad};
@@ -18,9 +18,7 @@ use std::sync::Arc;
 /// The most triangles in a leaf.
 const LEAF_TRIANGLES: usize = 4;
 
-/// Nodes start here in their block, after the head and on a cache line.
-const FIRST_NODE: usize = Node::<Host>::QUADS as usize;
-
+const FIRST_NODE: usize = bvh::FIRST_NODE as usize;
 const LEAF_QUADS: usize = Leaf::<Host>::QUADS as usize;
 
 struct Rayon;
@@ -81,7 +79,7 @@ pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Res
         .scan(0, |end, source| Some(*end + source.len()).inspect(|next| *end = *next))
         .collect();
     let count = ends.last().copied().unwrap_or(0);
-    store.check_room(count * (LEAF_QUADS + FIRST_NODE / 2))?;
+    store.check_room(count * (LEAF_QUADS + 2))?;
     let leaf = |id: u32| {
         let k = ends.partition_point(|&end| end <= id as usize);
         sources[k].leaf(id as usize + sources[k].len() - ends[k])

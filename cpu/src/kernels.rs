@@ -1,0 +1,135 @@
+//! The kernels that trace, cut into jobs for one thread each.
+
+use crate::ray::WideTracer;
+use crate::simd::{LANE_INDICES, Row, Vector, WIDTH, first};
+use crate::tile::{Area, BLOCKS, SIDE, Tile, TileMemory};
+use crate::tree::Trees;
+use crate::walk::{Entry, Geometry, STACK_ENTRIES};
+use bitray_core::kernel::{self, Cast, Context, Film, Image, Kernel, Parameters, Pixel};
+use bitray_core::lanes::{Host, State, Uint, each, lanes};
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+
+/// The number of indices in a job of any kernel but an image.
+const JOB_INDICES: u32 = 512;
+
+const FILM_WORDS: usize = Film::<Host>::WORDS;
+
+/// A thread's working memory.
+struct Scratch {
+    tile: Box<TileMemory>,
+    films: Vec<[Row<u32>; FILM_WORDS]>,
+    stack: Vec<Cell<Entry>>,
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::new(Scratch {
+        tile: Box::default(),
+        films: vec![Default::default(); BLOCKS],
+        stack: vec![Cell::default(); STACK_ENTRIES],
+    });
+}
+
+/// Whether a kernel runs on SIMD lanes. The others are too small to gain from it.
+pub fn is_wide(kernel: Kernel) -> bool {
+    matches!(
+        kernel,
+        Kernel::Image(..) | Kernel::Probes(..) | Kernel::Cast(_, Cast::Closest | Cast::Occlusion)
+    )
+}
+
+fn tiles(parameters: &Parameters<Host>) -> [u32; 2] {
+    parameters.size.map(|side| side.0.div_ceil(SIDE))
+}
+
+/// The number of jobs in a launch.
+pub fn job_count(kernel: Kernel, parameters: &Parameters<Host>) -> u32 {
+    match kernel {
+        Kernel::Image(..) => parameters.cameras.0 * tiles(parameters)[0] * tiles(parameters)[1],
+        _ => parameters.threads.0.div_ceil(JOB_INDICES),
+    }
+}
+
+/// The indices in a job of any kernel but an image.
+pub fn job_indices(parameters: &Parameters<Host>, job: u32) -> Range<u32> {
+    job * JOB_INDICES..parameters.threads.0.min((job + 1) * JOB_INDICES)
+}
+
+/// Runs one job of a kernel that [`is_wide`].
+pub fn run<L: Vector>(l: L, kernel: Kernel, parameters: &Parameters<Host>, trees: &Trees, job: u32) {
+    SCRATCH.with_borrow_mut(|scratch| match kernel {
+        Kernel::Image(features, image) => {
+            let [across, down] = tiles(parameters);
+            let start = [job % across * SIDE, job / across % down * SIDE];
+            let area =
+                Area { start, size: [0, 1].map(|axis| SIDE.min(parameters.size[axis].0 - start[axis])) };
+            render_tile(l, features, image, job / (across * down), area, trees, scratch);
+        }
+        _ => {
+            trace_rays(l, kernel, job_indices(parameters, job), &WideTracer { trees, stack: &scratch.stack })
+        }
+    });
+}
+
+#[lanes]
+fn trace_rays<L: Vector>(l: L, kernel: Kernel, indices: Range<u32>, tracer: &WideTracer) {
+    l.outlined(|l| {
+        let (Kernel::Probes(features, _) | Kernel::Cast(features, _)) = kernel else {
+            unreachable!("{kernel:?} traces no rays")
+        };
+        let context = Context { features, parameters: Parameters::read(l) };
+        for start in indices.clone().step_by(WIDTH) {
+            let index = L::uints(&LANE_INDICES.0) + start;
+            l.when(index.lt(indices.end), (), |l| match kernel {
+                Kernel::Cast(_, cast) => kernel::cast(l, &context, tracer, cast, index),
+                Kernel::Probes(_, outputs) => kernel::probes(l, &context, tracer, outputs, index),
+                _ => {}
+            });
+        }
+    });
+}
+
+#[lanes]
+fn render_tile<L: Vector>(
+    l: L,
+    features: kernel::Features,
+    image: Image,
+    camera: u32,
+    area: Area,
+    trees: &Trees,
+    scratch: &mut Scratch,
+) {
+    l.outlined(|l| {
+        let (context, camera) = (Context { features, parameters: Parameters::read(l) }, Uint::from(camera));
+        if L::bits(context.parameters.wants(l, camera, image.outputs)) == 0 {
+            return;
+        }
+        let (tracer, samples) =
+            (WideTracer { trees, stack: &scratch.stack }, first(image.sample_count(&context.parameters)));
+        for index in 0..samples {
+            let sample = image.sample(l, &context.parameters, camera, index.into());
+            let geometry = Geometry { context: &context, world: &sample.view.world, trees };
+            let tile = Tile::walk(l, geometry, &sample, area, &mut scratch.tile, &scratch.stack);
+            for block in area.blocks() {
+                let (place, exists) = area.pixels(block);
+                let (pixel, stored) = (Pixel { camera, place }, &mut scratch.films[block]);
+                l.when(exists, (), |l| {
+                    let hit = tile.resolve(l, block, &tracer);
+                    let film = if index == 0 {
+                        Film::zero()
+                    } else {
+                        Film::from_words(&each(stored.each_ref(), |row| L::uints(&row.0)))
+                    };
+                    let film = image.expose(l, &context, &tracer, &pixel, &sample, hit, film);
+                    if index + 1 < samples {
+                        let mut words = [Uint::from(0); FILM_WORDS];
+                        film.to_words(&mut words);
+                        *stored = each(words, |word| L::uint_row(word));
+                    } else if image.multisampled {
+                        image.develop(l, &context.parameters, &pixel, film);
+                    }
+                });
+            }
+        }
+    });
+}

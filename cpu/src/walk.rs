@@ -1,0 +1,190 @@
+//! The order in which a tile or a ray visits a world's wide trees: nearest first, with boxes in the lanes.
+
+use crate::simd::{LANE_INDICES, Vector, WIDTH, first, prefetch, set_bits};
+use crate::tree::{Link, Trees, WideTree};
+use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, MAX_DEPTH};
+use bitray_core::camera::World;
+use bitray_core::hit::Triangle;
+use bitray_core::kernel::Context;
+use bitray_core::lanes::{Float, Mask, Uint, lanes};
+use bitray_core::layout::{Buffer, GROUP_SLOTS, Group, Instance};
+use bitray_core::surface::load_instance;
+use std::cell::Cell;
+
+/// Room for three walks within one another: instances, a mesh, and one pixel's ray in a tile.
+pub const STACK_ENTRIES: usize = 3 * (MAX_DEPTH + 1) * WIDTH;
+
+/// A child that waits its turn, with what its visitor noted about its box.
+#[derive(Clone, Copy, Default)]
+pub struct Entry {
+    pub link: Link,
+    pub notes: [u32; 3],
+}
+
+pub type Stack = [Cell<Entry>];
+
+/// What a visitor makes of the boxes in the lanes.
+pub struct Verdict<L: Vector> {
+    /// Those that may matter.
+    pub reached: Mask<L>,
+    /// A number, not negative, by which to visit the least first.
+    pub order: Float<L>,
+    pub notes: [Uint<L>; 3],
+}
+
+/// One camera's geometry at one moment. Every lane holds the same.
+#[derive(Clone, Copy)]
+pub struct Geometry<'a, L: Vector> {
+    pub context: &'a Context<L>,
+    pub world: &'a World<L>,
+    pub trees: &'a Trees,
+}
+
+/// A tree, and where it stands if that is not the world's frame.
+#[derive(Clone, Copy)]
+pub struct Site<'a, L: Vector> {
+    pub tree: &'a WideTree,
+    /// The instance id, and its transform.
+    pub placement: Option<&'a (u32, BoxTransform<L>)>,
+}
+
+/// A tile or a ray.
+pub trait Visitor<L: Vector> {
+    /// Judges world-space boxes.
+    fn judge(&self, bounds: Bounds<L>) -> Verdict<L>;
+
+    /// Whether an entry is still worth a visit, now that its turn has come. `stack` is free for a walk of its own.
+    fn wants(&mut self, l: L, site: Site<L>, entry: Entry, stack: &Stack) -> bool;
+
+    /// Sees a leaf's world-space triangles, in the lanes of `present`.
+    fn visit(&mut self, l: L, site: Site<L>, entry: Entry, triangles: Triangle<L>, present: u32);
+}
+
+#[lanes]
+impl<L: Vector> Geometry<'_, L> {
+    /// Visits the overlays, the flattened triangles and the other instances.
+    pub fn walk(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
+        let instances = WideTree::default();
+        let loose = Site { tree: &instances, placement: None };
+        if self.context.features.overlays {
+            for nth in 0..first(self.world.overlay_count) {
+                let overlay = self.world.overlay(l, nth.into());
+                for group in 0..first(self.context.parameters.groups_per_overlay) {
+                    let depth = self.push_slots(l, visitor, overlay, group, stack);
+                    self.drain(l, visitor, loose, stack, depth);
+                }
+            }
+        }
+        let (flattened, instanced) = (first(self.world.scene.flattened), first(self.world.scene.instanced));
+        if flattened != END {
+            self.descend(
+                l,
+                visitor,
+                Site { tree: &self.trees[&(flattened & !LEAF)], placement: None },
+                0,
+                stack,
+            );
+        }
+        match instanced {
+            END => {}
+            LEAF.. => self.enter_instance(l, visitor, instanced ^ LEAF, stack),
+            _ => self.descend(l, visitor, Site { tree: &self.trees[&instanced], placement: None }, 0, stack),
+        }
+    }
+
+    /// Treats a group of slots as a node whose children are instances.
+    fn push_slots(
+        &self,
+        l: L,
+        visitor: &impl Visitor<L>,
+        overlay: Uint<L>,
+        index: u32,
+        stack: &Stack,
+    ) -> usize {
+        let (parameters, moment) = (&self.context.parameters, self.world.moment);
+        let group = Group::load(l, Buffer::Groups, parameters.group_address(moment, overlay, index.into()));
+        if first(group.length) == 0 || L::bits(visitor.judge(group.bounds).reached) == 0 {
+            return 0;
+        }
+        let lanes = L::uints(&LANE_INDICES.0);
+        let slots =
+            overlay * parameters.slots_per_overlay + index * GROUP_SLOTS + lanes.signed_min(group.length - 1);
+        let bounds =
+            Bounds::load(l, Buffer::Placed, parameters.placed_address(moment, slots) + Instance::<L>::QUADS);
+        let shown = lanes.lt(group.length) & bounds.half.x.ge(0.0);
+        let links = L::uint_row((self.world.scene.instance_count + slots) | LEAF);
+        push(&visitor.judge(bounds), shown, &links.0, stack)
+    }
+
+    fn enter_instance(&self, l: L, visitor: &mut impl Visitor<L>, id: u32, stack: &Stack) {
+        let instance = load_instance(l, self.context, self.world, id.into());
+        let tree = &self.trees[&(first(instance.tree) + FIRST_NODE)];
+        let root = Bounds { center: tree.root[0].into(), half: tree.root[1].into() };
+        let placement = (id, BoxTransform::new(instance.transform, root));
+        self.descend(l, visitor, Site { tree, placement: Some(&placement) }, 0, stack);
+    }
+
+    /// Visits what lies below one node.
+    pub fn descend(&self, l: L, visitor: &mut impl Visitor<L>, site: Site<L>, node: Link, stack: &Stack) {
+        l.outlined(|l| {
+            let depth = open(visitor, site, node, stack);
+            self.drain(l, visitor, site, stack, depth);
+        });
+    }
+
+    fn drain(&self, l: L, visitor: &mut impl Visitor<L>, site: Site<L>, stack: &Stack, mut depth: usize) {
+        l.outlined(|l| {
+            let l = l.all();
+            while depth > 0 {
+                depth -= 1;
+                let (entry, free) = (stack[depth].get(), &stack[depth..]);
+                if !visitor.wants(l, site, entry, free) {
+                    continue;
+                }
+                if entry.link < LEAF {
+                    depth += open(visitor, site, entry.link, free);
+                } else if site.tree.holds_instances() {
+                    l.outlined(|l| self.enter_instance(l, visitor, entry.link ^ LEAF, free));
+                } else {
+                    let next = stack[depth.saturating_sub(1)].get().link;
+                    if next >= LEAF {
+                        prefetch(site.tree.leaf_corners(next));
+                    }
+                    let (local, present) = site.tree.leaf(entry.link);
+                    let triangles = match site.placement {
+                        Some((_, boxes)) => local.to_world(boxes.transform),
+                        None => local,
+                    };
+                    visitor.visit(l, site, entry, triangles, present);
+                }
+            }
+        });
+    }
+}
+
+/// Pushes the children of a node that the visitor reaches, and counts them.
+#[lanes]
+fn open<L: Vector>(visitor: &impl Visitor<L>, site: Site<L>, node: Link, stack: &Stack) -> usize {
+    let node = &site.tree.nodes[node as usize];
+    let bounds = match site.placement {
+        Some((_, boxes)) => boxes.loose(node.bounds()),
+        None => node.bounds(),
+    };
+    push(&visitor.judge(bounds), L::uints(&node.links.0).is_nonzero(), &node.links.0, stack)
+}
+
+/// Each child goes straight to its place, by counting those that come after it.
+#[lanes]
+fn push<L: Vector>(verdict: &Verdict<L>, present: Mask<L>, links: &[Link; WIDTH], stack: &Stack) -> usize {
+    let reached = L::bits(verdict.reached & present);
+    let keys = (verdict.order.to_bits() & !15) | L::uints(&LANE_INDICES.0);
+    let (key_row, stack) = (L::uint_row(keys), &stack[..WIDTH]);
+    let [a, b, c] = verdict.notes;
+    let notes = [L::uint_row(a), L::uint_row(b), L::uint_row(c)];
+    for lane in set_bits(reached) {
+        let later = (L::bits(Uint::from(key_row.0[lane]).lt(keys)) & reached).count_ones() as usize;
+        stack[later % WIDTH]
+            .set(Entry { link: links[lane], notes: [notes[0].0[lane], notes[1].0[lane], notes[2].0[lane]] });
+    }
+    reached.count_ones() as usize
+}
