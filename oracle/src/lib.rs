@@ -1,5 +1,26 @@
 //! The conformance corpus and reference backend of bitray.
+//!
+//! A backend conforms if it reproduces the golden hashes of every [`Case`]:
+//!
+//! ```
+//! let device = bitray_engine::Device::new(bitray_oracle::backend())?;
+//! for case in &bitray_oracle::corpus()[..2] {
+//!     case.verify(&device)?;
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![forbid(unsafe_code)]
 
+mod case;
+mod corpus;
+mod golden;
 mod scalar;
+mod skip;
+mod snapshot;
 
+pub use case::{Case, Failure};
+pub use corpus::corpus;
+pub use golden::{GoldenError, Goldens};
 pub use scalar::{Flushing, backend, flushing_backend};
+pub use skip::skip;
+pub use snapshot::{Array, Difference, Place, Snapshot, compare};

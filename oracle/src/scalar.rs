@@ -4,31 +4,40 @@ use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Arithmetic, Host, Ieee, Scalar, Uint};
 use bitray_engine::DeviceInfo;
 use bitray_engine::host::{self, Buffers, HostBackend, Runner};
-use std::marker::PhantomData;
 
 /// The backend whose bits every other must match. It is simple, single-threaded and slow.
+#[inline(never)]
 pub fn backend() -> HostBackend<impl Runner> {
-    HostBackend::new(OneLane::<Ieee>("scalar", PhantomData))
+    HostBackend::new(OneLane { name: "scalar", run: run::<Ieee> })
 }
 
 /// The same backend with every quirk that a device is allowed. It too must give the same bits.
+#[inline(never)]
 pub fn flushing_backend() -> HostBackend<impl Runner> {
-    HostBackend::new(OneLane::<Flushing>("scalar, flushing subnormals", PhantomData))
+    HostBackend::new(OneLane { name: "scalar, flushing subnormals", run: run::<Flushing> })
 }
 
-struct OneLane<A>(&'static str, PhantomData<fn() -> A>);
+/// It is not generic, so that the kernels are compiled here, and not again in each crate that uses them.
+struct OneLane {
+    name: &'static str,
+    run: fn(Kernel, u32, &Buffers),
+}
 
-impl<A: Arithmetic + 'static> Runner for OneLane<A> {
+fn run<A: Arithmetic>(kernel: Kernel, threads: u32, memory: &Buffers) {
+    for index in 0..threads {
+        kernel.run(Scalar::<_, A>::new(memory), Uint(index));
+    }
+}
+
+impl Runner for OneLane {
     type Derived = ();
 
     fn info(&self) -> DeviceInfo {
-        DeviceInfo { backend: "oracle", name: self.0.into(), memory: host::memory(), emulated: false }
+        DeviceInfo { backend: "oracle", name: self.name.into(), memory: host::memory(), emulated: false }
     }
 
     fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, memory: &Buffers, (): &()) {
-        for index in 0..parameters.threads.0 {
-            kernel.run(Scalar::<_, A>::new(memory), Uint(index));
-        }
+        (self.run)(kernel, parameters.threads.0, memory);
     }
 }
 

@@ -1,0 +1,130 @@
+//! The scalar backend behind a decorator that logs commands, and can tamper with memory.
+
+use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::lanes::Host;
+use bitray_core::layout::{Buffer, Quad};
+use bitray_engine::backend::{Backend, Content, Queue};
+use bitray_engine::{Device, DeviceInfo, Error};
+use std::ops::Range;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Command {
+    Store(Content),
+    Grow(Buffer),
+    Write(Buffer),
+    Copy(Buffer),
+    Import(Buffer),
+    Launch(Kernel),
+    Sync,
+    Download(Buffer),
+}
+
+#[derive(Clone, Copy)]
+pub enum Tamper {
+    Nothing,
+    /// Fills new memory with this word, as a device that does not clear it might.
+    Poison(u32),
+    /// Flips the lowest bit of one word of a buffer, before each download.
+    Flip(Buffer, usize),
+}
+
+/// A backend, and the commands that reach it.
+pub fn backend(tamper: Tamper) -> (impl Backend, Receiver<Command>) {
+    let (log, commands) = channel();
+    let inner: Box<dyn Backend> = Box::new(bitray_oracle::backend());
+    (Spy { inner, log, tamper }, commands)
+}
+
+/// The same as a device.
+pub fn spy(tamper: Tamper) -> (Device, Receiver<Command>) {
+    let (backend, commands) = backend(tamper);
+    (Device::new_inexact(backend), commands)
+}
+
+struct Spy<T: ?Sized> {
+    inner: Box<T>,
+    log: Sender<Command>,
+    tamper: Tamper,
+}
+
+impl<T: ?Sized> Spy<T> {
+    fn note(&self, command: Command) {
+        // Some tests do not listen.
+        self.log.send(command).ok();
+    }
+}
+
+impl Backend for Spy<dyn Backend> {
+    fn info(&self) -> DeviceInfo {
+        self.inner.info()
+    }
+
+    fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
+        self.note(Command::Store(content));
+        self.inner.store(address, quads, content)
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>, Error> {
+        Ok(Box::new(Spy { inner: self.inner.queue()?, log: self.log.clone(), tamper: self.tamper }))
+    }
+}
+
+impl Queue for Spy<dyn Queue> {
+    fn reserve(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
+        if words <= self.inner.downloaded(buffer).len() {
+            return Ok(());
+        }
+        self.note(Command::Grow(buffer));
+        self.inner.reserve(buffer, words)?;
+        let Tamper::Poison(word) = self.tamper else { return Ok(()) };
+        self.inner.write(buffer, 0, &vec![word; words])
+    }
+
+    fn write(&mut self, buffer: Buffer, offset: usize, words: &[u32]) -> Result<(), Error> {
+        self.note(Command::Write(buffer));
+        self.inner.write(buffer, offset, words)
+    }
+
+    fn copy_within(&mut self, buffer: Buffer, source: Range<usize>, target: usize) -> Result<(), Error> {
+        self.note(Command::Copy(buffer));
+        assert!(source.end <= target || target + source.len() <= source.start, "a copy overlaps itself");
+        self.inner.copy_within(buffer, source, target)
+    }
+
+    unsafe fn import(&mut self, buffer: Buffer, target: Range<usize>, address: u64) -> Result<(), Error> {
+        self.note(Command::Import(buffer));
+        // SAFETY: the caller's promise passes on unchanged.
+        unsafe { self.inner.import(buffer, target, address) }
+    }
+
+    fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
+        self.note(Command::Launch(kernel));
+        assert_ne!(parameters.threads.0, 0, "{kernel:?} was launched with no threads");
+        self.inner.launch(kernel, parameters)
+    }
+
+    fn sync(&mut self) -> Result<(), Error> {
+        self.note(Command::Sync);
+        self.inner.sync()
+    }
+
+    fn download(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
+        self.note(Command::Download(buffer));
+        match self.tamper {
+            Tamper::Flip(target, word) if target == buffer && word < words => {
+                let flipped = self.inner.downloaded(buffer)[word] ^ 1;
+                self.inner.write(buffer, word, &[flipped])
+            }
+            _ => self.inner.download(buffer, words),
+        }
+    }
+
+    fn downloaded(&self, buffer: Buffer) -> &[u32] {
+        self.inner.downloaded(buffer)
+    }
+
+    fn address(&self, buffer: Buffer) -> Option<u64> {
+        self.inner.address(buffer)
+    }
+}
