@@ -1,1 +1,56 @@
-//! bitray.
+//! A batch ray tracer for robot learning that returns the same bits on every backend.
+//!
+//! [`open`] a [`Device`], load a [`Scene`] onto it, and give that to a [`Renderer`]. The frame is FLU (+X forward,
+//! +Y left, +Z up), in metres.
+//!
+//! ```
+//! use bitray::{Backend, Camera, Instance, Material, Mesh, Output, Renderer, Scene, Settings};
+//!
+//! let mut scene = Scene::default();
+//! let wall = scene.add(Instance::new(Mesh::cuboid([1.0, 20.0, 20.0]), Material::default()).at([2.5, 0.0, 0.0]));
+//!
+//! let device = bitray::open(Backend::Auto)?;
+//! let settings = Settings { cameras: 2, outputs: [Output::Depth, Output::Instance].into(), ..Settings::default() };
+//! let mut renderer = Renderer::new(&device.load(&scene)?, settings)?;
+//!
+//! let cameras = [0.0, 1.0].map(|x| Camera::look_at([x, 0.0, 0.0], [2.0, 0.0, 0.0], 80.0, 1.0));
+//! renderer.set_cameras(&cameras)?;
+//! let frame = renderer.render()?;
+//!
+//! assert_eq!(frame.shape(Output::Depth), [2, 64, 64]);
+//! assert!(frame.depth()[..64 * 64].iter().all(|depth| (depth - 2.0).abs() < 1e-5));
+//! assert!(frame.instance().iter().all(|&id| id == wall));
+//! # Ok::<(), bitray::Error>(())
+//! ```
+//!
+//! The default feature `cli` builds the `bitray` program. A library needs none of it.
+#![forbid(unsafe_code)]
+
+mod open;
+pub mod preview;
+mod views;
+
+pub use bitray_core::{
+    Camera, Element, Fidelity, FlowStatus, MAX_COORDINATE, Output, Outputs, PIXEL_VERSION, Pose, UnknownName,
+    ids, rng, xyz,
+};
+pub use bitray_cpu::InstructionSet;
+pub use bitray_engine::{
+    All, AssetHandle, Device, DeviceArray, DeviceInfo, Error, Flatten, Frame, FreeSpace, Input, LibraryUsage,
+    Motion, Placement, Ray, RayHit, Renderer, SceneHandle, Settings, Target, probe_direction,
+};
+pub use bitray_scene::{
+    AlphaMode, Asset, Background, House, Image, Instance, Joint, Light, LightKind, Material, Mesh, Panorama,
+    Part, Scene, SceneError, Texture, Viewpoint, Wrap, asset_from_bytes, house, load_asset, load_scene,
+    quadrotor, robot_arm, scene_from_bytes,
+};
+pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, open, open_with};
+pub use views::{Framing, default_cameras};
+
+/// What it takes to write a backend. Hand one to [`Device::new`], and check it against the [`oracle`](backend::oracle).
+pub mod backend {
+    pub use bitray_core::{kernel, lanes, layout};
+    pub use bitray_engine::backend::{Backend, Content, Queue};
+    pub use bitray_engine::host;
+    pub use bitray_oracle as oracle;
+}

@@ -1,0 +1,212 @@
+//! The command line.
+
+use anyhow::{Context, Result};
+use bitray::xyz::Xyz;
+use bitray::{Backend, Fidelity, InstructionSet, MAX_COORDINATE, Options, Output, Scene, Settings};
+use clap::builder::RangedI64ValueParser;
+use clap::{Args, Parser};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// The most cameras in a batch, and probes on a camera.
+pub const MAX_COUNT: u32 = 1 << 24;
+
+/// A batch ray tracer for robot learning that returns the same bits on every backend.
+///
+/// With no arguments, it renders the built-in house.
+#[derive(Parser)]
+#[command(name = "bitray", version)]
+pub enum Command {
+    /// Render a scene to .npy arrays, PNG contact sheets and a manifest
+    Render(RenderArguments),
+    /// Time whole frames
+    Bench(BenchArguments),
+    /// Check that this machine's devices give the reference bits
+    Verify(DeviceArguments),
+    /// List each backend's devices, or why it has none
+    Devices,
+    /// Describe a scene
+    Info(SceneArguments),
+}
+
+#[derive(Args)]
+pub struct RenderArguments {
+    /// The folder to write to
+    #[arg(long, value_name = "DIR", default_value = "bitray-out")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub job: JobArguments,
+}
+
+#[derive(Args)]
+pub struct BenchArguments {
+    /// How long to time frames for
+    #[arg(long, value_name = "S", default_value = "3", value_parser = seconds, allow_hyphen_values = true)]
+    pub seconds: Duration,
+    /// Give each camera a moving arm of this many parts and 20,000 triangles
+    #[arg(long, value_name = "PARTS", value_parser = within(1, 1024))]
+    pub overlays: Option<u32>,
+    /// Print one line of JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub job: JobArguments,
+}
+
+#[derive(Args)]
+pub struct JobArguments {
+    #[command(flatten)]
+    pub scene: SceneArguments,
+    #[command(flatten, next_help_heading = "Cameras")]
+    pub cameras: CameraArguments,
+    #[command(flatten, next_help_heading = "Images")]
+    pub images: ImageArguments,
+    #[command(flatten, next_help_heading = "Device")]
+    pub device: DeviceArguments,
+}
+
+#[derive(Args)]
+pub struct SceneArguments {
+    /// A .glb or .gltf file [default: the built-in house]
+    #[arg(value_name = "SCENE")]
+    pub path: Option<PathBuf>,
+    /// Chooses the built-in house and the default cameras
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Args)]
+pub struct CameraArguments {
+    /// An (N, 12) array of position, dir_00, dir_du and dir_dv [default: placed to show the scene]
+    #[arg(long, value_name = "F.npy", conflicts_with_all = ["count", "eye", "look_at", "fov"])]
+    pub cameras: Option<PathBuf>,
+    /// How many default cameras to place [default: 12, or 256 for bench]
+    #[arg(long, value_name = "N", value_parser = within(1, MAX_COUNT), conflicts_with_all = ["eye", "look_at"])]
+    pub count: Option<u32>,
+    /// Place one camera here, in metres with +Z up
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    pub eye: Option<Xyz>,
+    /// What that camera looks at [default: the middle of the scene]
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true, requires = "eye")]
+    pub look_at: Option<Xyz>,
+    /// The horizontal field of view of that camera, or of the default ones
+    #[arg(long, value_name = "DEGREES", value_parser = fov, allow_hyphen_values = true)]
+    pub fov: Option<f32>,
+    /// The cameras at shutter open, for --blur
+    #[arg(long, value_name = "F.npy", requires = "blur")]
+    pub open_cameras: Option<PathBuf>,
+    /// The cameras of the previous frame, for the flow outputs
+    #[arg(long, value_name = "F.npy")]
+    pub previous_cameras: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ImageArguments {
+    /// Pixels across and down [default: 480x360, or 64x64 for bench]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<[u32; 2]>,
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help = outputs_help())]
+    pub outputs: Vec<Output>,
+    /// low, medium, high or veryhigh
+    #[arg(long, value_name = "F", default_value = "medium")]
+    pub fidelity: Fidelity,
+    /// Anti-alias colour on an N x N grid
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = within(1, Settings::MAX_ANTI_ALIASING))]
+    pub aa: u32,
+    /// Blur colour with N samples between shutter open and close
+    #[arg(long, value_name = "N", value_parser = within(1, Settings::MAX_BLUR))]
+    pub blur: Option<u32>,
+    /// Cast N probes from each camera, and add the outputs probe_distance and probe_hit
+    #[arg(long, value_name = "N", value_parser = within(1, MAX_COUNT))]
+    pub probes: Option<u32>,
+    /// See only what is deeper than this
+    #[arg(long, value_name = "METRES", default_value_t = 0.0, allow_hyphen_values = true)]
+    pub near: f32,
+    /// See only what is this deep at most
+    #[arg(long, value_name = "METRES", default_value_t = f32::INFINITY, allow_hyphen_values = true)]
+    pub far: f32,
+    /// Treat alpha-masked surfaces as solid
+    #[arg(long)]
+    pub no_alpha_masks: bool,
+    /// A factor on radiance before it becomes colour
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, allow_hyphen_values = true)]
+    pub exposure: f32,
+    /// An equirectangular panorama for the background, such as an .hdr or .exr file
+    #[arg(long, value_name = "FILE")]
+    pub environment: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct DeviceArguments {
+    /// auto, oracle, cpu, cuda or vulkan [default: auto, or all for verify]
+    #[arg(long, value_name = "B")]
+    pub backend: Option<Backend>,
+    /// The most threads for loading, building trees and the cpu backend [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = within(1, 1024))]
+    pub threads: Option<u32>,
+    /// For the cpu backend: avx512, avx2, sse2 or neon [default: the best]
+    #[arg(long, value_name = "SET")]
+    pub instructions: Option<InstructionSet>,
+    /// For cuda and vulkan: an index from `bitray devices`
+    #[arg(long, value_name = "INDEX")]
+    pub device: Option<usize>,
+    /// Accept a device that fails the arithmetic self-test
+    #[arg(long)]
+    pub allow_inexact: bool,
+}
+
+impl SceneArguments {
+    pub fn load(&self) -> Result<Scene> {
+        Ok(self.path.as_ref().map_or_else(|| Ok(bitray::house(self.seed)), bitray::load_scene)?)
+    }
+
+    pub fn name(&self) -> String {
+        self.path.as_ref().map_or_else(|| "the built-in house".into(), |path| path.display().to_string())
+    }
+}
+
+impl DeviceArguments {
+    /// Sizes the global thread pool, which serves loading and the CPU backend alike, and returns the other options.
+    pub fn apply(&self) -> Result<Options> {
+        let Self { backend, threads, instructions, device, allow_inexact } = *self;
+        let options = Options { instructions, device, allow_inexact, ..backend.unwrap_or_default().into() };
+        options.check()?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0) as usize);
+        pool.build_global().context("cannot start threads; lower --threads")?;
+        Ok(options)
+    }
+}
+
+fn outputs_help() -> String {
+    let names = Output::ALL.map(Output::name).join(", ");
+    format!("Any of {names} [default: rgb,depth, and the flow outputs with --previous-cameras]")
+}
+
+fn within(least: u32, most: u32) -> RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(i64::from(least)..=i64::from(most))
+}
+
+fn size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=Settings::MAX_SIDE).contains(side));
+    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or(format!("expected a size such as 64x48, with sides from 1 to {}", Settings::MAX_SIDE))
+}
+
+fn point(text: &str) -> Result<Xyz, &'static str> {
+    let coordinate =
+        |text: &str| text.trim().parse().ok().filter(|value: &f32| value.abs() <= MAX_COORDINATE);
+    let coordinates: Option<Vec<_>> = text.split(',').map(coordinate).collect();
+    coordinates.and_then(|all| all.try_into().ok()).ok_or("expected a point such as 1,-2,0.5 within 2^24 m")
+}
+
+fn fov(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&degrees| degrees > 0.0 && degrees < 180.0)
+        .ok_or("expected an angle between 0 and 180")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("expected a time of 0 or more")
+}

@@ -1,0 +1,82 @@
+//! The output folder, whose files change only once every new one is whole.
+
+use crate::manifest;
+use anyhow::{Context, Result, ensure};
+use atomic_write_file::AtomicWriteFile;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use xxhash_rust::xxh3::Xxh3;
+
+/// Files' names and hashes.
+pub type Hashes = BTreeMap<String, String>;
+
+/// New files that nobody can see yet. If it is dropped or the process dies, the folder stays as it was.
+pub struct Folder {
+    path: PathBuf,
+    drafts: BTreeMap<String, Draft>,
+}
+
+struct Draft {
+    file: AtomicWriteFile,
+    hasher: Xxh3,
+}
+
+impl Folder {
+    /// Creates the folder if need be. It fails if the manifest's name is taken by something else.
+    pub fn open(path: &Path) -> Result<Self> {
+        fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))?;
+        manifest::listed_files(path)?;
+        Ok(Self { path: path.into(), drafts: BTreeMap::new() })
+    }
+
+    /// Adds bytes to the end of a new file.
+    pub fn append(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.path.join(name);
+        let failure = || format!("cannot write {}", path.display());
+        if !self.drafts.contains_key(name) {
+            ensure!(!path.is_dir(), "{}: it is a folder", failure());
+            let file = AtomicWriteFile::open(&path).with_context(failure)?;
+            self.drafts.insert(name.into(), Draft { file, hasher: Xxh3::new() });
+        }
+        let draft = self.drafts.get_mut(name).expect("it was just added");
+        draft.hasher.update(bytes);
+        draft.file.write_all(bytes).with_context(failure)
+    }
+
+    /// The new files so far.
+    pub fn hashes(&self) -> Hashes {
+        self.drafts.iter().map(|(name, draft)| (name.clone(), manifest::hex(draft.hasher.digest()))).collect()
+    }
+
+    /// Puts the new files in place, and removes what is left of the last render.
+    ///
+    /// The old manifest goes first and the new one comes last, so a manifest that is there is true.
+    pub fn commit(mut self, manifest: &[u8]) -> Result<()> {
+        self.append(manifest::NAME, manifest)?;
+        let failure = || format!("cannot write to {}", self.path.display());
+        self.drafts.values().try_for_each(|draft| draft.file.sync_all()).with_context(failure)?;
+        // Renders into one folder take turns, where the file system has locks.
+        let _turn = File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
+
+        let old = manifest::listed_files(&self.path)?;
+        let stale = old.iter().filter(|(name, _)| !self.drafts.contains_key(*name));
+        let stale = stale.map(|(name, hash)| (self.path.join(name), hash));
+        let unchanged: Vec<_> =
+            stale.filter(|(path, hash)| has_hash(path, hash)).map(|(path, _)| path).collect();
+        let old_manifest = Some(self.path.join(manifest::NAME)).filter(|path| path.exists());
+        old_manifest.into_iter().chain(unchanged).try_for_each(fs::remove_file).with_context(failure)?;
+
+        let new_manifest = self.drafts.remove(manifest::NAME);
+        let mut drafts = self.drafts.into_values().chain(new_manifest);
+        drafts.try_for_each(|draft| draft.file.commit()).with_context(failure)
+    }
+}
+
+fn has_hash(path: &Path, hash: &str) -> bool {
+    let mut hasher = Xxh3::new();
+    path.is_file()
+        && File::open(path).and_then(|mut file| io::copy(&mut file, &mut hasher)).is_ok()
+        && manifest::hex(hasher.digest()) == hash
+}

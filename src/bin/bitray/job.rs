@@ -1,0 +1,175 @@
+//! What `render` and `bench` have in common: a scene on a device, cameras and settings.
+
+use crate::arguments::{CameraArguments, ImageArguments, JobArguments};
+use crate::{npy, terminal};
+use anyhow::{Result, ensure};
+use bitray::backend::host;
+use bitray::xyz::{self, Xyz};
+use bitray::{
+    Background, Camera, Device, Error, Framing, Motion, Output, Outputs, Panorama, Pose, Renderer, Scene,
+    SceneHandle, Settings,
+};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+const FLOW: Outputs = Outputs::BACKWARD.union(Outputs::FORWARD);
+
+/// The field of view of `--eye`, in degrees along the image's longer side.
+const EYE_FOV: f32 = 80.0;
+
+/// What a command does unless it is told otherwise.
+pub struct Defaults {
+    pub size: [u32; 2],
+    pub cameras: u32,
+}
+
+pub struct Job {
+    pub device: Device,
+    pub scene: Scene,
+    pub handle: SceneHandle,
+    /// How long [`Device::load`] took.
+    pub build_time: Duration,
+    pub settings: Settings,
+    pub exposure: f32,
+    pub cameras: Vec<Camera>,
+    pub open_cameras: Option<Vec<Camera>>,
+    pub previous_cameras: Option<Vec<Camera>>,
+}
+
+impl Job {
+    /// Checks the quick things first, and then loads the scene.
+    pub fn new(arguments: &JobArguments, defaults: &Defaults) -> Result<Self> {
+        let JobArguments { cameras: wanted, images, .. } = arguments;
+        let options = arguments.device.apply()?;
+        let given = wanted.cameras.as_deref().map(npy::read_cameras).transpose()?;
+        let count = match (&given, wanted.eye) {
+            (Some(given), _) => given.len() as u32,
+            (None, Some(_)) => 1,
+            (None, None) => wanted.count.unwrap_or(defaults.cameras),
+        };
+        let open_cameras = read_matching(&wanted.open_cameras, count)?;
+        let previous_cameras = read_matching(&wanted.previous_cameras, count)?;
+        let settings = settings(images, defaults, count, previous_cameras.is_some())?;
+
+        let progress = terminal::spinner("opening the device");
+        let device = bitray::open_with(options)?;
+        check_memory(&settings, &device)?;
+        progress.set_message("loading the scene");
+        let mut scene = arguments.scene.load()?;
+        if let Some(path) = &images.environment {
+            scene.background = Background::Equirectangular(Panorama::load(path)?.into());
+        }
+        progress.set_message("building trees");
+        let start = Instant::now();
+        let handle = device.load(&scene)?;
+        let build_time = start.elapsed();
+
+        progress.set_message("placing cameras");
+        let aspect = settings.width as f32 / settings.height as f32;
+        let framing = Framing { count: count as usize, aspect, fov: wanted.fov, seed: arguments.scene.seed };
+        let cameras = match (given, wanted.eye) {
+            (Some(given), _) => given,
+            (None, Some(eye)) => vec![camera_at(eye, wanted, &scene, &framing)?],
+            (None, None) => bitray::default_cameras(&scene, &handle, &framing)?,
+        };
+        let exposure = images.exposure;
+        Ok(Self {
+            device,
+            scene,
+            handle,
+            build_time,
+            settings,
+            exposure,
+            cameras,
+            open_cameras,
+            previous_cameras,
+        })
+    }
+
+    /// A renderer of the scene, with the job's exposure.
+    pub fn renderer(&self, settings: Settings) -> Result<Renderer, Error> {
+        let mut renderer = Renderer::new(&self.handle, settings)?;
+        (0..settings.cameras).try_for_each(|camera| renderer.set_exposure(camera, self.exposure))?;
+        Ok(renderer)
+    }
+
+    /// Some of the cameras. Flow is always from the given previous ones or from themselves, never from another frame.
+    pub fn motion(&self, range: Range<usize>) -> Motion<'_, Camera> {
+        let previous = self.previous_cameras.as_ref().unwrap_or(&self.cameras);
+        Motion {
+            close: self.cameras[range.clone()].into(),
+            open: self.open_cameras.as_ref().map(|open| open[range.clone()].into()),
+            previous: self.settings.outputs.intersects(FLOW).then(|| previous[range].into()),
+        }
+    }
+
+    /// The batch in words, as in "12 cameras of 64x64".
+    pub fn describe(&self) -> String {
+        let Settings { cameras, width, height, .. } = self.settings;
+        format!("{} of {width}x{height}", terminal::count(cameras, "camera"))
+    }
+}
+
+fn read_matching(path: &Option<PathBuf>, count: u32) -> Result<Option<Vec<Camera>>> {
+    let Some(path) = path else { return Ok(None) };
+    let cameras = npy::read_cameras(path)?;
+    let found = terminal::count(cameras.len(), "camera");
+    ensure!(cameras.len() == count as usize, "{}: it has {found}, but the batch has {count}", path.display());
+    Ok(Some(cameras))
+}
+
+fn settings(
+    images: &ImageArguments,
+    defaults: &Defaults,
+    cameras: u32,
+    has_previous: bool,
+) -> Result<Settings> {
+    let when = |condition: bool, outputs: Outputs| if condition { outputs } else { Outputs::default() };
+    let outputs = match images.outputs[..] {
+        [] => Settings::default().outputs.union(when(has_previous, FLOW)),
+        ref named => named.iter().copied().collect(),
+    };
+    ensure!(!has_previous || outputs.intersects(FLOW), "--previous-cameras needs a flow output in --outputs");
+    ensure!(
+        images.probes.is_some() || !outputs.intersects(Outputs::PROBES),
+        "the probe outputs need --probes N"
+    );
+    let [width, height] = images.size.unwrap_or(defaults.size);
+    Ok(Settings {
+        width,
+        height,
+        cameras,
+        outputs: outputs.union(when(images.probes.is_some(), Outputs::PROBES)),
+        fidelity: images.fidelity,
+        near: images.near,
+        far: images.far,
+        alpha_masks: !images.no_alpha_masks,
+        anti_aliasing: images.aa,
+        blur: images.blur.unwrap_or(0),
+        probes: images.probes.unwrap_or(0),
+        ..Settings::default()
+    })
+}
+
+/// Rendering in parts would otherwise fill the disk with arrays that nothing here could hold.
+fn check_memory(settings: &Settings, device: &Device) -> Result<(), Error> {
+    let words = |output: Output| {
+        let is_probe = Outputs::PROBES.contains(output);
+        u128::from(if is_probe { settings.probes } else { settings.width * settings.height })
+            * output.words() as u128
+    };
+    let bytes = 4 * u128::from(settings.cameras) * settings.outputs.iter().map(words).sum::<u128>();
+    if bytes > host::memory().max(device.info().memory).into() {
+        return Err(Error::OutOfMemory { purpose: "a batch of this size", bytes });
+    }
+    Ok(())
+}
+
+fn camera_at(eye: Xyz, wanted: &CameraArguments, scene: &Scene, framing: &Framing) -> Result<Camera> {
+    let middle = || scene.bounds().map(|[low, high]| xyz::scale(xyz::add(low, high), 0.5));
+    let ahead = || xyz::add(eye, [1.0, 0.0, 0.0]);
+    let target = wanted.look_at.or_else(|| middle().filter(|&middle| middle != eye)).unwrap_or_else(ahead);
+    ensure!(target != eye, "--look-at must differ from --eye");
+    Ok(framing.camera(Pose::looking_at(eye, target), EYE_FOV))
+}

@@ -1,0 +1,109 @@
+//! `manifest.json`, which says what a folder holds and how it was made, and the names of the other files.
+
+use crate::arguments::JobArguments;
+use crate::folder::Hashes;
+use crate::job::Job;
+use anyhow::{Context, Result};
+use bitray::{Element, Output, PIXEL_VERSION, Settings};
+use serde_json::{Map, Value, json};
+use std::io::ErrorKind;
+use std::path::Path;
+
+pub const NAME: &str = "manifest.json";
+
+/// The cameras at shutter close, at shutter open and in the previous frame. They are named so as not to replace
+/// the user's own.
+pub const CAMERA_FILES: [&str; 3] =
+    ["used_cameras.npy", "used_open_cameras.npy", "used_previous_cameras.npy"];
+
+const GENERATOR: &str = "bitray";
+
+pub fn array_file(output: Output) -> String {
+    format!("{output}.npy")
+}
+
+pub fn preview_file(output: Output) -> String {
+    format!("{output}.png")
+}
+
+/// A hash as text, since JSON's numbers are too short for it.
+pub fn hex(hash: u64) -> String {
+    format!("{hash:016x}")
+}
+
+/// An output that has been written.
+pub struct Array {
+    pub output: Output,
+    pub shape: Vec<usize>,
+    pub hash: u64,
+}
+
+pub fn new(job: &Job, arguments: &JobArguments, arrays: &[Array], files: &Hashes) -> Value {
+    let instances = job.scene.instances.iter().enumerate();
+    let instances =
+        instances.map(|(id, found)| json!({ "id": id, "name": found.name, "class": found.class }));
+    let classes = job.scene.class_names.iter().map(|(id, name)| json!({ "id": id, "name": name }));
+    json!({
+        "generator": GENERATOR,
+        "version": env!("CARGO_PKG_VERSION"),
+        "pixel_version": PIXEL_VERSION,
+        "backend": job.device.info().backend,
+        "device": job.device.info().name,
+        "scene": arguments.scene.path.as_deref().map(Path::to_string_lossy),
+        "ignored": job.scene.ignored,
+        "settings": settings(job, arguments),
+        "outputs": arrays.iter().map(|array| (array.output.to_string(), entry(array))).collect::<Map<_, _>>(),
+        "files": files,
+        "instances": instances.collect::<Value>(),
+        "classes": classes.collect::<Value>(),
+    })
+}
+
+/// Whatever, besides the scene and the cameras, decides the outputs.
+pub fn settings(job: &Job, arguments: &JobArguments) -> Value {
+    let Settings { width, height, cameras, outputs, fidelity, near, far, alpha_masks, .. } = job.settings;
+    json!({
+        "width": width,
+        "height": height,
+        "cameras": cameras,
+        "outputs": outputs.iter().map(Output::name).collect::<Value>(),
+        "fidelity": fidelity.name(),
+        "near": near,
+        "far": far,
+        "alpha_masks": alpha_masks,
+        "aa": job.settings.anti_aliasing,
+        "blur": job.settings.blur,
+        "probes": job.settings.probes,
+        "exposure": job.exposure,
+        "environment": arguments.images.environment.as_deref().map(Path::to_string_lossy),
+        "seed": arguments.scene.seed,
+        "allow_inexact": arguments.device.allow_inexact,
+    })
+}
+
+fn entry(&Array { output, ref shape, hash }: &Array) -> Value {
+    let dtype = match output.element() {
+        Element::U8 => "uint8",
+        Element::U32 => "uint32",
+        Element::F32 => "float32",
+    };
+    let (file, preview) = (array_file(output), preview_file(output));
+    json!({ "file": file, "preview": preview, "dtype": dtype, "shape": shape, "hash": hex(hash) })
+}
+
+/// The files of the last render into a folder. Only names that a render can make count, whatever the manifest says.
+pub fn listed_files(folder: &Path) -> Result<Hashes> {
+    let path = folder.join(NAME);
+    let bytes = match std::fs::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Hashes::new()),
+        bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let manifest =
+        serde_json::from_slice::<Value>(&bytes).ok().filter(|found| found["generator"] == GENERATOR);
+    let manifest = manifest.with_context(|| {
+        format!("{} is not bitray's; move it, or choose another folder with --out", path.display())
+    })?;
+    let outputs = Output::ALL.into_iter().flat_map(|output| [array_file(output), preview_file(output)]);
+    let names = outputs.chain(CAMERA_FILES.map(String::from));
+    Ok(names.filter_map(|name| manifest["files"][&name].as_str().map(|hash| (name, hash.into()))).collect())
+}

@@ -1,0 +1,207 @@
+//! Finding and opening devices.
+
+use crate::{Device, DeviceInfo, Error, InstructionSet};
+use bitray_engine::backend::Backend as Driver;
+use bitray_gpu::{cuda::Cuda, vulkan::Vulkan};
+use std::fmt;
+use std::str::FromStr;
+
+/// What renders. Every choice gives the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Backend {
+    /// The first that works of CUDA, Vulkan on a real GPU, and the CPU.
+    #[default]
+    Auto,
+    /// The scalar reference, on one thread.
+    Oracle,
+    /// SIMD on any number of threads.
+    Cpu,
+    /// An NVIDIA GPU. It needs only the driver.
+    Cuda,
+    /// Vulkan compute.
+    Vulkan,
+}
+
+impl Backend {
+    /// All but [`Auto`](Self::Auto), fastest first.
+    pub const CONCRETE: [Self; 4] = [Self::Cuda, Self::Vulkan, Self::Cpu, Self::Oracle];
+
+    /// The name that users type.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Oracle => "oracle",
+            Self::Cpu => "cpu",
+            Self::Cuda => "cuda",
+            Self::Vulkan => "vulkan",
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A name that is no [`Backend`]'s.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("unknown backend; the choices are: auto oracle cpu cuda vulkan")]
+pub struct UnknownBackend;
+
+impl FromStr for Backend {
+    type Err = UnknownBackend;
+
+    fn from_str(name: &str) -> Result<Self, UnknownBackend> {
+        Self::CONCRETE
+            .into_iter()
+            .chain([Self::Auto])
+            .find(|known| known.name() == name)
+            .ok_or(UnknownBackend)
+    }
+}
+
+/// Which device to open, and how.
+///
+/// An option that a named backend has no use for is an error. [`Backend::Auto`] considers only the backends that
+/// all the given options apply to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// The backend.
+    pub backend: Backend,
+    /// For the CPU: how many threads render. By default, those of rayon's global pool do.
+    pub threads: Option<usize>,
+    /// For the CPU: its vector instructions. By default, the best that it has.
+    pub instructions: Option<InstructionSet>,
+    /// For CUDA and Vulkan: an index among that backend's [`devices`]. By default, the first real GPU.
+    pub device: Option<usize>,
+    /// Whether to accept a device that fails the arithmetic self-test, and so may give other bits.
+    pub allow_inexact: bool,
+}
+
+impl From<Backend> for Options {
+    fn from(backend: Backend) -> Self {
+        Self { backend, ..Self::default() }
+    }
+}
+
+impl Options {
+    /// Fails if an option does not apply to the backend.
+    pub fn check(&self) -> Result<(), Error> {
+        let for_cpu = self.threads.is_some() || self.instructions.is_some();
+        let problem = match self.backend {
+            Backend::Auto if for_cpu && self.device.is_some() => {
+                "no backend takes both a device index and a thread count or instruction set"
+            }
+            Backend::Oracle | Backend::Cpu if self.device.is_some() => {
+                "a device index applies only to the cuda and vulkan backends"
+            }
+            Backend::Oracle | Backend::Cuda | Backend::Vulkan if for_cpu => {
+                "a thread count or an instruction set applies only to the cpu backend"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Unsupported(problem))
+    }
+
+    fn adopt(&self, driver: impl Driver + 'static) -> Result<Device, Error> {
+        if self.allow_inexact { Ok(Device::new_inexact(driver)) } else { Device::new(driver) }
+    }
+}
+
+/// Opens a backend's best device. [`Device::info`] says which that is.
+pub fn open(backend: Backend) -> Result<Device, Error> {
+    open_with(backend.into())
+}
+
+/// Like [`open`], with a say in the device.
+///
+/// ```
+/// use bitray::{Backend, Options};
+///
+/// let device = bitray::open_with(Options { threads: Some(1), ..Backend::Cpu.into() })?;
+/// assert_eq!(device.info().backend, "cpu");
+/// # Ok::<(), bitray::Error>(())
+/// ```
+pub fn open_with(options: Options) -> Result<Device, Error> {
+    options.check()?;
+    let Options { backend, threads, instructions, device, .. } = options;
+    let index = || device.map_or_else(|| best_index(backend), Ok);
+    match backend {
+        Backend::Auto => open_fastest(options),
+        Backend::Oracle => options.adopt(bitray_oracle::backend()),
+        Backend::Cpu => options.adopt(bitray_cpu::backend(bitray_cpu::Options { threads, instructions })?),
+        Backend::Cuda => options.adopt(Cuda::open(index()?)?),
+        Backend::Vulkan => options.adopt(Vulkan::open(index()?)?),
+    }
+}
+
+fn best_index(backend: Backend) -> Result<usize, Error> {
+    Ok(list(backend)?.iter().position(|found| !found.info.emulated).unwrap_or(0))
+}
+
+fn open_fastest(wanted: Options) -> Result<Device, Error> {
+    let gpu = [Backend::Cuda, Backend::Vulkan]
+        .into_iter()
+        .filter(|&backend| Options { backend, ..wanted }.check().is_ok())
+        .flat_map(|backend| list(backend).unwrap_or_default())
+        .filter(|found| {
+            !found.info.emulated && (wanted.device.is_none() || wanted.device == found.options.device)
+        })
+        .find_map(|found| open_with(Options { allow_inexact: wanted.allow_inexact, ..found.options }).ok());
+    match (gpu, wanted.device) {
+        (Some(gpu), _) => Ok(gpu),
+        (None, None) => open_with(Options { backend: Backend::Cpu, ..wanted }),
+        (None, Some(index)) => Err(Error::Unavailable {
+            backend: Backend::Auto.name(),
+            reason: format!("no real GPU of index {index} could be opened; name a backend to see why"),
+        }),
+    }
+}
+
+/// What one backend has on this machine.
+#[derive(Debug)]
+pub struct Listing {
+    /// The backend.
+    pub backend: Backend,
+    /// Its devices, or why it has none. The CPU counts once for each instruction set.
+    pub devices: Result<Vec<Available>, Error>,
+}
+
+/// A device that is present. It may still fail to open.
+#[derive(Clone, Debug)]
+pub struct Available {
+    /// What it is.
+    pub info: DeviceInfo,
+    /// What [opens](open_with) it.
+    pub options: Options,
+}
+
+/// Each backend, fastest first, with its devices or the reason that it has none.
+pub fn devices() -> Vec<Listing> {
+    Backend::CONCRETE.into_iter().map(|backend| Listing { backend, devices: list(backend) }).collect()
+}
+
+fn list(backend: Backend) -> Result<Vec<Available>, Error> {
+    let options = Options::from(backend);
+    let gpus = |infos: Vec<DeviceInfo>| {
+        let gpu = |(index, info)| Available { info, options: Options { device: Some(index), ..options } };
+        infos.into_iter().enumerate().map(gpu).collect()
+    };
+    let cpu = |set| {
+        let instructions = Some(set);
+        let info = bitray_cpu::backend(bitray_cpu::Options { threads: None, instructions })?.info();
+        Ok(Available { info, options: Options { instructions, ..options } })
+    };
+    let found = match backend {
+        Backend::Auto => Vec::new(),
+        Backend::Oracle => vec![Available { info: bitray_oracle::backend().info(), options }],
+        Backend::Cpu => InstructionSet::available().into_iter().map(cpu).collect::<Result<_, Error>>()?,
+        Backend::Cuda => gpus(Cuda::devices()?),
+        Backend::Vulkan => gpus(Vulkan::devices()?),
+    };
+    if found.is_empty() {
+        return Err(Error::Unavailable { backend: backend.name(), reason: "it found no device".into() });
+    }
+    Ok(found)
+}

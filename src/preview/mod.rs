@@ -1,0 +1,49 @@
+//! Coloured pictures of any output, for people to look at.
+//!
+//! | Output | Picture |
+//! |---|---|
+//! | colour | as it is |
+//! | distances | yellow when near to violet when far, on a log scale between the 2nd and 98th percentiles |
+//! | ids | a colour for each id, the same in every frame |
+//! | normals | x, y and z as red, green and blue |
+//! | flow | direction as hue (right is red), and length as saturation up to the 98th percentile |
+//! | flow status | valid is green, behind blue, out of frame yellow and occluded red |
+//! | probes | a panorama around the camera's axis, in which each pixel shows the nearest probe |
+//!
+//! A miss is black, except in colour and flow.
+//!
+//! ```
+//! use bitray::{Backend, Output, Renderer, Scene, Settings, preview};
+//!
+//! let scene = bitray::open(Backend::Cpu)?.load(&Scene::default())?;
+//! let mut renderer = Renderer::new(&scene, Settings::default())?;
+//! let picture = preview::picture(&renderer.render()?, Output::Depth, 0).expect("camera 0 has depth");
+//! assert_eq!((picture.width, picture.height, picture.texels[0]), (64, 64, [0, 0, 0, 255]));
+//! # Ok::<(), bitray::Error>(())
+//! ```
+
+mod colors;
+mod sheet;
+mod tile;
+
+pub use colors::{colorize, id_color};
+pub use sheet::ContactSheet;
+
+use crate::{Frame, Image, Output};
+use tile::Tile;
+
+/// One camera's part of an output at its full size, if it has one.
+pub fn picture(frame: &Frame, output: Output, camera: u32) -> Option<Image> {
+    let words = frame.camera_words(output, camera)?;
+    let size @ [width, height] = Tile::natural_size(output, frame.settings());
+    let texels =
+        colorize(output, &Tile::new(output, frame.settings(), size).sample(words).collect::<Vec<_>>());
+    Some(Image { width, height, texels })
+}
+
+/// The [`ContactSheet`] of one frame's output.
+pub fn contact_sheet(frame: &Frame, output: Output) -> Image {
+    let mut sheet = ContactSheet::new(output, frame.settings(), frame.cameras(output).len());
+    sheet.add(frame);
+    sheet.image()
+}
