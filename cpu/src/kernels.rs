@@ -114,7 +114,7 @@ fn render_tile<L: Vector>(
                 let (place, exists) = area.pixels(block);
                 let (pixel, stored) = (Pixel { camera, place }, &mut scratch.films[block]);
                 l.when(exists, (), |l| {
-                    let hit = tile.resolve(l, block, &tracer);
+                    let hit = tile.hits(block);
                     let film = if index == 0 {
                         Film::zero()
                     } else {

@@ -1,5 +1,6 @@
 //! Sixteen lanes in the CPU's vector registers.
 
+use bitray_core::bvh::Leaf;
 use bitray_core::lanes::{Float, Lanes, Mask, Memory, Primitives, State, Uint, Zip, lanes};
 use bitray_core::layout::Buffer;
 use bitray_engine::host::Buffers;
@@ -75,6 +76,10 @@ pub trait Vector: Lanes {
     fn all(self) -> Self;
     fn rough_recip(value: Float<Self>) -> Float<Self>;
     fn ceil(value: Float<Self>) -> Float<Self>;
+    /// [`Leaf::load`], inline and without a branch, for lanes that seldom agree.
+    fn gather_leaves(self, at: Uint<Self>) -> Leaf<Self>;
+    /// Asks for the library's record at an address.
+    fn prefetch_record(self, at: u32);
     /// The least of all lanes.
     fn least(values: Float<Self>) -> f32;
     /// The values in the lanes of a mask, moved to the front.
@@ -120,16 +125,16 @@ impl<L: Vector> Zip<L> for OneLane {
     }
 }
 
-/// Asks for the cache lines of some values.
+/// Asks for some cache lines, which need not exist.
 #[inline(always)]
-pub fn prefetch<T>(values: &[T]) {
+pub fn prefetch<const LINES: usize>(start: *const u8) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(values)).step_by(64) {
+    for line in 0..LINES {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: a prefetch has no effect that a program can observe.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().cast::<i8>().wrapping_add(offset)) };
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(line * 64).cast()) };
     }
-    let _ = values;
+    let _ = start;
 }
 
 macro_rules! primitives {
@@ -385,6 +390,17 @@ impl<S: Isa> Vector for Wide<'_, S> {
 
     fn ceil(value: Float<Self>) -> Float<Self> {
         Float(value.0.ceil())
+    }
+
+    fn gather_leaves(self, at: Uint<Self>) -> Leaf<Self> {
+        let at = self.active.select(at.0, Self::u32(0));
+        Leaf::from_words(Self::gather_quads::<3>(self.memory.words(Buffer::Library), at).as_flattened())
+    }
+
+    fn prefetch_record(self, at: u32) {
+        let record = self.memory.words(Buffer::Library).as_ptr().wrapping_add(at as usize * 4);
+        prefetch::<1>(record.cast());
+        prefetch::<1>(record.wrapping_add(Leaf::<Self>::WORDS - 1).cast());
     }
 
     fn least(values: Float<Self>) -> f32 {

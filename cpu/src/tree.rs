@@ -1,6 +1,6 @@
 //! Trees with sixteen children in a node and sixteen triangles in a leaf, collapsed from the binary ones.
 
-use crate::simd::{Row, Vector, WIDTH};
+use crate::simd::{Row, Vector, WIDTH, prefetch};
 use bitray_core::bvh::{self, Bounds, END, FIRST_NODE, LEAF, Leaf, Tree, leaf_flags};
 use bitray_core::hit::Triangle;
 use bitray_core::lanes::{Host, Vec3, each, lanes};
@@ -65,8 +65,15 @@ impl WideTree {
         self.corners.is_empty()
     }
 
+    /// Asks for what a link leads to, or most of it.
+    pub fn prefetch(&self, link: Link) {
+        let node = self.nodes.as_ptr().wrapping_add(link as usize).cast::<u8>();
+        let leaf = self.corners.as_ptr().wrapping_add(triangles(link).start * 9).cast();
+        prefetch::<8>(std::hint::select_unpredictable(link < LEAF, node, leaf));
+    }
+
     /// A leaf's part of the corners, and a little more, so that its last run fills a vector.
-    pub fn leaf_corners(&self, link: Link) -> &[f32] {
+    fn leaf_corners(&self, link: Link) -> &[f32] {
         let run = triangles(link);
         &self.corners[run.start * 9..][..run.len() * 8 + WIDTH]
     }

@@ -1,6 +1,6 @@
 //! The order in which a tile or a ray visits a world's wide trees: nearest first, with boxes in the lanes.
 
-use crate::simd::{LANE_INDICES, Vector, WIDTH, first, prefetch, set_bits};
+use crate::simd::{LANE_INDICES, Vector, WIDTH, first, set_bits};
 use crate::tree::{Link, Trees, WideTree};
 use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, MAX_DEPTH};
 use bitray_core::camera::World;
@@ -113,7 +113,7 @@ impl<L: Vector> Geometry<'_, L> {
             Bounds::load(l, Buffer::Placed, parameters.placed_address(moment, slots) + Instance::<L>::QUADS);
         let shown = lanes.lt(group.length) & bounds.half.x.ge(0.0);
         let links = L::uint_row((self.world.scene.instance_count + slots) | LEAF);
-        push(&visitor.judge(bounds), shown, &links.0, stack)
+        push(&visitor.judge(bounds), shown, &links.0, stack, |_| {})
     }
 
     fn enter_instance(&self, l: L, visitor: &mut impl Visitor<L>, id: u32, stack: &Stack) {
@@ -146,10 +146,6 @@ impl<L: Vector> Geometry<'_, L> {
                 } else if site.tree.holds_instances() {
                     l.outlined(|l| self.enter_instance(l, visitor, entry.link ^ LEAF, free));
                 } else {
-                    let next = stack[depth.saturating_sub(1)].get().link;
-                    if next >= LEAF {
-                        prefetch(site.tree.leaf_corners(next));
-                    }
                     let (local, present) = site.tree.leaf(entry.link);
                     let triangles = match site.placement {
                         Some((_, boxes)) => local.to_world(boxes.transform),
@@ -170,18 +166,27 @@ fn open<L: Vector>(visitor: &impl Visitor<L>, site: Site<L>, node: Link, stack: 
         Some((_, boxes)) => boxes.loose(node.bounds()),
         None => node.bounds(),
     };
-    push(&visitor.judge(bounds), L::uints(&node.links.0).is_nonzero(), &node.links.0, stack)
+    push(&visitor.judge(bounds), L::uints(&node.links.0).is_nonzero(), &node.links.0, stack, |link| {
+        site.tree.prefetch(link)
+    })
 }
 
 /// Each child goes straight to its place, by counting those that come after it.
 #[lanes]
-fn push<L: Vector>(verdict: &Verdict<L>, present: Mask<L>, links: &[Link; WIDTH], stack: &Stack) -> usize {
+fn push<L: Vector>(
+    verdict: &Verdict<L>,
+    present: Mask<L>,
+    links: &[Link; WIDTH],
+    stack: &Stack,
+    prefetch: impl Fn(Link),
+) -> usize {
     let reached = L::bits(verdict.reached & present);
     let keys = (verdict.order.to_bits() & !15) | L::uints(&LANE_INDICES.0);
     let (key_row, stack) = (L::uint_row(keys), &stack[..WIDTH]);
     let [a, b, c] = verdict.notes;
     let notes = [L::uint_row(a), L::uint_row(b), L::uint_row(c)];
     for lane in set_bits(reached) {
+        prefetch(links[lane]);
         let later = (L::bits(Uint::from(key_row.0[lane]).lt(keys)) & reached).count_ones() as usize;
         stack[later % WIDTH]
             .set(Entry { link: links[lane], notes: [notes[0].0[lane], notes[1].0[lane], notes[2].0[lane]] });

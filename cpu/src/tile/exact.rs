@@ -1,13 +1,13 @@
 //! The exact test, which alone decides what a pixel hits.
 
-use super::{BLOCK_SIDE, HORIZON_SHARE, SIDE_BLOCKS, Tile};
+use super::{BLOCK_SIDE, LEEWAY, SIDE_BLOCKS, Tile};
 use crate::ray::{HitRows, OneRay, WideTracer};
 use crate::simd::Vector;
 use crate::tree::Link;
 use crate::walk::{Geometry, Site, Stack};
 use bitray_core::bvh::Leaf;
 use bitray_core::hit::Hit;
-use bitray_core::lanes::{Mask, Uint, lanes};
+use bitray_core::lanes::{Uint, lanes};
 use bitray_core::layout::{Buffer, NONE};
 use bitray_core::surface::load_instance;
 use bitray_core::trace::{Query, Stop, Tracer};
@@ -19,8 +19,8 @@ impl<L: Vector> Tile<'_, L> {
         self.sample.query(&self.geometry.context.parameters, place)
     }
 
-    /// The best exact hits of a block so far.
-    fn exact_hits(&self, block: usize) -> Hit<L> {
+    /// The best exact hits of a block: so far, or after the walk its first hits.
+    pub fn hits(&self, block: usize) -> Hit<L> {
         if self.memory.has_exact[block] {
             self.memory.exact[block].load()
         } else {
@@ -31,14 +31,14 @@ impl<L: Vector> Tile<'_, L> {
     fn set_exact_hits(&mut self, block: usize, hits: Hit<L>) {
         (self.memory.exact[block], self.memory.has_exact[block]) = (HitRows::new(hits), true);
         let horizons = L::floats(&self.memory.horizons[block].0);
-        let raised = horizons.max(L::rough_recip(hits.t) * HORIZON_SHARE);
+        let raised = horizons.max(L::rough_recip(hits.t) * (1.0 - L::RECIP_ERROR - LEEWAY));
         self.memory.set_horizons(block, hits.exists().select(raised, horizons));
     }
 
-    /// The better of `best` and each lane's hit on the triangle whose record is at an address.
-    fn test(&self, l: L, query: &Query<L>, record: Uint<L>, owner: Uint<L>, best: Hit<L>) -> Hit<L> {
+    /// The better of `best` and each lane's hit on the triangle of a record.
+    fn test(&self, l: L, query: &Query<L>, mut leaf: Leaf<L>, owner: Uint<L>, best: Hit<L>) -> Hit<L> {
         let Geometry { context, world, .. } = self.geometry;
-        let mut leaf = Leaf::load(l, Buffer::Library, record);
+
         if context.features.instancing || context.features.overlays {
             leaf = l.when(leaf.instance.eq(NONE), leaf, |l| {
                 let transform = load_instance(l, context, world, owner).transform;
@@ -54,8 +54,10 @@ impl<L: Vector> Tile<'_, L> {
 
     /// Tests one triangle against some pixels of a block.
     pub(super) fn test_exactly(&mut self, l: L, block: usize, pixels: u32, record: u32, owner: u32) {
-        let (query, best) = (self.query(self.area.pixels(block).0), self.exact_hits(block));
-        let hits = l.when(L::mask(pixels), best, |l| self.test(l, &query, record.into(), owner.into(), best));
+        let (query, best) = (self.query(self.area.pixels(block).0), self.hits(block));
+        let hits = l.when(L::mask(pixels), best, |l| {
+            self.test(l, &query, Leaf::load(l, Buffer::Library, record.into()), owner.into(), best)
+        });
         self.set_exact_hits(block, hits);
     }
 
@@ -78,9 +80,9 @@ impl<L: Vector> Tile<'_, L> {
                     continue;
                 }
                 let query = self.query([(self.area.start[0] + x).into(), (self.area.start[1] + y).into()]);
-                let mut hits = HitRows::new(self.exact_hits(block));
+                let mut hits = HitRows::new(self.hits(block));
                 let mut ray = OneRay::new(self.geometry, &query, Stop::Nearest, hits.get(lane));
-                ray.limit = ray.limit.min(1.0 / (horizon * HORIZON_SHARE));
+                ray.limit = ray.limit.min((1.0 + LEEWAY) / horizon);
                 self.geometry.descend(l, &mut ray, site, node, stack);
                 if ray.best.precedes(hits.get(lane)).0 {
                     hits.set(lane, ray.best);
@@ -90,18 +92,28 @@ impl<L: Vector> Tile<'_, L> {
         }
     }
 
-    /// The first hit of each of a block's pixels that is running.
-    pub fn resolve(&self, l: L, block: usize, tracer: &WideTracer) -> Hit<L> {
-        let (memory, query, best) =
-            (&*self.memory, self.query(self.area.pixels(block).0), self.exact_hits(block));
-        let (candidates, owners) = (L::uints(&memory.candidates[block].0), L::uints(&memory.owners[block].0));
-        let has_candidate = candidates.is_nonzero();
-        let hit = l.when(has_candidate, best, |l| self.test(l, &query, candidates, owners, best));
+    /// Gives each candidate the exact test.
+    pub(super) fn resolve(&mut self, l: L, stack: &Stack) {
+        l.outlined(|l| {
+            for block in self.area.blocks() {
+                let (memory, query, best) =
+                    (&*self.memory, self.query(self.area.pixels(block).0), self.hits(block));
+                let (candidates, owners) =
+                    (L::uints(&memory.candidates[block].0), L::uints(&memory.owners[block].0));
+                let has_candidate = candidates.is_nonzero();
+                let hit = l.when(has_candidate, best, |l| {
+                    self.test(l, &query, l.gather_leaves(candidates), owners, best)
+                });
 
-        // A candidate that failed, or lay farther than it seemed, may have hidden the true hit.
-        let misled: Mask<L> = has_candidate & (hit.t * L::floats(&memory.horizons[block].0)).ge(1.0);
-        l.when(misled, hit, |l| {
-            tracer.trace(l, self.geometry.context, self.geometry.world, &query, Stop::Nearest)
-        })
+                // A candidate that failed, or lay farther than it seemed, may have hidden the true hit.
+                let misled = has_candidate & (hit.t * L::floats(&memory.horizons[block].0)).ge(1.0);
+                let hit = l.when(misled, hit, |l| {
+                    let (Geometry { context, world, trees }, query) =
+                        (self.geometry, self.query(self.area.pixels(block).0));
+                    WideTracer { trees, stack }.trace(l, context, world, &query, Stop::Nearest)
+                });
+                (self.memory.exact[block], self.memory.has_exact[block]) = (HitRows::new(hit), true);
+            }
+        });
     }
 }

@@ -27,6 +27,12 @@ impl<L: Vector> Rect<L> {
         self.first[0].le(self.last[0]) & self.first[1].le(self.last[1])
     }
 
+    pub fn unpack(packed: Uint<L>) -> Self {
+        let [first, last] =
+            each([0, 16], |shift| each([0, 8], |byte| ((packed >> (shift + byte)) & 0xFF).to_float()));
+        Self { first, last }
+    }
+
     /// The bytes first x, first y, last x and last y.
     pub fn pack(&self) -> Uint<L> {
         let [first, last] = each([self.first, self.last], |[x, y]| y.loose_fma(256.0.into(), x).truncate());
@@ -54,8 +60,8 @@ pub struct Outline<L: Vector> {
     pub edges: [Ramp<L>; 3],
     /// No hit is nearer than this.
     pub nearness: Ramp<L>,
-    /// A bound on the relative excess of that over a hit's true nearness.
-    pub excess: Float<L>,
+    /// The share of that which a hit surely has; 0 where nothing is sure.
+    pub certain_share: Float<L>,
 }
 
 /// The rays of a tile, whose pixels' samples lie at whole coordinates.
@@ -236,6 +242,6 @@ impl Frustum {
             constant: known.select(whole[0] * scale, AT_EYE),
             slopes: [whole[1] * scale, whole[2] * scale],
         };
-        Outline { edges, nearness, excess: error * 3.0 }
+        Outline { edges, nearness, certain_share: (1.0 - error * 4.0).max(0.0) }
     }
 }

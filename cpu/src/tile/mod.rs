@@ -10,6 +10,7 @@
 
 mod exact;
 mod frustum;
+mod queue;
 mod raster;
 
 use crate::ray::HitRows;
@@ -30,13 +31,15 @@ const BLOCK_SIDE: u32 = 4;
 const SIDE_BLOCKS: usize = (SIDE / BLOCK_SIDE) as usize;
 pub const BLOCKS: usize = SIDE_BLOCKS * SIDE_BLOCKS;
 
-/// A horizon's nearness, as a share of its candidate's. Surfaces closer together than that are too close to call.
-const HORIZON_SHARE: f32 = 1.0 - pow2(-10);
+/// A share that covers the rounding between a depth and its nearness.
+const LEEWAY: f32 = pow2(-20);
 
 /// What a tile knows about each pixel, block by block.
 pub struct TileMemory {
     /// The nearness of the horizon.
     horizons: [Row<f32>; BLOCKS],
+    /// The greatest nearness that the candidate may have.
+    ceilings: [Row<f32>; BLOCKS],
     /// The library address of the candidate's record, or 0.
     candidates: [Row<u32>; BLOCKS],
     /// The candidate's instance, if it is not flattened.
@@ -46,20 +49,23 @@ pub struct TileMemory {
     has_exact: [bool; BLOCKS],
     /// The least of each block's horizons; and some padding, for windows that reach past the edge.
     farthest: [f32; BLOCKS + 4 * SIDE_BLOCKS],
-    /// The blocks that one leaf's triangles may touch, each below its triangle's lane.
+    /// The blocks that one vector of triangles may touch.
     jobs: [u32; (BLOCKS + 1) * WIDTH],
+    queue: queue::Queue,
 }
 
 impl Default for TileMemory {
     fn default() -> Self {
         Self {
             horizons: [Row::default(); BLOCKS],
+            ceilings: [Row::default(); BLOCKS],
             candidates: [Row::default(); BLOCKS],
             owners: [Row::default(); BLOCKS],
             exact: [HitRows::default(); BLOCKS],
             has_exact: [false; BLOCKS],
             farthest: [0.0; _],
             jobs: [0; _],
+            queue: Default::default(),
         }
     }
 }
@@ -109,7 +115,7 @@ pub struct Tile<'a, L: Vector> {
 
 #[lanes]
 impl<'a, L: Vector> Tile<'a, L> {
-    /// Walks the geometry. [`resolve`](Self::resolve) then gives each block's hits.
+    /// Walks the geometry. [`hits`](Self::hits) then gives each block's hits.
     pub fn walk(
         l: L,
         geometry: Geometry<'a, L>,
@@ -130,17 +136,21 @@ impl<'a, L: Vector> Tile<'a, L> {
             area.size,
         );
 
-        let horizon = HORIZON_SHARE / number(parameters.far);
+        let (horizon, ceiling) =
+            ((1.0 - LEEWAY) / number(parameters.far), (1.0 + LEEWAY) / number(parameters.far));
         for block in area.blocks() {
             // Pixels outside the image hide everything.
             memory.horizons[block] =
                 L::float_row(area.pixels::<L>(block).1.select(Float::from(horizon), 2.0 * AT_EYE));
+            memory.ceilings[block] = L::float_row(ceiling.into());
             (memory.candidates[block], memory.has_exact[block], memory.farthest[block]) =
                 (Row::default(), false, horizon);
         }
-        let clip_nearness = 1.0 / (number(parameters.near) * HORIZON_SHARE);
+        let clip_nearness = (1.0 + LEEWAY) / number(parameters.near);
         let mut tile = Self { geometry, sample, area, frustum, clip_nearness, memory };
         geometry.walk(l, &mut tile, stack);
+        tile.flush(l);
+        tile.resolve(l, stack);
         tile
     }
 }

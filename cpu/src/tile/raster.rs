@@ -1,7 +1,8 @@
 //! The rough test: from a leaf's triangles to the candidates of pixels.
 
 use super::frustum::{Outline, Ramp, Rect};
-use super::{BLOCK_SIDE, BLOCKS, HORIZON_SHARE, SIDE_BLOCKS, Tile, TileMemory, lane_places};
+use super::queue::{Covering, MASKED};
+use super::{BLOCK_SIDE, BLOCKS, SIDE_BLOCKS, Tile, TileMemory, lane_places};
 use crate::simd::{LANE_INDICES, Row, Vector, WIDTH, set_bits};
 use crate::walk::{Entry, Site, Stack, Verdict, Visitor};
 use bitray_core::bvh::{Bounds, LEAF, Leaf};
@@ -10,6 +11,9 @@ use bitray_core::lanes::{Float, Mask, Uint, each, lanes};
 
 /// With more triangles than this for each pixel that a node covers, tracing those pixels is cheaper.
 const DENSE: u32 = 160;
+
+/// A triangle whose box has more pixels than this is large.
+const LARGE: f32 = 400.0;
 
 /// The side of a window: a square of blocks that fills the lanes.
 const WINDOW_SIDE: usize = 4;
@@ -50,6 +54,33 @@ impl Ramps {
 #[lanes]
 fn rough_test<L: Vector>([a, b, c, nearness]: &[Ramp<L>; 4], place: [Float<L>; 2]) -> (Mask<L>, Float<L>) {
     (a.at(place).min(b.at(place)).min(c.at(place)).ge(0.0), nearness.at(place))
+}
+
+/// A triangle and a block: the block's index, then the triangle's lane, then 16 bits for the pixels at stake.
+#[derive(Clone, Copy)]
+struct Job(u32);
+
+#[lanes]
+impl Job {
+    fn block(self) -> usize {
+        self.0 as usize % BLOCKS
+    }
+
+    fn lane(self) -> usize {
+        self.0 as usize / BLOCKS % WIDTH
+    }
+
+    fn pixels(self) -> u32 {
+        self.0 >> 16
+    }
+
+    /// The column and the row of each of the block's pixels.
+    fn places<L: Vector>(self) -> [Float<L>; 2] {
+        [
+            L::floats(&PIXEL_PLACES[0][self.block() % SIDE_BLOCKS].0),
+            L::floats(&PIXEL_PLACES[1][self.block() / SIDE_BLOCKS].0),
+        ]
+    }
 }
 
 /// The windows that cover a packed rectangle of pixels.
@@ -103,15 +134,33 @@ impl TileMemory {
         *count += L::bits(mask).count_ones() as usize;
     }
 
+    /// Appends a job to the `count` that are kept, if any pixel is at stake. It has no branch to mispredict.
+    fn keep_job(&mut self, count: &mut usize, job: Job, pixels: u32) {
+        self.jobs[*count] = job.0 & 0xFFFF | pixels << 16;
+        *count += usize::from(pixels != 0);
+    }
+
+    /// Keeps the jobs whose triangle may cover a pixel in front of its horizon, and counts them.
+    fn drop_hidden_jobs<L: Vector>(&mut self, ramps: &Ramps, count: usize) -> usize {
+        let mut kept = 0;
+        for k in 0..count {
+            let job = Job(self.jobs[k]);
+            let (inside, nearness) = rough_test::<L>(&ramps.get(job.lane()), job.places());
+            let pixels = L::bits(inside & nearness.ge(L::floats(&self.horizons[job.block()].0)));
+            self.keep_job(&mut kept, job, pixels);
+        }
+        kept
+    }
+
     /// Lists the blocks that each covering triangle may win a pixel of, and counts them.
     fn list_jobs<L: Vector>(
         &mut self,
-        rect: &Rect<L>,
+        packed: Uint<L>,
         outline: &Outline<L>,
         ramps: &Ramps,
         covering: u32,
     ) -> usize {
-        let (packed, mut count) = (rect.pack(), 0);
+        let (rect, mut count) = (Rect::unpack(packed), 0);
         let [x0, y0, x1, y1] = each([2, 10, 18, 26], |shift| (packed >> shift) & 15);
         let small = L::mask(covering) & (x1 - x0).lt(2) & (y1 - y0).lt(2);
 
@@ -173,57 +222,84 @@ impl<L: Vector> Visitor<L> for Tile<'_, L> {
     }
 
     fn visit(&mut self, l: L, site: Site<L>, entry: Entry, triangles: Triangle<L>, present: u32) {
-        let relative = self.frustum.relative(triangles);
-        let (rect, covering) = self.frustum.cover(relative, f32::from_bits(entry.notes[2]));
-        if covering & present == 0 {
-            return;
+        let corners = self.frustum.relative(triangles);
+        let (rect, covering) = self.frustum.cover(corners, f32::from_bits(entry.notes[2]));
+        let covering = covering & present;
+        let mut record = L::uints(&LANE_INDICES.0) * Leaf::<L>::QUADS + site.tree.first_record(entry.link);
+        if self.geometry.context.features.alpha_masks {
+            record = L::mask(site.tree.masked(entry.link)).select(record | MASKED, record);
         }
-        let outline = self.frustum.outline(relative);
-        let ramps = Ramps::new(&outline);
-        let count = self.memory.list_jobs(&rect, &outline, &ramps, covering & present);
+        let owner = site.placement.map_or(0, |&(id, _)| id).into();
+        self.memory.queue.push(Covering { corners, rect: rect.pack(), record, owner }, covering);
 
-        let masked =
-            if self.geometry.context.features.alpha_masks { site.tree.masked(entry.link) } else { 0 };
-        let unfit = masked | L::bits(outline.excess.gt(1.0 - HORIZON_SHARE));
-        let (first_record, owner) = (site.tree.first_record(entry.link), site.placement.map(|&(id, _)| id));
-        let (mut doubts, clip) = (0, self.clip_nearness);
-        for k in 0..count {
-            let memory = &mut *self.memory;
-            let job = memory.jobs[k] as usize;
-            let (lane, block) = (job / BLOCKS % WIDTH, job % BLOCKS);
-            let place = [
-                L::floats(&PIXEL_PLACES[0][block % SIDE_BLOCKS].0),
-                L::floats(&PIXEL_PLACES[1][block / SIDE_BLOCKS].0),
-            ];
-            let (inside, nearness) = rough_test(&ramps.get(lane), place);
-            let horizon = L::floats(&memory.horizons[block].0);
-            let possible = inside & nearness.ge(horizon);
-            if L::bits(possible) == 0 {
-                continue;
-            }
-            let (new_horizon, fit) = (nearness * HORIZON_SHARE, Mask::from(unfit >> lane & 1 == 0));
-            let possible = possible & !(fit & nearness.gt(clip));
-            let wins = possible & fit & (new_horizon * HORIZON_SHARE).gt(horizon);
-            let record = Uint::from(first_record + lane as u32 * Leaf::<L>::QUADS);
-            memory.set_horizons(block, wins.select(new_horizon, horizon));
-            memory.candidates[block] =
-                L::uint_row(wins.select(record, L::uints(&memory.candidates[block].0)));
-            if let Some(owner) = owner {
-                memory.owners[block] =
-                    L::uint_row(wins.select(Uint::from(owner), L::uints(&memory.owners[block].0)));
-            }
-            // Jobs that need the exact test are kept, with their pixels, in the part of the list that is done.
-            let doubtful = L::bits(possible & !wins);
-            memory.jobs[doubts] = job as u32 | doubtful << 16;
-            doubts += usize::from(doubtful != 0);
+        // A large triangle may hide much of what comes next, so it does not wait.
+        let [across, down] = each([0, 1], |axis| rect.last[axis] - rect.first[axis]);
+        if L::bits((across * down).gt(LARGE)) & covering != 0 {
+            self.flush(l);
+        } else if self.memory.queue.length >= WIDTH {
+            self.rasterize(l);
         }
-        for k in 0..doubts {
-            let job = self.memory.jobs[k];
-            let record = first_record + job / BLOCKS as u32 % WIDTH as u32 * Leaf::<L>::QUADS;
-            l.outlined(|l| {
-                self.test_exactly(l, job as usize % BLOCKS, job >> 16, record, owner.unwrap_or(0))
-            });
+    }
+}
+
+#[lanes]
+impl<L: Vector> Tile<'_, L> {
+    /// Rasterises every triangle that waits.
+    pub(super) fn flush(&mut self, l: L) {
+        while self.memory.queue.length > 0 {
+            self.rasterize(l);
         }
+    }
+
+    /// Rasterises one vector of them.
+    fn rasterize(&mut self, l: L) {
+        l.outlined(|l| {
+            let (triangles, present) = self.memory.queue.pop::<L>();
+            let outline = self.frustum.outline(triangles.corners);
+            let ramps = Ramps::new(&outline);
+            // A triangle with an alpha mask is never sure to be hit.
+            let shares =
+                L::float_row(triangles.record.has(MASKED).select(Float::from(0.0), outline.certain_share));
+            let (records, owners) = (L::uint_row(triangles.record & !MASKED), L::uint_row(triangles.owner));
+            let count = self.memory.list_jobs(triangles.rect, &outline, &ramps, present);
+            let count = self.memory.drop_hidden_jobs::<L>(&ramps, count);
+
+            let features = self.geometry.context.features;
+            let (memory, mut doubts) = (&mut *self.memory, 0);
+            for k in 0..count {
+                let job = Job(memory.jobs[k]);
+                let (block, lane) = (job.block(), job.lane());
+                l.prefetch_record(records.0[lane]);
+                let (horizon, ceiling) =
+                    (L::floats(&memory.horizons[block].0), L::floats(&memory.ceilings[block].0));
+                let most = ramps.get(lane)[3].at(job.places());
+                let least = most * shares.0[lane];
+                let possible = L::mask(job.pixels()) & most.ge(horizon) & least.le(self.clip_nearness);
+                let wins = possible & least.gt(ceiling);
+                let replace = |row: &mut Row<u32>, value: u32| {
+                    *row = L::uint_row(wins.select(Uint::from(value), L::uints(&row.0)))
+                };
+                memory.set_horizons(block, wins.select(least.max(horizon), horizon));
+                memory.ceilings[block] = L::float_row(wins.select(most, ceiling));
+                replace(&mut memory.candidates[block], records.0[lane]);
+                if features.instancing || features.overlays {
+                    replace(&mut memory.owners[block], owners.0[lane]);
+                }
+                memory.keep_job(&mut doubts, job, L::bits(possible & !wins));
+            }
+            for k in 0..doubts {
+                let job = Job(self.memory.jobs[k]);
+                l.outlined(|l| {
+                    self.test_exactly(
+                        l,
+                        job.block(),
+                        job.pixels(),
+                        records.0[job.lane()],
+                        owners.0[job.lane()],
+                    )
+                });
+            }
+        });
     }
 }
 
