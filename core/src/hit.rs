@@ -140,6 +140,16 @@ impl<L: Lanes> Ray<L> {
         self.along_x.select(Vec3::new(p.y, p.z, p.x), self.along_y.select(Vec3::new(p.z, p.x, p.y), p))
     }
 
+    /// Its direction, within a few ulps. Only for culling.
+    pub fn direction(&self) -> Vec3<L> {
+        self.inverse.map(|component| component.recip())
+    }
+
+    /// The change in t over a displacement, judged by the longest axis alone.
+    pub fn t_along_longest(&self, displacement: Vec3<L>) -> Float<L> {
+        self.longest_last(displacement).z * self.shear.z
+    }
+
     /// The first step of the test, on a world-space triangle.
     pub fn cross(&self, triangle: Triangle<L>) -> Crossing<L> {
         let relative = triangle.relative_to(self.origin);

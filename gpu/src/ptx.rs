@@ -1,14 +1,16 @@
 //! Prints a program as PTX, which NVIDIA's driver compiles.
 
 use crate::program::{Binary, Expression, Kind, Phi, Program, Statement, Unary, Value};
+use bitray_core::Outputs;
 use bitray_core::lanes::STACK_WORDS;
+use bitray_core::layout::Buffer;
 use std::fmt::Write;
 
 /// The name of the entry point. It takes the address of each of the program's buffers, then its parameters.
 pub const ENTRY: &str = "bitray";
 
 /// The number of threads in a block.
-pub const BLOCK_THREADS: u32 = 128;
+pub const BLOCK_THREADS: u32 = 64;
 
 /// The PTX module of a program.
 pub fn emit(program: &Program) -> String {
@@ -35,8 +37,14 @@ impl Printer<'_> {
         let buffers = program.buffers.iter().map(|buffer| format!(".param .u64 buffer{}", buffer.index()));
         let parameters = program.parameters.iter().map(|index| format!(".param .u32 parameter{index}"));
         let arguments = buffers.chain(parameters).collect::<Vec<_>>().join(", ");
+        // Walks wait on memory, so more threads at once are worth some spilling; shading needs more room.
+        let shades = program
+            .written
+            .iter()
+            .any(|buffer| matches!(buffer, Buffer::Output(output) if Outputs::COLOR.contains(*output)));
+        let registers = if shades { 80 } else { 64 };
         line!(self, ".version 7.0\n.target sm_52\n.address_size 64");
-        line!(self, ".visible .entry {ENTRY}({arguments}) .maxntid {BLOCK_THREADS}, 1, 1 {{");
+        line!(self, ".visible .entry {ENTRY}({arguments}) .maxnreg {registers} {{");
         // Each value has a register of its number; a phi has a second, for its value in transit.
         let count = program.kinds.len();
         line!(self, ".reg .b32 %v<{count}>, %vt<{count}>, %block, %thread;");

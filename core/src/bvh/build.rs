@@ -14,7 +14,10 @@ use core::ops::Range;
 const BINS: usize = 32;
 
 /// The cost of visiting a node, in units of testing one item.
-const NODE_COST: f32 = 0.7;
+const NODE_COST: f32 = 1.2;
+
+/// Above this size, items are counted in whole clusters of it, so that subtrees fill a CPU's vectors.
+const CLUSTER: u32 = 16;
 
 /// With fewer items than this, sharing the work costs more than it saves.
 const FORK_ITEMS: usize = 4096;
@@ -275,8 +278,8 @@ impl Bin {
     }
 
     #[inline]
-    fn cost(self) -> f32 {
-        self.extent.half_area() * self.count as f32
+    fn cost(self, unit: u32) -> f32 {
+        self.extent.half_area() * ((self.count + unit - 1) & !(unit - 1)) as f32
     }
 }
 
@@ -294,6 +297,7 @@ fn cheapest_plane<F: Fork>(items: &[Item], middles: Extent) -> Option<Plane> {
 fn cheapest_among<F: Fork, const N: usize>(items: &[Item], middles: Extent) -> Option<Plane> {
     let scale = middles.size().map(|size| if size > 1e-30 { (N - 1) as f32 / size } else { 0.0 });
     let grid = Grid { low: middles.low, scale };
+    let unit = if items.len() > CLUSTER as usize { CLUSTER } else { 1 };
     let mut best: Option<Plane> = None;
     for (axis, bins) in
         fill_bins::<F, N>(items, &grid).iter().enumerate().filter(|&(axis, _)| scale[axis] > 0.0)
@@ -302,11 +306,11 @@ fn cheapest_among<F: Fork, const N: usize>(items: &[Item], middles: Extent) -> O
         let (mut costs_above, mut above, mut below) = ([0.0; N], Bin::EMPTY, Bin::EMPTY);
         for k in (1..N).rev() {
             above = above.merge(bins[k]);
-            costs_above[k] = above.cost();
+            costs_above[k] = above.cost(unit);
         }
         for k in 1..N {
             below = below.merge(bins[k - 1]);
-            let cost = below.cost() + costs_above[k];
+            let cost = below.cost(unit) + costs_above[k];
             if best.is_none_or(|best| cost < best.cost) {
                 best = Some(Plane { grid, axis, first_bin_above: k, cost });
             }

@@ -7,7 +7,7 @@ pub mod build;
 mod slabs;
 mod walk;
 
-pub use slabs::Slabs;
+pub use slabs::{Slabs, TiltedSlabs};
 pub use walk::{Search, Walker, search};
 
 use crate::hit::{PAD, Triangle};
@@ -114,6 +114,8 @@ pub struct BoxTransform<L: Lanes> {
     pub transform: Affine<L>,
     /// The transform's magnitudes, with a margin in place of its origin.
     growth: Affine<L>,
+    /// The largest coordinate of the tree in the world, seen from its origin.
+    radius: Float<L>,
 }
 
 #[lanes]
@@ -121,8 +123,13 @@ impl<L: Lanes> BoxTransform<L> {
     /// For the tree within `root`, under `transform`.
     pub fn new(transform: Affine<L>, root: Bounds<L>) -> Self {
         let size = transform.map(|column| column.abs());
-        let reach: Float<L> = size.point(root.center.abs() + root.half).greatest();
-        Self { transform, growth: Affine { origin: Vec3::splat(reach * MARGIN + 2.0 * GRID), ..size } }
+        let radius = size.vector(root.center.abs() + root.half).greatest();
+        let margin = (radius + size.origin.greatest()) * MARGIN + 2.0 * GRID;
+        Self { transform, growth: Affine { origin: Vec3::splat(margin), ..size }, radius }
+    }
+
+    fn margin(&self) -> Float<L> {
+        self.growth.origin.x
     }
 
     /// A box that holds the world-space triangles of `bounds`, with its margin.

@@ -1,6 +1,6 @@
 //! The walk in which each lane descends the binary trees on its own, as GPUs and microcontrollers do.
 
-use super::{Bounds, BoxTransform, END, LEAF, Leaf, Node, Slabs, Tree, leaf_flags};
+use super::{Bounds, BoxTransform, END, LEAF, Leaf, Node, Slabs, TiltedSlabs, Tree, leaf_flags};
 use crate::camera::World;
 use crate::hit::Hit;
 use crate::kernel::Context;
@@ -15,6 +15,10 @@ pub trait Search<L: Lanes> {
 
     /// Whether a box may hold a better answer, and a number by which to visit the lesser box first.
     fn reaches(&self, bounds: Bounds<L>, best: Self::Best) -> (Mask<L>, Float<L>);
+
+    /// The same test, for the boxes of an instance's own tree.
+    fn reaches_within(&self, boxes: BoxTransform<L>)
+    -> impl Fn(Bounds<L>, Self::Best) -> (Mask<L>, Float<L>);
 
     /// The best answer after seeing a world-space triangle.
     fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best;
@@ -41,7 +45,7 @@ pub fn search<L: Stacks, S: Search<L>>(
         search,
         world.scene.flattened,
         best,
-        |bounds| bounds,
+        |bounds, best| search.reaches(bounds, best),
         |l, at, best| {
             let leaf = Leaf::load(l, Buffer::Library, at);
             (search.visit(l, leaf, best), leaf.flags.has(leaf_flags::LAST))
@@ -53,7 +57,7 @@ pub fn search<L: Stacks, S: Search<L>>(
             search,
             world.scene.instanced,
             best,
-            |bounds| bounds,
+            |bounds, best| search.reaches(bounds, best),
             |l, id, best| {
                 let instance =
                     Instance::load(l, Buffer::Library, world.scene.instances + id * Instance::<L>::QUADS);
@@ -78,18 +82,68 @@ fn search_overlays<L: Stacks, S: Search<L>>(
         l.fold(parameters.groups_per_overlay, best, |l, index, best| {
             let group =
                 Group::load(l, Buffer::Groups, parameters.group_address(world.moment, overlay, index));
-            let length = search.reaches(group.bounds, best).0.select(group.length, 0);
             let first = overlay * parameters.slots_per_overlay + index * GROUP_SLOTS;
-            l.fold(length, best, |l, k, best| {
-                let at = parameters.placed_address(world.moment, first + k);
-                let bounds = Bounds::load(l, Buffer::Placed, at + Instance::<L>::QUADS);
-                l.when(search.reaches(bounds, best).0, best, |l| {
-                    let id = world.scene.instance_count + first + k;
-                    search_instance(l, search, Instance::load(l, Buffer::Placed, at), id, best)
-                })
+            l.when(search.reaches(group.bounds, best).0, best, |l| {
+                search_group(l, context, world, search, first, group.length, best)
             })
         })
     })
+}
+
+/// The slots of a group that a lane has yet to visit, as bits, and the one that it visits next.
+#[derive(Clone, Copy, State)]
+struct Agenda<L: Lanes> {
+    slots: Uint<L>,
+    next: Uint<L>,
+}
+
+/// Each lane lists the parts that it may hit and then visits its own, so that lanes which
+/// look at different parts still work at the same time.
+#[lanes]
+fn search_group<L: Stacks, S: Search<L>>(
+    l: L,
+    context: &Context<L>,
+    world: &World<L>,
+    search: &S,
+    first: Uint<L>,
+    length: Uint<L>,
+    best: S::Best,
+) -> S::Best {
+    let address = |k: Uint<L>| context.parameters.placed_address(world.moment, first + k);
+    let reaches = |l: L, k: Uint<L>, best| {
+        search.reaches(Bounds::load(l, Buffer::Placed, address(k) + Instance::<L>::QUADS), best)
+    };
+    // The slots of `slots` that can still matter, and the nearest of them.
+    let plan = |l: L, slots: Uint<L>, best| {
+        let start = (slots, (Agenda::zero(), Float::from(f32::MAX)));
+        let (_, (agenda, _)) = l.repeat(
+            start,
+            |(left, _)| left.is_nonzero(),
+            |l, (left, (agenda, nearest))| {
+                let bit = left & (0 - left);
+                let k = (bit.to_float().to_bits() >> 23) - 127;
+                let (reached, order) = reaches(l, k, best);
+                let (next, nearest) =
+                    (reached & order.lt(nearest)).select((k, order), (agenda.next, nearest));
+                (
+                    left ^ bit,
+                    (Agenda { slots: reached.select(agenda.slots | bit, agenda.slots), next }, nearest),
+                )
+            },
+        );
+        agenda
+    };
+    let start = (plan(l, (1 << length) - 1, best), best);
+    let (_, best) = l.repeat(
+        start,
+        |(agenda, _)| agenda.slots.is_nonzero(),
+        |l, (Agenda { slots, next }, best)| {
+            let id = world.scene.instance_count + first + next;
+            let best = search_instance(l, search, Instance::load(l, Buffer::Placed, address(next)), id, best);
+            (plan(l, slots ^ (1 << next), best), best)
+        },
+    );
+    best
 }
 
 #[lanes]
@@ -102,18 +156,11 @@ fn search_instance<L: Stacks, S: Search<L>>(
 ) -> S::Best {
     let tree = Tree::load(l, Buffer::Library, instance.tree);
     let boxes = BoxTransform::new(instance.transform, tree.bounds);
-    descend(
-        l,
-        search,
-        tree.root,
-        best,
-        |bounds| boxes.loose(bounds),
-        |l, at, best| {
-            let leaf = Leaf::load(l, Buffer::Library, at);
-            let placed = Leaf { corners: leaf.corners.to_world(instance.transform), instance: id, ..leaf };
-            (search.visit(l, placed, best), leaf.flags.has(leaf_flags::LAST))
-        },
-    )
+    descend(l, search, tree.root, best, search.reaches_within(boxes), |l, at, best| {
+        let leaf = Leaf::load(l, Buffer::Library, at);
+        let placed = Leaf { corners: leaf.corners.to_world(instance.transform), instance: id, ..leaf };
+        (search.visit(l, placed, best), leaf.flags.has(leaf_flags::LAST))
+    })
 }
 
 /// Where a lane is in a tree.
@@ -133,7 +180,7 @@ fn descend<L: Stacks, S: Search<L>>(
     search: &S,
     root: Uint<L>,
     best: S::Best,
-    to_world: impl Fn(Bounds<L>) -> Bounds<L>,
+    reaches: impl Fn(Bounds<L>, S::Best) -> (Mask<L>, Float<L>),
     visit: impl Fn(L, Uint<L>, S::Best) -> (S::Best, Mask<L>),
 ) -> S::Best {
     let mut stack = l.stack();
@@ -152,7 +199,7 @@ fn descend<L: Stacks, S: Search<L>>(
                 |l, at| {
                     let node = Node::load(l, Buffer::Library, at.link);
                     let [(left, left_order), (right, right_order)] =
-                        each(node.bounds, |bounds| search.reaches(to_world(bounds), best));
+                        each(node.bounds, |bounds| reaches(bounds, best));
                     let right_first = right & (!left | right_order.lt(left_order));
                     let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
                     let depth = l.when(left & right, at.depth, |l| {
@@ -210,6 +257,14 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
 
     fn reaches(&self, bounds: Bounds<L>, (best, _): Self::Best) -> (Mask<L>, Float<L>) {
         self.slabs.reach(bounds, best.t)
+    }
+
+    fn reaches_within(
+        &self,
+        boxes: BoxTransform<L>,
+    ) -> impl Fn(Bounds<L>, Self::Best) -> (Mask<L>, Float<L>) {
+        let slabs = TiltedSlabs::new(self.query, &boxes);
+        move |bounds, (best, _): Self::Best| slabs.reach(bounds, best.t)
     }
 
     fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best {

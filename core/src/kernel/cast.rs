@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::image::distance_bits;
-use crate::bvh::{Bounds, Leaf, MARGIN, Search, search};
+use crate::bvh::{Bounds, BoxTransform, Leaf, MARGIN, Search, search};
 use crate::hit::{FAR, Hit, NEAREST, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE};
@@ -156,6 +156,10 @@ impl<L: Lanes> Search<L> for Ball<L> {
         let slack = (self.center.reach() + self.radius) * MARGIN;
         let gap = ((bounds.center - self.center).abs() - bounds.half - slack).max(Vec3::splat(0.0));
         (gap.dot(gap).le(self.radius * self.radius), gap.dot(gap))
+    }
+
+    fn reaches_within(&self, boxes: BoxTransform<L>) -> impl Fn(Bounds<L>, Mask<L>) -> (Mask<L>, Float<L>) {
+        move |bounds, touched| self.reaches(boxes.loose(bounds), touched)
     }
 
     fn visit(&self, _: L, leaf: Leaf<L>, touched: Mask<L>) -> Mask<L> {

@@ -93,6 +93,11 @@ impl<L: Lanes> Vec3<L> {
         self - normal * (self.dot(normal) * 2.0)
     }
 
+    /// The dot product plus `term`, fused or not as the device prefers. Only for culling.
+    pub fn loose_dot(self, other: Self, term: Float<L>) -> Float<L> {
+        self.x.loose_fma(other.x, self.y.loose_fma(other.y, self.z.loose_fma(other.z, term)))
+    }
+
     /// `self * factor + term` by components, fused or not as the device prefers. Only for culling.
     pub fn loose_fma(self, factor: Self, term: Self) -> Self {
         let (a, b, c) = (self, factor, term);
