@@ -41,6 +41,7 @@ impl Renderer {
         self.run(Kernel::Views, moments * self.settings.cameras, parameters)?;
         if self.settings.overlays > 0 {
             self.flush_journal()?;
+            self.overlays.compare_flags();
             self.upload_slots()?;
             self.run(Kernel::Place, moments * parameters.slots().0, parameters)?;
             self.run(

@@ -41,6 +41,8 @@ pub struct Occupant {
     pub first: u32,
     /// Its [`Slot::flags`].
     pub flags: u32,
+    /// Those that the device has.
+    sent_flags: u32,
 }
 
 pub struct Overlays {
@@ -63,6 +65,11 @@ impl Overlays {
             changed: true,
             quads: Vec::new(),
         }
+    }
+
+    /// Marks the slots as changed if any flags differ from the device's. A step may clear a flag and set it again.
+    pub fn compare_flags(&mut self) {
+        self.changed |= self.occupants.iter().flatten().any(|occupant| occupant.flags != occupant.sent_flags);
     }
 
     pub fn check(&self, overlay: u32) -> Result<(), Error> {
@@ -103,10 +110,9 @@ impl Overlays {
         let handle = Placement { renderer: self.renderer, serial: unique(), overlay, slot };
         let occupants = &mut self.occupants[overlay as usize];
         let position = occupants.partition_point(|occupant| occupant.handle.slot < slot);
-        occupants.insert(
-            position,
-            Occupant { handle, asset: asset.clone(), first: overlay * self.slots_per_overlay + slot, flags },
-        );
+        let first = overlay * self.slots_per_overlay + slot;
+        occupants
+            .insert(position, Occupant { handle, asset: asset.clone(), first, flags, sent_flags: flags });
         self.changed = true;
         handle
     }
@@ -201,6 +207,7 @@ impl Renderer {
         }
         pad_to(quads, occupants.len() * *slots_per_overlay as usize);
         self.queue.write(Buffer::Slots, 0, quads.as_flattened())?;
+        occupants.iter_mut().flatten().for_each(|occupant| occupant.sent_flags = occupant.flags);
         self.overlays.changed = false;
         Ok(())
     }

@@ -221,8 +221,7 @@ impl Renderer {
         for all in &mut self.overlays.occupants[overlays] {
             let chosen = position.map_or(0..all.len(), |k| k..k + 1);
             for occupant in &mut all[chosen] {
-                let flags = change(occupant.flags);
-                self.overlays.changed |= std::mem::replace(&mut occupant.flags, flags) != flags;
+                occupant.flags = change(occupant.flags);
             }
         }
         Ok(())
