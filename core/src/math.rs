@@ -1,7 +1,7 @@
 //! Division, roots and transcendentals from add, subtract, multiply and integer operations alone.
 //!
 //! Devices round their own versions differently; these give the same bits everywhere. The stated errors
-//! are against `f64`, and `tests/math.rs` checks them.
+//! are against `f64`, and `tests/core/math.rs` checks them.
 
 use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, lanes};
 use core::f32::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
@@ -63,7 +63,7 @@ impl<L: Lanes> Float<L> {
         Self::from_bits(polynomial((x - whole) * LN_2, taylor).to_bits() + (whole.truncate() << 23))
     }
 
-    /// The base-2 logarithm of a positive normal number, within 4 ulp.
+    /// The base-2 logarithm of a positive normal number, within 5 ulp.
     pub fn log2(self) -> Self {
         // Split into a power of two and a mantissa between the roots of 1/2 and 2.
         let biased = (self.to_bits() + (1f32.to_bits() - (SQRT_2 / 2.0).to_bits())) >> 23;
