@@ -36,6 +36,12 @@ pub fn fresnel<L: Lanes>(f0: Vec3<L>, cosine: Float<L>) -> Vec3<L> {
     f0.lerp(Vec3::splat(1.0), square * square * grazing)
 }
 
+/// The same for a material's dielectric share, which alone has light pass its surface.
+#[lanes]
+pub fn dielectric_fresnel<L: Lanes>(cosine: Float<L>) -> Float<L> {
+    fresnel(Vec3::splat(DIELECTRIC_F0), cosine).x
+}
+
 #[lanes]
 impl<L: Lanes> Brdf<L> {
     /// The reflectance times the cosine, for a light in a unit direction whose disc has an angular radius.
@@ -53,7 +59,8 @@ impl<L: Lanes> Brdf<L> {
         let masking = |cosine: Float<L>| cosine + (alpha2 + (1.0 - alpha2) * cosine * cosine).sqrt();
         let specular = alpha2 * (spread * spread * masking(cos_light) * masking(cos_eye)).recip();
 
-        let reflected = fresnel(self.f0, self.toward_eye.dot(half));
-        ((Vec3::splat(1.0) - reflected) * self.diffuse + reflected * specular) * (cos_light * FRAC_1_PI)
+        let cosine = self.toward_eye.dot(half);
+        let scattered = self.diffuse * (1.0 - dielectric_fresnel(cosine));
+        (scattered + fresnel(self.f0, cosine) * specular) * (cos_light * FRAC_1_PI)
     }
 }

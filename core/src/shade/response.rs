@@ -78,8 +78,9 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         // One sharp ray stands for the specular lobe only on smooth surfaces; ambient light stands in for the rest.
         let smoothness = (1.0 - roughness * 4.0).max(0.0).lerp(1.0 - roughness, metallic);
         let polish = (may_bounce & lit).select(smoothness, 0.0);
-        let mirror = brdf::fresnel(brdf.f0, normal.dot(contact.toward_eye)) * polish;
-        let unmirrored = Vec3::splat(1.0) - mirror;
+        let cosine = normal.dot(contact.toward_eye);
+        let mirror = brdf::fresnel(brdf.f0, cosine) * polish;
+        let unmirrored = 1.0 - brdf::dielectric_fresnel(cosine) * polish;
 
         let radiance = l.when(lit, color * (1.0 - glass), |l| {
             let environment = Environment::load(l, Buffer::Library, self.view.environment);
