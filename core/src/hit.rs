@@ -171,7 +171,14 @@ impl<L: Lanes> Ray<L> {
         let pad = high.greatest().max(-low.least()) * PAD;
         let (to_low, to_high) = ((low - pad) * self.inverse, (high + pad) * self.inverse);
         let (entry, exit) = (to_low.min(to_high).greatest(), to_low.max(to_high).least());
-        let t = crossing.sheared.at(crossing.weights()).z * self.shear.z;
+        let mut t = crossing.sheared.at(crossing.weights()).z * self.shear.z;
+
+        // In a plane of the axes t needs no weights, whose error grows with the triangle. So floors and walls are
+        // exact at any size, coplanar ones tie, and an eye that lies on one does not see it.
+        let to_plane = low * self.inverse;
+        t = low.x.eq(high.x).select(to_plane.x, t);
+        t = low.y.eq(high.y).select(to_plane.y, t);
+        t = low.z.eq(high.z).select(to_plane.z, t);
 
         // Edge functions that round to zero would pass rays anywhere on the line of a degenerate triangle.
         let (low, high) = crossing.sheared.extent();
@@ -187,6 +194,11 @@ impl<L: Lanes> Crossing<L> {
     /// Neighbours compute a shared edge from the same numbers, so no ray slips between them.
     pub fn is_inside(&self) -> Mask<L> {
         self.edges.least().ge(0.0) ^ self.edges.greatest().le(0.0)
+    }
+
+    /// Whether the ray meets an edge or a corner, and so passes the test on the neighbours too.
+    pub fn is_on_edge(&self) -> Mask<L> {
+        self.edges.abs().least().eq(0.0)
     }
 
     /// The barycentric weights of the second and third corner, where the crossing is inside.

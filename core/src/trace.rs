@@ -5,7 +5,11 @@ use crate::camera::World;
 use crate::hit::{Crossing, Hit, Ray};
 use crate::kernel::Context;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
+use crate::math::pow2;
 use crate::surface::Facet;
+
+/// The share of t by which the hits of the triangles around one edge may differ.
+const LAYER_DEPTH: f32 = pow2(-16);
 
 /// A stretch of a ray.
 #[derive(Clone, Copy, State)]
@@ -62,6 +66,11 @@ impl<L: Lanes> Query<L> {
         let (exists, t) = self.ray.distance(crossing);
         let hit = Hit { t, instance: leaf.instance, triangle: leaf.triangle };
         let mut better = exists & hit.precedes(best) & hit.follows(self.start);
+        if context.features.translucency {
+            // A ray through an edge meets a layer once, not once for each of the triangles there.
+            let same_layer = hit.instance.eq(self.start.instance) & t.le(self.start.t * (1.0 + LAYER_DEPTH));
+            better = better & !(same_layer & crossing.is_on_edge() & leaf.flags.has(leaf_flags::TRANSLUCENT));
+        }
         if context.features.alpha_masks {
             better = l.when(better & leaf.flags.has(leaf_flags::MASKED), better, |l| {
                 is_solid(l, context, world, hit, crossing.weights())

@@ -1,6 +1,6 @@
 //! Optical flow: where a pixel's surface point is in the other frame.
 
-use super::{Context, Image, Pixel, Sample};
+use super::{Context, Features, Image, Pixel, Sample};
 use crate::camera::Pinhole;
 use crate::hit::{Hit, NEAREST, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, Uint, each, lanes};
@@ -67,7 +67,10 @@ pub fn write<L: Lanes>(
             let ray = Ray::new(there.pinhole.origin, there.pinhole.direction(end));
             let far = (depth * (1.0 - OCCLUSION_TOLERANCE) - reach * pow2(-21)).max(NEAREST);
             let query = Query { ray, start: Hit { t: parameters.near, ..hit }, far };
-            tracer.trace(l, context, &there.world, &query, Stop::Any).exists()
+            // Translucent surfaces are solid to flow, whether or not this pass also shades.
+            let solid =
+                Context { features: Features { translucency: false, ..context.features }, ..*context };
+            tracer.trace(l, &solid, &there.world, &query, Stop::Any).exists()
         });
         let mut status = Uint::from(FlowStatus::Valid as u32);
         for (applies, value) in [

@@ -107,6 +107,16 @@ pub fn layers(recorder: &mut Recorder) -> Result<(), Error> {
     shoot_lit(recorder, &scene, &views()[..1])?;
     recorder.shoot(&scene, Settings { near: 3.6, far: 4.2, ..color(Fidelity::High) }, &views()[..1])?;
 
+    // Pixels whose rays meet an edge between two triangles of a layer.
+    let pane = Scene::from_iter([panel(4.0, blended(RED, 0.5), [2.0, 0.0, 0.0])]);
+    let mut renderer = recorder.open(
+        &scene,
+        Settings { width: 8, height: 8, ..color(Fidelity::High) },
+        &[Camera::default()],
+    )?;
+    renderer.set_scene(0, &recorder.device.load(&pane)?)?;
+    recorder.render(&mut renderer)?;
+
     // More layers than a ray follows.
     let veil = panel(1.0, blended(GREEN, 0.001), [0.0; 3]);
     scene.instances.extend((0..1030u16).map(|k| veil.clone().at([f32::from(k) * 1e-3, 0.0, 9.0])));
