@@ -1,0 +1,10 @@
+//! The parts of core, each against an answer that owes nothing to it.
+
+mod builder;
+mod camera;
+mod hit;
+mod ids;
+mod math;
+mod rng;
+mod screw;
+mod support;
