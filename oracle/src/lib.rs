@@ -11,16 +11,22 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod brute_force;
 mod case;
 mod corpus;
 mod golden;
 mod scalar;
 mod skip;
 mod snapshot;
+#[cfg(feature = "proptest")]
+mod walks;
 
+pub use brute_force::{BruteForce, Nearest};
 pub use case::{Case, Failure};
 pub use corpus::corpus;
 pub use golden::{GoldenError, Goldens};
 pub use scalar::{Flushing, backend, flushing_backend};
 pub use skip::skip;
 pub use snapshot::{Array, Difference, Place, Snapshot, compare};
+#[cfg(feature = "proptest")]
+pub use walks::check_walks;

@@ -2,5 +2,20 @@
 //!
 //! Equal hashes show that backends agree. These closed forms and `f64` models show that they are right.
 
+mod batches;
+mod blur;
 mod corpus;
+mod first_hits;
+mod flow;
+mod layers;
+mod library;
+mod lighting;
+mod overlays;
+mod queries;
+mod refusals;
 mod spy;
+mod steady;
+mod support;
+mod surfaces;
+mod vector;
+mod walks;

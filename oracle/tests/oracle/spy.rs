@@ -1,8 +1,9 @@
 //! The scalar backend behind a decorator that logs commands, and can tamper with memory.
 
+use bitray_core::bvh::{END, MARGIN, Node, Tree};
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::Host;
-use bitray_core::layout::{Buffer, Quad};
+use bitray_core::layout::{Buffer, Quad, decode, encode};
 use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{Device, DeviceInfo, Error};
 use std::ops::Range;
@@ -27,6 +28,8 @@ pub enum Tamper {
     Poison(u32),
     /// Flips the lowest bit of one word of a buffer, before each download.
     Flip(Buffer, usize),
+    /// Takes the margin off the boxes of each tree of triangles, so that a walk culls a hair too much.
+    TightBoxes,
 }
 
 /// A backend, and the commands that reach it.
@@ -55,6 +58,18 @@ impl<T: ?Sized> Spy<T> {
     }
 }
 
+fn tighten(link: u32, address: u32, quads: &mut [Quad]) {
+    if link < END {
+        let at = (link - address) as usize;
+        let mut node: Node<Host> = decode(&quads[at..]);
+        for bounds in &mut node.bounds {
+            bounds.half = bounds.half - (bounds.center.abs() + bounds.half).greatest() * MARGIN;
+        }
+        quads[at..].iter_mut().zip(encode(node)).for_each(|(quad, value)| *quad = value);
+        node.links.into_iter().for_each(|link| tighten(link.0, address, quads));
+    }
+}
+
 impl Backend for Spy<dyn Backend> {
     fn info(&self) -> DeviceInfo {
         self.inner.info()
@@ -62,7 +77,11 @@ impl Backend for Spy<dyn Backend> {
 
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
         self.note(Command::Store(content));
-        self.inner.store(address, quads, content)
+        let mut quads = quads.to_vec();
+        if let (Tamper::TightBoxes, Content::TriangleTree) = (self.tamper, content) {
+            tighten(decode::<Tree<Host>>(&quads).root.0, address, &mut quads);
+        }
+        self.inner.store(address, &quads, content)
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {

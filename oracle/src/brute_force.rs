@@ -1,0 +1,90 @@
+//! The definition of a hit, with no tree.
+
+use bitray_core::camera::Pinhole;
+use bitray_core::hit::{self, FAR, NEAREST, Triangle};
+use bitray_core::lanes::{Affine, Float, Host, Vec3};
+use bitray_core::{Camera, Pose};
+use bitray_engine::{Ray, Settings, probe_direction};
+use bitray_scene::{Instance, Scene};
+
+/// World-space triangles, every one of which is tested against each ray. Alpha masks count as solid.
+///
+/// Any walk must find the same hits, bit for bit.
+#[derive(Clone, Default)]
+pub struct BruteForce {
+    triangles: Vec<(Triangle<Host>, u32, u32)>,
+}
+
+/// A hit. They are ordered by their fields in turn.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Nearest {
+    /// A pixel's depth or another ray's distance, in metres.
+    pub t: f32,
+    /// The instance id.
+    pub instance: u32,
+    /// The triangle's index in its mesh.
+    pub triangle: u32,
+}
+
+impl BruteForce {
+    /// The triangles of a valid scene.
+    pub fn new(scene: &Scene) -> Self {
+        let mut world = Self::default();
+        for (instance, id) in scene.instances.iter().zip(0..) {
+            world.add(id, instance, Pose::IDENTITY);
+        }
+        world
+    }
+
+    /// Adds an instance under an id, such as the visual of an overlay's part whose world pose is `parent`.
+    pub fn add(&mut self, id: u32, instance: &Instance, parent: Pose) {
+        let [parent, own] = [parent, instance.transform].map(|pose| Affine::from(pose).map(Vec3::tidy));
+        let (transform, mesh) = ((parent * own).map(Vec3::tidy), &instance.mesh);
+        self.triangles.extend(mesh.triangles.iter().zip(0..).map(|(corners, index)| {
+            let [a, b, c] = corners.map(|corner| Vec3::from(mesh.positions[corner as usize]).tidy());
+            (Triangle { a, b, c }.to_world(transform), id, index)
+        }));
+    }
+
+    /// What a valid camera's pixel sees, at the size and between the clip depths of `settings`.
+    pub fn pixel(&self, camera: Camera, settings: &Settings, [x, y]: [u32; 2]) -> Option<Nearest> {
+        let pinhole = pinhole(camera, settings);
+        let direction = pinhole.direction([x, y].map(|k| Float(k as f32 + 0.5)));
+        self.nearest(pinhole.origin, direction, [settings.near, settings.far])
+    }
+
+    /// What one of its probes hits.
+    pub fn probe(&self, camera: Camera, settings: &Settings, index: u32) -> Option<Nearest> {
+        let pinhole = pinhole(camera, settings);
+        let (forward, left) = (pinhole.projection()[2].normalize(), -pinhole.steps[0].normalize());
+        let axes = Affine { x: forward, y: left, z: forward.cross(left), origin: pinhole.origin };
+        let direction = axes.vector(Vec3::from(probe_direction(index, settings.probes)).tidy());
+        self.nearest(axes.origin, direction.normalize().tidy(), [0.0, FAR])
+    }
+
+    /// What a ray hits, if the largest component of its direction is between 1e-6 and 1e6.
+    pub fn cast(&self, ray: &Ray) -> Option<Nearest> {
+        let [origin, direction] = [ray.origin, ray.direction].map(|vector| Vec3::from(vector).tidy());
+        self.nearest(origin.snap(), direction.normalize().tidy(), [ray.near, ray.far])
+    }
+
+    fn nearest(&self, origin: Vec3<Host>, direction: Vec3<Host>, limits: [f32; 2]) -> Option<Nearest> {
+        let (ray, [near, far]) = (hit::Ray::new(origin, direction), limits.map(|t| t.clamp(NEAREST, FAR)));
+        let hits = self.triangles.iter().filter_map(|&(corners, instance, triangle)| {
+            let crossing = ray.cross(corners);
+            let (exists, Float(t)) = crossing.is_inside().0.then(|| ray.distance(&crossing))?;
+            (exists.0 && near < t && t <= far).then_some(Nearest { t, instance, triangle })
+        });
+        hits.reduce(|best, hit| if hit < best { hit } else { best })
+    }
+}
+
+/// The camera with steps of one pixel.
+fn pinhole(camera: Camera, settings: &Settings) -> Pinhole<Host> {
+    let pinhole = Pinhole::from(camera).checked().1.normalized().1;
+    let [across, down] = pinhole.steps;
+    Pinhole {
+        steps: [across * (1.0 / settings.width as f32), down * (1.0 / settings.height as f32)],
+        ..pinhole
+    }
+}
