@@ -101,6 +101,7 @@ impl Runner for Cpu {
 
     fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, memory: &Buffers, trees: &Trees) {
         let work = |job| match kernels::is_wide(kernel) {
+            _ if memory.is_cancelled() => {}
             true => self.proof.run(memory, kernel, parameters, trees, job),
             false => kernels::job_indices(parameters, job)
                 .for_each(|index| kernel.run(Scalar::<_, Ieee>::new(memory), Uint(index))),

@@ -3,12 +3,14 @@
 //! A backend holds buffers of words and runs [`Kernel`]s on them. The renderer decides what goes where, and
 //! [`Kernel::run`] decides every bit, so a new backend needs only memory and a kind of lanes.
 
-use crate::Error;
+use crate::{DeviceArray, Error};
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::Host;
 use bitray_core::layout::{Buffer, Quad};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// A device, and its copy of [`Buffer::Library`].
 pub trait Backend: Send + Sync {
@@ -59,6 +61,21 @@ pub trait Queue: Send {
     /// # Safety
     /// `address` must be valid on the device for `target.len()` words until the copy has run.
     unsafe fn import(&mut self, buffer: Buffer, target: Range<usize>, address: u64) -> Result<(), Error>;
+
+    /// Has launches use the caller's memory in place of a buffer, until this is called with `None`. Meanwhile
+    /// [`reserve`](Self::reserve) leaves that buffer alone, and no other command names it.
+    ///
+    /// # Safety
+    /// The memory must be aligned and writable on the device, and be left alone until those launches have run.
+    unsafe fn lend(&mut self, buffer: Buffer, memory: Option<DeviceArray<u32>>) -> Result<(), Error> {
+        let _ = (buffer, memory);
+        Err(Error::Unsupported("this backend cannot render into the caller's memory; read the frame instead"))
+    }
+
+    /// Has launches give up with [`Error::Cancelled`] while `flag` is set, if they can.
+    fn cancel_on(&mut self, flag: Arc<AtomicBool>) {
+        let _ = flag;
+    }
 
     /// Gets a kernel ready, so that its first launch is not slow.
     fn compile(&mut self, kernel: Kernel) -> Result<(), Error> {

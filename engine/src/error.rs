@@ -112,6 +112,10 @@ pub enum Error {
         parts: usize,
     },
 
+    /// The flag given to [`Renderer::cancel_on`](crate::Renderer::cancel_on) was set. There is no frame.
+    #[error("the work was cancelled")]
+    Cancelled,
+
     /// A placement was used after it was despawned or replaced.
     #[error("the placement was despawned or replaced")]
     StaleHandle,

@@ -85,14 +85,7 @@ impl<'a> Frame<'a> {
 
     /// An output's shape as an array of its [elements](Output::element).
     pub fn shape(&self, output: Output) -> Vec<usize> {
-        let Settings { width, height, probes, .. } = *self.settings;
-        let mut shape = vec![self.cameras(output).len()];
-        match Outputs::PROBES.contains(output) {
-            true => shape.push(probes as usize),
-            false => shape.extend([height as usize, width as usize]),
-        }
-        shape.extend(Some(output.channels()).filter(|&channels| channels > 1));
-        shape
+        self.settings.shape(output, self.cameras(output).len())
     }
 
     /// The 64-bit XXH3 hash of an output's bytes.

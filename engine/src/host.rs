@@ -1,12 +1,12 @@
 //! Buffers in this process's memory, for backends that run on the CPU.
 
-use crate::Error;
 use crate::backend::{Backend, Content, DeviceInfo, Queue};
+use crate::{DeviceArray, Error};
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Host, MAX_WORDS, Memory};
 use bitray_core::layout::{Buffer, Quad};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 /// The memory that this process can have, in bytes: the machine's, or its container's limit.
@@ -52,9 +52,15 @@ pub trait Runner: Send + Sync + 'static {
 pub struct Buffers<'a> {
     words: [&'a [AtomicU32]; Buffer::COUNT],
     parameters: [u32; MAX_WORDS],
+    cancel: &'a AtomicBool,
 }
 
 impl Buffers<'_> {
+    /// Whether the rest of the launch may be left undone.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.load(Relaxed)
+    }
+
     /// The words of a buffer.
     #[inline(always)]
     pub fn words(&self, buffer: Buffer) -> &[AtomicU32] {
@@ -119,18 +125,25 @@ impl<R: Runner> Backend for HostBackend<R> {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {
-        Ok(Box::new(HostQueue { shared: self.0.clone(), buffers: Default::default() }))
+        Ok(Box::new(HostQueue {
+            shared: self.0.clone(),
+            buffers: std::array::from_fn(|_| Vec::new()),
+            lent: [None; Buffer::COUNT],
+            cancel: Arc::default(),
+        }))
     }
 }
 
 struct HostQueue<R: Runner> {
     shared: Arc<Shared<R>>,
     buffers: [Vec<u32>; Buffer::COUNT],
+    lent: [Option<DeviceArray<u32>>; Buffer::COUNT],
+    cancel: Arc<AtomicBool>,
 }
 
 impl<R: Runner> Queue for HostQueue<R> {
     fn reserve(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
-        if self.buffers[buffer.index()].len() < words {
+        if self.buffers[buffer.index()].len() < words && self.lent[buffer.index()].is_none() {
             self.buffers[buffer.index()] = zeroed(words, "the renderer's buffers")?;
         }
         Ok(())
@@ -154,6 +167,15 @@ impl<R: Runner> Queue for HostQueue<R> {
         Ok(())
     }
 
+    unsafe fn lend(&mut self, buffer: Buffer, memory: Option<DeviceArray<u32>>) -> Result<(), Error> {
+        self.lent[buffer.index()] = memory;
+        Ok(())
+    }
+
+    fn cancel_on(&mut self, flag: Arc<AtomicBool>) {
+        self.cancel = flag;
+    }
+
     fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
         let (library, derived) = &*self.shared.library.read().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: atomics have the size and alignment of their words, and the borrow is exclusive.
@@ -162,13 +184,16 @@ impl<R: Runner> Queue for HostQueue<R> {
             .each_mut()
             .map(|words| unsafe { &*(words.as_mut_slice() as *mut [u32] as *const [AtomicU32]) });
         words[Buffer::Library.index()] = library;
-        self.shared.runner.run(
-            kernel,
-            parameters,
-            &Buffers { words, parameters: parameters.words() },
-            derived,
-        );
-        Ok(())
+        for (words, lent) in words.iter_mut().zip(self.lent) {
+            if let Some(lent) = lent {
+                let start = std::ptr::with_exposed_provenance(lent.address() as usize);
+                // SAFETY: whoever lent it vouched for it.
+                *words = unsafe { std::slice::from_raw_parts(start, lent.length()) };
+            }
+        }
+        let buffers = Buffers { words, parameters: parameters.words(), cancel: &self.cancel };
+        self.shared.runner.run(kernel, parameters, &buffers, derived);
+        if buffers.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     fn sync(&mut self) -> Result<(), Error> {

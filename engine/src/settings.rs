@@ -71,6 +71,17 @@ impl Settings {
     /// The most blur samples.
     pub const MAX_BLUR: u32 = 1024;
 
+    /// The shape of an output for so many cameras, as an array of its [elements](Output::element).
+    pub fn shape(&self, output: Output, cameras: usize) -> Vec<usize> {
+        let mut shape = vec![cameras];
+        match Outputs::PROBES.contains(output) {
+            true => shape.push(self.probes as usize),
+            false => shape.extend([self.height as usize, self.width as usize]),
+        }
+        shape.extend(Some(output.channels()).filter(|&channels| channels > 1));
+        shape
+    }
+
     pub(crate) fn validate(&self) -> Result<(), Error> {
         for (name, value, least, most) in [
             ("the width", self.width, 1, Self::MAX_SIDE),

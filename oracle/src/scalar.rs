@@ -24,7 +24,7 @@ struct OneLane {
 }
 
 fn run<A: Arithmetic>(kernel: Kernel, threads: u32, memory: &Buffers) {
-    for index in 0..threads {
+    for index in (0..threads).take_while(|_| !memory.is_cancelled()) {
         kernel.run(Scalar::<_, A>::new(memory), Uint(index));
     }
 }

@@ -4,6 +4,7 @@ mod cameras;
 mod cast;
 mod free_space;
 mod launch;
+mod lend;
 mod memory;
 mod overlays;
 mod poses;
@@ -24,6 +25,7 @@ use bitray_core::layout::{Buffer, Fault};
 use bitray_core::{Fidelity, Output};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// Renders a batch of cameras, frame after frame.
 ///
@@ -177,6 +179,12 @@ impl Renderer {
     /// The `CUstream` that orders this renderer's work, on the CUDA backend.
     pub fn cuda_stream(&self) -> Option<u64> {
         self.queue.cuda_stream()
+    }
+
+    /// Lets another thread stop a long launch or cast on the CPU backends, which fail with [`Error::Cancelled`]
+    /// while `flag` is set. Keep it set until that call has returned. A GPU finishes what it was given.
+    pub fn cancel_on(&mut self, flag: Arc<AtomicBool>) {
+        self.queue.cancel_on(flag);
     }
 
     fn require_frame(&self) -> Result<(), Error> {

@@ -66,6 +66,13 @@ impl Rigs {
         Ok(&mut self.rigs[camera as usize])
     }
 
+    fn having(&self, output: Output) -> impl Iterator<Item = u32> {
+        self.rigs
+            .iter()
+            .zip(0..)
+            .filter_map(move |(rig, camera)| rig.outputs.contains(output).then_some(camera))
+    }
+
     pub fn clear_resets(&mut self) {
         for rig in &mut self.rigs {
             self.changed |= std::mem::take(&mut rig.reset);
@@ -100,6 +107,11 @@ impl Renderer {
         )?;
         self.rigs.change(camera)?.outputs = outputs;
         Ok(())
+    }
+
+    /// The cameras that the next frame will have in an output, in order.
+    pub fn cameras_with(&self, output: Output) -> impl Iterator<Item = u32> {
+        self.rigs.having(output)
     }
 
     /// Chooses the overlays that a camera sees, in all its outputs. At first it sees none.
@@ -174,14 +186,12 @@ impl Renderer {
 
     /// Sizes the outputs for the cameras that have them.
     pub(super) fn lay_out_frame(&mut self) -> Result<(), Error> {
-        if !self.layout_is_stale {
-            return Ok(());
-        }
         for output in self.settings.outputs.iter() {
-            let having = self.rigs.rigs.iter().zip(0..).filter(|(rig, _)| rig.outputs.contains(output));
-            let cameras = &mut self.layout.cameras[output as usize];
-            cameras.clear();
-            cameras.extend(having.map(|(_, camera)| camera));
+            if self.layout_is_stale {
+                let cameras = &mut self.layout.cameras[output as usize];
+                cameras.clear();
+                cameras.extend(self.rigs.having(output));
+            }
             self.queue.reserve(Buffer::Output(output), self.layout.words(&self.settings, output))?;
         }
         self.layout_is_stale = false;

@@ -27,8 +27,8 @@ fn allocated<T>(result: Result<T, DriverError>, bytes: usize, purpose: &'static 
 
 /// A device's primary context, which PyTorch and other users of the CUDA runtime share.
 pub struct Context {
-    device: sys::CUdevice,
-    raw: sys::CUcontext,
+    pub device: sys::CUdevice,
+    pub raw: sys::CUcontext,
 }
 
 /// Makes a context current, and puts the caller's back when it goes.
@@ -179,8 +179,8 @@ impl Drop for Stream {
 
 /// A point in a stream that the host can wait for.
 pub struct Event {
-    context: Arc<Context>,
-    raw: sys::CUevent,
+    pub context: Arc<Context>,
+    pub raw: sys::CUevent,
 }
 
 impl Event {

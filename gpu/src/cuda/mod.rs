@@ -1,7 +1,10 @@
 //! The CUDA backend. It needs NVIDIA's driver, which it finds at run time, and no toolkit.
 
 mod driver;
+mod exchange;
 mod queue;
+
+pub use exchange::{Allocation, Exchange, Fence};
 
 use crate::{ptx, record};
 use bitray_core::kernel::Kernel;

@@ -6,8 +6,8 @@ use crate::ptx::BLOCK_THREADS;
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Host, MAX_WORDS};
 use bitray_core::layout::Buffer;
-use bitray_engine::Error;
 use bitray_engine::backend::Queue;
+use bitray_engine::{DeviceArray, Error};
 use cudarc::driver::result;
 use std::ffi::c_void;
 use std::ops::Range;
@@ -20,6 +20,7 @@ pub struct CudaQueue {
     // First, so that its work ends before its memory is freed.
     stream: Stream,
     buffers: [Memory; Buffer::COUNT],
+    lent: [Option<DeviceArray<u32>>; Buffer::COUNT],
     downloads: [Option<Pinned>; Buffer::COUNT],
     /// Writes fill the first while the device may still be reading the others.
     stages: [Option<Stage>; 4],
@@ -38,7 +39,8 @@ impl CudaQueue {
         Ok(Self {
             stream: Stream::new(&shared.context)?,
             buffers: std::array::from_fn(|_| Memory::empty(&shared.context)),
-            downloads: Default::default(),
+            lent: [None; Buffer::COUNT],
+            downloads: std::array::from_fn(|_| None),
             stages: Default::default(),
             staged: 0,
             shared,
@@ -48,7 +50,7 @@ impl CudaQueue {
 
 impl Queue for CudaQueue {
     fn reserve(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
-        if self.buffers[buffer.index()].words < words {
+        if self.buffers[buffer.index()].words < words && self.lent[buffer.index()].is_none() {
             self.stream.synchronize()?;
             self.buffers[buffer.index()] =
                 Memory::new(&self.shared.context, words, "the renderer's buffers")?;
@@ -99,6 +101,11 @@ impl Queue for CudaQueue {
             .during("cuMemcpyDtoDAsync")
     }
 
+    unsafe fn lend(&mut self, buffer: Buffer, memory: Option<DeviceArray<u32>>) -> Result<(), Error> {
+        self.lent[buffer.index()] = memory;
+        Ok(())
+    }
+
     fn compile(&mut self, kernel: Kernel) -> Result<(), Error> {
         self.shared.compile(kernel).map(drop)
     }
@@ -106,7 +113,8 @@ impl Queue for CudaQueue {
     fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
         let compiled = self.shared.compile(kernel)?;
         let library = self.shared.library.read().unwrap_or_else(PoisonError::into_inner);
-        let mut addresses = self.buffers.each_ref().map(|memory| memory.at(0, 0));
+        let mut addresses: [u64; Buffer::COUNT] =
+            std::array::from_fn(|k| self.lent[k].map_or(self.buffers[k].at(0, 0), |lent| lent.address()));
         addresses[Buffer::Library.index()] = library.at(0, 0);
         let words = parameters.words();
 
