@@ -23,7 +23,8 @@
 //! # Ok::<(), bitray::Error>(())
 //! ```
 //!
-//! The default feature `cli` builds the `bitray` program. A library needs none of it.
+//! The default feature `cli` builds the `bitray` program. A library needs none of it. The default features `draco`,
+//! `ktx2` and `meshopt` read compressed glTF, and `robots` reads URDF, OBJ, STL, PLY and Collada.
 #![forbid(unsafe_code)]
 
 mod open;
@@ -44,6 +45,8 @@ pub use bitray_scene::{
     Part, Scene, SceneError, Texture, Viewpoint, Wrap, asset_from_bytes, house, load_asset, load_scene,
     quadrotor, robot_arm, scene_from_bytes,
 };
+#[cfg(feature = "robots")]
+pub use bitray_scene::{Coupling, Robot, RobotGeometry, RobotJoint, RobotOptions, load_robot, load_robot_with};
 pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, open, open_with};
 pub use views::{Framing, default_cameras};
 

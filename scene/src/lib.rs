@@ -13,6 +13,8 @@ mod load;
 mod material;
 mod mesh;
 mod primitives;
+#[cfg(feature = "robots")]
+mod robot;
 mod scene;
 mod srgb;
 mod validate;
@@ -21,9 +23,13 @@ pub use asset::{Asset, Joint, Part};
 pub use builtin::{House, house, quadrotor, robot_arm};
 pub use error::SceneError;
 pub use light::{Background, Light, LightKind, Panorama};
+#[cfg(feature = "robots")]
+pub use load::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
 pub use load::{asset_from_bytes, load_asset, load_scene, scene_from_bytes};
 pub use material::{AlphaMode, Image, Material, Texture, Wrap};
 pub use mesh::Mesh;
+#[cfg(feature = "robots")]
+pub use robot::{Coupling, Robot, RobotJoint};
 pub use scene::{Instance, Scene, Viewpoint};
 
 #[cfg(doctest)]

@@ -98,6 +98,12 @@ impl Instance {
         Self { transform, ..self }
     }
 
+    /// This instance with `transform` applied after its own.
+    #[cfg(feature = "robots")]
+    pub(crate) fn moved_by(self, transform: Pose) -> Self {
+        Self { transform: transform * self.transform, ..self }
+    }
+
     /// This instance with its origin at `position`.
     pub fn at(self, position: impl Into<[f32; 3]>) -> Self {
         Self { transform: self.transform.with_translation(position), ..self }

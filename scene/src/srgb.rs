@@ -3,12 +3,16 @@
 use std::sync::LazyLock;
 
 /// The linear value of every half step of a byte. The odd entries are where one byte gives way to the next.
-static HALF_STEPS: LazyLock<[f32; 511]> = LazyLock::new(|| {
-    std::array::from_fn(|step| match step as f32 / 510.0 {
-        dark @ ..=0.04045 => dark / 12.92,
-        bright => libm::powf((bright + 0.055) / 1.055, 2.4),
-    })
-});
+static HALF_STEPS: LazyLock<[f32; 511]> =
+    LazyLock::new(|| std::array::from_fn(|step| to_linear(step as f32 / 510.0)));
+
+/// The linear value of an sRGB value from 0 to 1.
+pub(crate) fn to_linear(value: f32) -> f32 {
+    match value {
+        ..=0.04045 => value / 12.92,
+        _ => libm::powf((value + 0.055) / 1.055, 2.4),
+    }
+}
 
 pub(crate) fn decode([red, green, blue, alpha]: [u8; 4]) -> [f32; 4] {
     let linear = |byte: u8| HALF_STEPS[2 * usize::from(byte)];

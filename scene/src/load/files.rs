@@ -3,11 +3,13 @@
 use super::budget::Budget;
 use super::{Context, Loaded};
 use data_url::DataUrl;
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 
@@ -15,15 +17,26 @@ const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 pub(super) struct Files<'a> {
     /// Where relative references start, unless the data came from memory.
     folder: Option<&'a Path>,
-    seen: RefCell<HashSet<PathBuf>>,
-    pub budget: Budget,
+    seen: Rc<RefCell<HashSet<PathBuf>>>,
+    pub budget: Rc<Budget>,
 }
 
 impl<'a> Files<'a> {
     pub(super) fn new(folder: Option<&'a Path>, bytes_in_memory: usize) -> Self {
         let budget = Budget::new();
         budget.earn(bytes_in_memory as u64);
-        Self { folder, seen: RefCell::default(), budget }
+        Self { folder, seen: Rc::default(), budget: Rc::new(budget) }
+    }
+
+    /// The same load, with references starting beside another file.
+    #[cfg(feature = "robots")]
+    pub(super) fn beside<'b>(&self, file: &'b Path) -> Files<'b> {
+        Files { folder: file.parent(), seen: self.seen.clone(), budget: self.budget.clone() }
+    }
+
+    /// Where relative references start.
+    pub(super) fn folder(&self) -> Loaded<&'a Path> {
+        self.folder.ok_or_else(|| "is a separate file; load the model by its path, or embed the file".into())
     }
 
     pub(super) fn read(&self, path: &Path) -> Loaded<Vec<u8>> {
@@ -50,18 +63,28 @@ impl<'a> Files<'a> {
     pub(super) fn fetch(&self, uri: &str) -> Loaded<Vec<u8>> {
         match DataUrl::process(uri) {
             Ok(data) => data.decode_to_vec().map(|(bytes, _)| bytes).about("a data URI"),
-            Err(_) => self.resolve(uri).and_then(|path| self.read(&path)).about(format_args!("{uri:.200}")),
+            Err(_) => self
+                .resolve(&percent_decoded(uri))
+                .and_then(|path| self.read(&path))
+                .about(format_args!("{uri:.200}")),
         }
     }
 
-    fn resolve(&self, uri: &str) -> Loaded<PathBuf> {
-        let path = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
-        // This also refuses `//host/share`, which Windows would fetch over the network.
-        if path.split('/').next().is_none_or(|first| first.is_empty() || first.contains(':')) {
+    /// Where a relative path leads. Backslashes count as slashes.
+    pub(super) fn resolve(&self, path: &str) -> Loaded<PathBuf> {
+        let path = path.replace('\\', "/");
+        if !is_relative(&path) {
             return Err("is not a relative path; copy the file beside the model and refer to it there".into());
         }
-        let folder =
-            self.folder.ok_or("is a separate file; load the model by its path, or embed the file")?;
-        Ok(folder.join(path))
+        Ok(self.folder()?.join(path))
     }
+}
+
+/// Whether a path has no root, drive or scheme. `//host/share`, which Windows would fetch over the network, has a root.
+pub(super) fn is_relative(path: &str) -> bool {
+    path.split(['/', '\\']).next().is_some_and(|first| !first.is_empty() && !first.contains(':'))
+}
+
+pub(super) fn percent_decoded(uri: &str) -> Cow<'_, str> {
+    percent_encoding::percent_decode_str(uri).decode_utf8_lossy()
 }

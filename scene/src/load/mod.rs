@@ -2,35 +2,52 @@
 
 mod budget;
 mod files;
+mod format;
 mod gltf;
 mod images;
 #[cfg(feature = "ktx2")]
 mod ktx2;
+#[cfg(feature = "robots")]
+mod meshes;
 mod panorama;
+#[cfg(feature = "robots")]
+mod text;
+#[cfg(feature = "robots")]
+mod urdf;
+#[cfg(feature = "robots")]
+mod xml;
 
 use crate::{Asset, Scene, SceneError};
 use files::Files;
+use format::Format;
 use std::path::Path;
+#[cfg(feature = "robots")]
+pub use urdf::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
 
 /// A value, or what is wrong with the file. The public functions add the file's name.
 type Loaded<T> = Result<T, String>;
 
-/// Loads a `.glb` or `.gltf` file's default scene. The result passes [`Scene::validate`].
+/// Loads a glTF, OBJ, STL, PLY, Collada or URDF file, by its extension in any case. The result passes [`Scene::validate`].
 ///
 /// glTF's (x, y, z) becomes (x, -z, y). Each mesh node becomes an instance, in depth-first order, and its class
 /// is the `extras.semantic` of the node or its nearest ancestor. [`Scene::ignored`] names what was left out.
-pub fn load_scene(path: impl AsRef<Path>) -> Result<Scene, SceneError> {
-    from_file(path.as_ref(), gltf::scene)
-}
-
-/// Like [`load_scene`], for the bytes of a file that refers to no other.
-pub fn scene_from_bytes(bytes: &[u8]) -> Result<Scene, SceneError> {
-    from_bytes(bytes, gltf::scene)
-}
-
-/// Loads a `.glb` or `.gltf` file's default scene as an asset. The result passes [`Asset::validate`].
 ///
-/// Each node becomes a fixed part of the same name, in depth-first order. Lights and cameras are left out.
+/// OBJ, STL and PLY coordinates load as they are, and Collada's by the file's unit and up axis. A robot stands
+/// in its rest pose. These five formats need the `robots` feature.
+pub fn load_scene(path: impl AsRef<Path>) -> Result<Scene, SceneError> {
+    let path = path.as_ref();
+    from_file(path, |bytes, files| Format::of_file(path, bytes)?.scene(bytes, files))
+}
+
+/// Like [`load_scene`], for the bytes of a file that refers to no other. They tell the format.
+pub fn scene_from_bytes(bytes: &[u8]) -> Result<Scene, SceneError> {
+    from_bytes(bytes, |bytes, files| Format::of_bytes(bytes)?.scene(bytes, files))
+}
+
+/// Loads any file that [`load_scene`] reads as an asset. The result passes [`Asset::validate`].
+///
+/// Each glTF node becomes a fixed part of the same name, in depth-first order, as does each instance of the other
+/// mesh formats. A URDF's links become parts with their joints. Lights and cameras are left out.
 ///
 /// ```no_run
 /// use bitray_scene::{Joint, load_asset};
@@ -40,15 +57,16 @@ pub fn scene_from_bytes(bytes: &[u8]) -> Result<Scene, SceneError> {
 /// # Ok::<(), bitray_scene::SceneError>(())
 /// ```
 pub fn load_asset(path: impl AsRef<Path>) -> Result<Asset, SceneError> {
-    from_file(path.as_ref(), gltf::asset)
+    let path = path.as_ref();
+    from_file(path, |bytes, files| Format::of_file(path, bytes)?.asset(bytes, files))
 }
 
-/// Like [`load_asset`], for the bytes of a file that refers to no other.
+/// Like [`load_asset`], for the bytes of a file that refers to no other. They tell the format.
 pub fn asset_from_bytes(bytes: &[u8]) -> Result<Asset, SceneError> {
-    from_bytes(bytes, gltf::asset)
+    from_bytes(bytes, |bytes, files| Format::of_bytes(bytes)?.asset(bytes, files))
 }
 
-fn from_file<T>(path: &Path, parse: fn(&[u8], &Files) -> Loaded<T>) -> Result<T, SceneError> {
+fn from_file<T>(path: &Path, parse: impl FnOnce(&[u8], &Files) -> Loaded<T>) -> Result<T, SceneError> {
     let files = Files::new(path.parent(), 0);
     files.read(path).and_then(|bytes| parse(&bytes, &files)).map_err(blame(path))
 }
@@ -58,7 +76,11 @@ fn from_bytes<T>(bytes: &[u8], parse: fn(&[u8], &Files) -> Loaded<T>) -> Result<
 }
 
 fn blame(path: &Path) -> impl FnOnce(String) -> SceneError {
-    |problem| SceneError::File { path: path.into(), problem: problem.replace(char::is_control, " ") }
+    // Parsers quote the text that they stumble on, which can be the whole file.
+    |problem| SceneError::File {
+        path: path.into(),
+        problem: format!("{problem:.1000}").replace(char::is_control, " "),
+    }
 }
 
 /// Puts the name of the thing being read in front of a problem.

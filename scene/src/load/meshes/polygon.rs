@@ -1,0 +1,58 @@
+//! Cutting polygons into triangles.
+
+use crate::Mesh;
+use crate::load::Loaded;
+use bitray_core::xyz;
+
+/// The time to clip ears can grow faster than the square of this.
+const MAX_CONCAVE_CORNERS: usize = 1 << 14;
+
+/// Adds a polygon of the mesh's vertices, keeping its winding. Points and lines add nothing.
+///
+/// The outline comes first in `corners`, and a hole starts at each place in `holes`, which must rise.
+pub(super) fn add(mesh: &mut Mesh, corners: &[u32], holes: &[u32]) -> Loaded<()> {
+    let vertices = mesh.positions.len();
+    if let Some(stray) = corners.iter().find(|&&corner| corner as usize >= vertices) {
+        return Err(format!("a face uses vertex {stray}, but there are {vertices}"));
+    }
+    let outline = &corners[..holes.first().map_or(corners.len(), |&start| start as usize)];
+    let flat = if corners.len() > 3 { flatten(mesh, corners, outline) } else { None };
+    let Some(flat) = flat.filter(|flat| !holes.is_empty() || !is_fan(flat)) else {
+        mesh.triangles.extend((2..outline.len()).map(|last| [outline[0], outline[last - 1], outline[last]]));
+        return Ok(());
+    };
+    if flat.len() > MAX_CONCAVE_CORNERS {
+        return Err(format!("a concave face has {} corners; the limit is {MAX_CONCAVE_CORNERS}", flat.len()));
+    }
+    let mut ears = Vec::new();
+    earcut::Earcut::new().earcut(flat.iter().copied(), holes, &mut ears);
+    for &[a, b, c] in ears.as_chunks().0 {
+        let ear =
+            if turn([a, b, c].map(|corner| flat[corner as usize])) < 0.0 { [a, c, b] } else { [a, b, c] };
+        mesh.triangles.push(ear.map(|corner| corners[corner as usize]));
+    }
+    Ok(())
+}
+
+/// The corners as seen along the axis nearest to the outline's normal, from where it runs counter-clockwise.
+fn flatten(mesh: &Mesh, corners: &[u32], outline: &[u32]) -> Option<Vec<[f64; 2]>> {
+    let place = |corner: u32| mesh.positions[corner as usize];
+    let first = place(*outline.first()?);
+    let spoke = |corner: u32| xyz::sub(place(corner), first);
+    let normal =
+        outline.windows(2).map(|pair| xyz::cross(spoke(pair[0]), spoke(pair[1]))).fold([0.0; 3], xyz::add);
+    let axis = normal.iter().position(|part| part.abs() == xyz::reach(normal) && *part != 0.0)?;
+    let across = if normal[axis] > 0.0 { [1, 2] } else { [2, 1] };
+    let flat: Vec<_> =
+        corners.iter().map(|&corner| across.map(|k| f64::from(place(corner)[(axis + k) % 3]))).collect();
+    flat.as_flattened().iter().all(|value| value.is_finite()).then_some(flat)
+}
+
+/// Whether triangles that spread from the first corner all face forwards, and so cover the polygon exactly.
+fn is_fan(flat: &[[f64; 2]]) -> bool {
+    flat[1..].windows(2).all(|pair| turn([flat[0], pair[0], pair[1]]) >= 0.0)
+}
+
+fn turn([a, b, c]: [[f64; 2]; 3]) -> f64 {
+    (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+}

@@ -1,0 +1,88 @@
+//! The colours and textures of older formats, as metallic-roughness materials.
+
+use crate::load::files::{Files, is_relative};
+use crate::load::images::EncodedImage;
+use crate::load::{Context, Loaded};
+use crate::{AlphaMode, Image, Material, Mesh, srgb};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A matte material, blended if its alpha is below 1. Values are clamped from 0 to 1.
+pub(in crate::load) fn colored(color: [f32; 4]) -> Material {
+    let alpha_mode = if color[3] < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
+    Material { base_color: color.map(|value| value.clamp(0.0, 1.0)), alpha_mode, ..Material::default() }
+}
+
+/// The material of a mesh that names none. Its vertex colours win over `paint`.
+pub(in crate::load) fn unnamed(mesh: &Mesh, paint: &Material) -> Material {
+    if mesh.colors.is_empty() { paint.clone() } else { Material::default() }
+}
+
+/// The roughness whose highlight is as wide as a Phong exponent's: alpha^2 = 2 / (n + 2) (Walter et al. 2007).
+pub(super) fn roughness(exponent: f32) -> f32 {
+    (2.0 / (exponent.max(0.0) + 2.0)).sqrt().sqrt()
+}
+
+/// The linear colour of an sRGB one whose channels run up to `white`.
+pub(super) fn vertex_color(color: [f32; 3], white: f32) -> [f32; 4] {
+    let [red, green, blue] = color.map(|value| srgb::to_linear((value / white).clamp(0.0, 1.0)));
+    [red, green, blue, 1.0]
+}
+
+/// These formats count v up from an image's bottom edge; we count it down from the top.
+pub(super) fn uv([u, v]: [f32; 2]) -> [f32; 2] {
+    [u, 1.0 - v]
+}
+
+/// Where a file that a model names should be.
+///
+/// Exporters write absolute paths of the author's machine. Those stand for the file of that name beside the model.
+pub(super) fn locate(name: &str, files: &Files) -> Loaded<PathBuf> {
+    let name = name.trim_matches('"');
+    files.resolve(if is_relative(name) { name } else { name.rsplit(['/', '\\']).next().unwrap_or(name) })
+}
+
+/// The images of one file, each decoded once.
+#[derive(Default)]
+pub(in crate::load) struct Textures(HashMap<PathBuf, Arc<Image>>);
+
+impl Textures {
+    /// The image that a model names.
+    pub(super) fn named(&mut self, name: &str, files: &Files) -> Loaded<Arc<Image>> {
+        locate(name, files).and_then(|path| self.at(path, files)).about(format_args!("texture {name:.200}"))
+    }
+
+    pub(in crate::load) fn at(&mut self, path: PathBuf, files: &Files) -> Loaded<Arc<Image>> {
+        if let Some(image) = self.0.get(&path) {
+            return Ok(image.clone());
+        }
+        let image = Arc::new(EncodedImage::new(files.read(&path)?.into(), &files.budget)?.decode()?);
+        self.0.insert(path, image.clone());
+        Ok(image)
+    }
+}
+
+/// Cuts holes in a material where `mask` is clear or, if it has no alpha, dark.
+pub(super) fn cut_out(material: &mut Material, mask: crate::Texture, files: &Files) -> Loaded<()> {
+    let holes = mask.image.clone();
+    let colors = material.base_color_texture.as_ref().map(|texture| texture.image.clone());
+    if material.alpha_mode == AlphaMode::Opaque {
+        material.alpha_mode = AlphaMode::Mask { cutoff: 0.5 };
+    }
+    if colors.as_ref().is_some_and(|colors| Arc::ptr_eq(colors, &holes)) {
+        return Ok(());
+    }
+    let colors = colors.unwrap_or_else(|| Image::from_fn(1, 1, |_, _| [255; 4]).into());
+    let (width, height) = (colors.width.max(holes.width), colors.height.max(holes.height));
+    files.budget.spend(u64::from(width) * u64::from(height), size_of::<[u8; 4]>())?;
+    let channel = if holes.texels.iter().any(|texel| texel[3] < 255) { 3 } else { 0 };
+    let joined = Image::from_fn(width, height, |x, y| {
+        let nearest =
+            |it: &Image| it.texels[(y * it.height / height * it.width + x * it.width / width) as usize];
+        let [red, green, blue, _] = nearest(&colors);
+        [red, green, blue, nearest(&holes)[channel]]
+    });
+    material.base_color_texture.get_or_insert(mask).image = joined.into();
+    Ok(())
+}

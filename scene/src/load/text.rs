@@ -1,0 +1,34 @@
+//! Text files as lines and numbers.
+
+use super::Loaded;
+use std::borrow::Cow;
+use std::str::FromStr;
+
+/// UTF-8, or UTF-16 after a byte order mark.
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The lines that hold something, trimmed, whatever ends them.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty())
+}
+
+/// The first word, and the rest from the next word on.
+pub(super) fn first_word(line: &str) -> (&str, &str) {
+    line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+pub(super) fn number<T: FromStr>(word: &str) -> Loaded<T> {
+    word.trim().parse().map_err(|_| format!("{:?} is not a valid number", format!("{word:.40}")))
+}
+
+pub(super) fn numbers<T: FromStr>(text: &str) -> Loaded<Vec<T>> {
+    text.split_whitespace().map(number).collect()
+}
+
+pub(super) fn exactly<T: FromStr, const N: usize>(text: &str) -> Loaded<[T; N]> {
+    numbers(text)?
+        .try_into()
+        .map_err(|found: Vec<T>| format!("it needs {N} numbers, but has {}", found.len()))
+}
