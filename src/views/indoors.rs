@@ -45,6 +45,8 @@ struct Spot {
     space: f32,
     /// Its height above what is below it.
     height: f32,
+    /// Whether every ray from it hit something.
+    is_sealed: bool,
 }
 
 impl Rooms {
@@ -53,7 +55,9 @@ impl Rooms {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut point = || from_fn(|k| (low[k] + rng.random::<f32>() * (high[k] - low[k])).min(high[k]));
         let survey = in_rooms(scout, &(0..SURVEY).map(|_| point()).collect::<Vec<_>>())?;
-        if survey.len() < QUORUM {
+        // Alcoves and the gaps in a heap hold many points that are nearly enclosed, but few that are wholly.
+        let sealed = survey.iter().filter(|spot| spot.is_sealed).count();
+        if survey.len() < QUORUM || 5 * sealed < survey.len() {
             return Ok(None);
         }
         let scale = median(survey.iter().map(|spot| spot.space).collect());
@@ -123,7 +127,8 @@ fn in_rooms(scout: &mut Renderer, points: &[Xyz]) -> Result<Vec<Spot>, Error> {
             return None;
         }
         let below = xyz::scale(directions[FEELERS - 1], hits[FEELERS - 1]?.distance);
-        Some(Spot { position, space: median(distances), height: -below[2] })
+        let is_sealed = distances.len() == FEELERS;
+        Some(Spot { position, space: median(distances), height: -below[2], is_sealed })
             .filter(|spot| spot.space >= LEAST_ROOM)
     };
     Ok(points.iter().zip(scout.cast(&rays)?.chunks_exact(FEELERS)).filter_map(spot).collect())

@@ -131,7 +131,7 @@ pub struct ImageArguments {
     /// A factor on radiance before it becomes colour
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, allow_hyphen_values = true)]
     pub exposure: f32,
-    /// An equirectangular panorama for the background, such as an .hdr or .exr file
+    /// An equirectangular .hdr or .exr panorama for the background
     #[arg(long, value_name = "FILE")]
     pub environment: Option<PathBuf>,
 }
