@@ -1,0 +1,119 @@
+"""Times each feature at a small and a large batch of 64x64 images, and prints Markdown."""
+
+import argparse
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+import programs
+from programs import ProgramError, Report, figure, print_table, progress, report, run
+
+# Options of `bitray bench`. EARLIER stands for a file of the same cameras, a few centimetres back.
+EARLIER = "EARLIER"
+BENCH = {
+    "depth": "--outputs depth",
+    "depth, range, instance, semantic and normals": "--outputs depth,range,instance,semantic,normals",
+    "low": "--outputs rgb --fidelity low",
+    "medium": "--outputs rgb --fidelity medium",
+    "high": "--outputs rgb --fidelity high",
+    "veryhigh": "--outputs rgb --fidelity veryhigh",
+    "medium, 2x2 anti-aliasing": "--outputs rgb --aa 2",
+    "medium, 4 blur samples": f"--outputs rgb --blur 4 --open-cameras {EARLIER}",
+    "backward flow": f"--outputs flow_backward --previous-cameras {EARLIER}",
+    "flow both ways, with status": f"--previous-cameras {EARLIER} --outputs "
+    "flow_backward,flow_forward,flow_backward_status,flow_forward_status",
+    "256 probes": "--outputs probe_distance --probes 256",
+    "depth, a 16-part overlay each": "--outputs depth --overlays 16",
+    "medium, a 16-part overlay each": "--outputs rgb --overlays 16",
+}
+
+# Features of time_api.rs.
+API = {
+    "depth, a 16-part overlay each, posed from device memory": "device-poses",
+    "depth, 8 scenes mixed": "mixed-scenes",
+    "256 closest-hit rays each, host to host": "cast",
+    "256 occlusion rays each, host to host": "occlusion",
+}
+
+
+@dataclass(frozen=True)
+class Batch:
+    built: Path
+    arguments: list[object]
+    """The scene, the backend and the number of cameras."""
+    folder: Path
+
+    def write_earlier_cameras(self) -> None:
+        run(self.built / "bitray", "render", *self.arguments, "--size", "1x1", "--out", self.folder)
+        cameras = np.load(self.folder / "used_cameras.npy")
+        cameras[:, :3] += 0.03 * cameras[:, 6:9]
+        np.save(self.folder / "earlier.npy", cameras)
+
+    def time(self, feature: str, seconds: float) -> Report:
+        if feature in API:
+            return report(
+                self.built / "examples/time_api", API[feature], *self.arguments, "--seconds", seconds
+            )
+        options = [
+            self.folder / "earlier.npy" if word == EARLIER else word for word in BENCH[feature].split()
+        ]
+        return report(
+            self.built / "bitray", "bench", *self.arguments, *options, "--json", "--seconds", seconds
+        )
+
+
+def measure(batch: Batch, features: list[str], seconds: float, rounds: int) -> list[list[str]]:
+    """For each feature, the median milliseconds, rate, and time over that of depth in the same round."""
+    batch.write_earlier_cameras()
+    taken = []
+    for index in range(rounds):
+        progress(f"{' '.join(map(str, batch.arguments))}: round {index + 1}")
+        taken.append({feature: batch.time(feature, seconds) for feature in features})
+    return [
+        [
+            figure(median(1e3 / each[feature]["frames_per_s"] for each in taken)),
+            figure(median(each[feature]["mrays_per_s"] for each in taken)),
+            figure(median(each["depth"]["frames_per_s"] / each[feature]["frames_per_s"] for each in taken)),
+        ]
+        for feature in features
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("backend", choices=["oracle", "cpu", "cuda", "vulkan"])
+    parser.add_argument("scene", nargs="?", type=Path, help="default: the built-in house")
+    parser.add_argument(
+        "--batches", type=int, nargs=2, metavar="N", help="default: 16 and 4096, or 256 on a CPU"
+    )
+    programs.add_arguments(parser)
+    arguments = parser.parse_args()
+    built = programs.build(arguments.built)
+    counts = arguments.batches or [16, 4096 if arguments.backend in ("cuda", "vulkan") else 256]
+    scene = [arguments.scene] if arguments.scene else []
+
+    features = [*BENCH, *API]
+    if arguments.backend == "vulkan":
+        features = [feature for feature in features if API.get(feature) != "device-poses"]
+        print("Vulkan takes no poses from device memory, so that row is left out.\n")
+    header, rows = ["feature"], [[feature] for feature in features]
+    for count in counts:
+        with tempfile.TemporaryDirectory() as folder:
+            batch = Batch(built, [*scene, "--backend", arguments.backend, "--count", count], Path(folder))
+            header += [f"{count} cameras: ms", "Mrays/s", "x depth"]
+            for row, cells in zip(
+                rows, measure(batch, features, arguments.seconds, arguments.rounds), strict=True
+            ):
+                row.extend(cells)
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ProgramError as error:
+        sys.exit(str(error))

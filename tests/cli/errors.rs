@@ -1,0 +1,105 @@
+//! Every error is one line, and leaves nothing behind.
+
+use crate::workspace::{Workspace, assert_failure, camera_at};
+
+fn assert_each_fails(here: &Workspace, cases: &[(&str, &str)]) {
+    for (arguments, expected) in cases {
+        here.fail(arguments, expected);
+        assert!(here.files("bitray-out").is_empty(), "{arguments}");
+    }
+}
+
+#[test]
+fn bad_arguments() {
+    let cases = [
+        ("rendr", "'render'"),
+        ("render --sise 4x4", "'--size'"),
+        ("render --size", "a value is required"),
+        ("render --size 0x4", "from 1 to 32768"),
+        ("render --size 100000x100000", "from 1 to 32768"),
+        ("render --size 4\n\u{1b}[2J", "64x48"),
+        ("render --outputs rgb,dept", "unknown output"),
+        ("render --fidelity best", "veryhigh"),
+        ("render --backend metal", "unknown backend"),
+        ("render --threads 0", "--threads"),
+        ("render --aa 17", "--aa"),
+        ("render --eye 1,2", "1,-2,0.5"),
+        ("render --eye nan,0,0", "--eye"),
+        ("render --fov 180", "between 0 and 180"),
+        ("render --look-at 0,0,0", "--eye"),
+        ("render --eye 0,0,0 --count 2", "cannot be used with"),
+        ("render --open-cameras open.npy", "--blur"),
+        ("render --outputs probe_hit", "--probes"),
+        ("render --backend cpu --device 0", "only to the cuda and vulkan"),
+        ("render --backend oracle --instructions avx2", "only to the cpu"),
+        ("render wall.gltf --eye 1,1,1 --look-at 1,1,1", "must differ"),
+        ("render wall.gltf --near 2 --far 1", "far clip"),
+        ("render wall.gltf --near -1", "near clip"),
+        ("render wall.gltf --exposure nan", "exposure"),
+        ("bench --seconds -1", "--seconds"),
+        ("bench --overlays 0", "--overlays"),
+    ];
+    assert_each_fails(&Workspace::new(), &cases);
+}
+
+#[test]
+fn missing_and_broken_files() {
+    let here = Workspace::new();
+    here.write("broken.glb", b"glTF\x02\0\0\0\xff\xff");
+    let cases = [
+        ("render missing.glb", "missing.glb"),
+        ("render two\nlines.glb", "lines.glb"),
+        ("render broken.glb", "broken.glb"),
+        ("bench broken.glb", "broken.glb"),
+        ("info broken.glb", "broken.glb"),
+        ("render wall.gltf --environment broken.glb", "broken.glb"),
+        ("render wall.gltf --cameras missing.npy", "missing.npy"),
+        ("render wall.gltf --cameras broken.glb", "not a .npy array"),
+        ("render wall.gltf --out wall.bin/out", "wall.bin/out"),
+    ];
+    assert_each_fails(&here, &cases);
+}
+
+#[test]
+fn bad_cameras() {
+    let (here, good) = (Workspace::new(), camera_at([0.0; 3]));
+    here.write_cameras("two.npy", &[good; 2]);
+    here.write_cameras("nan.npy", &[good, camera_at([0.0, f32::NAN, 0.0])]);
+    here.write_cameras("none.npy", &[]);
+    here.write_array("zeros.npy", &[1, 12], &[0f64; 12]);
+    here.write_array("whole.npy", &[1, 12], &[1i64; 12]);
+    here.write_array("matrix.npy", &[1, 3, 4], &[1f32; 12]);
+    let whole = std::fs::read(here.path("two.npy")).unwrap();
+    here.write("short.npy", &whole[..whole.len() - 1]);
+    let cases = [
+        ("render --cameras nan.npy", "nan.npy: camera 1 is not valid"),
+        ("render --cameras zeros.npy", "camera 0 is not valid"),
+        ("render --cameras none.npy", "(N, 12)"),
+        ("render --cameras matrix.npy", "[1, 3, 4]"),
+        ("render --cameras whole.npy", "float32 or float64"),
+        ("render --cameras short.npy", "its 2 rows"),
+        ("render --cameras two.npy --previous-cameras nan.npy", "nan.npy"),
+        ("render --cameras two.npy --previous-cameras two.npy --outputs depth", "flow output"),
+        ("render --eye 0,0,0 --blur 2 --open-cameras two.npy", "2 cameras, but the batch has 1"),
+    ];
+    assert_each_fails(&here, &cases);
+}
+
+#[test]
+fn a_size_beyond_memory() {
+    let cases = [
+        ("render --size 32768x32768 --count 4096", "not enough memory"),
+        ("bench --size 4096x4096 --count 16000000", "not enough memory"),
+        ("render --size 1x1 --count 16000000 --probes 16000000", "not enough memory"),
+    ];
+    assert_each_fails(&Workspace::new(), &cases);
+}
+
+#[test]
+fn a_closed_standard_output() {
+    let here = Workspace::new();
+    for arguments in ["--help", "devices", "info wall.gltf", "render wall.gltf --size 2x2"] {
+        let (_, writer) = std::io::pipe().unwrap();
+        assert_failure(here.command(arguments).stdout(writer).output().unwrap(), "standard output");
+    }
+}

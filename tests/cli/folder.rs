@@ -1,0 +1,101 @@
+//! The output folder is never half-written, and its manifest never lies.
+
+use crate::workspace::{Workspace, camera_at, success};
+use bitray::Camera;
+use serde_json::json;
+use std::process::Stdio;
+
+const OUT: &str = "bitray-out";
+
+/// The folder holds the manifest, exactly the files that it lists, and `others`.
+fn assert_consistent(here: &Workspace, others: &[&str]) {
+    let mut files = here.files(OUT);
+    for name in others.iter().chain(&["manifest.json"]) {
+        assert!(files.remove(*name).is_some(), "{name} is gone");
+    }
+    assert_eq!(here.manifest()["files"], json!(files));
+}
+
+#[test]
+fn a_rerun_removes_its_own_old_files_and_no_others() {
+    let here = Workspace::new();
+    here.succeed("render wall.gltf --size 4x4 --outputs rgb,depth,normals");
+    assert_consistent(&here, &[]);
+    let mine = ["notes.txt", "range.npy", "cameras.npy", "normals.png"];
+    mine.iter().for_each(|name| here.write(&format!("{OUT}/{name}"), b"mine"));
+
+    here.succeed("render wall.gltf --size 8x8 --outputs depth");
+    assert_consistent(&here, &mine);
+    assert_eq!(here.npy("depth").shape(), [12, 8, 8]);
+}
+
+#[test]
+fn an_edited_manifest_cannot_reach_other_files() {
+    let here = Workspace::new();
+    here.succeed("render wall.gltf --size 4x4");
+    let mut manifest = here.manifest();
+    manifest["files"]["../wall.bin"] =
+        crate::workspace::hash(&std::fs::read(here.path("wall.bin")).unwrap()).into();
+    here.write("bitray-out/manifest.json", manifest.to_string().as_bytes());
+    here.succeed("render wall.gltf --size 4x4");
+    assert!(here.path("wall.bin").exists());
+}
+
+#[test]
+fn another_program_s_manifest_is_kept() {
+    let here = Workspace::new();
+    here.write("manifest.json", br#"{ "name": "my web app" }"#);
+    let before = here.files("");
+    here.fail("render wall.gltf --size 4x4 --out .", "is not bitray's");
+    assert_eq!(here.files(""), before);
+}
+
+#[test]
+fn a_failure_in_a_later_part_leaves_the_last_render_whole() {
+    let here = Workspace::new();
+    here.succeed("render wall.gltf --size 4x4");
+    let before = here.files(OUT);
+    // Halfway between these two there is no image plane.
+    let good = camera_at([0.0; 3]);
+    let reversed = Camera { dir_du: good.dir_du.map(|value| -value), ..good };
+    here.write_cameras("close.npy", &[good; 2]);
+    here.write_cameras("open.npy", &[good, reversed]);
+    here.fail(
+        "render wall.gltf --size 800x800 --cameras close.npy --open-cameras open.npy --blur 1",
+        "camera 1 saw nothing",
+    );
+    assert_eq!(here.files(OUT), before);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_leaves_the_last_render_whole() {
+    let here = Workspace::new();
+    here.succeed("render wall.gltf --size 4x4");
+    let (before, folder) = (here.files(OUT), here.path(OUT).canonicalize().unwrap());
+    let mut child =
+        here.command("render wall.gltf --size 256x256 --count 1024 --backend oracle").spawn().unwrap();
+    let descriptors = format!("/proc/{}/fd", child.id());
+    let is_output = |file: std::fs::DirEntry| {
+        file.path().read_link().is_ok_and(|target| target.parent() == Some(&folder))
+            && std::fs::metadata(file.path()).is_ok_and(|found| found.len() > 100_000)
+    };
+    while !std::fs::read_dir(&descriptors).into_iter().flatten().flatten().any(is_output) {
+        assert_eq!(child.try_wait().unwrap(), None, "it ended before it could be killed");
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(here.files(OUT), before);
+}
+
+#[test]
+fn renders_into_one_folder_take_turns() {
+    let here = Workspace::new();
+    let children = ["rgb", "depth", "rgb,normals", "depth,range"].map(|outputs| {
+        let mut command = here.command(&format!("render wall.gltf --size 4x4 --outputs {outputs}"));
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    });
+    children.into_iter().for_each(|child| drop(success(child.wait_with_output().unwrap())));
+    assert_consistent(&here, &[]);
+}

@@ -1,0 +1,8 @@
+//! The `bitray` program, end to end.
+
+mod commands;
+mod errors;
+mod folder;
+mod machines;
+mod render;
+mod workspace;

@@ -1,0 +1,123 @@
+//! Nothing about a process, or about the threads that built a scene, reaches an output.
+
+use crate::{assert_same, cpu, renderer};
+use bitray::backend::oracle::{self, Snapshot};
+use bitray::backend::{Backend, Content, Queue, layout::Quad};
+use bitray::{Camera, Device, DeviceInfo, Error, Fidelity, Flatten, House, Motion, Output, Pose, Settings};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+/// Set in the processes that only run the episode and print its hash.
+const CHILD: &str = "BITRAY_TEST_EPISODE";
+
+/// The hash of every output of 100 steps behind a drone, with resets.
+fn episode() -> u64 {
+    let (house, device) = (House::new(3), cpu());
+    let settings = Settings {
+        width: 24,
+        height: 16,
+        outputs: Output::ALL.into(),
+        fidelity: Fidelity::High,
+        blur: 2,
+        probes: 8,
+        overlays: 1,
+        slots_per_overlay: 5,
+        ..Settings::default()
+    };
+    let mut renderer = renderer(&device, &house.scene, &[Camera::default()], settings);
+    let drone = renderer.spawn(0, &device.load_asset(&bitray::quadrotor()).unwrap()).unwrap();
+    renderer.set_overlays(0, &[0]).unwrap();
+    let frames = (0..100).map(|step| {
+        let waypoint = |ahead: usize| house.tour[(step + ahead) % house.tour.len()];
+        renderer.set_cameras(&Camera::look_at(waypoint(0), waypoint(3), 80.0, 1.5)).unwrap();
+        renderer.set_base(drone, &Pose::looking_at(waypoint(3), waypoint(4))).unwrap();
+        renderer.set_joints(drone, Motion::between(&[step as f32; 4], &[step as f32 + 0.5; 4])).unwrap();
+        if step % 30 == 0 {
+            renderer.reset(0).unwrap();
+        }
+        let frame = renderer.render().unwrap();
+        Output::ALL.map(|output| frame.hash(output))
+    });
+    let frames: Vec<_> = frames.collect();
+    assert!(frames.windows(2).all(|pair| pair[0] != pair[1]), "every step must show something new");
+    hash(&frames)
+}
+
+fn hash(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+#[test]
+fn an_episode_hashes_the_same_in_fresh_processes() {
+    let line = format!("the episode's hash is {:016x}", episode());
+    if std::env::var_os(CHILD).is_some() {
+        return println!("{line}");
+    }
+    for threads in ["1", "3"] {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "determinism::an_episode_hashes_the_same_in_fresh_processes", "--nocapture"]);
+        let printed = child.env(CHILD, "1").env("RAYON_NUM_THREADS", threads).output().unwrap().stdout;
+        let printed = String::from_utf8(printed).unwrap();
+        assert!(printed.contains(&line), "expected \"{line}\" in:\n{printed}");
+    }
+}
+
+/// The oracle, noting the length and the hash of each tree that it is given.
+struct TreeSpy<B>(B, Arc<Mutex<Vec<(usize, u64)>>>);
+
+impl<B: Backend> Backend for TreeSpy<B> {
+    fn info(&self) -> DeviceInfo {
+        self.0.info()
+    }
+
+    fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
+        if content != Content::Records {
+            self.1.lock().unwrap().push((quads.len(), hash(&quads)));
+        }
+        self.0.store(address, quads, content)
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>, Error> {
+        self.0.queue()
+    }
+}
+
+fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+#[test]
+fn trees_do_not_depend_on_the_threads_that_build_them() {
+    let scene = bitray::house(0);
+    let trees = |flatten| {
+        let seen = Arc::default();
+        Device::new(TreeSpy(oracle::backend(), Arc::clone(&seen)))
+            .unwrap()
+            .load_with(&scene, flatten)
+            .unwrap();
+        let mut trees = seen.lock().unwrap().clone();
+        trees.sort_unstable();
+        trees
+    };
+    let [one, two] = [1, 2].map(|threads| on_threads(threads, || trees(Flatten::Always)));
+    assert!(one.iter().any(|&(quads, _)| quads as u64 > scene.triangle_count()));
+    assert_eq!(one, two);
+
+    // Meshes' own trees hold their addresses, which go to whichever is built first.
+    let sizes = || trees(Flatten::Never).into_iter().map(|(quads, _)| quads).collect::<Vec<_>>();
+    assert_eq!(on_threads(1, sizes), on_threads(2, sizes));
+}
+
+#[test]
+fn frames_do_not_depend_on_the_threads_that_built_the_scene() {
+    let scene = bitray::house(0);
+    let cameras: Vec<_> =
+        scene.viewpoints.iter().map(|view| Camera::from_fov(view.pose, 80.0, 1.0)).collect();
+    let settings = Settings { outputs: Output::ALL.into(), probes: 16, ..Settings::default() };
+    let [mut one, mut two] =
+        [1, 2].map(|threads| on_threads(threads, || renderer(&cpu(), &scene, &cameras, settings)));
+    assert_same(&Snapshot::from(one.render().unwrap()), &mut two);
+}
