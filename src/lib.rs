@@ -37,8 +37,9 @@ pub use bitray_core::{
 };
 pub use bitray_cpu::InstructionSet;
 pub use bitray_engine::{
-    All, AssetHandle, Device, DeviceArray, DeviceInfo, Error, Flatten, Frame, FreeSpace, Input, LibraryUsage,
-    Motion, Placement, Ray, RayHit, Renderer, SceneHandle, Settings, Target, probe_direction,
+    All, AssetHandle, Atmosphere, Device, DeviceArray, DeviceInfo, Error, Flatten, Frame, FreeSpace, Input,
+    Lens, LibraryUsage, LightChange, Lines, Look, Motion, Noise, Placement, Ray, RayHit, RayTable,
+    RaysHandle, Renderer, RollingShutter, SceneHandle, Settings, Subject, Target, probe_direction,
 };
 pub use bitray_scene::{
     AlphaMode, Asset, Background, House, Image, Instance, Joint, Light, LightKind, Material, Mesh, Panorama,

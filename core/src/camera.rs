@@ -1,6 +1,6 @@
 //! Cameras as users hold them, and as kernels use them.
 
-use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Affine, Float, Host, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, Scene};
 use crate::math::pow2;
 use crate::xyz::{self, Xyz};
@@ -161,6 +161,12 @@ impl<L: Lanes> Pinhole<L> {
         self.corner + self.steps[0] * x + self.steps[1] * y
     }
 
+    /// The rigid map from (forward, left, up) to the world.
+    pub fn frame(&self) -> Affine<L> {
+        let (x, y) = (self.projection()[2].normalize(), -self.steps[0].normalize());
+        Affine { x, y, z: x.cross(y), origin: self.origin }
+    }
+
     /// The rows of the matrix that takes a point relative to the origin to `(x * depth, y * depth, depth)`.
     pub fn projection(&self) -> [Vec3<L>; 3] {
         let [across, down] = self.steps;
@@ -180,6 +186,8 @@ pub struct View<L: Lanes> {
     pub world: World<L>,
     /// The address of the scene's [`Environment`](crate::layout::Environment).
     pub environment: Uint<L>,
+    /// The camera's index.
+    pub camera: Uint<L>,
     /// A factor on radiance.
     pub exposure: Float<L>,
 }

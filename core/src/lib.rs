@@ -20,6 +20,7 @@ mod output;
 mod pose;
 pub mod rng;
 pub mod screw;
+pub mod sensor;
 pub mod shade;
 pub mod surface;
 pub mod trace;

@@ -78,6 +78,10 @@ named! {
         ProbeDistance = "probe_distance",
         /// `u32` (N, P): 1 where the probe hits, and 0 where it misses.
         ProbeHit = "probe_hit",
+        /// `f32` (N, H, W, 3): the hit's position in the world. A miss is +inf.
+        Points = "points",
+        /// `f32` (N, H, W, 3): the same as (forward, left, up) from the camera. A miss is +inf.
+        CameraPoints = "camera_points",
     }
 }
 
@@ -119,7 +123,7 @@ impl Output {
     pub const fn channels(self) -> usize {
         match self {
             Self::Rgb => 4,
-            Self::RgbFloat | Self::Normals => 3,
+            Self::RgbFloat | Self::Normals | Self::Points | Self::CameraPoints => 3,
             Self::FlowBackward | Self::FlowForward => 2,
             _ => 1,
         }

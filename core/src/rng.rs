@@ -149,6 +149,13 @@ impl<L: Lanes> HashedStream<L> {
     pub fn uniform(self, dimension: impl Into<Uint<L>>) -> Float<L> {
         (self.branch(dimension.into()).state >> 8).to_float() * pow2(-24)
     }
+
+    /// Two independent standard normal numbers, from a dimension and the next, by the Box-Muller transform.
+    pub fn normals(self, dimension: u32) -> [Float<L>; 2] {
+        let radius = ((1.0 - self.uniform(dimension)).log2() * (-2.0 * core::f32::consts::LN_2)).sqrt();
+        let (sin, cos) = (self.uniform(dimension + 1) * core::f32::consts::TAU).sin_cos();
+        [radius * cos, radius * sin]
+    }
 }
 
 /// The finaliser of MurmurHash3: a bijection in which each input bit flips half of the output bits.

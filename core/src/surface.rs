@@ -36,8 +36,9 @@ pub struct Facet<L: Lanes> {
     pub vertices: [Vertex<L>; 3],
     /// Its mesh.
     pub mesh: Mesh<L>,
+    /// The address of its material.
+    pub material: Uint<L>,
     indices: [Uint<L>; 3],
-    material: Uint<L>,
 }
 
 /// The value between three corners' values at the given weights on the second and third.

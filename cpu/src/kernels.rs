@@ -5,8 +5,9 @@ use crate::simd::{LANE_INDICES, Row, Vector, WIDTH, first};
 use crate::tile::{Area, BLOCKS, SIDE, Tile, TileMemory};
 use crate::tree::Trees;
 use crate::walk::{Entry, Geometry, STACK_ENTRIES};
-use bitray_core::kernel::{self, Cast, Context, Film, Image, Kernel, Parameters, Pixel};
+use bitray_core::kernel::{self, Cast, Context, Film, FirstHit, Image, Kernel, Parameters, Pixel};
 use bitray_core::lanes::{Host, State, Uint, each, lanes};
+use bitray_core::sensor::Optics;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
@@ -106,27 +107,38 @@ fn render_tile<L: Vector>(
         }
         let (tracer, samples) =
             (WideTracer { trees, stack: &scratch.stack }, first(image.sample_count(&context.parameters)));
+        let any_pixel = Pixel { camera, place: [0.into(); 2], outputs: image.outputs };
+        let has_lens =
+            L::bits(Optics::new(&context, &context.parameters.view(l, 0.into(), camera)).is_pinhole(l)) == 0;
+        if has_lens || features.rolling_shutter {
+            // These rays do not form one frustum.
+            for block in area.blocks() {
+                let (place, exists) = area.pixels(block);
+                l.when(exists, (), |l| image.render(l, &context, &tracer, &Pixel { place, ..any_pixel }));
+            }
+            return;
+        }
         for index in 0..samples {
-            let sample = image.sample(l, &context.parameters, camera, index.into());
+            let sample = image.sample(l, &context, &any_pixel, index.into());
             let geometry = Geometry { context: &context, world: &sample.view.world, trees };
             let tile = Tile::walk(l, geometry, &sample, area, &mut scratch.tile, &scratch.stack);
             for block in area.blocks() {
                 let (place, exists) = area.pixels(block);
-                let (pixel, stored) = (Pixel { camera, place }, &mut scratch.films[block]);
+                let (pixel, stored) = (Pixel { place, ..any_pixel }, &mut scratch.films[block]);
                 l.when(exists, (), |l| {
-                    let hit = tile.hits(block);
+                    let first = FirstHit { sample: &sample, sight: tile.sight(place), hit: tile.hits(block) };
                     let film = if index == 0 {
                         Film::zero()
                     } else {
                         Film::from_words(&each(stored.each_ref(), |row| L::uints(&row.0)))
                     };
-                    let film = image.expose(l, &context, &tracer, &pixel, &sample, hit, film);
+                    let film = image.expose(l, &context, &tracer, &pixel, &first, film);
                     if index + 1 < samples {
                         let mut words = [Uint::from(0); FILM_WORDS];
                         film.to_words(&mut words);
                         *stored = each(words, |word| L::uint_row(word));
                     } else if image.multisampled {
-                        image.develop(l, &context.parameters, &pixel, film);
+                        image.develop(l, &context, &pixel, film);
                     }
                 });
             }

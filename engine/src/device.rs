@@ -1,8 +1,8 @@
 //! An open device, and its library.
 
-use crate::Error;
 use crate::backend::{Backend, DeviceInfo};
 use crate::library::{AssetHandle, Flatten, LibraryUsage, SceneHandle, Store};
+use crate::{Error, RayTable, RaysHandle};
 use bitray_core::kernel::{Kernel, Parameters, self_test};
 use bitray_core::lanes::{Host, State, Uint};
 use bitray_core::layout::Buffer;
@@ -71,6 +71,11 @@ impl Device {
     /// Likewise for an asset, which any renderer on this device can then spawn.
     pub fn load_asset(&self, asset: &Asset) -> Result<AssetHandle, Error> {
         AssetHandle::load(&self.store, asset)
+    }
+
+    /// Likewise for a table of rays, which any camera on this device can then use as its [lens](crate::Lens::Table).
+    pub fn load_rays(&self, table: &RayTable) -> Result<RaysHandle, Error> {
+        RaysHandle::load(&self.store, table)
     }
 
     /// How much the library holds.

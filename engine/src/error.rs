@@ -101,6 +101,15 @@ pub enum Error {
         slot: u32,
     },
 
+    /// A variation turned out to be bad on the device. It was left out, and the rest of the frame is good.
+    #[error(
+        "camera {camera} has a look, a light change or an atmosphere that is not valid, and was left out"
+    )]
+    BadVariation {
+        /// One of the cameras at fault.
+        camera: u32,
+    },
+
     /// An overlay has no room for an asset.
     #[error(
         "overlay {overlay} has no {parts} free slots in a row; despawn something or raise slots_per_overlay"

@@ -55,6 +55,8 @@ impl<'a> Frame<'a> {
         flow_forward_status: FlowForwardStatus as u32,
         probe_distance: ProbeDistance as f32,
         probe_hit: ProbeHit as u32,
+        points: Points as [f32; 3],
+        camera_points: CameraPoints as [f32; 3],
     }
 
     /// The settings that it was rendered with.

@@ -1,6 +1,6 @@
 //! What a renderer renders.
 
-use crate::Error;
+use crate::{Error, RollingShutter};
 use bitray_core::{Fidelity, Output, Outputs};
 
 /// The size of a batch, and what to make of it.
@@ -34,6 +34,8 @@ pub struct Settings {
     pub anti_aliasing: u32,
     /// Colour takes this many samples between shutter open and close; with 0, one at shutter close.
     pub blur: u32,
+    /// How lines are exposed one after the other, if they are. It rules out optical flow.
+    pub rolling_shutter: Option<RollingShutter>,
     /// The number of probes of each camera, for the probe outputs.
     pub probes: u32,
     /// The number of overlays.
@@ -56,6 +58,7 @@ impl Default for Settings {
             alpha_masks: true,
             anti_aliasing: 1,
             blur: 0,
+            rolling_shutter: None,
             probes: 0,
             overlays: 0,
             slots_per_overlay: 0,
@@ -100,6 +103,12 @@ impl Settings {
                 format_args!("from {least} to {most}"),
             )?;
         }
+        if let Some(shutter) = &self.rolling_shutter {
+            shutter.validate(self.blur)?;
+            if self.has_flow() {
+                return Err(Error::Unsupported("optical flow is not defined under a rolling shutter"));
+            }
+        }
         if self.probes > 0 && !self.outputs.intersects(Outputs::PROBES) {
             return Err(Error::Unsupported("probes need the output probe_distance or probe_hit"));
         }
@@ -130,8 +139,13 @@ impl Settings {
         self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD))
     }
 
+    /// The number of moments within the exposure.
+    pub(crate) fn times(&self) -> u32 {
+        self.rolling_shutter.map_or(self.blur, |shutter| shutter.steps)
+    }
+
     /// The number of moments at which the world is placed.
     pub(crate) fn moments(&self) -> u32 {
-        1 + self.blur + u32::from(self.has_flow())
+        1 + self.times() + u32::from(self.has_flow())
     }
 }

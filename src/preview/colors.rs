@@ -32,7 +32,19 @@ pub fn colorize(output: Output, words: &[u32]) -> Vec<[u8; 4]> {
         Output::FlowBackwardStatus | Output::FlowForwardStatus => {
             labels(|status| STATUSES.get(status as usize).copied().unwrap_or(BLACK))
         }
+        Output::Points | Output::CameraPoints => {
+            floats.as_chunks().0.iter().map(|&point| point_color(point)).collect()
+        }
         Output::ProbeHit => labels(|hit| if hit == 0 { BLACK } else { GREEN }),
+    }
+}
+
+/// Red, green and blue rise along x, y and z, and start again at each metre.
+fn point_color(point: [f32; 3]) -> Rgba {
+    if point[0].is_finite() {
+        opaque(point.map(|value| 0.15 + 0.85 * (value - value.floor())))
+    } else {
+        BLACK
     }
 }
 

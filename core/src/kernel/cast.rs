@@ -1,7 +1,7 @@
 //! Rays that belong to no pixel: probes, users' own rays, and tests for free space.
 
 use super::Context;
-use super::image::distance_bits;
+use super::labels::distance_bits;
 use crate::bvh::{Bounds, BoxTransform, Leaf, MARGIN, Search, search};
 use crate::hit::{FAR, Hit, NEAREST, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
@@ -69,10 +69,8 @@ pub fn probes<L: Lanes>(
     let (camera, probe) = index.div_rem(parameters.probes);
     l.when(parameters.wants(l, camera, outputs), (), |l| {
         let view = parameters.view(l, 0.into(), camera);
-        let (forward, left) = (view.pinhole.projection()[2].normalize(), -view.pinhole.steps[0].normalize());
-        let local = Vec3::load(l, Buffer::ProbeDirections, probe);
         let direction =
-            (forward * local.x + left * local.y + forward.cross(left) * local.z).normalize().tidy();
+            view.pinhole.frame().vector(Vec3::load(l, Buffer::ProbeDirections, probe)).normalize().tidy();
         let query = Query {
             ray: Ray::new(view.pinhole.origin, direction),
             start: Hit::none(NEAREST),

@@ -1,11 +1,12 @@
 //! Optical flow: where a pixel's surface point is in the other frame.
 
-use super::{Context, Features, Image, Pixel, Sample};
-use crate::camera::Pinhole;
+use super::{Context, Features, FirstHit, Pixel};
+use crate::camera::View;
 use crate::hit::{Hit, NEAREST, Ray, Triangle};
-use crate::lanes::{Float, Lanes, Mask, Uint, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::NONE;
 use crate::math::pow2;
+use crate::sensor::Optics;
 use crate::surface::{Facet, load_instance};
 use crate::trace::{Query, Stop, Tracer};
 use crate::{FlowStatus, Output, Outputs};
@@ -13,87 +14,110 @@ use crate::{FlowStatus, Output, Outputs};
 /// What is nearer than a point by this share of its depth hides it; its own surface does not.
 const OCCLUSION_TOLERANCE: f32 = pow2(-10);
 
-/// Writes a pixel's flow and status, from the frame of `sample` to the other one.
+/// A surface point in the other frame.
+#[derive(Clone, Copy, State)]
+struct Moved<L: Lanes> {
+    /// How far its image has moved.
+    vector: [Float<L>; 2],
+    /// Where it is, relative to the camera, and its t.
+    point: Vec3<L>,
+    t: Float<L>,
+}
+
+/// Writes a pixel's flow and status, from the frame of its sample to the other one.
 #[lanes]
 pub fn write<L: Lanes>(
     l: L,
     context: &Context<L>,
     tracer: &impl Tracer<L>,
-    image: Image,
     pixel: &Pixel<L>,
-    sample: &Sample<L>,
-    hit: Hit<L>,
+    first: &FirstHit<L>,
 ) {
-    let parameters = &context.parameters;
-    let (vector_output, status_output, other_moment) = if image.outputs.intersects(Outputs::FORWARD) {
+    let (parameters, hit) = (&context.parameters, first.hit);
+    let (vector_output, status_output, other_moment) = if pixel.outputs.intersects(Outputs::FORWARD) {
         (Output::FlowForward, Output::FlowForwardStatus, 0.into())
     } else {
         (Output::FlowBackward, Output::FlowBackwardStatus, parameters.previous_moment())
     };
-    let (here, there) = (&sample.view, parameters.view(l, other_moment, pixel.camera));
+    let there = parameters.view(l, other_moment, pixel.camera);
     let mut exists = hit.exists();
     if context.features.overlays {
         // A part with a bad pose at the other moment is hidden there.
-        let moving = exists & hit.instance.ge(here.world.scene.instance_count);
+        let moving = exists & hit.instance.ge(there.world.scene.instance_count);
         exists =
             l.when(moving, exists, |l| load_instance(l, context, &there.world, hit.instance).tree.ne(NONE));
     }
+    let moved = l.when(exists, Moved::zero(), |l| follow(l, context, first, &there));
+    pixel.write(l, parameters, vector_output, |_| each(moved.vector, |value| value.to_bits()));
 
-    let (vector, (depth, reach)) = l.when(exists, ([Float::from(0.0); 2], (0.0.into(), 0.0.into())), |l| {
-        let corners = Facet::load(l, context, &here.world, hit).corners;
-        let weights = sample.query(parameters, pixel.place).ray.cross(corners).weights();
-        let moved = if context.features.overlays {
-            Facet::load(l, context, &there.world, hit).corners
-        } else {
-            corners
-        };
-        // Both ends go through the same arithmetic, so what stands still has a flow of exactly zero.
-        let ((start, _), (end, depth)) =
-            (project(&here.pinhole, corners, weights), project(&there.pinhole, moved, weights));
-        let vector = each([0, 1], |axis| depth.gt(NEAREST).select((end[axis] - start[axis]).tidy(), 0.0));
-        (vector, (depth, moved.at(weights).reach()))
-    });
-    image.write(l, parameters, pixel, vector_output, |_| each(vector, |value| value.to_bits()));
-
-    image.write(l, parameters, pixel, status_output, |l| {
-        let start = sample.position(pixel.place);
-        let end = each([0, 1], |axis| start[axis] + vector[axis]);
+    pixel.write(l, parameters, status_output, |l| {
+        let start = first.sample.position(pixel.place);
+        let end = each([0, 1], |axis| start[axis] + moved.vector[axis]);
         let [across, down] =
             each([0, 1], |axis| end[axis].ge(0.0) & end[axis].le(parameters.size[axis].to_float()));
-        let unclipped = (depth * (1.0 + OCCLUSION_TOLERANCE)).gt(parameters.near)
-            & (depth * (1.0 - OCCLUSION_TOLERANCE)).le(parameters.far);
-        let in_frame = across & down & unclipped;
-        let occluded = l.when(exists & depth.gt(NEAREST) & in_frame, Mask::from(false), |l| {
-            let ray = Ray::new(there.pinhole.origin, there.pinhole.direction(end));
-            let far = (depth * (1.0 - OCCLUSION_TOLERANCE) - reach * pow2(-21)).max(NEAREST);
-            let query = Query { ray, start: Hit { t: parameters.near, ..hit }, far };
-            // Translucent surfaces are solid to flow, whether or not this pass also shades.
-            let solid =
-                Context { features: Features { translucency: false, ..context.features }, ..*context };
-            tracer.trace(l, &solid, &there.world, &query, Stop::Any).exists()
-        });
-        let mut status = Uint::from(FlowStatus::Valid as u32);
-        for (applies, value) in [
-            (occluded, FlowStatus::Occluded),
-            (!in_frame, FlowStatus::OutOfFrame),
-            (depth.le(NEAREST), FlowStatus::Behind),
-            (!exists, FlowStatus::Miss),
-        ] {
-            status = applies.select(Uint::from(value as u32), status);
-        }
-        [status]
+        let unclipped = (moved.t * (1.0 + OCCLUSION_TOLERANCE)).gt(parameters.near)
+            & (moved.t * (1.0 - OCCLUSION_TOLERANCE)).le(parameters.far);
+        let status =
+            l.when(moved.t.gt(NEAREST) & across & down & unclipped, code(FlowStatus::OutOfFrame), |l| {
+                look_for(l, context, tracer, &there, end, &moved, hit)
+            });
+        [exists.select(moved.t.gt(NEAREST).select(status, code(FlowStatus::Behind)), code(FlowStatus::Miss))]
     });
 }
 
-/// The image position and the depth of a point of a triangle.
 #[lanes]
-fn project<L: Lanes>(
-    pinhole: &Pinhole<L>,
-    corners: Triangle<L>,
-    weights: [Float<L>; 2],
-) -> ([Float<L>; 2], Float<L>) {
-    let point = corners.relative_to(pinhole.origin).at(weights);
-    let [x, y, depth] = each(pinhole.projection(), |row| row.dot(point));
-    let scale = depth.max(NEAREST).recip();
-    ([x * scale, y * scale], depth)
+fn code<L: Lanes>(status: FlowStatus) -> Uint<L> {
+    (status as u32).into()
+}
+
+#[lanes]
+fn follow<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &View<L>) -> Moved<L> {
+    let here = &first.sample.view;
+    let corners = Facet::load(l, context, &here.world, first.hit).corners;
+    let weights = Ray::new(first.sight.origin, first.sight.direction).cross(corners).weights();
+    let moved = if context.features.overlays {
+        Facet::load(l, context, &there.world, first.hit).corners
+    } else {
+        corners
+    };
+    // Both ends go through the same arithmetic, so what stands still has a flow of exactly zero.
+    let project = |view: &View<L>, corners: Triangle<L>| {
+        let point = corners.relative_to(view.pinhole.origin).at(weights);
+        (l.outlined(|l| Optics::new(context, view).project(l, point)), point)
+    };
+    let (((start, _), _), ((end, t), point)) = (project(here, corners), project(there, moved));
+    Moved {
+        vector: each([0, 1], |axis| t.gt(NEAREST).select((end[axis] - start[axis]).tidy(), 0.0)),
+        point,
+        t,
+    }
+}
+
+/// The status of a point whose place lies within the other image.
+#[lanes]
+fn look_for<L: Lanes>(
+    l: L,
+    context: &Context<L>,
+    tracer: &impl Tracer<L>,
+    there: &View<L>,
+    place: [Float<L>; 2],
+    moved: &Moved<L>,
+    hit: Hit<L>,
+) -> Uint<L> {
+    let optics = Optics::new(context, there);
+    let sight = optics.sight(l, place);
+    // Far outside its field, a distortion model folds points back into the image.
+    let astray = ((sight.origin - there.pinhole.origin) + sight.direction * moved.t - moved.point).reach();
+    let rounding = (there.pinhole.origin + moved.point).reach() * pow2(-21);
+    let seen: Mask<L> =
+        optics.is_pinhole(l) | (sight.exists & astray.le(moved.point.reach() * pow2(-7) + rounding));
+    l.when(seen, code(FlowStatus::OutOfFrame), |l| {
+        let far = (moved.t * (1.0 - OCCLUSION_TOLERANCE) - rounding).max(NEAREST);
+        let start = Hit { t: context.parameters.near, ..hit };
+        let query = Query { ray: Ray::new(sight.origin, sight.direction), start, far };
+        // Translucent surfaces are solid to flow, whether or not this pass also shades.
+        let solid = Context { features: Features { translucency: false, ..context.features }, ..*context };
+        let hidden = tracer.trace(l, &solid, &there.world, &query, Stop::Any).exists();
+        hidden.select(code(FlowStatus::Occluded), code(FlowStatus::Valid))
+    })
 }

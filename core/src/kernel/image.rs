@@ -1,17 +1,17 @@
-//! From a pixel's first hit to its outputs.
+//! From a pixel's samples to its outputs.
 //!
 //! A backend that finds first hits its own way calls [`Image::sample`], [`Image::expose`] and
-//! [`Image::develop`] as [`Image::run`] does.
+//! [`Image::develop`] as [`Image::render`] does.
 
-use super::{BLOCK, Context, Parameters, flow};
+use super::{BLOCK, Context, Parameters, flow, labels};
 use crate::camera::View;
-use crate::hit::{Hit, Ray};
-use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::hit::Hit;
+use crate::lanes::{Float, Lanes, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE};
+use crate::sensor::{Noise, Optics, Sight};
 use crate::shade::Shader;
 use crate::shade::color::{Mean, encode_srgb, quantize};
-use crate::surface::{Facet, load_instance};
-use crate::trace::{Query, Stop, Tracer};
+use crate::trace::{Stop, Tracer};
 use crate::{Fidelity, Output, Outputs};
 
 /// One pass over every pixel.
@@ -27,13 +27,15 @@ pub struct Image {
     pub multisampled: bool,
 }
 
-/// A pixel of a camera.
+/// A pixel of a camera, in one pass.
 #[derive(Clone, Copy)]
 pub struct Pixel<L: Lanes> {
     /// The camera's index.
     pub camera: Uint<L>,
     /// Its column and row.
     pub place: [Uint<L>; 2],
+    /// The pass's outputs.
+    pub outputs: Outputs,
 }
 
 /// One of the rays that each pixel of a camera takes.
@@ -46,6 +48,16 @@ pub struct Sample<L: Lanes> {
     /// The index of its blur sample, and of its place in the grid.
     time: Uint<L>,
     cell: Uint<L>,
+}
+
+/// A sample's ray for one pixel, and the first thing that it hits.
+pub struct FirstHit<'a, L: Lanes> {
+    /// The sample.
+    pub sample: &'a Sample<L>,
+    /// Its ray.
+    pub sight: Sight<L>,
+    /// Its hit.
+    pub hit: Hit<L>,
 }
 
 /// The light that a pixel has gathered so far.
@@ -62,12 +74,35 @@ impl<L: Lanes> Sample<L> {
     pub fn position(&self, place: [Uint<L>; 2]) -> [Float<L>; 2] {
         each([0, 1], |axis| place[axis].to_float() + self.offset[axis])
     }
+}
 
-    /// What it asks of a walk, for the pixel at `place`.
-    pub fn query(&self, parameters: &Parameters<L>, place: [Uint<L>; 2]) -> Query<L> {
-        let pinhole = &self.view.pinhole;
-        let ray = Ray::new(pinhole.origin, pinhole.direction(self.position(place)));
-        Query { ray, start: Hit::none(parameters.near), far: parameters.far }
+#[lanes]
+impl<L: Lanes> Pixel<L> {
+    /// Computes and writes one output, if this pass and this camera have it.
+    pub(super) fn write<const N: usize>(
+        &self,
+        l: L,
+        parameters: &Parameters<L>,
+        output: Output,
+        words: impl FnOnce(L) -> [Uint<L>; N],
+    ) {
+        if self.outputs.contains(output) {
+            let ([width, height], [x, y]) = (parameters.size, self.place);
+            let row = parameters.row(l, self.camera, output);
+            l.when(row.ne(NONE), (), |l| {
+                l.store_words(Buffer::Output(output), ((row * height + y) * width + x) * N as u32, &words(l));
+            });
+        }
+    }
+
+    fn write_color(&self, l: L, context: &Context<L>, radiance: Vec3<L>) {
+        l.outlined(|l| {
+            let encoded = Noise::color(l, context, self, radiance).map(|value| encode_srgb(value));
+            self.write(l, &context.parameters, Output::Rgb, |_| [quantize(encoded)]);
+            self.write(l, &context.parameters, Output::RgbFloat, |_| {
+                each(encoded.to_array(), |value| value.to_bits())
+            });
+        });
     }
 }
 
@@ -83,29 +118,32 @@ impl Image {
         let place = [column * BLOCK[0] + (index & 7), row * BLOCK[1] + ((index >> 3) & 3)];
         let in_image = place[0].lt(parameters.size[0]) & place[1].lt(parameters.size[1]);
         l.when(in_image & parameters.wants(l, camera, self.outputs), (), |l| {
-            let pixel = Pixel { camera, place };
-            let take = |l: L, index: Uint<L>, film: Film<L>| {
-                let sample = self.sample(l, parameters, camera, index);
+            self.render(l, context, tracer, &Pixel { camera, place, outputs: self.outputs });
+        });
+    }
+
+    /// Renders a pixel, tracing each of its samples on its own.
+    pub fn render<L: Lanes>(self, l: L, context: &Context<L>, tracer: &impl Tracer<L>, pixel: &Pixel<L>) {
+        let take = |l: L, index: Uint<L>, film: Film<L>| {
+            l.outlined(|l| {
+                let sample = self.sample(l, context, pixel, index);
+                let sight = Optics::new(context, &sample.view).sight(l, sample.position(pixel.place));
                 let hit = tracer.trace(
                     l,
                     context,
                     &sample.view.world,
-                    &sample.query(parameters, place),
+                    &sight.query(&context.parameters),
                     Stop::Nearest,
                 );
-                self.expose(l, context, tracer, &pixel, &sample, hit, film)
-            };
-            if self.multisampled {
-                self.develop(
-                    l,
-                    parameters,
-                    &pixel,
-                    l.fold(self.sample_count(parameters), Film::zero(), take),
-                );
-            } else {
-                take(l, 0.into(), Film::zero());
-            }
-        });
+                self.expose(l, context, tracer, pixel, &FirstHit { sample: &sample, sight, hit }, film)
+            })
+        };
+        if self.multisampled {
+            let film = l.fold(self.sample_count(&context.parameters), Film::zero(), take);
+            self.develop(l, context, pixel, film);
+        } else {
+            take(l, 0.into(), Film::zero());
+        }
     }
 
     /// The number of rays that each pixel takes.
@@ -117,64 +155,52 @@ impl Image {
         }
     }
 
-    /// One of those, for a camera.
-    pub fn sample<L: Lanes>(
-        self,
-        l: L,
-        parameters: &Parameters<L>,
-        camera: Uint<L>,
-        index: Uint<L>,
-    ) -> Sample<L> {
-        if !self.multisampled {
-            let moment = if self.outputs.intersects(Outputs::FORWARD) {
-                parameters.previous_moment()
-            } else {
-                0.into()
-            };
-            return Sample {
-                view: parameters.view(l, moment, camera),
-                offset: [0.5.into(); 2],
-                time: index,
-                cell: index,
-            };
+    /// One of those. Without a rolling shutter, it is the same for all of a camera's pixels.
+    pub fn sample<L: Lanes>(self, l: L, context: &Context<L>, pixel: &Pixel<L>, index: Uint<L>) -> Sample<L> {
+        let parameters = &context.parameters;
+        let (mut time, mut cell, mut offset) = (index, index, [Float::from(0.5); 2]);
+        let mut moment =
+            if self.outputs.intersects(Outputs::FORWARD) { parameters.previous_moment() } else { 0.into() };
+        let mut exposed = Float::from(1.0);
+        if self.multisampled {
+            (time, cell) = index.div_rem(parameters.grid * parameters.grid);
+            let (row, column) = cell.div_rem(parameters.grid);
+            offset = each([column, row], |k| (k.to_float() + 0.5) * parameters.grid_step);
+            moment = parameters.blur.is_nonzero().select(time + 1, 0);
+            exposed = (time.to_float() + 0.5) * parameters.blur_step;
         }
-        let (time, cell) = index.div_rem(parameters.grid * parameters.grid);
-        let (row, column) = cell.div_rem(parameters.grid);
-        let offset = each([column, row], |k| (k.to_float() + 0.5) * parameters.grid_step);
-        Sample {
-            view: parameters.view(l, parameters.blur.is_nonzero().select(time + 1, 0), camera),
-            offset,
-            time,
-            cell,
+        if context.features.rolling_shutter {
+            moment = parameters.rolling_moment(pixel.place, exposed);
         }
+        Sample { view: parameters.view(l, moment, pixel.camera), offset, time, cell }
     }
 
     /// Takes in a sample's first hit. A pass of one sample writes its outputs here; others add to the film.
-    #[expect(clippy::too_many_arguments, reason = "backends hold each of these for a different span")]
     pub fn expose<L: Lanes>(
         self,
         l: L,
         context: &Context<L>,
         tracer: &impl Tracer<L>,
         pixel: &Pixel<L>,
-        sample: &Sample<L>,
-        hit: Hit<L>,
+        first: &FirstHit<L>,
         film: Film<L>,
     ) -> Film<L> {
-        let (parameters, view) = (&context.parameters, &sample.view);
-        let direction = view.pinhole.direction(sample.position(pixel.place));
-        self.write_labels(l, context, pixel, view, direction, hit);
+        let (parameters, FirstHit { sample, sight, hit }) = (&context.parameters, first);
+        labels::write(l, context, pixel, &sample.view, sight, *hit);
         if self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD)) {
-            l.outlined(|l| flow::write(l, context, tracer, self, pixel, sample, hit));
+            l.outlined(|l| flow::write(l, context, tracer, pixel, first));
         }
         if !self.outputs.intersects(Outputs::COLOR) {
             return film;
         }
         l.when(parameters.wants(l, pixel.camera, self.outputs.intersection(Outputs::COLOR)), film, |l| {
-            let shader = Shader { context, tracer, view, fidelity: self.fidelity, pixel: pixel.place };
-            let radiance = l.outlined(|l| shader.radiance(l, direction, hit)) * view.exposure;
+            let shader =
+                Shader { context, tracer, view: &sample.view, fidelity: self.fidelity, pixel: pixel.place };
+            let radiance = l.when(sight.exists, Vec3::splat(0.0), |l| {
+                l.outlined(|l| shader.radiance(l, sample.position(pixel.place), sight, *hit))
+            });
             if !self.multisampled {
-                self.write_color(l, parameters, pixel, radiance);
+                pixel.write_color(l, context, radiance);
                 return film;
             }
             let over_grid = film.over_grid.add(radiance, sample.cell.eq(0));
@@ -188,67 +214,7 @@ impl Image {
     }
 
     /// Writes the colour of a multisampled pixel that has taken in all its samples, in order.
-    pub fn develop<L: Lanes>(self, l: L, parameters: &Parameters<L>, pixel: &Pixel<L>, film: Film<L>) {
-        self.write_color(l, parameters, pixel, film.over_time.value(parameters.blur_step));
+    pub fn develop<L: Lanes>(self, l: L, context: &Context<L>, pixel: &Pixel<L>, film: Film<L>) {
+        pixel.write_color(l, context, film.over_time.value(context.parameters.blur_step));
     }
-
-    fn write_color<L: Lanes>(self, l: L, parameters: &Parameters<L>, pixel: &Pixel<L>, radiance: Vec3<L>) {
-        l.outlined(|l| {
-            let encoded = radiance.map(|value| encode_srgb(value));
-            self.write(l, parameters, pixel, Output::Rgb, |_| [quantize(encoded)]);
-            self.write(l, parameters, pixel, Output::RgbFloat, |_| {
-                each(encoded.to_array(), |value| value.to_bits())
-            });
-        });
-    }
-
-    fn write_labels<L: Lanes>(
-        self,
-        l: L,
-        context: &Context<L>,
-        pixel: &Pixel<L>,
-        view: &View<L>,
-        direction: Vec3<L>,
-        hit: Hit<L>,
-    ) {
-        let parameters = &context.parameters;
-        self.write(l, parameters, pixel, Output::Depth, |_| [distance_bits(hit.exists(), hit.t)]);
-        self.write(l, parameters, pixel, Output::Range, |_| {
-            [distance_bits(hit.exists(), hit.t * direction.dot(direction).sqrt())]
-        });
-        self.write(l, parameters, pixel, Output::Instance, |_| [hit.instance]);
-        self.write(l, parameters, pixel, Output::Semantic, |l| {
-            [l.when(hit.exists(), NONE.into(), |l| {
-                load_instance(l, context, &view.world, hit.instance).class
-            })]
-        });
-        self.write(l, parameters, pixel, Output::Normals, |l| {
-            let normal = |l| Facet::load(l, context, &view.world, hit).plane(direction).facing.tidy();
-            each(l.when(hit.exists(), Vec3::splat(0.0), normal).to_array(), |value| value.to_bits())
-        });
-    }
-
-    /// Computes and writes one output of a pixel, if this pass and that camera have it.
-    pub(super) fn write<L: Lanes, const N: usize>(
-        self,
-        l: L,
-        parameters: &Parameters<L>,
-        pixel: &Pixel<L>,
-        output: Output,
-        words: impl FnOnce(L) -> [Uint<L>; N],
-    ) {
-        if self.outputs.contains(output) {
-            let ([width, height], [x, y]) = (parameters.size, pixel.place);
-            let row = parameters.row(l, pixel.camera, output);
-            l.when(row.ne(NONE), (), |l| {
-                l.store_words(Buffer::Output(output), ((row * height + y) * width + x) * N as u32, &words(l));
-            });
-        }
-    }
-}
-
-/// The bits of a distance, or of +inf for a miss.
-#[lanes]
-pub(super) fn distance_bits<L: Lanes>(exists: Mask<L>, distance: Float<L>) -> Uint<L> {
-    exists.select(distance.to_bits(), f32::INFINITY.to_bits())
 }

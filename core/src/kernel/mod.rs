@@ -3,13 +3,14 @@
 mod cast;
 mod flow;
 mod image;
+mod labels;
 mod overlays;
 mod parameters;
 pub mod self_test;
 mod views;
 
 pub use cast::{Answer, Cast, CastRay, cast, probes};
-pub use image::{Film, Image, Pixel, Sample};
+pub use image::{Film, FirstHit, Image, Pixel, Sample};
 pub use overlays::{is_valid_joint, is_valid_pose, is_valid_scale};
 pub use parameters::{BLOCK, Parameters};
 
@@ -42,7 +43,7 @@ pub enum Kernel {
 }
 
 /// What the geometry in play needs. A feature that is on but not needed costs time and changes no bit,
-/// except that without `alpha_masks` masked surfaces are solid.
+/// except for two settings: without `alpha_masks` masked surfaces are solid, and `rolling_shutter` rolls it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features {
     /// Static instances that are not flattened.
@@ -55,6 +56,14 @@ pub struct Features {
     pub translucency: bool,
     /// Materials smooth enough to mirror.
     pub mirrors: bool,
+    /// Lenses other than pinholes.
+    pub lenses: bool,
+    /// Lines that are exposed one after the other.
+    pub rolling_shutter: bool,
+    /// Sensor noise.
+    pub noise: bool,
+    /// Cameras' own changes to lights and materials.
+    pub variations: bool,
 }
 
 impl Features {
@@ -66,6 +75,10 @@ impl Features {
             alpha_masks: self.alpha_masks | other.alpha_masks,
             translucency: self.translucency | other.translucency,
             mirrors: self.mirrors | other.mirrors,
+            lenses: self.lenses | other.lenses,
+            rolling_shutter: self.rolling_shutter | other.rolling_shutter,
+            noise: self.noise | other.noise,
+            variations: self.variations | other.variations,
         }
     }
 }

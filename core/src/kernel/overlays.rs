@@ -77,8 +77,8 @@ struct Inputs<'a, L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Inputs<'_, L> {
-    fn is_blur_sample(&self) -> Mask<L> {
-        (self.moment - 1).lt(self.parameters.blur)
+    fn is_within_exposure(&self) -> Mask<L> {
+        (self.moment - 1).lt(self.parameters.times)
     }
 
     fn share(&self) -> Float<L> {
@@ -92,7 +92,7 @@ impl<L: Lanes> Inputs<'_, L> {
             (wanted & self.flags.has(field.given(input))).select(Uint::from(input as u32), otherwise)
         };
         let end = pick(is_previous, InputMoment::Previous, (InputMoment::Close as u32).into());
-        [pick(self.is_blur_sample(), InputMoment::Open, end), end]
+        [pick(self.is_within_exposure(), InputMoment::Open, end), end]
     }
 
     fn load(&self, l: L, input: Uint<L>, slot: Uint<L>) -> SlotPose<L> {
@@ -158,7 +158,7 @@ impl<L: Lanes> Inputs<'_, L> {
 
     /// The map from a part's frame to the world.
     fn frame(&self, l: L, slot: Uint<L>) -> (Mask<L>, Affine<L>) {
-        let sampled = self.flags.has(slot_flags::SAMPLED) & self.is_blur_sample();
+        let sampled = self.flags.has(slot_flags::SAMPLED) & self.is_within_exposure();
         let direct = self.flags.has(slot_flags::DIRECT) | sampled;
         let sample = self.moment + (InputMoment::FirstSample as u32 - 1);
         let span = sampled.select([sample; 2], self.span(Field::Base));

@@ -31,6 +31,28 @@ pub struct Parameters<L: Lanes> {
     pub blur: Uint<L>,
     /// One over that, or 1.
     pub blur_step: Float<L>,
+    /// The number of moments within the exposure: the blur samples, or a rolling shutter's steps.
+    pub times: Uint<L>,
+    /// One over that, or 1.
+    pub time_step: Float<L>,
+    /// The share of the time from open to close by which a rolling shutter's last line lags its first.
+    pub readout: Float<L>,
+    /// 1 if those lines are rows, and 0 if they are columns.
+    pub readout_axis: Uint<L>,
+    /// The seed of the noise, low word first.
+    pub seed: [Uint<L>; 2],
+    /// The frame's number.
+    pub frame: Uint<L>,
+    /// The number of light changes of each camera.
+    pub light_changes: Uint<L>,
+    /// The number of looks of each camera.
+    pub look_groups: Uint<L>,
+    /// The number of subjects named by id or slot, and by class.
+    pub subjects: [Uint<L>; 2],
+    /// The library address of the materials that looks can choose.
+    pub palette: Uint<L>,
+    /// How many there are.
+    pub palette_length: Uint<L>,
     /// The number of probes of each camera.
     pub probes: Uint<L>,
     /// The distance in quads from one rig to the next.
@@ -78,12 +100,20 @@ impl<L: Lanes> Parameters<L> {
 
     /// The moment of the previous frame.
     pub fn previous_moment(&self) -> Uint<L> {
-        self.blur + 1
+        self.times + 1
     }
 
-    /// How far through the exposure a blur sample's moment is.
+    /// How far through the exposure a moment within it is.
     pub fn shutter_share(&self, moment: Uint<L>) -> Float<L> {
-        (moment.to_float() - 0.5) * self.blur_step
+        (moment.to_float() - 0.5) * self.time_step
+    }
+
+    /// The moment nearest to when a pixel's line is a share of the way through its own exposure.
+    pub fn rolling_moment(&self, place: [Uint<L>; 2], exposed: Float<L>) -> Uint<L> {
+        let (line, step) =
+            self.readout_axis.eq(1).select((place[1], self.pixel_step[1]), (place[0], self.pixel_step[0]));
+        let share = (line.to_float() + 0.5) * step * self.readout + exposed * (1.0 - self.readout);
+        (share * self.times.to_float()).truncate().signed_min(self.times - 1) + 1
     }
 
     /// A camera's view at a moment.

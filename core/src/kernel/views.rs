@@ -33,7 +33,7 @@ pub fn prepare<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
         overlay_count: valid.select(rig.overlay_count, 0),
     };
     let steps = each([0, 1], |axis| pinhole.steps[axis] * parameters.pixel_step[axis]);
-    let environment = rig.scene + Scene::<L>::QUADS;
-    let view = View { pinhole: Pinhole { steps, ..pinhole }, world, environment, exposure: rig.exposure };
+    let Rig { environment, exposure, .. } = rig;
+    let view = View { pinhole: Pinhole { steps, ..pinhole }, world, environment, camera, exposure };
     view.store(l, Buffer::Views, index * View::<L>::QUADS);
 }

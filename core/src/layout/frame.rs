@@ -1,6 +1,6 @@
 //! The records that change from frame to frame.
 //!
-//! A frame is rendered at several *moments*: 0 is shutter close, then come the blur samples, then the
+//! A frame is rendered at several *moments*: 0 is shutter close, then come those within the exposure, then the
 //! previous frame. Kernels derive each from the [input moments](InputMoment) that the user gave.
 
 use super::Instance;
@@ -9,10 +9,12 @@ use crate::lanes::{Float, Lanes, State, Uint, Vec3};
 
 /// What a camera sees and produces. A word for each output's row follows, then a word for each overlay.
 #[derive(Clone, Copy, State)]
-#[record(quads = 1)]
+#[record(quads = 2)]
 pub struct Rig<L: Lanes> {
     /// The address of its [`Scene`](super::Scene).
     pub scene: Uint<L>,
+    /// The address of its [`Environment`](super::Environment).
+    pub environment: Uint<L>,
     /// A factor on its radiance.
     pub exposure: Float<L>,
     /// Non-zero where the previous moment is to be the current one.
@@ -22,10 +24,10 @@ pub struct Rig<L: Lanes> {
 }
 
 /// The word of a [`Rig`] where its image's index in each output starts; `NONE` where it lacks that output.
-pub const RIG_ROWS: u32 = 4;
+pub const RIG_ROWS: u32 = 5;
 
 /// The word of a [`Rig`] where its overlays' indices start.
-pub const RIG_OVERLAYS: u32 = 20;
+pub const RIG_OVERLAYS: u32 = RIG_ROWS + crate::Output::ALL.len() as u32;
 
 /// The times for which a user can give cameras and poses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +38,7 @@ pub enum InputMoment {
     Open,
     /// The previous frame's shutter close.
     Previous,
-    /// The first blur sample; the others follow.
+    /// The first moment within the exposure; the others follow.
     FirstSample,
 }
 
@@ -145,4 +147,11 @@ pub enum Fault {
     Camera,
     /// A slot with a bad pose, scale or joint coordinate.
     Slot,
+    /// A camera with a bad variation.
+    Variation,
+}
+
+impl Fault {
+    /// All of them.
+    pub const ALL: [Self; 3] = [Self::Camera, Self::Slot, Self::Variation];
 }

@@ -48,13 +48,23 @@ pub enum Buffer {
     Faults,
     /// The result of a ray cast.
     Answers,
+    /// A [`Sensor`](crate::sensor::Sensor) for each camera.
+    Sensors,
+    /// An [`Atmosphere`](crate::shade::variation::Atmosphere) for each camera.
+    Atmospheres,
+    /// A [`LightChange`](crate::shade::variation::LightChange) for each camera and light.
+    LightChanges,
+    /// A [`Look`](crate::shade::variation::Look) for each camera and group.
+    Looks,
+    /// Sorted pairs of an instance id or a slot and its group, then likewise of a class.
+    Subjects,
     /// An output, for the cameras that have it.
     Output(Output),
 }
 
 impl Buffer {
     /// The number of different buffers.
-    pub const COUNT: usize = 12 + Output::ALL.len();
+    pub const COUNT: usize = 17 + Output::ALL.len();
 
     /// A different number below [`COUNT`](Self::COUNT) for each buffer.
     #[inline(always)]
@@ -72,7 +82,12 @@ impl Buffer {
             Self::Groups => 9,
             Self::Faults => 10,
             Self::Answers => 11,
-            Self::Output(output) => 12 + output as usize,
+            Self::Sensors => 12,
+            Self::Atmospheres => 13,
+            Self::LightChanges => 14,
+            Self::Looks => 15,
+            Self::Subjects => 16,
+            Self::Output(output) => 17 + output as usize,
         }
     }
 }

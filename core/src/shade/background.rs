@@ -8,13 +8,11 @@ use core::f32::consts::FRAC_1_PI;
 /// The radiance along `direction` in the [`Environment`] at an address.
 #[lanes]
 pub fn radiance<L: Lanes>(l: L, environment: Uint<L>, direction: Vec3<L>) -> Vec3<L> {
-    l.outlined(|l| {
-        let environment = Environment::load(l, Buffer::Library, environment);
-        let direction = direction.normalize().tidy();
-        let pole = direction.z.lt(0.0).select(environment.nadir, environment.zenith);
-        let gradient = environment.horizon.lerp(pole, direction.z.abs().min(1.0));
-        l.when(environment.panorama.ne(NONE), gradient, |l| panorama(l, environment.panorama, direction))
-    })
+    let environment = Environment::load(l, Buffer::Library, environment);
+    let direction = direction.normalize().tidy();
+    let pole = direction.z.lt(0.0).select(environment.nadir, environment.zenith);
+    let gradient = environment.horizon.lerp(pole, direction.z.abs().min(1.0));
+    l.when(environment.panorama.ne(NONE), gradient, |l| panorama(l, environment.panorama, direction))
 }
 
 #[lanes]

@@ -1,6 +1,7 @@
 //! Punctual lights and their shadows.
 
 use super::brdf::Brdf;
+use super::variation::LightChange;
 use super::{FAINT, MAX_LAYERS, Shader};
 use crate::Fidelity;
 use crate::hit::{FAR, Hit, NEAREST, Ray};
@@ -8,7 +9,7 @@ use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, Environment, Light, LightKind, Map, material_flags};
 use crate::math::pow2;
 use crate::rng::HashedStream;
-use crate::surface::Facet;
+
 use crate::trace::{Query, Stop, Tracer};
 use core::f32::consts::TAU;
 
@@ -82,6 +83,7 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
     pub(super) fn direct_light(&self, l: L, environment: &Environment<L>, receiver: &Receiver<L>) -> Vec3<L> {
         l.fold(environment.light_count, Vec3::splat(0.0), |l, index, sum| {
             let light = Light::load(l, Buffer::Library, environment.lights + index * Light::<L>::QUADS);
+            let light = LightChange::apply(l, self.context, self.view, index, light);
             let source = Source::new(&light, receiver);
             let height =
                 source.direction.dot(receiver.facing).min(source.direction.dot(receiver.brdf.normal));
@@ -157,8 +159,8 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
 
     /// The share of light that one surface lets through.
     fn filter(&self, l: L, ray: &Ray<L>, hit: Hit<L>) -> Vec3<L> {
-        let facet = Facet::load(l, self.context, &self.view.world, hit);
-        let (material, weights) = (facet.material(l), ray.cross(facet.corners).weights());
+        let (facet, material) = self.surface(l, hit);
+        let weights = ray.cross(facet.corners).weights();
         let blended = material.flags.has(material_flags::BLENDED);
         let alpha = l.when(blended, Float::from(1.0), |l| facet.alpha(l, &material, weights, None));
         let glass = l.when(material.transmission.gt(0.0), Vec3::splat(0.0), |l| {

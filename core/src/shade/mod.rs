@@ -7,16 +7,20 @@ mod contact;
 mod light;
 mod response;
 pub mod texture;
+pub mod variation;
 
 use crate::Fidelity;
 use crate::camera::View;
 use crate::hit::{FAR, Hit, NEAREST, Ray};
 use crate::kernel::Context;
-use crate::lanes::{Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::Material;
 use crate::math::pow2;
+use crate::sensor::{Optics, Sight};
 use crate::surface::Facet;
 use crate::trace::{Query, Stop, Tracer};
 use contact::{Beam, Contact};
+use variation::{Atmosphere, Look};
 
 /// The most surfaces that one pixel's beams, or one shadow ray, pass. What lies beyond them is black.
 pub const MAX_LAYERS: u32 = 1024;
@@ -60,18 +64,31 @@ struct Path<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
-    /// The linear radiance along the camera's ray in `direction`, whose first hit is known.
-    pub fn radiance(&self, l: L, direction: Vec3<L>, hit: Hit<L>) -> Vec3<L> {
-        let pinhole = &self.view.pinhole;
-        if self.fidelity == Fidelity::Low {
-            let surface = |l| response::flat(l, &self.facet(l, hit), &Ray::new(pinhole.origin, direction));
-            return l.either(hit.exists(), surface, |l| {
-                background::radiance(l, self.view.environment, direction)
+    /// The exposed linear radiance along the camera's ray through a place, whose first hit is known.
+    pub fn radiance(&self, l: L, position: [Float<L>; 2], sight: &Sight<L>, hit: Hit<L>) -> Vec3<L> {
+        let Sight { origin, direction, .. } = *sight;
+        let radiance = if self.fidelity == Fidelity::Low {
+            let flat = |l| {
+                let (facet, material) = self.surface(l, hit);
+                response::flat(l, &facet, &material, &Ray::new(origin, direction))
+            };
+            l.either(hit.exists(), flat, |l| self.background(l, direction))
+        } else {
+            let (origin_steps, direction_steps) =
+                Optics::new(self.context, self.view).steps(l, position, sight);
+            let [origin_steps, direction_steps] = each([origin_steps, direction_steps], |steps| {
+                each(steps, |step| step * self.context.parameters.grid_step)
             });
+            self.follow(l, Beam { origin, direction, origin_steps, direction_steps }, hit)
+        };
+        match Atmosphere::of(l, self.context, self.view) {
+            Some(atmosphere) => radiance * (self.view.exposure * atmosphere.exposure),
+            None => radiance * self.view.exposure,
         }
-        let direction_steps = each(pinhole.steps, |step| step * self.context.parameters.grid_step);
-        let beam =
-            Beam { origin: pinhole.origin, direction, origin_steps: [Vec3::splat(0.0); 2], direction_steps };
+    }
+
+    /// The radiance of the camera's beam, through its layers and reflections.
+    fn follow(&self, l: L, beam: Beam<L>, hit: Hit<L>) -> Vec3<L> {
         let start = Path {
             radiance: Vec3::splat(0.0),
             beam,
@@ -90,15 +107,34 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         end.radiance.min(Vec3::splat(pow2(40))).tidy()
     }
 
-    fn facet(&self, l: L, hit: Hit<L>) -> Facet<L> {
-        Facet::load(l, self.context, &self.view.world, hit)
+    /// The triangle of a hit and its material, as this camera sees them.
+    fn surface(&self, l: L, hit: Hit<L>) -> (Facet<L>, Material<L>) {
+        let mut facet = Facet::load(l, self.context, &self.view.world, hit);
+        if !self.context.features.variations {
+            return (facet, facet.material(l));
+        }
+        let look = l.outlined(|l| Look::of(l, self.context, self.view, hit.instance, facet.instance.class));
+        facet.material = look.material_address(self.context, facet.material);
+        (facet, look.apply(facet.material(l)))
+    }
+
+    fn background(&self, l: L, direction: Vec3<L>) -> Vec3<L> {
+        l.outlined(|l| {
+            let (mut direction, mut factor) = (direction, Vec3::splat(1.0));
+            if let Some(atmosphere) = Atmosphere::of(l, self.context, self.view) {
+                let ((sin, cos), Vec3 { x, y, z }) = (atmosphere.background_yaw.sin_cos(), direction);
+                (direction, factor) =
+                    (Vec3::new(x * cos + y * sin, y * cos - x * sin, z), atmosphere.background);
+            }
+            background::radiance(l, self.view.environment, direction) * factor
+        })
     }
 
     /// Adds the light at the current hit, and sets up the beam that leaves it.
     fn gather(&self, l: L, path: Path<L>) -> Path<L> {
         let Branch { weight, hit } = path.current;
         let path = l.when(!hit.exists(), path, |l| {
-            let sky = background::radiance(l, self.view.environment, path.beam.direction);
+            let sky = self.background(l, path.beam.direction);
             Path {
                 radiance: path.radiance + weight * sky,
                 current: Branch { weight: Vec3::splat(0.0), hit },
@@ -106,11 +142,14 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             }
         });
         l.when(hit.exists(), path, |l| {
-            let contact = Contact::new(&path.beam, self.facet(l, hit), hit.t);
+            let (facet, material) = self.surface(l, hit);
+            let contact = Contact::new(&path.beam, facet, hit.t);
             let may_bounce = !path.mirrored & self.context.features.mirrors;
             let response = match self.fidelity {
-                Fidelity::Low | Fidelity::Medium => response::headlit(l, &contact, may_bounce),
-                Fidelity::High | Fidelity::VeryHigh => l.outlined(|l| self.lit(l, &contact, hit, may_bounce)),
+                Fidelity::Low | Fidelity::Medium => response::headlit(l, &contact, &material, may_bounce),
+                Fidelity::High | Fidelity::VeryHigh => {
+                    l.outlined(|l| self.lit(l, &contact, &material, hit, may_bounce))
+                }
             };
             let behind = Branch { weight: (weight * response.through).tidy(), hit };
             let path = Path { radiance: path.radiance + weight * response.radiance, current: behind, ..path };

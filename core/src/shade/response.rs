@@ -4,6 +4,7 @@ use super::Shader;
 use super::brdf::{self, Brdf};
 use super::contact::Contact;
 use super::light::Receiver;
+use super::variation::Atmosphere;
 use crate::hit::{Hit, Ray};
 use crate::lanes::{Float, Lanes, Mask, Vec3, lanes};
 use crate::layout::{Buffer, Environment, Map, Material, NONE, material_flags};
@@ -24,8 +25,8 @@ pub struct Response<L: Lanes> {
 
 /// `low`: the base colour with its texture's mean, and no light.
 #[lanes]
-pub fn flat<L: Lanes>(l: L, facet: &Facet<L>, ray: &Ray<L>) -> Vec3<L> {
-    let color = facet.material(l).flat_color;
+pub fn flat<L: Lanes>(l: L, facet: &Facet<L>, material: &Material<L>, ray: &Ray<L>) -> Vec3<L> {
+    let color = material.flat_color;
     l.when(facet.mesh.colors.ne(NONE), color, |l| {
         let (tint, _) = facet.attribute(l, facet.mesh.colors, ray.cross(facet.corners).weights(), 1.0);
         (color * tint).min(Vec3::splat(1.0))
@@ -34,13 +35,17 @@ pub fn flat<L: Lanes>(l: L, facet: &Facet<L>, ray: &Ray<L>) -> Vec3<L> {
 
 /// `medium`: the base colour times `0.2 + 0.8 |cos|`, giving way to a mirror as a metal gets smoother.
 #[lanes]
-pub fn headlit<L: Lanes>(l: L, contact: &Contact<L>, may_bounce: Mask<L>) -> Response<L> {
-    let material = contact.facet.material(l);
-    let (color, normal) = (contact.base_color(l, &material), contact.shading_normal(l, &material, false));
+pub fn headlit<L: Lanes>(
+    l: L,
+    contact: &Contact<L>,
+    material: &Material<L>,
+    may_bounce: Mask<L>,
+) -> Response<L> {
+    let (color, normal) = (contact.base_color(l, material), contact.shading_normal(l, material, false));
     let lit = !material.flags.has(material_flags::UNLIT);
     let brightness = lit.select(0.2 + 0.8 * normal.dot(contact.toward_eye).abs(), 1.0);
     let polish = l.when(may_bounce & lit & material.metallic.gt(0.0), Float::from(0.0), |l| {
-        let (metallic, roughness) = metallic_roughness(l, contact, &material);
+        let (metallic, roughness) = metallic_roughness(l, contact, material);
         metallic * (1.0 - roughness)
     });
     Response {
@@ -60,10 +65,16 @@ fn metallic_roughness<L: Lanes>(l: L, contact: &Contact<L>, material: &Material<
 #[lanes]
 impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
     /// `high` and `veryhigh`: glTF's model under the scene's lights, with thin glass and blending.
-    pub(super) fn lit(&self, l: L, contact: &Contact<L>, hit: Hit<L>, may_bounce: Mask<L>) -> Response<L> {
-        let material = contact.facet.material(l);
-        let (color, normal) = (contact.base_color(l, &material), contact.shading_normal(l, &material, true));
-        let (metallic, roughness) = metallic_roughness(l, contact, &material);
+    pub(super) fn lit(
+        &self,
+        l: L,
+        contact: &Contact<L>,
+        material: &Material<L>,
+        hit: Hit<L>,
+        may_bounce: Mask<L>,
+    ) -> Response<L> {
+        let (color, normal) = (contact.base_color(l, material), contact.shading_normal(l, material, true));
+        let (metallic, roughness) = metallic_roughness(l, contact, material);
         let lit = !material.flags.has(material_flags::UNLIT);
         let glass = material.transmission * (1.0 - metallic);
         let diffuse = color * (1.0 - metallic - glass).max(0.0);
@@ -83,12 +94,15 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         let unmirrored = 1.0 - brdf::dielectric_fresnel(cosine) * polish;
 
         let radiance = l.when(lit, color * (1.0 - glass), |l| {
-            let environment = Environment::load(l, Buffer::Library, self.view.environment);
-            let open = contact.sample(l, &material, Map::Occlusion).x;
+            let mut environment = Environment::load(l, Buffer::Library, self.view.environment);
+            if let Some(atmosphere) = Atmosphere::of(l, self.context, self.view) {
+                environment.ambient = environment.ambient * atmosphere.ambient;
+            }
+            let open = contact.sample(l, material, Map::Occlusion).x;
             let albedo = diffuse * unmirrored + color * (metallic * (1.0 - polish));
             let ambient =
                 environment.ambient * albedo * Float::from(1.0).lerp(open, material.occlusion_strength);
-            let emitted = material.emissive * contact.sample(l, &material, Map::Emissive);
+            let emitted = material.emissive * contact.sample(l, material, Map::Emissive);
             let receiver = Receiver { brdf, origin: contact.lifted(), facing: contact.plane.facing, hit };
             ambient + emitted + l.outlined(|l| self.direct_light(l, &environment, &receiver))
         });
@@ -96,7 +110,7 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             return Response { radiance, mirror, through: Vec3::splat(0.0), normal };
         }
         let alpha = l.when(material.flags.has(material_flags::BLENDED), Float::from(1.0), |l| {
-            contact.facet.alpha(l, &material, contact.weights, Some(&contact.footprint))
+            contact.facet.alpha(l, material, contact.weights, Some(&contact.footprint))
         });
         let through = Vec3::splat(1.0).lerp(color * unmirrored * glass, alpha);
         Response { radiance: radiance * alpha, mirror: mirror * alpha, through, normal }

@@ -9,14 +9,20 @@ use bitray_core::bvh::Leaf;
 use bitray_core::hit::Hit;
 use bitray_core::lanes::{Uint, lanes};
 use bitray_core::layout::{Buffer, NONE};
+use bitray_core::sensor::{Optics, Sight};
 use bitray_core::surface::load_instance;
 use bitray_core::trace::{Query, Stop, Tracer};
 use std::ops::Range;
 
 #[lanes]
 impl<L: Vector> Tile<'_, L> {
+    /// The rays of the pixels at these places in the image.
+    pub fn sight(&self, place: [Uint<L>; 2]) -> Sight<L> {
+        Optics::new(self.geometry.context, &self.sample.view).pinhole_sight(self.sample.position(place))
+    }
+
     fn query(&self, place: [Uint<L>; 2]) -> Query<L> {
-        self.sample.query(&self.geometry.context.parameters, place)
+        self.sight(place).query(&self.geometry.context.parameters)
     }
 
     /// The best exact hits of a block: so far, or after the walk its first hits.

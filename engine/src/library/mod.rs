@@ -7,6 +7,8 @@ mod environment;
 mod image;
 mod material;
 mod mesh;
+pub(crate) mod palette;
+mod rays;
 mod scene;
 mod store;
 mod tree;
@@ -14,6 +16,7 @@ mod visuals;
 mod words;
 
 pub use asset::AssetHandle;
+pub use rays::RaysHandle;
 pub use scene::{Flatten, SceneHandle};
 pub use store::LibraryUsage;
-pub(crate) use store::Store;
+pub(crate) use store::{Block, Store};

@@ -85,6 +85,10 @@ impl SceneHandle {
         self.block.address()
     }
 
+    pub(crate) fn environment_address(&self) -> u32 {
+        self.address() + layout::Scene::<Host>::QUADS
+    }
+
     pub(crate) fn store(&self) -> &Arc<Store> {
         &self.block.store
     }

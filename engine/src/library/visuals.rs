@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub struct Visual<'a> {
     pub instance: &'a Instance,
     pub mesh: Arc<Block>,
-    materials: Arc<Block>,
+    pub materials: Arc<Block>,
     /// The leaf flags of each material.
     pub flags: Arc<[u32]>,
     pub features: Features,

@@ -22,8 +22,6 @@ pub struct Cameras {
     pub has_open: bool,
     /// Whether the previous frame has.
     pub has_previous: bool,
-    /// Whether the host has not seen every camera that will be rendered.
-    pub unchecked: bool,
 }
 
 impl Renderer {
@@ -39,7 +37,7 @@ impl Renderer {
             input.send(&mut *self.queue, Buffer::Cameras, offset)?;
         }
         let on_device = motion.inputs().any(|(_, input)| matches!(input, Input::Device(_)));
-        self.cameras.unchecked |= on_device || motion.open.is_some();
+        self.has_unchecked_inputs |= on_device || motion.open.is_some();
         self.cameras.has_open = motion.open.is_some();
         if motion.previous.is_some() {
             self.cameras.has_previous = true;
@@ -79,21 +77,6 @@ impl Renderer {
 
     /// Gives the buffer room for the current number of cameras, keeping those of the `old_count` that remain.
     pub(super) fn lay_out_cameras(&mut self, old_count: u32) -> Result<(), Error> {
-        let (old, new, moments) =
-            (old_count as usize, self.settings.cameras as usize, InputMoment::FirstSample as usize);
-        if old == new {
-            return Ok(());
-        }
-        let mut cameras = vec![Camera::default(); moments * new];
-        if old > 0 {
-            self.queue.download(Buffer::Cameras, moments * old * WORDS)?;
-            let kept: &[Camera] =
-                bytemuck::cast_slice(&self.queue.downloaded(Buffer::Cameras)[..moments * old * WORDS]);
-            for (cameras, kept) in cameras.chunks_exact_mut(new).zip(kept.chunks_exact(old)) {
-                cameras[..old.min(new)].copy_from_slice(&kept[..old.min(new)]);
-            }
-        }
-        self.queue.reserve(Buffer::Cameras, cameras.len() * WORDS)?;
-        Input::<Camera>::from(&cameras).send(&mut *self.queue, Buffer::Cameras, 0)
+        self.lay_out(Buffer::Cameras, InputMoment::FirstSample as usize, &[Camera::default()], old_count)
     }
 }

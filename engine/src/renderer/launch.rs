@@ -16,6 +16,7 @@ impl Renderer {
         self.has_frame = false;
         self.prepare()?;
         self.lay_out_frame()?;
+        self.upload_sensors()?;
         for kernel in self.output_kernels(self.layout.outputs()) {
             let threads = match kernel {
                 Kernel::Probes(..) => self.settings.cameras * self.settings.probes,
@@ -30,6 +31,7 @@ impl Renderer {
             }
             self.rigs.clear_resets();
         }
+        self.sensors.frame = self.sensors.frame.wrapping_add(1);
         self.has_frame = true;
         self.queue.submit()
     }
@@ -50,7 +52,7 @@ impl Renderer {
                 parameters,
             )?;
         }
-        self.may_fault |= self.cameras.unchecked || self.settings.overlays > 0;
+        self.may_fault |= self.has_unchecked_inputs || self.settings.overlays > 0;
         Ok(())
     }
 
@@ -73,10 +75,15 @@ impl Renderer {
         Ok(())
     }
 
-    /// The features that matter to a kernel that does not shade.
+    /// The features that matter to a kernel that only traces.
     pub(super) fn geometry_features(&self) -> Features {
         let alpha_masks = self.features.alpha_masks && self.settings.alpha_masks;
-        Features { alpha_masks, translucency: false, mirrors: false, ..self.features }
+        Features {
+            alpha_masks,
+            instancing: self.features.instancing,
+            overlays: self.features.overlays,
+            ..Features::default()
+        }
     }
 
     /// The kernels that write these outputs. Those that share first hits share a pass.
@@ -88,7 +95,9 @@ impl Renderer {
             let features = Features {
                 translucency: self.features.translucency && fidelity >= Fidelity::High,
                 mirrors: self.features.mirrors && fidelity >= Fidelity::Medium,
-                ..geometry
+                variations: self.features.variations && outputs.intersects(Outputs::COLOR),
+                alpha_masks: geometry.alpha_masks,
+                ..self.features
             };
             (!outputs.is_empty())
                 .then_some(Kernel::Image(features, Image { outputs, fidelity, multisampled }))
@@ -122,6 +131,17 @@ impl Renderer {
             grid_step: step(settings.anti_aliasing),
             blur: Uint(settings.blur),
             blur_step: step(settings.blur),
+            times: Uint(settings.times()),
+            time_step: step(settings.times()),
+            readout: Float(settings.rolling_shutter.map_or(0.0, |shutter| shutter.readout)),
+            readout_axis: Uint(settings.rolling_shutter.map_or(0, |shutter| shutter.lines as u32)),
+            seed: [self.sensors.seed as u32, (self.sensors.seed >> 32) as u32].map(Uint),
+            frame: Uint(self.sensors.frame),
+            light_changes: Uint(self.variations.light_changes),
+            look_groups: Uint(self.variations.groups),
+            subjects: self.variations.subjects.map(Uint),
+            palette: Uint(self.variations.palette.as_ref().map_or(0, |block| block.address())),
+            palette_length: Uint(self.variations.palette_length),
             probes: Uint(settings.probes),
             rig_stride: Uint(self.rigs.stride),
             open_cameras: input(self.cameras.has_open, InputMoment::Open),

@@ -3,12 +3,12 @@
 use super::Renderer;
 use crate::backend::DeviceInfo;
 use crate::frame::FrameLayout;
-use crate::{Error, Settings, host};
+use crate::{Error, Input, Settings, host};
 use bitray_core::camera::{Pinhole, View};
 use bitray_core::kernel::BLOCK;
 use bitray_core::lanes::Host;
 use bitray_core::layout::{
-    Buffer, GROUP_SLOTS, Group, InputMoment, MAX_QUADS, Placed, RIG_OVERLAYS, Slot, SlotPose,
+    Buffer, Fault, GROUP_SLOTS, Group, InputMoment, MAX_QUADS, Placed, RIG_OVERLAYS, Slot, SlotPose,
 };
 use bitray_core::{Output, Outputs};
 
@@ -30,12 +30,12 @@ fn sizes(settings: &Settings) -> impl Iterator<Item = (Buffer, u128)> {
         (Buffer::Cameras, product(&[inputs, cameras, Pinhole::<Host>::QUADS, 4])),
         (Buffer::Rigs, product(&[cameras, RIG_OVERLAYS])),
         (Buffer::Slots, product(&[overlays, slots, Slot::<Host>::QUADS, 4])),
-        (Buffer::Poses, product(&[inputs + settings.blur, overlays, slots, SlotPose::<Host>::QUADS, 4])),
+        (Buffer::Poses, product(&[inputs + settings.times(), overlays, slots, SlotPose::<Host>::QUADS, 4])),
         (Buffer::ProbeDirections, product(&[settings.probes, 4])),
         (Buffer::Views, product(&[moments, cameras, View::<Host>::QUADS, 4])),
         (Buffer::Placed, product(&[moments, overlays, slots, Placed::<Host>::QUADS, 4])),
         (Buffer::Groups, product(&[moments, overlays, slots.div_ceil(GROUP_SLOTS), Group::<Host>::QUADS, 4])),
-        (Buffer::Faults, 2),
+        (Buffer::Faults, Fault::ALL.len() as u128),
     ];
     let words =
         move |output: Output| u128::from(cameras) * (settings.elements(output) * output.words()) as u128;
@@ -78,6 +78,32 @@ pub fn check_host(settings: &Settings, layout: &FrameLayout) -> Result<(), Error
 }
 
 impl Renderer {
+    /// Gives a buffer a row for each camera, in each of its sections. The first `old_count` keep theirs.
+    pub(super) fn lay_out<T: bytemuck::Pod>(
+        &mut self,
+        buffer: Buffer,
+        sections: usize,
+        fresh_row: &[T],
+        old_count: u32,
+    ) -> Result<(), Error> {
+        let [old, new] = [old_count, self.settings.cameras].map(|count| count as usize * fresh_row.len());
+        if old == new {
+            return Ok(());
+        }
+        let words = |elements: usize| sections * elements * size_of::<T>() / 4;
+        let mut rows = host::zeroed::<T>(sections * new, "the renderer's buffers")?;
+        rows.chunks_exact_mut(fresh_row.len()).for_each(|row| row.copy_from_slice(fresh_row));
+        if old > 0 {
+            self.queue.download(buffer, words(old))?;
+            let kept: &[T] = bytemuck::cast_slice(&self.queue.downloaded(buffer)[..words(old)]);
+            for (rows, kept) in rows.chunks_exact_mut(new).zip(kept.chunks_exact(old)) {
+                rows[..old.min(new)].copy_from_slice(&kept[..old.min(new)]);
+            }
+        }
+        self.queue.reserve(buffer, words(new))?;
+        Input::<T>::from(&rows).send(&mut *self.queue, buffer, 0)
+    }
+
     /// Sizes the buffers, except those that depend on more than the settings, or that must keep their content.
     pub(super) fn reserve(&mut self) -> Result<(), Error> {
         let is_plain = |(buffer, _): &(Buffer, u128)| {

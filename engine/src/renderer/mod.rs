@@ -9,6 +9,8 @@ mod memory;
 mod overlays;
 mod poses;
 mod rigs;
+mod sensors;
+mod variations;
 
 pub use cast::{Ray, RayHit};
 pub use free_space::FreeSpace;
@@ -42,12 +44,15 @@ pub struct Renderer {
     rigs: rigs::Rigs,
     overlays: overlays::Overlays,
     journal: poses::Journal,
+    sensors: sensors::Sensors,
+    variations: variations::Variations,
     layout: FrameLayout,
     /// Whether the rigs have changed since that was worked out.
     layout_is_stale: bool,
     /// Whether the outputs hold a frame of the current size.
     has_frame: bool,
-    /// Whether work since the last sync had inputs that the host could not check.
+    /// Whether any input is one that the host could not check, and whether work since the last sync used one.
+    has_unchecked_inputs: bool,
     may_fault: bool,
 }
 
@@ -61,18 +66,26 @@ impl Renderer {
             queue: store.backend.queue()?,
             store,
             settings,
-            features: Features { overlays: settings.overlays > 0, ..scene.features },
+            features: Features {
+                overlays: settings.overlays > 0,
+                rolling_shutter: settings.rolling_shutter.is_some(),
+                ..scene.features
+            },
             cameras: cameras::Cameras::default(),
             rigs: rigs::Rigs::new(scene, &settings),
             overlays: overlays::Overlays::new(&settings),
             journal: poses::Journal::default(),
+            sensors: Default::default(),
+            variations: Default::default(),
+            has_unchecked_inputs: false,
             layout: FrameLayout::default(),
             layout_is_stale: true,
             has_frame: false,
             may_fault: false,
         };
         renderer.reserve()?;
-        renderer.queue.write(Buffer::Faults, 0, &[0; 2])?;
+        renderer.queue.write(Buffer::Faults, 0, &[0; Fault::ALL.len()])?;
+        renderer.sensors.resize(settings.cameras);
         renderer.lay_out_cameras(0)?;
         renderer.write_probe_directions()?;
         renderer.compile()?;
@@ -95,13 +108,19 @@ impl Renderer {
         let (old, new) = (self.settings, Settings { width, height, cameras, ..self.settings });
         new.validate()?;
         memory::check(&new, &self.store.info)?;
+        self.sensors.check(&new)?;
         (self.settings, self.has_frame) = (new, false);
-        if let Err(error) = self.reserve().and_then(|()| self.lay_out_cameras(old.cameras)) {
+        if let Err(error) = self
+            .reserve()
+            .and_then(|()| self.lay_out_variations(old.cameras))
+            .and_then(|()| self.lay_out_cameras(old.cameras))
+        {
             self.settings = old;
             self.reserve()?;
             return Err(error);
         }
         self.rigs.resize(&new);
+        self.sensors.resize(cameras);
         Ok(())
     }
 
@@ -126,24 +145,23 @@ impl Renderer {
 
     /// Waits until the last launch's outputs are complete on the device.
     ///
-    /// It reports, once, any bad camera or pose that the device met since the last sync. The frame is
+    /// It reports, once, any bad camera, pose or variation that the device met since the last sync. The frame is
     /// complete even then, and can be read.
     pub fn sync(&mut self) -> Result<(), Error> {
         if !std::mem::take(&mut self.may_fault) {
             return self.queue.sync();
         }
-        self.queue.download(Buffer::Faults, 2)?;
-        let [camera, slot] =
-            [Fault::Camera, Fault::Slot].map(|fault| self.queue.downloaded(Buffer::Faults)[fault as usize]);
-        let slots = self.settings.slots_per_overlay;
-        let (fault, error) = match (camera.checked_sub(1), slot.checked_sub(1)) {
-            (Some(camera), _) => (Fault::Camera, Error::BlindCamera { camera }),
-            (None, Some(slot)) => {
-                (Fault::Slot, Error::HiddenPart { overlay: slot / slots, slot: slot % slots })
-            }
-            (None, None) => return Ok(()),
+        self.queue.download(Buffer::Faults, Fault::ALL.len())?;
+        let (words, slots) = (self.queue.downloaded(Buffer::Faults), self.settings.slots_per_overlay);
+        let raised =
+            Fault::ALL.into_iter().find_map(|fault| Some((fault, words[fault as usize].checked_sub(1)?)));
+        let Some((fault, index)) = raised else { return Ok(()) };
+        let error = match fault {
+            Fault::Camera => Error::BlindCamera { camera: index },
+            Fault::Slot => Error::HiddenPart { overlay: index / slots, slot: index % slots },
+            Fault::Variation => Error::BadVariation { camera: index },
         };
-        // If both kinds occurred, the next sync reports the other.
+        // If several kinds occurred, the next sync reports the next.
         self.may_fault = true;
         self.queue.write(Buffer::Faults, fault as usize, &[0])?;
         Err(error)

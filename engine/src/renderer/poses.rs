@@ -154,14 +154,15 @@ impl Renderer {
 
     /// Sets the world pose of each of each target's parts for the first blur sample, then for the second, and
     /// so on. Colour uses them until that target's base, joints or parts are set again, so call this last.
+    /// Under a rolling shutter they are for each of its steps, and every image output uses them.
     pub fn set_sample_poses<'a>(
         &mut self,
         target: impl Into<Target>,
         poses: impl Into<Input<'a, Pose>>,
     ) -> Result<(), Error> {
-        let (target, poses, samples) = (target.into(), poses.into(), self.settings.blur);
+        let (target, poses, samples) = (target.into(), poses.into(), self.settings.times());
         if samples == 0 {
-            return Err(Error::Unsupported("poses for each sample need blur samples; set blur"));
+            return Err(Error::Unsupported("poses for each sample need blur samples or a rolling shutter"));
         }
         poses.check(self.rows(target, Field::PartPose)? * samples as usize, &POSE)?;
         let first = InputMoment::FirstSample as u32;

@@ -12,6 +12,8 @@ use std::sync::Arc;
 #[derive(Clone)]
 struct Rig {
     scene: SceneHandle,
+    /// The scene whose lights and background it uses, if not its own.
+    environment: Option<SceneHandle>,
     outputs: Outputs,
     overlays: Vec<u32>,
     exposure: f32,
@@ -31,6 +33,7 @@ impl Rig {
     fn new(scene: &SceneHandle, settings: &Settings) -> Self {
         Self {
             scene: scene.clone(),
+            environment: None,
             outputs: settings.outputs,
             overlays: Vec::new(),
             exposure: 1.0,
@@ -73,6 +76,19 @@ impl Rigs {
             .filter_map(move |(rig, camera)| rig.outputs.contains(output).then_some(camera))
     }
 
+    /// Fails if a camera with a table of rays would have flow among these outputs, or else among its own.
+    pub fn refuse_flow(&self, camera: u32, outputs: Option<Outputs>) -> Result<(), Error> {
+        if outputs
+            .unwrap_or(self.rigs[camera as usize].outputs)
+            .intersects(Outputs::BACKWARD.union(Outputs::FORWARD))
+        {
+            return Err(Error::Unsupported(
+                "a table of rays has no optical flow; leave it out of that camera's outputs",
+            ));
+        }
+        Ok(())
+    }
+
     pub fn clear_resets(&mut self) {
         for rig in &mut self.rigs {
             self.changed |= std::mem::take(&mut rig.reset);
@@ -83,9 +99,7 @@ impl Rigs {
 impl Renderer {
     /// Gives a camera another scene of the same device. That also [resets](Self::reset) it.
     pub fn set_scene(&mut self, camera: u32, scene: &SceneHandle) -> Result<(), Error> {
-        if !Arc::ptr_eq(scene.store(), &self.store) {
-            return Err(Error::ForeignHandle("scene was loaded on another device"));
-        }
+        self.check_scene(scene)?;
         self.rigs.check(camera)?;
         if self.rigs.rigs[camera as usize].scene != *scene {
             self.rigs.change(camera)?.scene = scene.clone();
@@ -93,6 +107,22 @@ impl Renderer {
             self.reset(camera)?;
         }
         Ok(())
+    }
+
+    /// Lights a camera's world with another scene's lights, ambient light and background, or again with its own.
+    /// That scene need have no instances.
+    pub fn set_environment(&mut self, camera: u32, scene: Option<&SceneHandle>) -> Result<(), Error> {
+        scene.map_or(Ok(()), |scene| self.check_scene(scene))?;
+        self.rigs.change(camera)?.environment = scene.cloned();
+        Ok(())
+    }
+
+    fn check_scene(&self, scene: &SceneHandle) -> Result<(), Error> {
+        if Arc::ptr_eq(scene.store(), &self.store) {
+            Ok(())
+        } else {
+            Err(Error::ForeignHandle("scene was loaded on another device"))
+        }
     }
 
     /// Chooses which of the renderer's [outputs](Settings::outputs) a camera produces.
@@ -105,6 +135,10 @@ impl Renderer {
             format_args!("{outputs:?}"),
             format_args!("among {offered:?}"),
         )?;
+        self.rigs.check(camera)?;
+        if self.sensors.has_table(camera) {
+            self.rigs.refuse_flow(camera, Some(outputs))?;
+        }
         self.rigs.change(camera)?.outputs = outputs;
         Ok(())
     }
@@ -165,6 +199,7 @@ impl Renderer {
         for (rig, words) in rigs.iter().zip(words.chunks_exact_mut(length)) {
             let head = layout::Rig {
                 scene: Uint(rig.scene.address()),
+                environment: Uint(rig.environment.as_ref().unwrap_or(&rig.scene).environment_address()),
                 exposure: Float::from(rig.exposure).tidy(),
                 reset: Uint(rig.reset.into()),
                 overlay_count: Uint(rig.overlays.len() as u32),

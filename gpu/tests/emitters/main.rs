@@ -10,8 +10,17 @@ use bitray_gpu::program::{Binary, Expression, Program, Statement, for_each_state
 use bitray_gpu::record::record;
 use std::sync::LazyLock;
 
-const EVERYTHING: Features =
-    Features { instancing: true, overlays: true, alpha_masks: true, translucency: true, mirrors: true };
+const EVERYTHING: Features = Features {
+    instancing: true,
+    overlays: true,
+    alpha_masks: true,
+    translucency: true,
+    mirrors: true,
+    lenses: true,
+    rolling_shutter: true,
+    noise: true,
+    variations: true,
+};
 
 /// Every kind of kernel, with all features and outputs on.
 static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {

@@ -1,0 +1,104 @@
+//! OpenCV's lens distortion, and its inverse.
+
+use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
+use crate::math::pow2;
+
+/// Undistorted points lie within this distance of the axis: 89.1 degrees, for a rectilinear lens.
+const MAX_RADIUS: f32 = 64.0;
+
+const MAX_STEPS: u32 = 48;
+
+/// A point of the image plane, right and down from the axis.
+type Point<L> = [Float<L>; 2];
+
+/// The rational radial and the tangential model. Kannala and Brandt's is its numerator alone, on angles.
+#[derive(Clone, Copy, State)]
+pub struct Distortion<L: Lanes> {
+    /// The coefficients of r², r⁴, r⁶ and r⁸ in the radial factor's numerator.
+    pub numerator: [Float<L>; 4],
+    /// Those of r², r⁴ and r⁶ in its denominator.
+    pub denominator: [Float<L>; 3],
+    /// p1 and p2.
+    pub tangential: [Float<L>; 2],
+}
+
+/// Where a point goes, and the symmetric Jacobian there.
+struct Local<L: Lanes> {
+    image: Point<L>,
+    xx: Float<L>,
+    xy: Float<L>,
+    yy: Float<L>,
+    /// Whether the model has not folded over on itself here.
+    upright: Mask<L>,
+}
+
+#[derive(Clone, Copy, State)]
+struct Newton<L: Lanes> {
+    point: Point<L>,
+    steps: Uint<L>,
+    found: Mask<L>,
+    going: Mask<L>,
+}
+
+/// `1 + c[0] s + c[1] s² + ...` and its derivative.
+#[lanes]
+fn series<L: Lanes, const N: usize>(coefficients: [Float<L>; N], s: Float<L>) -> (Float<L>, Float<L>) {
+    let (mut value, mut slope) = (coefficients[N - 1], Float::from(0.0));
+    for k in (0..N).rev() {
+        slope = slope * s + value;
+        value = value * s + if k == 0 { 1.0.into() } else { coefficients[k - 1] };
+    }
+    (value, slope)
+}
+
+#[lanes]
+impl<L: Lanes> Distortion<L> {
+    fn local(&self, [x, y]: Point<L>) -> Local<L> {
+        let square = x * x + y * y;
+        let ((above, above_slope), (below, below_slope)) =
+            (series(self.numerator, square), series(self.denominator, square));
+        let inverse = below.max(pow2(-10)).recip();
+        let radial = (above * inverse).clamp(-pow2(20), pow2(20));
+        let slope = (2.0 * (above_slope - radial * below_slope) * inverse).clamp(-pow2(20), pow2(20));
+        let [p1, p2] = self.tangential;
+        let image = [
+            x * radial + (2.0 * p1 * x * y + p2 * (square + 2.0 * x * x)),
+            y * radial + (2.0 * p2 * x * y + p1 * (square + 2.0 * y * y)),
+        ];
+        let xx = radial + slope * x * x + (2.0 * p1 * y + 6.0 * p2 * x);
+        let yy = radial + slope * y * y + (6.0 * p1 * y + 2.0 * p2 * x);
+        let xy = slope * x * y + 2.0 * (p1 * x + p2 * y);
+        let upright = below.gt(pow2(-10)) & (xx + yy).gt(pow2(-20)) & (xx * yy - xy * xy).gt(pow2(-20));
+        Local { image, xx, xy, yy, upright }
+    }
+
+    /// Where the lens takes a point.
+    pub fn apply(&self, [x, y]: Point<L>) -> Point<L> {
+        self.local([x.clamp(-MAX_RADIUS, MAX_RADIUS).tidy(), y.clamp(-MAX_RADIUS, MAX_RADIUS).tidy()]).image
+    }
+
+    /// Whether some point goes to `target` before the model folds over, and that point.
+    ///
+    /// Newton's method creeps out from the axis in bounded steps, so it cannot land on a later fold.
+    pub fn invert(&self, l: L, target: Point<L>) -> (Mask<L>, Point<L>) {
+        let tolerance = (1.0 + target[0].abs() + target[1].abs()) * pow2(-21);
+        let start = Newton { going: true.into(), ..State::zero() };
+        let end = l.repeat(
+            start,
+            |newton| newton.going,
+            |_, Newton { point: [x, y], steps, .. }| {
+                let Local { image, xx, xy, yy, upright } = self.local([x, y]);
+                let (dx, dy) = (target[0] - image[0], target[1] - image[1]);
+                let inverse = (xx * yy - xy * xy).max(pow2(-20)).recip();
+                let (step_x, step_y) = ((yy * dx - xy * dy) * inverse, (xx * dy - xy * dx) * inverse);
+                let (length, longest) = (step_x.abs().max(step_y.abs()), 0.25 * (1.0 + x.abs().max(y.abs())));
+                let scale = length.gt(longest).select(longest * length.max(longest).recip(), 1.0);
+                let point = [(x + step_x * scale).tidy(), (y + step_y * scale).tidy()];
+                let in_range = upright & point[0].abs().max(point[1].abs()).le(MAX_RADIUS);
+                let found = in_range & dx.abs().max(dy.abs()).le(tolerance);
+                Newton { point, steps: steps + 1, found, going: in_range & !found & steps.lt(MAX_STEPS) }
+            },
+        );
+        (end.found, end.point)
+    }
+}

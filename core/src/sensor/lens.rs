@@ -1,0 +1,237 @@
+//! From a place in the image to a ray, and from a point to its place.
+
+use super::{Distortion, Sensor};
+use crate::camera::{Pinhole, View};
+use crate::hit::{Hit, NEAREST, Ray};
+use crate::kernel::{Context, Parameters};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::Buffer;
+use crate::math::pow2;
+use crate::trace::Query;
+
+/// How a [`Lens`] bends its camera's rays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LensKind {
+    /// Not at all.
+    Pinhole,
+    /// The camera's image plane holds distorted tangents.
+    RadialTangential,
+    /// It holds distorted angles from the axis.
+    Fisheye,
+    /// Columns are longitudes and rows latitudes, in the camera's frame.
+    Equirectangular,
+    /// Rays are parallel, from a window around the camera.
+    Orthographic,
+    /// Each pixel has a [`TableRay`].
+    Table,
+}
+
+/// A camera's lens.
+#[derive(Clone, Copy, State)]
+pub struct Lens<L: Lanes> {
+    /// A [`LensKind`].
+    pub kind: Uint<L>,
+    /// The library address of a table's rays, row by row.
+    pub table: Uint<L>,
+    /// The width and height of the view, in radians or metres; for a fisheye, its greatest angle from the axis.
+    pub extent: [Float<L>; 2],
+    /// For the two kinds that have one.
+    pub distortion: Distortion<L>,
+}
+
+/// A ray as (forward, left, up) in its camera's frame.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct TableRay<L: Lanes> {
+    /// Where it starts.
+    pub origin: Vec3<L>,
+    /// Its unit direction, or zero for no ray.
+    pub direction: Vec3<L>,
+}
+
+/// The ray through a place in an image.
+#[derive(Clone, Copy, State)]
+pub struct Sight<L: Lanes> {
+    /// Where it starts.
+    pub origin: Vec3<L>,
+    /// Where it goes. Its t is depth for lenses with a flat image, and range for the others.
+    pub direction: Vec3<L>,
+    /// The depth at a t of 1.
+    pub depth_rate: Float<L>,
+    /// Whether the lens has a ray there.
+    pub exists: Mask<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Sight<L> {
+    /// What it asks of a walk.
+    pub fn query(&self, parameters: &Parameters<L>) -> Query<L> {
+        let far = self.exists.select(parameters.far, NEAREST);
+        Query { ray: Ray::new(self.origin, self.direction), start: Hit::none(parameters.near), far }
+    }
+}
+
+/// A view behind its lens.
+#[derive(Clone, Copy)]
+pub struct Optics<'a, L: Lanes> {
+    context: &'a Context<L>,
+    view: &'a View<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Lens<L> {
+    fn is(&self, kind: LensKind) -> Mask<L> {
+        self.kind.eq(kind as u32)
+    }
+
+    fn is_distorted(&self) -> Mask<L> {
+        self.is(LensKind::RadialTangential) | self.is(LensKind::Fisheye)
+    }
+}
+
+#[lanes]
+impl<'a, L: Lanes> Optics<'a, L> {
+    /// The optics of a view.
+    pub fn new(context: &'a Context<L>, view: &'a View<L>) -> Self {
+        Self { context, view }
+    }
+
+    fn lens(&self, l: L) -> Lens<L> {
+        Sensor::load(l, Buffer::Sensors, self.view.camera * Sensor::<L>::QUADS).lens
+    }
+
+    /// Whether the rays are the camera's own.
+    pub fn is_pinhole(&self, l: L) -> Mask<L> {
+        if self.context.features.lenses { self.lens(l).is(LensKind::Pinhole) } else { true.into() }
+    }
+
+    /// The camera's own ray through a place, in pixels from the top left corner.
+    pub fn pinhole_sight(&self, position: [Float<L>; 2]) -> Sight<L> {
+        let pinhole = &self.view.pinhole;
+        Sight {
+            origin: pinhole.origin,
+            direction: pinhole.direction(position),
+            depth_rate: 1.0.into(),
+            exists: true.into(),
+        }
+    }
+
+    /// The lens's ray through a place.
+    pub fn sight(&self, l: L, position: [Float<L>; 2]) -> Sight<L> {
+        let straight = self.pinhole_sight(position);
+        l.when(!self.is_pinhole(l), straight, |l| {
+            l.outlined(|l| {
+                let frame = self.view.pinhole.frame();
+                let plane = [-straight.direction.dot(frame.y), -straight.direction.dot(frame.z)];
+                let TableRay { origin, direction } = self.local_ray(l, &self.lens(l), position, plane);
+                let exists = direction.reach().gt(0.0);
+                let direction = exists.select(direction, [1.0, 0.0, 0.0]);
+                Sight {
+                    origin: frame.point(origin).snap(),
+                    direction: frame.vector(direction).tidy(),
+                    depth_rate: direction.x,
+                    exists,
+                }
+            })
+        })
+    }
+
+    /// How the origin and the direction change from a place to the next pixel, across and down.
+    pub fn steps(&self, l: L, position: [Float<L>; 2], sight: &Sight<L>) -> ([Vec3<L>; 2], [Vec3<L>; 2]) {
+        let own = ([Vec3::splat(0.0); 2], self.view.pinhole.steps);
+        l.when(!self.is_pinhole(l), own, |l| {
+            // One copy of the lens serves both axes.
+            l.fold(2.into(), own, |l, axis, ([_, origin_step], [_, direction_step])| {
+                let next = each([0, 1], |k| {
+                    let inward = (position[k] * 2.0)
+                        .lt(self.context.parameters.size[k].to_float())
+                        .select(Float::from(1.0), -1.0);
+                    axis.eq(k as u32).select(position[k] + inward, position[k])
+                });
+                let next = self.sight(l, next);
+                let change = (next.origin - sight.origin, next.direction - sight.direction);
+                let change = next.exists.select(change, (Vec3::splat(0.0), Vec3::splat(0.0)));
+                ([origin_step, change.0], [direction_step, change.1])
+            })
+        })
+    }
+
+    fn local_ray(&self, l: L, lens: &Lens<L>, position: [Float<L>; 2], plane: [Float<L>; 2]) -> TableRay<L> {
+        let parameters = &self.context.parameters;
+        let [left, up] =
+            each([0, 1], |axis| (0.5 - position[axis] * parameters.pixel_step[axis]) * lens.extent[axis]);
+        let from_centre = |direction| TableRay { origin: Vec3::splat(0.0), direction };
+        let mut ray =
+            TableRay { origin: Vec3::new(0.0.into(), left, up), direction: Vec3::from([1.0, 0.0, 0.0]) };
+        ray = l.when(lens.is(LensKind::Equirectangular), ray, |_| {
+            let ((sin_longitude, cos_longitude), (sin_latitude, cos_latitude)) =
+                (left.sin_cos(), up.sin_cos());
+            from_centre(Vec3::new(cos_latitude * cos_longitude, cos_latitude * sin_longitude, sin_latitude))
+        });
+        ray = l.when(lens.is(LensKind::Table), ray, |l| {
+            let [x, y] =
+                each([0, 1], |axis| position[axis].max(0.0).truncate().signed_min(parameters.size[axis] - 1));
+            TableRay::load(
+                l,
+                Buffer::Library,
+                lens.table + (y * parameters.size[0] + x) * TableRay::<L>::QUADS,
+            )
+        });
+        l.when(lens.is_distorted(), ray, |l| {
+            let (found, [right, down]) = lens.distortion.invert(l, plane);
+            let flat = Vec3::new(1.0.into(), -right, -down);
+            let direction = l.when(lens.is(LensKind::Fisheye), flat, |_| {
+                let (outward, _) = Vec3 { x: 0.0.into(), ..flat }.direction_and_inverse_length();
+                let angle = outward.dot(flat);
+                let (sin, cos) = angle.sin_cos();
+                angle.le(lens.extent[0]).select(Vec3 { x: cos, ..outward * sin }, Vec3::splat(0.0))
+            });
+            from_centre(found.select(direction, Vec3::splat(0.0)))
+        })
+    }
+
+    /// The place of a point, given relative to the camera, and its t. The lens must not be a table.
+    ///
+    /// Where t is [`NEAREST`] or less, the point is behind the camera and has no place.
+    pub fn project(&self, l: L, point: Vec3<L>) -> ([Float<L>; 2], Float<L>) {
+        let pinhole = &self.view.pinhole;
+        l.when(!self.is_pinhole(l), project_straight(pinhole, point), |l| {
+            let (lens, frame) = (self.lens(l), pinhole.frame());
+            let local = Vec3::new(point.dot(frame.x), point.dot(frame.y), point.dot(frame.z)).tidy();
+            let is_round = lens.is(LensKind::Fisheye) | lens.is(LensKind::Equirectangular);
+            let t = is_round.select(local.dot(local).sqrt(), local.x);
+            let place = l.either(
+                lens.is_distorted(),
+                |_| {
+                    let sideways = Vec3 { x: 0.0.into(), ..local };
+                    let outward = sideways.normalize();
+                    let flat = is_round.select(
+                        outward * outward.dot(sideways).atan2(local.x),
+                        sideways * t.max(NEAREST).recip(),
+                    );
+                    let [right, down] = each(lens.distortion.apply([-flat.y, -flat.z]), |value| {
+                        value.clamp(-pow2(20), pow2(20))
+                    });
+                    project_straight(pinhole, frame.vector(Vec3::new(1.0.into(), -right, -down))).0
+                },
+                |_| {
+                    let level = (local.x * local.x + local.y * local.y).sqrt();
+                    let offsets =
+                        is_round.select([local.y.atan2(local.x), local.z.atan2(level)], [local.y, local.z]);
+                    each([0, 1], |axis| {
+                        (0.5 - offsets[axis] * lens.extent[axis].recip())
+                            * self.context.parameters.size[axis].to_float()
+                    })
+                },
+            );
+            (place, t)
+        })
+    }
+}
+
+#[lanes]
+fn project_straight<L: Lanes>(pinhole: &Pinhole<L>, point: Vec3<L>) -> ([Float<L>; 2], Float<L>) {
+    let [x, y, depth] = each(pinhole.projection(), |row| row.dot(point));
+    let scale = depth.max(NEAREST).recip();
+    ([x * scale, y * scale], depth)
+}

@@ -1,0 +1,21 @@
+//! What stands between a camera's rays and its numbers: a lens, and noise.
+
+mod distortion;
+mod lens;
+mod noise;
+
+pub use distortion::Distortion;
+pub use lens::{Lens, LensKind, Optics, Sight, TableRay};
+pub use noise::Noise;
+
+use crate::lanes::{Lanes, State};
+
+/// One camera's record in [`Buffer::Sensors`](crate::layout::Buffer::Sensors).
+#[derive(Clone, Copy, State)]
+#[record(quads = 5)]
+pub struct Sensor<L: Lanes> {
+    /// Its noise.
+    pub noise: Noise<L>,
+    /// Its lens.
+    pub lens: Lens<L>,
+}

@@ -1,0 +1,65 @@
+//! Sensor noise: a function of the seed, the camera's stream, the frame's number and the pixel.
+
+use super::Sensor;
+use crate::hit::NEAREST;
+use crate::kernel::{Context, Pixel};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::Buffer;
+use crate::rng::HashedStream;
+
+/// A camera's noise. Where it is all zero, no bit changes.
+#[derive(Clone, Copy, State)]
+pub struct Noise<L: Lanes> {
+    /// What tells this camera's random numbers from others'.
+    pub stream: Uint<L>,
+    /// The standard deviation of linear colour in the dark.
+    pub read: Float<L>,
+    /// The variance of linear colour that each unit of it adds.
+    pub shot: Float<L>,
+    /// The standard deviation of a range r is `range[0] + range[1] * r²`, in metres.
+    pub range: [Float<L>; 2],
+    /// The chance that a range is lost.
+    pub dropout: Float<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Noise<L> {
+    /// The noise of a pixel's camera, and the pixel's random numbers in this frame.
+    fn at(l: L, context: &Context<L>, pixel: &Pixel<L>) -> (Self, HashedStream<L>) {
+        let noise = Sensor::load(l, Buffer::Sensors, pixel.camera * Sensor::<L>::QUADS).noise;
+        let ([low, high], [x, y]) = (context.parameters.seed, pixel.place);
+        let frame = HashedStream::new(low).branch(high).branch(noise.stream).branch(context.parameters.frame);
+        (noise, frame.branch(y << 16 | x))
+    }
+
+    /// A pixel's exposed linear colour, with noise.
+    pub fn color(l: L, context: &Context<L>, pixel: &Pixel<L>, color: Vec3<L>) -> Vec3<L> {
+        if !context.features.noise {
+            return color;
+        }
+        let (noise, random) = Self::at(l, context, pixel);
+        let [[red, green], [blue, _]] = each([0, 2], |dimension| random.normals(dimension));
+        let deviation =
+            color.map(|signal| (noise.read * noise.read + noise.shot * signal.max(0.0)).tidy().sqrt());
+        color + deviation * Vec3::new(red, green, blue)
+    }
+
+    /// Whether a pixel's hit at `t` along `direction` is measured, and the t that is.
+    pub fn distance(
+        l: L,
+        context: &Context<L>,
+        pixel: &Pixel<L>,
+        direction: Vec3<L>,
+        t: Float<L>,
+    ) -> (Mask<L>, Float<L>) {
+        if !context.features.noise {
+            return (true.into(), t);
+        }
+        l.outlined(|l| {
+            let (noise, random) = Self::at(l, context, pixel);
+            let square = direction.dot(direction);
+            let deviation = (noise.range[0] + noise.range[1] * (t * t * square)) * square.rsqrt();
+            (random.uniform(6).ge(noise.dropout), (t + deviation * random.normals(4)[0]).max(NEAREST))
+        })
+    }
+}

@@ -1,0 +1,207 @@
+//! Lenses, shutters and noise, as users describe them.
+
+use crate::{Error, RaysHandle};
+use bitray_core::lanes::{Float, Host, State, Uint};
+use bitray_core::math::pow2;
+use bitray_core::sensor::{self, Distortion, LensKind};
+
+/// How a camera's pixels map to rays.
+///
+/// The two distorted kinds take their calibration matrix from the camera, as made by
+/// [`Camera::from_intrinsics`](bitray_core::Camera::from_intrinsics). The last three use only its position and
+/// orientation. Where a lens has no ray, pixels are black and miss.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Lens {
+    /// The camera's own rays.
+    #[default]
+    Pinhole,
+    /// OpenCV's standard model.
+    RadialTangential {
+        /// k1 to k6: the numerator's three coefficients, then the denominator's.
+        radial: [f32; 6],
+        /// p1 and p2.
+        tangential: [f32; 2],
+    },
+    /// Kannala and Brandt's model, as in `cv::fisheye`. Clipping applies to range.
+    Fisheye {
+        /// k1 to k4.
+        coefficients: [f32; 4],
+        /// The full angle of the image circle, in degrees, up to 360.
+        fov: f32,
+    },
+    /// Longitude from left to right and latitude from top to bottom, around the axis. Clipping applies to range.
+    Equirectangular {
+        /// The span of longitudes and of latitudes, in degrees, up to 360 and 180.
+        fov: [f32; 2],
+    },
+    /// Parallel rays along the axis.
+    Orthographic {
+        /// The width and height of the view, in metres.
+        size: [f32; 2],
+    },
+    /// A ray for each pixel, as for a lidar. Clipping applies to range, and there is no optical flow.
+    Table(RaysHandle),
+}
+
+impl Lens {
+    /// The lens of OpenCV's distortion vector: k1, k2, p1, p2, and optionally k3, or k3 to k6.
+    pub fn from_opencv(coefficients: &[f32]) -> Result<Self, Error> {
+        let count = coefficients.len();
+        Error::require(
+            [4, 5, 8].contains(&count),
+            "the number of distortion coefficients",
+            count,
+            "4, 5 or 8",
+        )?;
+        let [k1, k2, p1, p2, k3, k4, k5, k6] =
+            std::array::from_fn(|k| coefficients.get(k).copied().unwrap_or(0.0));
+        Ok(Self::RadialTangential { radial: [k1, k2, k3, k4, k5, k6], tangential: [p1, p2] })
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let within = |name, values: &[f32], least: f32, most: f32| {
+            let in_range = values.iter().all(|value| (least..=most).contains(value));
+            Error::require(in_range, name, format_args!("{values:?}"), format_args!("from {least} to {most}"))
+        };
+        let distortion = |values| within("the distortion", values, -pow2(16), pow2(16));
+        match self {
+            Self::Pinhole | Self::Table(_) => Ok(()),
+            Self::RadialTangential { radial, tangential } => distortion(radial).and(distortion(tangential)),
+            Self::Fisheye { coefficients, fov } => {
+                distortion(coefficients).and(within("the field of view", &[*fov], 0.001, 360.0))
+            }
+            Self::Equirectangular { fov: [across, down] } => within(
+                "the horizontal field of view",
+                &[*across],
+                0.001,
+                360.0,
+            )
+            .and(within("the vertical field of view", &[*down], 0.001, 180.0)),
+            Self::Orthographic { size } => within("the size of the view", size, 1e-6, 1e6),
+        }
+    }
+
+    pub(crate) fn record(&self) -> sensor::Lens<Host> {
+        let of = |kind: LensKind, extent: [f32; 2]| sensor::Lens {
+            kind: Uint(kind as u32),
+            extent: extent.map(Float),
+            ..State::zero()
+        };
+        let tidy = |value| Float(value).tidy();
+        match *self {
+            Self::Pinhole => of(LensKind::Pinhole, [1.0; 2]),
+            Self::RadialTangential { radial: [k1, k2, k3, k4, k5, k6], tangential } => {
+                let (numerator, denominator) = ([k1, k2, k3, 0.0].map(tidy), [k4, k5, k6].map(tidy));
+                let distortion = Distortion { numerator, denominator, tangential: tangential.map(tidy) };
+                sensor::Lens { distortion, ..of(LensKind::RadialTangential, [1.0; 2]) }
+            }
+            Self::Fisheye { coefficients, fov } => {
+                let distortion = Distortion { numerator: coefficients.map(tidy), ..State::zero() };
+                sensor::Lens { distortion, ..of(LensKind::Fisheye, [fov.to_radians() / 2.0; 2]) }
+            }
+            Self::Equirectangular { fov } => of(LensKind::Equirectangular, fov.map(f32::to_radians)),
+            Self::Orthographic { size } => of(LensKind::Orthographic, size),
+            Self::Table(ref rays) => {
+                sensor::Lens { table: Uint(rays.address()), ..of(LensKind::Table, [1.0; 2]) }
+            }
+        }
+    }
+}
+
+/// A shutter that exposes an image line by line, between the cameras and poses at shutter open and close.
+///
+/// Each line's labels are those at the end of its own exposure, so they stay aligned with its colour.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RollingShutter {
+    /// Which lines it reads out.
+    pub lines: Lines,
+    /// The number of moments at which the world is placed; each sample takes the nearest. With one for each
+    /// line and no blur, every line is exact. Memory grows with this times the number of cameras and slots.
+    pub steps: u32,
+    /// The share of the time from open to close that the readout takes. Each line is exposed for the rest, so
+    /// this is below 1 with blur samples and 1 without.
+    pub readout: f32,
+}
+
+/// The order of a [`RollingShutter`]'s readout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lines {
+    /// From the left, as a spinning lidar does.
+    Columns,
+    /// From the top, as a camera does.
+    Rows,
+}
+
+impl RollingShutter {
+    /// The most steps.
+    pub const MAX_STEPS: u32 = 1 << 15;
+
+    /// One instant for each row of an image of this height.
+    pub fn rows(height: u32) -> Self {
+        Self { lines: Lines::Rows, steps: height, readout: 1.0 }
+    }
+
+    /// One instant for each column of an image of this width.
+    pub fn columns(width: u32) -> Self {
+        Self { lines: Lines::Columns, steps: width, readout: 1.0 }
+    }
+
+    pub(crate) fn validate(&self, blur: u32) -> Result<(), Error> {
+        let steps = blur.max(1)..=Self::MAX_STEPS;
+        Error::require(
+            steps.contains(&self.steps),
+            "the rolling shutter's steps",
+            self.steps,
+            format_args!("from {} to {}", steps.start(), steps.end()),
+        )?;
+        match blur {
+            0 => Error::require(self.readout == 1.0, "the readout", self.readout, "1 without blur samples"),
+            _ => Error::require(
+                (1e-6..1.0).contains(&self.readout),
+                "the readout",
+                self.readout,
+                "between 0 and 1 with blur samples",
+            ),
+        }
+    }
+}
+
+/// A camera's noise. The default is none.
+///
+/// Colour noise is added in linear light, after exposure. Range noise moves `depth`, `range` and both point
+/// outputs together, and leaves the other outputs exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Noise {
+    /// The standard deviation of each colour channel in the dark, where 1 is white.
+    pub read: f32,
+    /// The variance that each unit of signal adds: one over the number of electrons that make white.
+    pub shot: f32,
+    /// The standard deviation of a range, in metres.
+    pub range: f32,
+    /// What is added to that for each square metre of squared range, as in stereo cameras.
+    pub range_quadratic: f32,
+    /// The chance, from 0 to 1, that a pixel's range is lost and reads as a miss.
+    pub dropout: f32,
+}
+
+impl Noise {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        for (name, value, most) in [
+            ("the read noise", self.read, 1000.0),
+            ("the shot noise", self.shot, 1000.0),
+            ("the range noise", self.range, 1000.0),
+            ("the quadratic range noise", self.range_quadratic, 1000.0),
+            ("the dropout", self.dropout, 1.0),
+        ] {
+            Error::require((0.0..=most).contains(&value), name, value, format_args!("from 0 to {most}"))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn record(&self, stream: u32) -> sensor::Noise<Host> {
+        let [read, shot, constant, quadratic, dropout] =
+            [self.read, self.shot, self.range, self.range_quadratic, self.dropout]
+                .map(|value| Float(value).tidy());
+        sensor::Noise { stream: Uint(stream), read, shot, range: [constant, quadratic], dropout }
+    }
+}
