@@ -35,3 +35,7 @@ pub use scene::{Instance, Scene, Viewpoint};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/scenes.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "robots"))]
+#[doc = include_str!("../../docs/robots.md")]
+struct RobotManual;

@@ -5,6 +5,7 @@ use bytemuck::Pod;
 use image::{DynamicImage, ImageFormat, RgbaImage};
 use serde_json::{Value, json};
 use std::io::Cursor;
+use std::path::PathBuf;
 
 pub const I8: u32 = 5120;
 pub const U8: u32 = 5121;
@@ -98,6 +99,15 @@ impl File {
     pub fn mesh(&self) -> Mesh {
         Mesh::clone(&self.scene().instances[0].mesh)
     }
+}
+
+/// The folder of public test files.
+pub fn data() -> Option<PathBuf> {
+    let folder = std::env::var_os("BITRAY_TEST_DATA").map(PathBuf::from);
+    if folder.is_none() {
+        eprintln!("skipped: BITRAY_TEST_DATA is not set");
+    }
+    folder
 }
 
 pub fn push(array: &mut Value, item: Value) -> usize {

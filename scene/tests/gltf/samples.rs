@@ -1,16 +1,8 @@
 //! Khronos's sample models and three real scenes, from the folder named by `BITRAY_TEST_DATA`.
 
-use crate::builder::{File, assert_close, world_triangles};
+use crate::builder::{File, assert_close, data, world_triangles};
 use bitray_scene::{Panorama, Scene, load_asset, load_scene};
 use std::path::{Path, PathBuf};
-
-fn data() -> Option<PathBuf> {
-    let folder = std::env::var_os("BITRAY_TEST_DATA").map(PathBuf::from);
-    if folder.is_none() {
-        eprintln!("skipped: BITRAY_TEST_DATA is not set");
-    }
-    folder
-}
 
 fn models(path: PathBuf) -> Vec<PathBuf> {
     match path.read_dir() {

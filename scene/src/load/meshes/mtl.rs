@@ -40,6 +40,9 @@ impl Library {
 
     fn add(&mut self, path: PathBuf, files: &Files) -> Loaded<()> {
         let (bytes, file) = (files.read(&path)?, Rc::<Path>::from(path));
+        if bytes.is_empty() {
+            return Err("is empty; export it again".into());
+        }
         let mut current = None;
         for (keyword, rest) in text::lines(&text::decode(&bytes)).map(text::first_word) {
             files.budget.spend(1, size_of::<(String, Definition)>())?;

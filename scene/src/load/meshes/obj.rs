@@ -35,7 +35,7 @@ struct Statements<'a> {
 }
 
 pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Model> {
-    let text = text::decode(bytes).replace("\\\r\n", " ").replace("\\\n", " ");
+    let text = joined_lines(&text::decode(bytes));
     let mut statements = Statements::default();
     for line in text::lines(&text) {
         statements.add(line).about(format_args!("the line `{line:.80}`"))?;
@@ -66,6 +66,12 @@ pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Mode
     let instances =
         objects.into_iter().map(|(name, mesh, materials)| instance(name, mesh, materials)).collect();
     Ok(Model { instances, ignored: &statements.ignored | &library.ignored, ..Model::default() })
+}
+
+/// A backslash continues a statement on the next line, but in a comment it is only the end of a Windows path.
+fn joined_lines(text: &str) -> String {
+    let statements = text::lines(text).filter(|line| !line.starts_with('#'));
+    statements.flat_map(|line| line.strip_suffix('\\').map_or([line, "\n"], |start| [start, " "])).collect()
 }
 
 impl<'a> Statements<'a> {

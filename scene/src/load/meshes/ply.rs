@@ -95,11 +95,21 @@ fn split(bytes: &[u8]) -> Loaded<(Header, Cow<'_, [u8]>)> {
     let mut reader = Reader::new(text.as_bytes());
     let header = Parser::<Element>::new().read_header(&mut reader).about("bad PLY header")?;
     let body = if header.encoding == Encoding::Ascii && !is_binary {
-        reader.into_inner().to_vec().into()
+        respelt(&text::decode(reader.into_inner())).into_bytes().into()
     } else {
         binary.into()
     };
     Ok((header, body))
+}
+
+/// The parser wants a digit on each side of a decimal point.
+fn respelt(numbers: &str) -> String {
+    let padded = |(place, _): (usize, _)| {
+        let is_digit = |place: usize| numbers.as_bytes().get(place).is_some_and(u8::is_ascii_digit);
+        [if is_digit(place.wrapping_sub(1)) { "" } else { "0" }, if is_digit(place + 1) { "." } else { ".0" }]
+    };
+    let points = numbers.match_indices('.').map(padded).chain([[""; 2]]);
+    numbers.split('.').zip(points).flat_map(|(digits, [zero, point])| [digits, zero, point]).collect()
 }
 
 fn texture_name(header: &Header) -> Loaded<Option<&str>> {

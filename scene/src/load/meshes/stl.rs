@@ -31,7 +31,7 @@ fn binary(bytes: &[u8]) -> Loaded<Vec<u8>> {
         |spare: &[u8]| (spare.len() as u64) < TRIANGLE_BYTES || spare.iter().all(|&byte| byte == 0);
     if !spare.is_some_and(is_padding) {
         return Err(format!(
-            "its header counts {count} triangles, but it holds {}",
+            "it is not text that begins with `solid`, and as binary it counts {count} triangles, but it holds {}",
             triangles.len() as u64 / TRIANGLE_BYTES
         ));
     }

@@ -3,9 +3,12 @@
 use crate::load::Loaded;
 use crate::load::files::{Files, is_relative, percent_decoded};
 use crate::load::xml::{self, content, find};
-use std::collections::BTreeMap;
-use std::env;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{self, Path, PathBuf};
+use std::{env, iter};
+
+/// Symbolic links can make a tree of folders endless.
+const MAX_SEARCHED_FOLDERS: usize = 10_000;
 
 pub(super) fn locate(uri: &str, files: &Files, packages: &BTreeMap<String, PathBuf>) -> Loaded<PathBuf> {
     // A robot that came from memory reaches no file, even by an absolute path.
@@ -55,23 +58,38 @@ fn in_package(
     }
     let folder = path::absolute(folder.join(".")).map_err(|error| error.to_string())?;
     let is_package =
-        |root: &&Path| root.ends_with(name) || declared_name(root, files).is_some_and(|it| it == name);
-    let listed = |variable| {
-        env::split_paths(&env::var_os(variable).unwrap_or_default())
-            .filter(|it| it.is_absolute())
-            .collect::<Vec<_>>()
-    };
-    let (ros, ament) = (listed("ROS_PACKAGE_PATH"), listed("AMENT_PREFIX_PATH"));
-    let places = || folder.ancestors().chain(ros.iter().map(PathBuf::as_path));
-    let roots = places()
-        .flat_map(|place| [Some(place).filter(is_package).map(PathBuf::from), Some(place.join(name))])
-        .flatten();
-    let found = roots
-        .chain(ament.iter().map(|prefix| prefix.join("share").join(name)))
-        .find_map(|root| file_in(&root));
+        |root: &PathBuf| root.ends_with(name) || declared_name(root, files).is_some_and(|it| it == name);
+    let around = folder.ancestors().flat_map(|place| [place.into(), place.join(name)]);
+    let sourced = listed("ROS_PACKAGE_PATH").into_iter().flat_map(folders_under);
+    let installed = listed("AMENT_PREFIX_PATH").into_iter().map(|prefix| prefix.join("share").join(name));
+    let found =
+        around.chain(sourced).chain(installed).find_map(|root| file_in(&root).filter(|_| is_package(&root)));
     found.ok_or_else(|| {
         format!("was not found around the robot's file, in ROS_PACKAGE_PATH or in AMENT_PREFIX_PATH; give the folder of {name} in `packages`")
     })
+}
+
+fn listed(variable: &str) -> Vec<PathBuf> {
+    env::split_paths(&env::var_os(variable).unwrap_or_default())
+        .filter(|folder| folder.is_absolute())
+        .collect()
+}
+
+/// A folder and those under it, nearest first and then by name, without looking inside packages.
+fn folders_under(top: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let mut pending = VecDeque::from([top]);
+    let next = move || {
+        let folder = pending.pop_front()?;
+        if !folder.join("package.xml").exists() {
+            let entries = folder.read_dir().into_iter().flatten().flatten();
+            let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+            pending.extend(
+                shown.map(|entry| entry.path()).filter(|path| path.is_dir()).collect::<BTreeSet<_>>(),
+            );
+        }
+        Some(folder)
+    };
+    iter::from_fn(next).take(MAX_SEARCHED_FOLDERS)
 }
 
 /// The name in a folder's `package.xml`, which need not be the folder's own.

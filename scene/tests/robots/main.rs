@@ -1,0 +1,14 @@
+//! URDF and the mesh formats that come with it, on tiny files written here and on public robots.
+#![cfg(feature = "robots")]
+
+mod broken;
+#[path = "../gltf/builder.rs"]
+#[allow(dead_code, reason = "the glTF tests use the rest")]
+mod builder;
+mod collada;
+mod obj;
+mod ply;
+mod samples;
+mod stl;
+mod support;
+mod urdf;
