@@ -86,6 +86,21 @@ fn bad_cameras() {
 }
 
 #[test]
+fn broken_array_headers() {
+    let here = Workspace::new();
+    let vast = "{'descr': '<f4', 'fortran_order': False, 'shape': (4611686018427387904, 12)}";
+    for (header, expected) in [
+        (vast.to_string(), "(N, 12)"),
+        ("[".repeat(60_000), "not a .npy array"),
+        ("{".repeat(100), "not a .npy array"),
+    ] {
+        let length = (header.len() as u16 + 1).to_le_bytes();
+        here.write("bad.npy", &[b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), b"\n"].concat());
+        here.fail("render --cameras bad.npy", expected);
+    }
+}
+
+#[test]
 fn a_size_beyond_memory() {
     let cases = [
         ("render --size 32768x32768 --count 4096", "not enough memory"),

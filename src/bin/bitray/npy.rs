@@ -6,7 +6,11 @@ use bitray::{Camera, Element};
 use npyz::{AutoSerialize, NpyFile, Order, WriteOptions, WriterBuilder};
 use std::fs::File;
 use std::io::{self, BufReader};
+use std::num::NonZero;
 use std::path::Path;
+
+/// The most steps that parsing a header may take. It recurses, so a broken one could overflow the stack.
+const HEADER_STEPS: usize = 10_000;
 
 /// Reads an (N, 12) array of valid cameras.
 pub fn read_cameras(path: &Path) -> Result<Vec<Camera>> {
@@ -14,7 +18,9 @@ pub fn read_cameras(path: &Path) -> Result<Vec<Camera>> {
 }
 
 fn read(path: &Path) -> Result<Vec<Camera>> {
-    let file = NpyFile::new(BufReader::new(File::open(path)?)).context("not a .npy array")?;
+    pest::set_call_limit(NonZero::new(HEADER_STEPS));
+    // The parser's own messages are drawings of several lines.
+    let file = NpyFile::new(BufReader::new(File::open(path)?)).ok().context("not a .npy array")?;
     let rows = match *file.shape() {
         [rows, 12] if (1..=MAX_COUNT.into()).contains(&rows) => rows as usize,
         ref shape => bail!("its shape is {shape:?}, but must be (N, 12) with N from 1 to {MAX_COUNT}"),
