@@ -189,7 +189,9 @@ pub fn everything(recorder: &mut Recorder) -> Result<(), Error> {
         slots_per_overlay: 7,
         ..Settings::default()
     };
-    let mut renderer = recorder.open_with(&showcase(), Flatten::Never, settings, &views())?;
+    // Soft lights under this many samples would pass the limit that lavapipe puts on a kernel's loops.
+    let scene = Scene { lights: vec![sun(0.0)], ..showcase() };
+    let mut renderer = recorder.open_with(&scene, Flatten::Never, settings, &views())?;
     renderer.set_overlays(1, &[1])?;
     let parts = [panel(0.8, masked(0.5), [0.0, 0.0, 1.5]), ball(0.4, glass(GREEN), [0.0, 0.0, 0.7])];
     renderer.spawn(0, &recorder.device.load_asset(&crane())?)?;
