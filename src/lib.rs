@@ -47,7 +47,9 @@ pub use bitray_scene::{
     quadrotor, robot_arm, scene_from_bytes,
 };
 #[cfg(feature = "robots")]
-pub use bitray_scene::{Coupling, Robot, RobotGeometry, RobotJoint, RobotOptions, load_robot, load_robot_with};
+pub use bitray_scene::{
+    Coupling, Robot, RobotGeometry, RobotJoint, RobotOptions, load_robot, load_robot_with,
+};
 pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, open, open_with};
 pub use views::{Framing, default_cameras};
 

@@ -1,12 +1,12 @@
 //! The kernels that trace, cut into jobs for one thread each.
 
-use crate::ray::WideTracer;
-use crate::simd::{LANE_INDICES, Row, Vector, WIDTH, first};
+use crate::packet::WideTracer;
+use crate::simd::{LANE_INDICES, Rows, Vector, WIDTH, first};
 use crate::tile::{Area, BLOCKS, SIDE, Tile, TileMemory};
 use crate::tree::Trees;
 use crate::walk::{Entry, Geometry, STACK_ENTRIES};
 use bitray_core::kernel::{self, Cast, Context, Film, FirstHit, Image, Kernel, Parameters, Pixel};
-use bitray_core::lanes::{Host, State, Uint, each, lanes};
+use bitray_core::lanes::{Host, State, Uint, lanes};
 use bitray_core::sensor::Optics;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -14,12 +14,10 @@ use std::ops::Range;
 /// The number of indices in a job of any kernel but an image.
 const JOB_INDICES: u32 = 512;
 
-const FILM_WORDS: usize = Film::<Host>::WORDS;
-
 /// A thread's working memory.
 struct Scratch {
     tile: Box<TileMemory>,
-    films: Vec<[Row<u32>; FILM_WORDS]>,
+    films: Vec<Rows<{ Film::<Host>::WORDS }>>,
     stack: Vec<Cell<Entry>>,
 }
 
@@ -127,16 +125,10 @@ fn render_tile<L: Vector>(
                 let (pixel, stored) = (Pixel { place, ..any_pixel }, &mut scratch.films[block]);
                 l.when(exists, (), |l| {
                     let first = FirstHit { sample: &sample, sight: tile.sight(place), hit: tile.hits(block) };
-                    let film = if index == 0 {
-                        Film::zero()
-                    } else {
-                        Film::from_words(&each(stored.each_ref(), |row| L::uints(&row.0)))
-                    };
+                    let film = if index == 0 { Film::zero() } else { stored.load() };
                     let film = image.expose(l, &context, &tracer, &pixel, &first, film);
                     if index + 1 < samples {
-                        let mut words = [Uint::from(0); FILM_WORDS];
-                        film.to_words(&mut words);
-                        *stored = each(words, |word| L::uint_row(word));
+                        *stored = Rows::new(film);
                     } else if image.multisampled {
                         image.develop(l, &context, &pixel, film);
                     }

@@ -1,11 +1,11 @@
 //! The SIMD and multi-threaded backend of bitray.
 //!
 //! It picks its instruction set at run time, and needs no build flags. Cameras' rays are found by one walk for
-//! each tile of pixels, other rays one at a time, and both are shaded by `bitray_core` sixteen at a time.
+//! each tile of pixels, other rays in packets of sixteen, and both are shaded by `bitray_core` sixteen at a time.
 
 mod instructions;
 mod kernels;
-mod ray;
+mod packet;
 mod simd;
 mod tile;
 mod tree;

@@ -1,7 +1,7 @@
 //! Sixteen lanes in the CPU's vector registers.
 
 use bitray_core::bvh::Leaf;
-use bitray_core::lanes::{Float, Lanes, Mask, Memory, Primitives, State, Uint, Zip, lanes};
+use bitray_core::lanes::{Float, Lanes, Mask, Memory, Primitives, State, Uint, Zip, each, lanes};
 use bitray_core::layout::Buffer;
 use bitray_engine::host::Buffers;
 use fearless_simd::prelude::*;
@@ -15,6 +15,34 @@ pub const WIDTH: usize = 16;
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct Row<T>(pub [T; WIDTH]);
+
+/// A state of `WORDS` words for each lane, in memory.
+#[derive(Clone, Copy)]
+pub struct Rows<const WORDS: usize>([Row<u32>; WORDS]);
+
+impl<const WORDS: usize> Default for Rows<WORDS> {
+    fn default() -> Self {
+        Self([Row::default(); WORDS])
+    }
+}
+
+#[lanes]
+impl<const WORDS: usize> Rows<WORDS> {
+    pub fn new<L: Vector, T: State<L>>(state: T) -> Self {
+        let mut words = [Uint::from(0); WORDS];
+        state.to_words(&mut words);
+        Self(each(words, |word| L::uint_row(word)))
+    }
+
+    pub fn load<L: Vector, T: State<L>>(&self) -> T {
+        T::from_words(&each(self.0.each_ref(), |row| L::uints(&row.0)))
+    }
+
+    /// One lane's state, in every lane.
+    pub fn lane<L: Vector, T: State<L>>(&self, lane: usize) -> T {
+        T::from_words(&each(self.0.each_ref(), |row| row.0[lane % WIDTH].into()))
+    }
+}
 
 /// Each lane's index.
 pub const LANE_INDICES: Row<u32> = Row([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
@@ -278,9 +306,7 @@ impl<S: Isa> Lanes for Wide<'_, S> {
             }
             let mut quads = [[Uint::from(0); 4]; N];
             for (k, quad) in quads.iter_mut().enumerate() {
-                *quad = bitray_core::lanes::each(Self::read::<4>(words, (at[0] as usize + k) * 4), |word| {
-                    word.into()
-                });
+                *quad = each(Self::read::<4>(words, (at[0] as usize + k) * 4), |word| word.into());
             }
             quads
         })

@@ -1,4 +1,4 @@
-//! The order in which a tile or a ray visits a world's wide trees: nearest first, with boxes in the lanes.
+//! The order in which a tile or a packet of rays visits a world's wide trees: nearest first, with boxes in the lanes.
 
 use crate::simd::{LANE_INDICES, Vector, WIDTH, first, set_bits};
 use crate::tree::{Link, Trees, WideTree};
@@ -11,7 +11,7 @@ use bitray_core::layout::{Buffer, GROUP_SLOTS, Group, Instance};
 use bitray_core::surface::load_instance;
 use std::cell::Cell;
 
-/// Room for three walks within one another: instances, a mesh, and one pixel's ray in a tile.
+/// Room for three walks within one another: instances, a mesh, and some pixels' rays in a tile.
 pub const STACK_ENTRIES: usize = 3 * (MAX_DEPTH + 1) * WIDTH;
 
 /// A child that waits its turn, with what its visitor noted about its box.
@@ -48,8 +48,11 @@ pub struct Site<'a, L: Vector> {
     pub placement: Option<&'a (u32, BoxTransform<L>)>,
 }
 
-/// A tile or a ray.
+/// A tile or a packet of rays.
 pub trait Visitor<L: Vector> {
+    /// Learns that the next boxes hang from no entry.
+    fn restart(&mut self) {}
+
     /// Judges world-space boxes.
     fn judge(&self, bounds: Bounds<L>) -> Verdict<L>;
 
@@ -70,6 +73,7 @@ impl<L: Vector> Geometry<'_, L> {
             for nth in 0..first(self.world.overlay_count) {
                 let overlay = self.world.overlay(l, nth.into());
                 for group in 0..first(self.context.parameters.groups_per_overlay) {
+                    visitor.restart();
                     let depth = self.push_slots(l, visitor, overlay, group, stack);
                     self.drain(l, visitor, loose, stack, depth);
                 }
@@ -77,6 +81,7 @@ impl<L: Vector> Geometry<'_, L> {
         }
         let (flattened, instanced) = (first(self.world.scene.flattened), first(self.world.scene.instanced));
         if flattened != END {
+            visitor.restart();
             self.descend(
                 l,
                 visitor,
@@ -85,6 +90,7 @@ impl<L: Vector> Geometry<'_, L> {
                 stack,
             );
         }
+        visitor.restart();
         match instanced {
             END => {}
             LEAF.. => self.enter_instance(l, visitor, instanced ^ LEAF, stack),

@@ -1,12 +1,12 @@
 //! The test of a ray against a box. It only culls, so it may round as the device prefers.
 
 use super::{Bounds, BoxTransform, MARGIN};
-use crate::lanes::{Float, Lanes, Mask, Vec3, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Vec3, each, lanes};
 use crate::math::pow2;
 use crate::trace::Query;
 
 /// A ray, prepared for boxes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, State)]
 pub struct Slabs<L: Lanes> {
     inverse: Vec3<L>,
     /// The origin's share of each slab's entry and exit, with its margin.

@@ -120,8 +120,8 @@ fn search_group<L: Stacks, S: Search<L>>(
             start,
             |(left, _)| left.is_nonzero(),
             |l, (left, (agenda, nearest))| {
-                let bit = left & (0 - left);
-                let k = (bit.to_float().to_bits() >> 23) - 127;
+                let k = left.trailing_zeros();
+                let bit = 1 << k;
                 let (reached, order) = reaches(l, k, best);
                 let (next, nearest) =
                     (reached & order.lt(nearest)).select((k, order), (agenda.next, nearest));

@@ -182,6 +182,11 @@ impl<L: Lanes> Uint<L> {
         Self(L::signed_max(self.0, other.into().0))
     }
 
+    /// The index of the lowest bit that is set, which must be one of the first 24.
+    pub fn trailing_zeros(self) -> Self {
+        ((self & (0 - self)).to_float().to_bits() >> 23) - 127
+    }
+
     /// The quotient and the remainder. The divisor must not be zero.
     pub fn div_rem(self, divisor: Self) -> (Self, Self) {
         let quotient = self / divisor;

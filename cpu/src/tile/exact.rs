@@ -1,13 +1,13 @@
 //! The exact test, which alone decides what a pixel hits.
 
 use super::{BLOCK_SIDE, LEEWAY, SIDE_BLOCKS, Tile};
-use crate::ray::{HitRows, OneRay, WideTracer};
-use crate::simd::Vector;
+use crate::packet::{Packet, WideTracer};
+use crate::simd::{Rows, Vector};
 use crate::tree::Link;
 use crate::walk::{Geometry, Site, Stack};
 use bitray_core::bvh::Leaf;
 use bitray_core::hit::Hit;
-use bitray_core::lanes::{Uint, lanes};
+use bitray_core::lanes::{Uint, each, lanes};
 use bitray_core::layout::{Buffer, NONE};
 use bitray_core::sensor::{Optics, Sight};
 use bitray_core::surface::load_instance;
@@ -35,7 +35,7 @@ impl<L: Vector> Tile<'_, L> {
     }
 
     fn set_exact_hits(&mut self, block: usize, hits: Hit<L>) {
-        (self.memory.exact[block], self.memory.has_exact[block]) = (HitRows::new(hits), true);
+        (self.memory.exact[block], self.memory.has_exact[block]) = (Rows::new(hits), true);
         let horizons = L::floats(&self.memory.horizons[block].0);
         let raised = horizons.max(L::rough_recip(hits.t) * (1.0 - L::RECIP_ERROR - LEEWAY));
         self.memory.set_horizons(block, hits.exists().select(raised, horizons));
@@ -67,7 +67,7 @@ impl<L: Vector> Tile<'_, L> {
         self.set_exact_hits(block, hits);
     }
 
-    /// Traces each pixel of a rectangle, on its own, through what lies below a node of the given nearness.
+    /// Traces the pixels of a rectangle through what lies below a node of the given nearness.
     pub(super) fn trace_pixels(
         &mut self,
         l: L,
@@ -77,22 +77,23 @@ impl<L: Vector> Tile<'_, L> {
         nearness: f32,
         stack: &Stack,
     ) {
-        for y in rows {
-            for x in columns.clone() {
-                let block = (y / BLOCK_SIDE) as usize * SIDE_BLOCKS + (x / BLOCK_SIDE) as usize;
-                let lane = (y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE) as usize;
-                let horizon = self.memory.horizons[block].0[lane];
-                if nearness < horizon {
-                    continue;
-                }
-                let query = self.query([(self.area.start[0] + x).into(), (self.area.start[1] + y).into()]);
-                let mut hits = HitRows::new(self.hits(block));
-                let mut ray = OneRay::new(self.geometry, &query, Stop::Nearest, hits.get(lane));
-                ray.limit = ray.limit.min((1.0 + LEEWAY) / horizon);
-                self.geometry.descend(l, &mut ray, site, node, stack);
-                if ray.best.precedes(hits.get(lane)).0 {
-                    hits.set(lane, ray.best);
-                    self.set_exact_hits(block, hits.load());
+        let blocks = |pixels: &Range<u32>| {
+            (pixels.start / BLOCK_SIDE) as usize..pixels.end.div_ceil(BLOCK_SIDE) as usize
+        };
+        for block_row in blocks(&rows) {
+            for block in blocks(&columns).map(|column| block_row * SIDE_BLOCKS + column) {
+                let (place, horizons) =
+                    (self.area.pixels::<L>(block).0, L::floats(&self.memory.horizons[block].0));
+                let [across, down] = each([(0, &columns), (1, &rows)], |(axis, span)| {
+                    (place[axis] - (self.area.start[axis] + span.start)).lt(span.end - span.start)
+                });
+                let rays = L::bits(across & down & horizons.le(nearness));
+                if rays != 0 {
+                    let (query, best) = (self.query(place), self.hits(block));
+                    let limits = best.t.min(L::rough_recip(horizons) * (1.0 + L::RECIP_ERROR + LEEWAY));
+                    let mut packet = Packet::new(self.geometry, &query, Stop::Nearest, rays, best, limits);
+                    self.geometry.descend(l, &mut packet, site, node, stack);
+                    self.set_exact_hits(block, packet.best);
                 }
             }
         }
@@ -118,7 +119,7 @@ impl<L: Vector> Tile<'_, L> {
                         (self.geometry, self.query(self.area.pixels(block).0));
                     WideTracer { trees, stack }.trace(l, context, world, &query, Stop::Nearest)
                 });
-                (self.memory.exact[block], self.memory.has_exact[block]) = (HitRows::new(hit), true);
+                (self.memory.exact[block], self.memory.has_exact[block]) = (Rows::new(hit), true);
             }
         });
     }

@@ -13,11 +13,11 @@ mod frustum;
 mod queue;
 mod raster;
 
-use crate::ray::HitRows;
-use crate::simd::{LANE_INDICES, Row, Vector, WIDTH, first};
+use crate::simd::{LANE_INDICES, Row, Rows, Vector, WIDTH, first};
 use crate::walk::{Geometry, Stack};
+use bitray_core::hit::Hit;
 use bitray_core::kernel::Sample;
-use bitray_core::lanes::{Float, Mask, Uint, Vec3, each, lanes};
+use bitray_core::lanes::{Float, Host, Mask, State, Uint, Vec3, each, lanes};
 use bitray_core::math::pow2;
 use frustum::{AT_EYE, Frustum};
 
@@ -45,7 +45,7 @@ pub struct TileMemory {
     /// The candidate's instance, if it is not flattened.
     owners: [Row<u32>; BLOCKS],
     /// The best hit of the exact tests so far, in the blocks that have had any.
-    exact: [HitRows; BLOCKS],
+    exact: [Rows<{ Hit::<Host>::WORDS }>; BLOCKS],
     has_exact: [bool; BLOCKS],
     /// The least of each block's horizons; and some padding, for windows that reach past the edge.
     farthest: [f32; BLOCKS + 4 * SIDE_BLOCKS],
@@ -61,7 +61,7 @@ impl Default for TileMemory {
             ceilings: [Row::default(); BLOCKS],
             candidates: [Row::default(); BLOCKS],
             owners: [Row::default(); BLOCKS],
-            exact: [HitRows::default(); BLOCKS],
+            exact: [Rows::default(); BLOCKS],
             has_exact: [false; BLOCKS],
             farthest: [0.0; _],
             jobs: [0; _],
