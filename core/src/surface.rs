@@ -140,7 +140,13 @@ impl<L: Lanes> Facet<L> {
         l.when(material.flags.has(map.bit()), Vec3::splat(1.0), |l| {
             l.outlined(|l| {
                 let texture = self.texture(l, map);
-                texture::sample(l, &texture, self.texture_coordinates(l, &texture), weights, footprint)
+                texture::sample(
+                    l,
+                    &texture,
+                    self.texture_coordinates(l, &texture, footprint.is_none()),
+                    weights,
+                    footprint,
+                )
             })
         })
     }
@@ -155,15 +161,20 @@ impl<L: Lanes> Facet<L> {
     }
 
     /// The u of its three corners in a texture, and their v.
-    pub fn texture_coordinates(&self, l: L, texture: &Texture<L>) -> [[Float<L>; 3]; 2] {
+    ///
+    /// Deep within a walk, where GPUs can nest no more branches, it must be `branchless`.
+    pub fn texture_coordinates(&self, l: L, texture: &Texture<L>, branchless: bool) -> [[Float<L>; 3]; 2] {
         let (set, first) = (texture.uv_set, each(self.vertices, |vertex| vertex.uv));
-        let corners = l.when(set.is_nonzero(), first, |l| {
-            l.when(set.lt(self.mesh.uv_set_count), [[Float::from(0.0); 2]; 3], |l| {
-                let start = self.mesh.more_uvs * 4 + (set - 1) * self.mesh.vertex_count * 2;
-                each(self.indices, |index| {
-                    each([0, 1], |k| Float::from_bits(l.load(Buffer::Library, start + index * 2 + k)))
-                })
-            })
+        let corners = l.when(set.is_nonzero() | branchless, first, |l| {
+            // A set that the mesh lacks reads the library's first word, and ignores it.
+            let (exists, start) = (
+                set.is_nonzero() & set.lt(self.mesh.uv_set_count),
+                self.mesh.more_uvs * 4 + (set - 1) * self.mesh.vertex_count * 2,
+            );
+            let read = |word: Uint<L>| {
+                Float::from_bits(exists.select(l.load(Buffer::Library, exists.select(word, 0)), 0))
+            };
+            set.eq(0).select(first, each(self.indices, |index| each([0, 1], |k| read(start + index * 2 + k))))
         });
         each(texture.transform, |row| each(corners, |[u, v]| row.x * u + row.y * v + row.z))
     }

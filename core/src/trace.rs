@@ -2,7 +2,7 @@
 
 use crate::bvh::{Leaf, leaf_flags};
 use crate::camera::World;
-use crate::hit::{Crossing, Hit, Ray};
+use crate::hit::{Hit, Ray};
 use crate::kernel::Context;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
 use crate::math::pow2;
@@ -53,30 +53,36 @@ pub trait Tracer<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Query<L> {
-    /// Whether a crossing that is inside its triangle beats `best`, and the hit that it makes.
+    /// Whether a triangle beats `best`, and the better of the two.
     pub fn judge(
         &self,
         l: L,
         context: &Context<L>,
         world: &World<L>,
         leaf: &Leaf<L>,
-        crossing: &Crossing<L>,
         best: Hit<L>,
     ) -> (Mask<L>, Hit<L>) {
-        let (exists, t) = self.ray.distance(crossing);
-        let hit = Hit { t, instance: leaf.instance, triangle: leaf.triangle };
-        let mut better = exists & hit.precedes(best) & hit.follows(self.start);
-        if context.features.translucency {
-            // A ray through an edge meets a layer once, not once for each of the triangles there.
-            let same_layer = hit.instance.eq(self.start.instance) & t.le(self.start.t * (1.0 + LAYER_DEPTH));
-            better = better & !(same_layer & crossing.is_on_edge() & leaf.flags.has(leaf_flags::TRANSLUCENT));
+        let crossing = self.ray.cross(leaf.corners);
+        let unbeaten = (Mask::from(false), best);
+        let verdict = l.when(crossing.is_inside(), unbeaten, |_| {
+            let (exists, t) = self.ray.distance(&crossing);
+            let hit = Hit { t, instance: leaf.instance, triangle: leaf.triangle };
+            let mut better = exists & hit.precedes(best) & hit.follows(self.start);
+            if context.features.translucency {
+                // A ray through an edge meets a layer once, not once for each of the triangles there.
+                let same_layer =
+                    hit.instance.eq(self.start.instance) & t.le(self.start.t * (1.0 + LAYER_DEPTH));
+                better =
+                    better & !(same_layer & crossing.is_on_edge() & leaf.flags.has(leaf_flags::TRANSLUCENT));
+            }
+            (better, better.select(hit, best))
+        });
+        if !context.features.alpha_masks {
+            return verdict;
         }
-        if context.features.alpha_masks {
-            better = l.when(better & leaf.flags.has(leaf_flags::MASKED), better, |l| {
-                is_solid(l, context, world, hit, crossing.weights())
-            });
-        }
-        (better, hit)
+        l.when(verdict.0 & leaf.flags.has(leaf_flags::MASKED), verdict, |l| {
+            is_solid(l, context, world, verdict.1, crossing.weights()).select(verdict, unbeaten)
+        })
     }
 }
 

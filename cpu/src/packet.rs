@@ -89,8 +89,7 @@ impl<'a, L: Vector> Packet<'a, L> {
             leaf = Leaf { corners: leaf.corners.to_world(boxes.transform), instance: id.into(), ..leaf };
         }
         let Geometry { context, world, .. } = self.geometry;
-        let (better, hit) =
-            self.query.judge(l, context, world, &leaf, &self.query.ray.cross(leaf.corners), self.best);
+        let (better, hit) = self.query.judge(l, context, world, &leaf, self.best);
         let better = better & L::mask(l.active());
         let limits = self.stop.settles(leaf.flags).select(Float::from(-1.0), hit.t).min(self.limits);
         (self.best, self.limits) = better.select((hit, limits), (self.best, self.limits));

@@ -141,6 +141,22 @@ impl Program {
     }
 }
 
+/// The deepest nesting of branches and loops that a kernel may have.
+///
+/// NVIDIA's compiler has 12 registers for the places where a warp's threads meet again, and a kernel's two
+/// outermost checks need none. Beyond that driver 580 spills them, and under both CUDA and Vulkan some threads
+/// can then run ahead and overwrite registers that the warp shares.
+pub const MAX_NESTING: usize = 14;
+
+/// How deeply the branches and loops of a block nest.
+pub fn nesting(block: &[Statement]) -> usize {
+    let depth = |statement: &Statement| match statement {
+        Statement::If { body, .. } | Statement::Loop { body, .. } => 1 + nesting(body),
+        _ => 0,
+    };
+    block.iter().map(depth).max().unwrap_or(0)
+}
+
 impl Expression {
     /// The values that it reads.
     pub fn operands(self) -> impl Iterator<Item = Value> {

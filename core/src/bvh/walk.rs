@@ -77,17 +77,22 @@ fn search_overlays<L: Stacks, S: Search<L>>(
     best: S::Best,
 ) -> S::Best {
     let parameters = &context.parameters;
-    l.fold(world.overlay_count, best, |l, nth, best| {
-        let overlay = world.overlay(l, nth);
-        l.fold(parameters.groups_per_overlay, best, |l, index, best| {
+    let groups = parameters.groups_per_overlay;
+    let start = ([Uint::from(0); 2], best);
+    let (_, best) = l.repeat(
+        start,
+        |([nth, _], _)| nth.lt(world.overlay_count),
+        |l, ([nth, index], best)| {
+            let overlay = world.overlay(l, nth);
             let group =
                 Group::load(l, Buffer::Groups, parameters.group_address(world.moment, overlay, index));
             let first = overlay * parameters.slots_per_overlay + index * GROUP_SLOTS;
-            l.when(search.reaches(group.bounds, best).0, best, |l| {
-                search_group(l, context, world, search, first, group.length, best)
-            })
-        })
-    })
+            let length = search.reaches(group.bounds, best).0.select(group.length, 0);
+            let next = (index + 1).lt(groups).select([nth, index + 1], [nth + 1, 0.into()]);
+            (next, search_group(l, context, world, search, first, length, best))
+        },
+    );
+    best
 }
 
 /// The slots of a group that a lane has yet to visit, as bits, and the one that it visits next.
@@ -268,13 +273,8 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
     }
 
     fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best {
-        let crossing = self.query.ray.cross(leaf.corners);
-        l.when(crossing.is_inside(), best, |l| {
-            let (better, hit) = self.query.judge(l, self.context, self.world, &leaf, &crossing, best.0);
-            let settled =
-                if self.stop == Stop::Nearest { best.1 } else { better & self.stop.settles(leaf.flags) };
-            (better.select(hit, best.0), settled)
-        })
+        let (better, hit) = self.query.judge(l, self.context, self.world, &leaf, best.0);
+        (hit, better & self.stop.settles(leaf.flags))
     }
 
     fn is_settled(&self, (_, settled): Self::Best) -> Mask<L> {

@@ -193,24 +193,23 @@ impl Image {
         if !self.outputs.intersects(Outputs::COLOR) {
             return film;
         }
-        l.when(parameters.wants(l, pixel.camera, self.outputs.intersection(Outputs::COLOR)), film, |l| {
-            let shader =
-                Shader { context, tracer, view: &sample.view, fidelity: self.fidelity, pixel: pixel.place };
-            let radiance = l.when(sight.exists, Vec3::splat(0.0), |l| {
-                l.outlined(|l| shader.radiance(l, sample.position(pixel.place), sight, *hit))
-            });
-            if !self.multisampled {
-                pixel.write_color(l, context, radiance);
-                return film;
-            }
-            let over_grid = film.over_grid.add(radiance, sample.cell.eq(0));
-            let mean = over_grid.value(parameters.grid_step * parameters.grid_step);
-            let grid_done = (sample.cell + 1).eq(parameters.grid * parameters.grid);
-            Film {
-                over_grid,
-                over_time: grid_done.select(film.over_time.add(mean, sample.time.eq(0)), film.over_time),
-            }
-        })
+        let wanted = parameters.wants(l, pixel.camera, self.outputs.intersection(Outputs::COLOR));
+        let shader =
+            Shader { context, tracer, view: &sample.view, fidelity: self.fidelity, pixel: pixel.place };
+        let radiance = l.when(wanted & sight.exists, Vec3::splat(0.0), |l| {
+            l.outlined(|l| shader.radiance(l, sample.position(pixel.place), sight, *hit))
+        });
+        if !self.multisampled {
+            l.when(wanted, (), |l| pixel.write_color(l, context, radiance));
+            return film;
+        }
+        let over_grid = film.over_grid.add(radiance, sample.cell.eq(0));
+        let mean = over_grid.value(parameters.grid_step * parameters.grid_step);
+        let grid_done = (sample.cell + 1).eq(parameters.grid * parameters.grid);
+        Film {
+            over_grid,
+            over_time: grid_done.select(film.over_time.add(mean, sample.time.eq(0)), film.over_time),
+        }
     }
 
     /// Writes the colour of a multisampled pixel that has taken in all its samples, in order.

@@ -96,7 +96,7 @@ impl<L: Lanes> Contact<L> {
 
     /// The direction in which u grows, and a sign as glTF's tangents have. Green points up, against v.
     fn tangent_from_texture(&self, l: L, normal: Vec3<L>) -> (Vec3<L>, Float<L>) {
-        let corners = self.facet.texture_coordinates(l, &self.facet.texture(l, Map::Normal));
+        let corners = self.facet.texture_coordinates(l, &self.facet.texture(l, Map::Normal), false);
         let [[u1, u2], [v1, v2]] = each(corners, |[a, b, c]| [b - a, c - a]);
         let [to_b, to_c] = self.facet.corners.sides();
         let orientation = (u1 * v2 - u2 * v1).tidy_sign();

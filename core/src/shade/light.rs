@@ -74,7 +74,6 @@ struct Shadow<L: Lanes> {
     passed: Vec3<L>,
     last: Hit<L>,
     layers: Uint<L>,
-    going: Mask<L>,
 }
 
 #[lanes]
@@ -87,74 +86,63 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             let source = Source::new(&light, receiver);
             let height =
                 source.direction.dot(receiver.facing).min(source.direction.dot(receiver.brdf.normal));
-            l.when((height * source.illuminance.greatest()).tidy().gt(0.0), sum, |l| {
-                let mut reflected =
-                    receiver.brdf.eval(source.direction, source.angular_radius) * source.illuminance;
-                if self.fidelity == Fidelity::VeryHigh {
-                    let casts_shadows = light.kind.ne(LightKind::Headlight as u32);
-                    reflected = l.when(casts_shadows, reflected, |l| {
-                        reflected * self.visibility(l, &source, receiver)
-                    });
-                }
-                sum + reflected
-            })
+            let shines = (height * source.illuminance.greatest()).tidy().gt(0.0);
+            let mut reflected = l.when(shines, Vec3::splat(0.0), |_| {
+                receiver.brdf.eval(source.direction, source.angular_radius) * source.illuminance
+            });
+            if self.fidelity == Fidelity::VeryHigh {
+                let casts_shadows = shines & light.kind.ne(LightKind::Headlight as u32);
+                reflected = casts_shadows
+                    .select(reflected * self.visibility(l, &source, receiver, casts_shadows), reflected);
+            }
+            sum + reflected
         })
     }
 
-    /// The share of a light that reaches a point.
-    fn visibility(&self, l: L, source: &Source<L>, receiver: &Receiver<L>) -> Vec3<L> {
+    /// The share of a light that reaches a point, in the lanes where that is `wanted`.
+    ///
+    /// One loop takes each of the light's samples through its layers, since GPUs allow few nested loops.
+    /// Every way to stop early gives zero, so it does not matter which opaque hit a walk finds first.
+    fn visibility(&self, l: L, source: &Source<L>, receiver: &Receiver<L>, wanted: Mask<L>) -> Vec3<L> {
         let soft = source.angular_radius.tidy().gt(0.0);
-        let (samples, share) = soft.select(
-            (Uint::from(SOFT_SAMPLES), Float::from(1.0 / SOFT_SAMPLES as f32)),
-            (1.into(), 1.0.into()),
+        let samples = wanted.select(soft.select(Uint::from(SOFT_SAMPLES), 1), 0);
+        let share = soft.select(Float::from(1.0 / SOFT_SAMPLES as f32), 1.0);
+        let fresh = Shadow {
+            passed: Vec3::splat(1.0),
+            last: Hit { t: NEAREST.into(), ..receiver.hit },
+            layers: 0.into(),
+        };
+        let start = ((Uint::from(0), Vec3::splat(0.0)), fresh);
+        let ((_, sum), _) = l.repeat(
+            start,
+            |((sample, _), _)| sample.lt(samples),
+            |l, ((sample, sum), shadow)| {
+                let ray = Ray::new(receiver.origin, self.toward_sample(source, sample, share));
+                let query = Query { ray, start: shadow.last, far: source.clearance };
+                let hit = self.tracer.trace(l, self.context, &self.view.world, &query, Stop::AnyOpaque);
+                let mut passed = hit.exists().select(Vec3::splat(0.0), shadow.passed);
+                if self.context.features.translucency {
+                    passed = l.when(hit.exists(), passed, |l| shadow.passed * self.filter(l, &ray, hit));
+                }
+                let spent = passed.greatest().lt(FAINT) | shadow.layers.ge(MAX_LAYERS);
+                let passed = spent.select(Vec3::splat(0.0), passed.tidy());
+                let onward = Shadow { passed, last: hit, layers: shadow.layers + 1 };
+                (hit.exists() & !spent).select(((sample, sum), onward), ((sample + 1, sum + passed), fresh))
+            },
         );
+        sum * share
+    }
+
+    /// The direction toward one of a light's samples, each of which stands for a share of its disc.
+    fn toward_sample(&self, source: &Source<L>, sample: Uint<L>, share: Float<L>) -> Vec3<L> {
         let level = source.direction.z.abs().lt(0.5).select(Vec3::from([0.0, 0.0, 1.0]), [1.0, 0.0, 0.0]);
         let right = source.direction.cross(level).normalize();
         let up = source.direction.cross(right);
         // Each pixel turns the pattern by its own angle, which trades bands for fine, still grain.
         let turn = HashedStream::new(self.pixel[0]).branch(self.pixel[1]).uniform(0);
-        let sum = l.fold(samples, Vec3::splat(0.0), |l, k, sum| {
-            let (sin, cos) = ((turn + k.to_float() * GOLDEN_TURN) * TAU).sin_cos();
-            let radius = ((k.to_float() + 0.5) * share).sqrt() * source.angular_radius;
-            let direction = (source.direction + (right * cos + up * sin) * radius).normalize().tidy();
-            let start = Hit { t: NEAREST.into(), ..receiver.hit };
-            sum + self.transmittance(
-                l,
-                Query { ray: Ray::new(receiver.origin, direction), start, far: source.clearance },
-            )
-        });
-        sum * share
-    }
-
-    /// The share of light that passes along a query.
-    ///
-    /// Every way to stop early gives zero, so it does not matter which opaque hit a walk finds first.
-    fn transmittance(&self, l: L, query: Query<L>) -> Vec3<L> {
-        let start =
-            Shadow { passed: Vec3::splat(1.0), last: query.start, layers: 0.into(), going: true.into() };
-        let world = &self.view.world;
-        let end = l.repeat(
-            start,
-            |shadow| shadow.going,
-            |l, shadow| {
-                let hit = self.tracer.trace(
-                    l,
-                    self.context,
-                    world,
-                    &Query { start: shadow.last, ..query },
-                    Stop::AnyOpaque,
-                );
-                let mut passed = hit.exists().select(Vec3::splat(0.0), shadow.passed);
-                if self.context.features.translucency {
-                    passed =
-                        l.when(hit.exists(), passed, |l| shadow.passed * self.filter(l, &query.ray, hit));
-                }
-                let spent = passed.greatest().lt(FAINT) | shadow.layers.ge(MAX_LAYERS);
-                let passed = spent.select(Vec3::splat(0.0), passed.tidy());
-                Shadow { passed, last: hit, layers: shadow.layers + 1, going: hit.exists() & !spent }
-            },
-        );
-        end.passed
+        let (sin, cos) = ((turn + sample.to_float() * GOLDEN_TURN) * TAU).sin_cos();
+        let radius = ((sample.to_float() + 0.5) * share).sqrt() * source.angular_radius;
+        (source.direction + (right * cos + up * sin) * radius).normalize().tidy()
     }
 
     /// The share of light that one surface lets through.

@@ -93,19 +93,18 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         let mirror = brdf::fresnel(brdf.f0, cosine) * polish;
         let unmirrored = 1.0 - brdf::dielectric_fresnel(cosine) * polish;
 
-        let radiance = l.when(lit, color * (1.0 - glass), |l| {
-            let mut environment = Environment::load(l, Buffer::Library, self.view.environment);
-            if let Some(atmosphere) = Atmosphere::of(l, self.context, self.view) {
-                environment.ambient = environment.ambient * atmosphere.ambient;
-            }
-            let open = contact.sample(l, material, Map::Occlusion).x;
-            let albedo = diffuse * unmirrored + color * (metallic * (1.0 - polish));
-            let ambient =
-                environment.ambient * albedo * Float::from(1.0).lerp(open, material.occlusion_strength);
-            let emitted = material.emissive * contact.sample(l, material, Map::Emissive);
-            let receiver = Receiver { brdf, origin: contact.lifted(), facing: contact.plane.facing, hit };
-            ambient + emitted + l.outlined(|l| self.direct_light(l, &environment, &receiver))
-        });
+        let mut environment = Environment::load(l, Buffer::Library, self.view.environment);
+        if let Some(atmosphere) = Atmosphere::of(l, self.context, self.view) {
+            environment.ambient = environment.ambient * atmosphere.ambient;
+        }
+        environment.light_count = lit.select(environment.light_count, 0);
+        let open = contact.sample(l, material, Map::Occlusion).x;
+        let albedo = diffuse * unmirrored + color * (metallic * (1.0 - polish));
+        let ambient = environment.ambient * albedo * Float::from(1.0).lerp(open, material.occlusion_strength);
+        let emitted = material.emissive * contact.sample(l, material, Map::Emissive);
+        let receiver = Receiver { brdf, origin: contact.lifted(), facing: contact.plane.facing, hit };
+        let direct = l.outlined(|l| self.direct_light(l, &environment, &receiver));
+        let radiance = lit.select(ambient + emitted + direct, color * (1.0 - glass));
         if !self.context.features.translucency {
             return Response { radiance, mirror, through: Vec3::splat(0.0), normal };
         }

@@ -51,11 +51,7 @@ impl<L: Vector> Tile<'_, L> {
                 Leaf { corners: leaf.corners.to_world(transform), instance: owner, ..leaf }
             });
         }
-        let crossing = query.ray.cross(leaf.corners);
-        l.when(crossing.is_inside(), best, |l| {
-            let (better, hit) = query.judge(l, context, world, &leaf, &crossing, best);
-            better.select(hit, best)
-        })
+        query.judge(l, context, world, &leaf, best).1
     }
 
     /// Tests one triangle against some pixels of a block.

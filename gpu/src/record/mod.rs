@@ -3,7 +3,7 @@
 mod prune;
 mod tape;
 
-use crate::program::{Binary, Expression, Kind, Phi, Program, Statement, Unary, Value};
+use crate::program::{Binary, Expression, Kind, MAX_NESTING, Phi, Program, Statement, Unary, Value, nesting};
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Float, Lanes, Mask, Primitives, Stacks, State, Uint, Zip};
 use bitray_core::layout::Buffer;
@@ -12,7 +12,10 @@ use tape::{Tape, with_tape};
 
 /// Records a kernel.
 pub fn record(kernel: Kernel) -> Program {
-    record_with(|l, index| kernel.run(l, index))
+    let program = record_with(|l, index| kernel.run(l, index));
+    let depth = nesting(&program.body);
+    assert!(depth <= MAX_NESTING, "{kernel:?} nests {depth} deep, which NVIDIA's compiler gets wrong");
+    program
 }
 
 /// Records any lane code, to run for each index below [`Parameters::threads`].
