@@ -67,7 +67,7 @@ pub struct JobArguments {
 
 #[derive(Args)]
 pub struct SceneArguments {
-    /// A .glb or .gltf file [default: the built-in house]
+    /// A glTF, OBJ, STL, PLY, Collada or URDF file [default: the built-in house]
     #[arg(value_name = "SCENE")]
     pub path: Option<PathBuf>,
     /// Chooses the built-in house and the default cameras
