@@ -9,6 +9,7 @@ use bitray_core::lanes::Host;
 use bitray_core::layout::{Buffer, Quad};
 use std::fmt;
 use std::ops::Range;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -97,6 +98,13 @@ pub trait Queue: Send {
     /// Waits likewise, and makes the start of a buffer available to [`downloaded`](Self::downloaded).
     fn download(&mut self, buffer: Buffer, words: usize) -> Result<(), Error>;
 
+    /// Like [`download`](Self::download) for each buffer and length, for a thread that must not block.
+    ///
+    /// A backend needs its own only if it cannot block at all, as in a browser.
+    fn download_async<'a>(&'a mut self, parts: &'a [(Buffer, usize)]) -> Pending<'a> {
+        Box::pin(async { parts.iter().try_for_each(|&(buffer, words)| self.download(buffer, words)) })
+    }
+
     /// At least the words that were last downloaded from a buffer.
     fn downloaded(&self, buffer: Buffer) -> &[u32];
 
@@ -108,6 +116,9 @@ pub trait Queue: Send {
         None
     }
 }
+
+/// Work that a [`Queue`] will finish later.
+pub type Pending<'a> = Pin<Box<dyn Future<Output = Result<(), Error>> + 'a>>;
 
 /// What a device is.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! An open device, and its library.
 
-use crate::backend::{Backend, DeviceInfo};
+use crate::backend::{Backend, DeviceInfo, Queue};
 use crate::library::{AssetHandle, Flatten, LibraryUsage, SceneHandle, Store};
 use crate::{Error, RayTable, RaysHandle};
 use bitray_core::kernel::{Kernel, Parameters, self_test};
@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 /// The number of inputs of the arithmetic self-test.
 const SELF_TEST_INPUTS: u32 = 1024;
+const SELF_TEST_WORDS: usize = SELF_TEST_INPUTS as usize * self_test::CHECKS.len();
 
 /// A backend, and the library of scenes and assets that its renderers share.
 ///
@@ -26,8 +27,17 @@ impl Device {
     /// Takes over a backend, after checking that its arithmetic gives the same bits as every other's.
     pub fn new(backend: impl Backend + 'static) -> Result<Self, Error> {
         let device = Self::new_inexact(backend);
-        device.self_test()?;
-        Ok(device)
+        let mut queue = device.launch_self_test()?;
+        queue.download(Buffer::Answers, SELF_TEST_WORDS)?;
+        device.judge_self_test(&*queue).map(|()| device)
+    }
+
+    /// Like [`new`](Self::new), without blocking a browser.
+    pub async fn new_async(backend: impl Backend + 'static) -> Result<Self, Error> {
+        let device = Self::new_inexact(backend);
+        let mut queue = device.launch_self_test()?;
+        queue.download_async(&[(Buffer::Answers, SELF_TEST_WORDS)]).await?;
+        device.judge_self_test(&*queue).map(|()| device)
     }
 
     /// Takes over a backend unchecked. Its images may differ from other backends', and leak at edges.
@@ -35,12 +45,14 @@ impl Device {
         Self { store: Store::new(Box::new(backend)) }
     }
 
-    fn self_test(&self) -> Result<(), Error> {
-        let words = SELF_TEST_INPUTS as usize * self_test::CHECKS.len();
+    fn launch_self_test(&self) -> Result<Box<dyn Queue>, Error> {
         let mut queue = self.store.backend.queue()?;
-        queue.reserve(Buffer::Answers, words)?;
+        queue.reserve(Buffer::Answers, SELF_TEST_WORDS)?;
         queue.launch(Kernel::SelfTest, &Parameters { threads: Uint(SELF_TEST_INPUTS), ..State::zero() })?;
-        queue.download(Buffer::Answers, words)?;
+        Ok(queue)
+    }
+
+    fn judge_self_test(&self, queue: &dyn Queue) -> Result<(), Error> {
         let expected = (0..SELF_TEST_INPUTS).flat_map(|index| self_test::results::<Host>(Uint(index)));
         let wrong = expected
             .zip(queue.downloaded(Buffer::Answers))

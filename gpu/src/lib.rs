@@ -1,11 +1,22 @@
-//! The CUDA and Vulkan backends of bitray.
+//! The CUDA, Vulkan and WebGPU backends of bitray.
 //!
 //! There is no shader source. [`record`] runs a kernel of `bitray_core` on lanes that write down a
-//! [`program`], an emitter prints that as PTX or SPIR-V, and the device's driver compiles it.
+//! [`program`], an emitter prints that as PTX, SPIR-V or WGSL, and the device's driver compiles it.
+//!
+//! WebGPU needs the `webgpu` feature, and is the only backend in WebAssembly.
 
+#[cfg(any(not(target_family = "wasm"), feature = "webgpu"))]
+mod alarm;
+#[cfg(not(target_family = "wasm"))]
 pub mod cuda;
+pub mod grid;
 pub mod program;
 pub mod ptx;
 pub mod record;
+#[cfg(not(target_family = "wasm"))]
 pub mod spirv;
+#[cfg(not(target_family = "wasm"))]
 pub mod vulkan;
+#[cfg(feature = "webgpu")]
+pub mod webgpu;
+pub mod wgsl;

@@ -2,8 +2,9 @@
 
 use crate::corpus::Recorder;
 use crate::golden::{self, GoldenError, Goldens};
-use crate::{Difference, Snapshot};
+use crate::{Difference, Snapshot, replay};
 use bitray_core::PIXEL_VERSION;
+use bitray_engine::backend::Backend;
 use bitray_engine::{Device, Error};
 
 /// A small program that builds scenes, renders frames and casts rays.
@@ -49,8 +50,18 @@ impl Case {
 
     /// Runs it, and returns each frame and each batch of answers in order.
     pub fn record(&self, device: &Device) -> Result<Vec<Snapshot>, Failure> {
+        self.frames(device).map_err(|error| Failure::Render { case: self.name, error })
+    }
+
+    /// Like [`record`](Self::record), without blocking a browser. It overwrites the backend's library.
+    pub async fn record_async(&self, backend: &mut dyn Backend) -> Result<Vec<Snapshot>, Failure> {
+        let frames = replay::run(backend, |device| self.frames(device)).await;
+        frames.map_err(|error| Failure::Render { case: self.name, error })
+    }
+
+    fn frames(&self, device: &Device) -> Result<Vec<Snapshot>, Error> {
         let mut recorder = Recorder { device, frames: Vec::new() };
-        (self.run)(&mut recorder).map_err(|error| Failure::Render { case: self.name, error })?;
+        (self.run)(&mut recorder)?;
         Ok(recorder.frames)
     }
 
@@ -59,12 +70,21 @@ impl Case {
         self.verify_against(&Goldens::built_in()?, device)
     }
 
+    /// Like [`verify`](Self::verify), without blocking a browser. It overwrites the backend's library.
+    pub async fn verify_async(&self, backend: &mut dyn Backend) -> Result<(), Failure> {
+        self.judge(&Goldens::built_in()?, self.record_async(backend).await?)
+    }
+
     /// Like [`verify`](Self::verify), with other hashes.
     pub fn verify_against(&self, goldens: &Goldens, device: &Device) -> Result<(), Failure> {
+        self.judge(goldens, self.record(device)?)
+    }
+
+    fn judge(&self, goldens: &Goldens, frames: Vec<Snapshot>) -> Result<(), Failure> {
         if goldens.version != PIXEL_VERSION {
             return Err(Failure::Version(goldens.version));
         }
-        let (case, frames) = (self.name, self.record(device)?);
+        let case = self.name;
         let (expected, actual) =
             (goldens.cases.get(case).cloned().unwrap_or_default(), golden::hashes(&frames));
         let wrong = expected.keys().chain(actual.keys()).filter(|&key| expected.get(key) != actual.get(key));

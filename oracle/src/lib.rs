@@ -9,12 +9,13 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod brute_force;
 mod case;
 mod corpus;
 mod golden;
+mod replay;
 mod scalar;
 mod skip;
 mod snapshot;

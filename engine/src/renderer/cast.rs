@@ -12,6 +12,8 @@ use bitray_core::xyz::{self, Xyz};
 /// The most rays in one launch, which bounds the memory that a cast takes on the device.
 const CHUNK: usize = 1 << 20;
 
+const HIT_WORDS: usize = Answer::<Host>::QUADS as usize * 4;
+
 const RULE: Rule<Ray> = Rule {
     singular: "ray",
     plural: "rays",
@@ -65,18 +67,19 @@ pub struct RayHit {
 impl Renderer {
     /// The nearest hit of each ray, in the world as it is now set. It waits for the device.
     pub fn cast(&mut self, rays: &[Ray]) -> Result<Vec<Option<RayHit>>, Error> {
-        self.answer(Cast::Closest, rays, Answer::<Host>::QUADS as usize * 4, |words| {
-            let Answer { distance, instance, triangle, class, normal, front } = decode(words.as_chunks().0);
-            let (distance, normal) = (f32::from_bits(distance.0), normal.into());
-            (instance.0 != NONE).then_some(RayHit {
-                distance,
-                instance: instance.0,
-                triangle: triangle.0,
-                class: class.0,
-                normal,
-                front: front.0,
-            })
-        })
+        self.answer(Cast::Closest, rays, HIT_WORDS, read_hit)
+    }
+
+    /// Like [`cast`](Self::cast), without blocking a browser.
+    pub async fn cast_async(&mut self, rays: &[Ray]) -> Result<Vec<Option<RayHit>>, Error> {
+        self.prepare_cast(rays)?;
+        let mut hits = Vec::with_capacity(rays.len());
+        for rays in rays.chunks(CHUNK) {
+            self.launch_cast(Cast::Closest, rays, HIT_WORDS)?;
+            self.download_async(vec![(Buffer::Answers, rays.len() * HIT_WORDS)]).await?;
+            hits.extend(self.answers(rays, HIT_WORDS).map(read_hit));
+        }
+        Ok(hits)
     }
 
     /// Whether each ray hits anything. It is faster than [`cast`](Self::cast).
@@ -101,25 +104,47 @@ impl Renderer {
         words: usize,
         read: impl Fn(&[u32]) -> T,
     ) -> Result<Vec<T>, Error> {
-        Input::from(rays).check(rays.len(), &RULE)?;
-        rays.iter().try_for_each(|ray| self.rigs.check(ray.camera))?;
-        self.prepare()?;
-        let (mut answers, mut quads) = (Vec::with_capacity(rays.len()), Vec::new());
+        self.prepare_cast(rays)?;
+        let mut answers = Vec::with_capacity(rays.len());
         for rays in rays.chunks(CHUNK) {
-            quads.clear();
-            quads.extend(rays.iter().flat_map(|ray| encode(record(ray))));
-            self.queue.reserve(Buffer::Input, quads.len() * 4)?;
-            self.queue.reserve(Buffer::Answers, rays.len() * words)?;
-            self.queue.write(Buffer::Input, 0, quads.as_flattened())?;
-            self.run(Kernel::Cast(self.geometry_features(), cast), rays.len() as u32, self.parameters())?;
+            self.launch_cast(cast, rays, words)?;
             self.queue.download(Buffer::Answers, rays.len() * words)?;
-            answers.extend(
-                self.queue.downloaded(Buffer::Answers).chunks_exact(words).take(rays.len()).map(&read),
-            );
+            answers.extend(self.answers(rays, words).map(&read));
         }
         self.sync()?;
         Ok(answers)
     }
+
+    fn prepare_cast(&mut self, rays: &[Ray]) -> Result<(), Error> {
+        Input::from(rays).check(rays.len(), &RULE)?;
+        rays.iter().try_for_each(|ray| self.rigs.check(ray.camera))?;
+        self.prepare()
+    }
+
+    fn launch_cast(&mut self, cast: Cast, rays: &[Ray], words: usize) -> Result<(), Error> {
+        let quads: Vec<_> = rays.iter().flat_map(|ray| encode(record(ray))).collect();
+        self.queue.reserve(Buffer::Input, quads.len() * 4)?;
+        self.queue.reserve(Buffer::Answers, rays.len() * words)?;
+        self.queue.write(Buffer::Input, 0, quads.as_flattened())?;
+        self.run(Kernel::Cast(self.geometry_features(), cast), rays.len() as u32, self.parameters())
+    }
+
+    /// The words that were downloaded for each ray.
+    fn answers(&self, rays: &[Ray], words: usize) -> impl Iterator<Item = &[u32]> {
+        self.queue.downloaded(Buffer::Answers).chunks_exact(words).take(rays.len())
+    }
+}
+
+fn read_hit(words: &[u32]) -> Option<RayHit> {
+    let Answer { distance, instance, triangle, class, normal, front } = decode(words.as_chunks().0);
+    (instance.0 != NONE).then_some(RayHit {
+        distance: f32::from_bits(distance.0),
+        instance: instance.0,
+        triangle: triangle.0,
+        class: class.0,
+        normal: normal.into(),
+        front: front.0,
+    })
 }
 
 fn record(ray: &Ray) -> CastRay<Host> {

@@ -1,5 +1,6 @@
 //! The renderer: it holds a batch's state on a device, and turns each step into a fixed sequence of launches.
 
+mod asynchronous;
 mod cameras;
 mod cast;
 mod free_space;
@@ -152,6 +153,11 @@ impl Renderer {
             return self.queue.sync();
         }
         self.queue.download(Buffer::Faults, Fault::ALL.len())?;
+        self.report_fault()
+    }
+
+    /// Fails with the first of the faults that were just downloaded, and clears it.
+    fn report_fault(&mut self) -> Result<(), Error> {
         let (words, slots) = (self.queue.downloaded(Buffer::Faults), self.settings.slots_per_overlay);
         let raised =
             Fault::ALL.into_iter().find_map(|fault| Some((fault, words[fault as usize].checked_sub(1)?)));

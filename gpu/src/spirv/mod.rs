@@ -18,9 +18,6 @@ use std::ffi::CStr;
 /// The name of the entry point.
 pub const ENTRY: &CStr = c"bitray";
 
-/// The number of threads in a workgroup. They have consecutive indices.
-pub const WORKGROUP_THREADS: u32 = 128;
-
 /// What a device offers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -47,13 +44,4 @@ pub fn emit(program: &Program) -> Vec<u32> {
 /// The SPIR-V module of a program.
 pub fn emit_for(program: &Program, target: Target) -> Vec<u32> {
     module::build(program, target).expect("every instruction is in an open block").assemble()
-}
-
-/// The columns and rows of workgroups that cover `threads` indices.
-pub fn workgroups(threads: u32) -> [u32; 2] {
-    // Every device allows rows this long, and with a power of two no index of the grid wraps around.
-    const MAX_COLUMNS: u32 = 1 << 15;
-    let groups = threads.div_ceil(WORKGROUP_THREADS);
-    let rows = groups.div_ceil(MAX_COLUMNS).max(1);
-    [groups.div_ceil(rows), rows]
 }

@@ -1,7 +1,8 @@
 //! The frame of a module: its header, types, constants and entry point.
 
 use super::memory::Array;
-use super::{Arguments, ENTRY, Target, WORKGROUP_THREADS};
+use super::{Arguments, ENTRY, Target};
+use crate::grid::WORKGROUP_THREADS;
 use crate::program::{Kind, Program, Value};
 use bitray_core::lanes::MAX_WORDS;
 use bitray_core::layout::Buffer;

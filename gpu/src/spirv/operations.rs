@@ -1,7 +1,7 @@
 //! Expressions, as instructions.
 
-use super::WORKGROUP_THREADS;
 use super::module::{Emitter, Result};
+use crate::grid::WORKGROUP_THREADS;
 use crate::program::{Binary, Expression, Unary, Value};
 use rspirv::dr::{InsertPoint, Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, Word};
@@ -50,7 +50,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Numbers the threads of a grid of [`workgroups`](super::workgroups) row by row.
+    /// Numbers the threads of a grid of [`workgroups`](crate::grid::workgroups) row by row.
     fn index(&mut self, result: Word) -> Result<Word> {
         let (u32, group_threads) = (self.types.u32, self.word(WORKGROUP_THREADS));
         let [column, row] = self.built_in(BuiltIn::GlobalInvocationId)?;

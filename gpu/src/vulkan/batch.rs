@@ -4,7 +4,7 @@ use super::device::Device;
 use super::error::failed;
 use super::memory::{Allocation, Place, bytes};
 use super::pipeline::Pipeline;
-use crate::spirv::workgroups;
+use crate::grid::workgroups;
 use ash::prelude::VkResult;
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 use bitray_engine::Error;

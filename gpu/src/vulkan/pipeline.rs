@@ -1,8 +1,8 @@
 //! A program, compiled by the driver.
 
-use super::alarm;
 use super::device::Device;
 use super::error::failed;
+use crate::alarm;
 use crate::program::Program;
 use crate::spirv::{self, Arguments};
 use ash::vk;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub struct Pipeline {
     pub raw: vk::Pipeline,
     pub arguments: Arguments,
-    /// The buffer whose name means the queue's [`Alarm`](alarm::Alarm).
+    /// The buffer whose name means the queue's [`Alarm`](super::alarm::Alarm).
     pub alarm: Option<Buffer>,
     device: Arc<Device>,
 }

@@ -1,6 +1,7 @@
 use crate::{Census, PROGRAMS, assert_rejected, specimen};
+use bitray_gpu::grid::{WORKGROUP_THREADS, workgroups};
 use bitray_gpu::program::Program;
-use bitray_gpu::spirv::{Target, WORKGROUP_THREADS, emit, emit_for, workgroups};
+use bitray_gpu::spirv::{Target, emit, emit_for};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, Operand, load_words};
 use rspirv::spirv::{Decoration, ExecutionMode, GlslStd450Op as Glsl, Op};

@@ -1,0 +1,53 @@
+//! Notices when a driver cuts a kernel's loops short.
+//!
+//! Old versions of lavapipe, 22.3 among them, allow a group of threads 65,535 rounds of all its loops together,
+//! and then silently leave every loop after one round. A last loop of two or three rounds shows whether they did.
+
+use crate::program::{Binary, Expression, Kind, Phi, Program, Statement, Unary, Value};
+use bitray_core::Output;
+use bitray_core::layout::Buffer;
+
+/// What a raised alarm means.
+pub const CUT_SHORT: &str = "the driver cut a long kernel short, so its results are wrong; \
+    update Mesa, take fewer samples or use the cpu backend";
+
+/// No kernel uses both, and none reads either.
+const SPARES: [Buffer; 2] = [Buffer::Answers, Buffer::Output(Output::Rgb)];
+
+/// Appends the last loop to a program. Returns a buffer that it did not use, whose first word it now sets
+/// if its loops were cut short.
+pub fn install(program: &mut Program) -> Option<Buffer> {
+    let spare = SPARES.into_iter().find(|buffer| !program.buffers.contains(buffer))?;
+    let [zero, one, two] = [0, 1, 2].map(|bits| value(program, Kind::U32, Some(bits)));
+    let [index, parity, rounds, done, next] = [(); _].map(|()| value(program, Kind::U32, None));
+    let [unfinished, finished, cut_short] = [(); _].map(|()| value(program, Kind::Bool, None));
+    let binary = |result, operation, a, b| Statement::Let(result, Expression::Binary(operation, a, b));
+    program.body.extend([
+        // The number of rounds depends on the index, so that no compiler can work the loop out.
+        Statement::Let(index, Expression::Index),
+        binary(parity, Binary::BitAnd, index, one),
+        binary(rounds, Binary::WrappingAdd, parity, two),
+        Statement::Loop {
+            phis: vec![Phi { result: done, before: zero, after: next }],
+            head: vec![binary(unfinished, Binary::Below, done, rounds)],
+            condition: unfinished,
+            body: vec![binary(next, Binary::WrappingAdd, done, one)],
+        },
+        binary(finished, Binary::Same, done, rounds),
+        Statement::Let(cut_short, Expression::Unary(Unary::Not, finished)),
+        Statement::If {
+            condition: cut_short,
+            body: vec![Statement::Store { buffer: spare, word: zero, values: vec![one] }],
+            phis: Vec::new(),
+        },
+    ]);
+    program.buffers.push(spare);
+    program.written.push(spare);
+    Some(spare)
+}
+
+fn value(program: &mut Program, kind: Kind, constant: Option<u32>) -> Value {
+    program.kinds.push(kind);
+    program.constants.push(constant);
+    Value(program.kinds.len() as u32 - 1)
+}

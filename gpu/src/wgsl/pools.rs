@@ -1,0 +1,71 @@
+//! Which binding holds each buffer, and the block of words that tells a shader where.
+
+use crate::program::Program;
+use bitray_core::lanes::MAX_WORDS;
+use bitray_core::layout::Buffer;
+
+/// A storage binding, which holds buffers end to end. A browser may offer no more than 8.
+///
+/// WebGPU lets a launch write all of a binding or none of it, and reads of the second kind are faster.
+/// So a buffer that one kernel writes and another reads has a pool to itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the rest each hold the buffer of their name")]
+pub enum Pool {
+    Library,
+    /// What the host writes.
+    Inputs,
+    Poses,
+    Views,
+    Placed,
+    Groups,
+    /// What the host reads.
+    Results,
+}
+
+impl Pool {
+    /// Every pool, in the order of their binding numbers.
+    pub const ALL: [Self; 7] =
+        [Self::Library, Self::Inputs, Self::Poses, Self::Views, Self::Placed, Self::Groups, Self::Results];
+
+    /// The pool that holds a buffer.
+    pub fn of(buffer: Buffer) -> Self {
+        match buffer {
+            Buffer::Library => Self::Library,
+            Buffer::Poses => Self::Poses,
+            Buffer::Views => Self::Views,
+            Buffer::Placed => Self::Placed,
+            Buffer::Groups => Self::Groups,
+            Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
+            _ => Self::Inputs,
+        }
+    }
+
+    /// The pools that a program binds.
+    pub fn used_by(program: &Program) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|pool| pool.holds_any(&program.buffers))
+    }
+
+    pub(super) fn holds_any(self, buffers: &[Buffer]) -> bool {
+        buffers.iter().any(|&buffer| Self::of(buffer) == self)
+    }
+}
+
+/// The uniform block of a launch: its parameters, the first quad of each buffer in its pool, and a zero.
+pub struct Arguments(pub [u32; Self::WORDS]);
+
+impl Arguments {
+    /// Its binding number.
+    pub const BINDING: u32 = Pool::ALL.len() as u32;
+    /// Its length, which is whole quads.
+    pub const WORDS: usize = (Self::ZERO + 1).next_multiple_of(4);
+    pub(super) const STARTS: usize = MAX_WORDS;
+    pub(super) const ZERO: usize = Self::STARTS + Buffer::COUNT;
+
+    /// The block for buffers that start at these quads, by [`Buffer::index`].
+    pub fn new(parameters: &[u32; MAX_WORDS], starts: &[u32; Buffer::COUNT]) -> Self {
+        let mut words = [0; Self::WORDS];
+        words[..Self::STARTS].copy_from_slice(parameters);
+        words[Self::STARTS..Self::ZERO].copy_from_slice(starts);
+        Self(words)
+    }
+}
