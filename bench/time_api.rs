@@ -1,6 +1,6 @@
 //! Times what only the library can do, for `features.py`. It prints one line of JSON.
 
-#[path = "../src/bin/bitray/arms.rs"]
+#[path = "../src/cli/arms.rs"]
 #[expect(dead_code, reason = "only the command line reports coverage")]
 mod arms;
 

@@ -27,6 +27,12 @@
 //! `ktx2` and `meshopt` read compressed glTF, and `robots` reads URDF, OBJ, STL, PLY and Collada.
 #![forbid(unsafe_code)]
 
+// The command line uses this crate as any program would.
+#[cfg(feature = "cli")]
+extern crate self as bitray;
+
+#[cfg(feature = "cli")]
+pub mod cli;
 mod open;
 pub mod preview;
 mod views;
@@ -50,7 +56,7 @@ pub use bitray_scene::{
 pub use bitray_scene::{
     Coupling, Robot, RobotGeometry, RobotJoint, RobotOptions, load_robot, load_robot_with,
 };
-pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, open, open_with};
+pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, list, open, open_with};
 pub use views::{Framing, default_cameras};
 
 /// What it takes to write a backend. Hand one to [`Device::new`], and check it against the [`oracle`](backend::oracle).

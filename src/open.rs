@@ -182,7 +182,8 @@ pub fn devices() -> Vec<Listing> {
     Backend::CONCRETE.into_iter().map(|backend| Listing { backend, devices: list(backend) }).collect()
 }
 
-fn list(backend: Backend) -> Result<Vec<Available>, Error> {
+/// One backend's devices, or why it has none. It starts no other backend's driver.
+pub fn list(backend: Backend) -> Result<Vec<Available>, Error> {
     let options = Options::from(backend);
     let gpus = |infos: Vec<DeviceInfo>| {
         let gpu = |(index, info)| Available { info, options: Options { device: Some(index), ..options } };

@@ -29,16 +29,19 @@ mod tile;
 pub use colors::{colorize, id_color};
 pub use sheet::ContactSheet;
 
-use crate::{Frame, Image, Output};
+use crate::{Frame, Image, Output, Settings};
 use tile::Tile;
 
 /// One camera's part of an output at its full size, if it has one.
 pub fn picture(frame: &Frame, output: Output, camera: u32) -> Option<Image> {
-    let words = frame.camera_words(output, camera)?;
-    let size @ [width, height] = Tile::natural_size(output, frame.settings());
-    let texels =
-        colorize(output, &Tile::new(output, frame.settings(), size).sample(words).collect::<Vec<_>>());
-    Some(Image { width, height, texels })
+    Some(picture_of(output, frame.settings(), frame.camera_words(output, camera)?))
+}
+
+/// Likewise, from one camera's [words](Frame::camera_words).
+pub fn picture_of(output: Output, settings: &Settings, words: &[u32]) -> Image {
+    let size @ [width, height] = Tile::natural_size(output, settings);
+    let texels = colorize(output, &Tile::new(output, settings, size).sample(words).collect::<Vec<_>>());
+    Image { width, height, texels }
 }
 
 /// The [`ContactSheet`] of one frame's output.

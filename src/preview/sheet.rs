@@ -48,7 +48,15 @@ impl ContactSheet {
     /// If the frame's images or probes are fewer than those of the sheet's settings.
     pub fn add(&mut self, frame: &Frame) {
         let cameras = frame.cameras(self.output).iter().take(self.cameras - self.added);
-        for words in cameras.filter_map(|&camera| frame.camera_words(self.output, camera)) {
+        let output = self.output;
+        cameras
+            .filter_map(|&camera| frame.camera_words(output, camera))
+            .for_each(|words| self.add_camera(words));
+    }
+
+    /// Likewise for one camera's [words](Frame::camera_words).
+    pub fn add_camera(&mut self, words: &[u32]) {
+        if self.added < self.cameras {
             self.words.extend(self.tile.sample(words));
             self.added += 1;
         }

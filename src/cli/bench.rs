@@ -1,9 +1,9 @@
 //! `bitray bench`.
 
-use crate::arguments::BenchArguments;
-use crate::arms::Arms;
-use crate::job::{Defaults, Job};
-use crate::{manifest, terminal};
+use super::arguments::BenchArguments;
+use super::arms::Arms;
+use super::job::{Defaults, Job};
+use super::{manifest, terminal};
 use anyhow::Result;
 use bitray::{Error, Outputs, Settings};
 use serde_json::json;

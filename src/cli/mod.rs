@@ -1,5 +1,4 @@
 //! The `bitray` program. `docs/cli.md` is its manual.
-#![forbid(unsafe_code)]
 
 mod arguments;
 mod arms;
@@ -16,13 +15,14 @@ mod verify;
 use anyhow::Result;
 use arguments::Command;
 use clap::Parser;
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 const FAILURE: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
-fn main() -> ExitCode {
-    let mut words: Vec<_> = std::env::args_os().collect();
+/// Runs the program, given its name and then its arguments, and returns its exit status. It sets up rayon's
+/// global pool, so call it once, in a process of its own.
+pub fn main(mut words: Vec<OsString>) -> u8 {
     if words.len() == 1 {
         words.push("render".into());
     }
@@ -31,7 +31,7 @@ fn main() -> ExitCode {
         Err(error) if error.use_stderr() => return fail(BAD_USAGE, &usage_problem(&error)),
         Err(help) => help.to_string().lines().try_for_each(terminal::say),
     };
-    outcome.map_or_else(|error| fail(FAILURE, &format!("{error:#}")), |()| ExitCode::SUCCESS)
+    outcome.map_or_else(|error| fail(FAILURE, &format!("{error:#}")), |()| 0)
 }
 
 fn run(command: Command) -> Result<()> {
@@ -44,9 +44,9 @@ fn run(command: Command) -> Result<()> {
     }
 }
 
-fn fail(status: u8, problem: &str) -> ExitCode {
+fn fail(status: u8, problem: &str) -> u8 {
     terminal::complain(problem);
-    status.into()
+    status
 }
 
 /// The parser's complaint and its tips on one line, without the usage text that follows them.

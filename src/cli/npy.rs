@@ -1,6 +1,6 @@
 //! NumPy's `.npy` files.
 
-use crate::arguments::MAX_COUNT;
+use super::arguments::MAX_COUNT;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bitray::{Camera, Element};
 use npyz::{AutoSerialize, NpyFile, Order, WriteOptions, WriterBuilder};

@@ -1,7 +1,7 @@
 //! `bitray devices` and `bitray info`.
 
-use crate::arguments::SceneArguments;
-use crate::terminal::{count, say};
+use super::arguments::SceneArguments;
+use super::terminal::{count, say};
 use anyhow::Result;
 use bitray::{Available, Backend, Error, Instance, Listing, Material, Options};
 use std::collections::{BTreeSet, HashSet};

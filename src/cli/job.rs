@@ -1,7 +1,7 @@
 //! What `render` and `bench` have in common: a scene on a device, cameras and settings.
 
-use crate::arguments::{CameraArguments, ImageArguments, JobArguments};
-use crate::{npy, terminal};
+use super::arguments::{CameraArguments, ImageArguments, JobArguments};
+use super::{npy, terminal};
 use anyhow::{Result, ensure};
 use bitray::backend::host;
 use bitray::xyz::{self, Xyz};

@@ -1,8 +1,8 @@
 //! `manifest.json`, which says what a folder holds and how it was made, and the names of the other files.
 
-use crate::arguments::JobArguments;
-use crate::folder::Hashes;
-use crate::job::Job;
+use super::arguments::JobArguments;
+use super::folder::Hashes;
+use super::job::Job;
 use anyhow::{Context, Result};
 use bitray::{Element, Output, PIXEL_VERSION, Settings};
 use serde_json::{Map, Value, json};

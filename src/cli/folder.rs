@@ -1,6 +1,6 @@
 //! The output folder, whose files change only once every new one is whole.
 
-use crate::manifest;
+use super::manifest;
 use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
 use std::collections::BTreeMap;

@@ -1,10 +1,10 @@
 //! `bitray render`.
 
-use crate::arguments::RenderArguments;
-use crate::folder::Folder;
-use crate::job::{Defaults, Job};
-use crate::manifest::{self, Array};
-use crate::{npy, terminal};
+use super::arguments::RenderArguments;
+use super::folder::Folder;
+use super::job::{Defaults, Job};
+use super::manifest::{self, Array};
+use super::{npy, terminal};
 use anyhow::Result;
 use bitray::preview::ContactSheet;
 use bitray::{Element, Error, Frame, Output, Renderer, Settings};

@@ -1,8 +1,8 @@
 //! `bitray verify`.
 
-use crate::arguments::DeviceArguments;
-use crate::inspect::reason;
-use crate::terminal::{self, count, say};
+use super::arguments::DeviceArguments;
+use super::inspect::reason;
+use super::terminal::{self, count, say};
 use anyhow::{Result, ensure};
 use bitray::{Available, Backend, Device, Listing, Options, PIXEL_VERSION};
 
