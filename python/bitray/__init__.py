@@ -1,0 +1,111 @@
+"""A batch ray tracer for robot learning that returns the same bits on every backend.
+
+The frame is FLU (+X forward, +Y left, +Z up), in metres. Start with `Renderer`.
+"""
+
+from . import cameras, poses, rng, variations
+from ._device import (
+    AssetHandle,
+    Device,
+    DeviceInfo,
+    LibraryUsage,
+    Options,
+    SceneHandle,
+    default_cameras,
+    devices,
+    open_device,
+)
+from ._errors import (
+    BusyError,
+    DriverError,
+    Error,
+    FaultError,
+    ForkError,
+    HandleError,
+    InexactError,
+    InputError,
+    OutOfMemoryError,
+    OverlayFullError,
+    SceneError,
+    UnavailableError,
+)
+from ._frame import Frame
+from ._load import House, house, house_with_tour, load_asset, load_panorama, load_scene, quadrotor, robot_arm
+from ._look import Gradient, Light, Material, Texture
+from ._mesh import Mesh
+from ._native import MAX_COORDINATE, PIXEL_VERSION, Placement
+from ._native import VERSION as __version__
+from ._queries import Hits
+from ._renderer import Renderer
+from ._robot import Coupling, Robot, RobotJoint, load_robot
+from ._scene import Asset, Instance, Part, Scene, Viewpoint
+from ._sensors import Lens, Noise, RayTable
+from ._settings import MISS, FlowStatus, IdLayout, RollingShutter, Settings, probe_directions
+from ._tensor import Tensor
+
+__all__ = [
+    "MAX_COORDINATE",
+    "MISS",
+    "PIXEL_VERSION",
+    "Asset",
+    "AssetHandle",
+    "BusyError",
+    "Coupling",
+    "Device",
+    "DeviceInfo",
+    "DriverError",
+    "Error",
+    "FaultError",
+    "FlowStatus",
+    "ForkError",
+    "Frame",
+    "Gradient",
+    "HandleError",
+    "Hits",
+    "House",
+    "IdLayout",
+    "InexactError",
+    "InputError",
+    "Instance",
+    "Lens",
+    "LibraryUsage",
+    "Light",
+    "Material",
+    "Mesh",
+    "Noise",
+    "Options",
+    "OutOfMemoryError",
+    "OverlayFullError",
+    "Part",
+    "Placement",
+    "RayTable",
+    "Renderer",
+    "Robot",
+    "RobotJoint",
+    "RollingShutter",
+    "Scene",
+    "SceneError",
+    "SceneHandle",
+    "Settings",
+    "Tensor",
+    "Texture",
+    "UnavailableError",
+    "Viewpoint",
+    "__version__",
+    "cameras",
+    "default_cameras",
+    "devices",
+    "house",
+    "house_with_tour",
+    "load_asset",
+    "load_panorama",
+    "load_robot",
+    "load_scene",
+    "open_device",
+    "poses",
+    "probe_directions",
+    "quadrotor",
+    "rng",
+    "robot_arm",
+    "variations",
+]

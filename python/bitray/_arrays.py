@@ -1,0 +1,154 @@
+"""Users' arrays, checked and converted for the native module."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _native
+from ._errors import InputError
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
+
+
+ArrayLike: TypeAlias = npt.ArrayLike | SupportsDLPack
+Floats: TypeAlias = npt.NDArray[np.float32]
+Shape: TypeAlias = tuple[int, ...]
+#: DLPack's type of a device, and its index.
+Place: TypeAlias = tuple[int, int]
+
+HOST: Place = (1, 0)
+CUDA, _PINNED = 2, 3
+#: The CUDA stream that DLPack takes for granted, and its number for "do not wait".
+LEGACY_STREAM, NO_STREAM = 1, -1
+
+
+def place_of(value: object) -> Place:
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
+        return HOST
+    kind, index = value.__dlpack_device__()
+    return HOST if kind in (HOST[0], _PINNED) else (int(kind), index)
+
+
+def describe(place: Place) -> str:
+    if place == HOST:
+        return "cpu"
+    return f"cuda:{place[1]}" if place[0] == CUDA else f"a device of DLPack's type {place[0]}"
+
+
+def on_host(name: str, value: Any) -> npt.NDArray[Any]:
+    """Any array of real numbers in host memory, as NumPy's."""
+    if (place := place_of(value)) != HOST:
+        raise InputError(f"{name} is on {describe(place)}, but must be on the cpu")
+    try:
+        only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+        array = np.from_dlpack(value) if only_dlpack else np.asarray(value)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(f"{name} is not an array that can be read: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} has the dtype {array.dtype}, but must hold real numbers")
+    return array
+
+
+def check_shape(name: str, shape: Shape, *tails: Shape) -> Shape:
+    """The axes that come before one of these tails."""
+    for tail in tails:
+        if shape[len(shape) - len(tail) :] == tail:
+            return shape[: len(shape) - len(tail)]
+    wanted = " or ".join("(" + ", ".join(map(str, ("...", *tail))) + ")" for tail in tails)
+    raise InputError(f"{name} has the shape {shape}, but must be {wanted}")
+
+
+def floats(name: str, value: ArrayLike, *tail: int) -> Floats:
+    array = on_host(name, value).astype(np.float32, copy=False)
+    check_shape(name, array.shape, tail)
+    return array
+
+
+def integers(name: str, value: ArrayLike, dtype: str = "uint32") -> npt.NDArray[Any]:
+    array, most = on_host(name, value), np.iinfo(dtype).max
+    if array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() > most):
+        raise InputError(f"{name} must hold integers from 0 to {most}")
+    return array.astype(dtype, copy=False)
+
+
+def poses(name: str, value: ArrayLike) -> Floats:
+    """Poses as (..., 3, 4), from that or from (..., 12) or (..., 4, 4)."""
+    array = floats(name, value)
+    batch = check_shape(name, array.shape, (3, 4), (12,), (4, 4))
+    if array.shape[-2:] != (4, 4):
+        return array.reshape(*batch, 3, 4)
+    if not np.all(np.abs(array[..., 3, :] - [0, 0, 0, 1]) < 1e-4):
+        raise InputError(f"{name} has a last row other than (0, 0, 0, 1); is it transposed?")
+    return array[..., :3, :]
+
+
+def broadcast(arguments: Sequence[tuple[npt.NDArray[Any], int]]) -> list[npt.NDArray[Any]]:
+    """Arrays with the same leading axes, given each with the number of its trailing ones."""
+    batches = [array.shape[: array.ndim - tail] for array, tail in arguments]
+    try:
+        batch = np.broadcast_shapes(*batches)
+    except ValueError:
+        raise InputError(f"the arguments have the batch shapes {batches}, which do not broadcast") from None
+    return [np.broadcast_to(array, batch + array.shape[array.ndim - tail :]) for array, tail in arguments]
+
+
+def map_rows(function: str, result: Shape, *arguments: tuple[Floats, int]) -> Floats:
+    """A native function over arguments that `broadcast`."""
+    arrays = broadcast(arguments)
+    batch = arrays[0].shape[: arrays[0].ndim - arguments[0][1]]
+    return from_bytes(
+        _native.map_rows(function, [array.tobytes() for array in arrays]), "float32", batch + result
+    )
+
+
+def from_bytes(data: bytearray, dtype: npt.DTypeLike, shape: Sequence[int]) -> npt.NDArray[Any]:
+    return np.frombuffer(data, dtype).reshape(shape)
+
+
+def to_bytes(value: ArrayLike, dtype: str, shape: Sequence[int]) -> bytes:
+    """The bytes of a scene's array, of a shape in which -1 is any length. RGB counts as opaque RGBA."""
+    array = floats("it", value) if dtype == "float32" else integers("it", value, dtype)
+    if array.shape == (0,):
+        return b""
+    if shape[-1] == 4 and dtype == "uint8" and array.shape[-1:] == (3,):
+        array = np.concatenate([array, np.full_like(array[..., :1], 255)], axis=-1)
+    if array.ndim != len(shape) or any(
+        want not in (-1, got) for want, got in zip(shape, array.shape, strict=True)
+    ):
+        wanted = ", ".join("n" if size < 0 else str(size) for size in shape)
+        raise InputError(f"it has the shape {array.shape}, but must be ({wanted})")
+    return array.tobytes()
+
+
+def borrow(name: str, value: Any, dtype: str, stream: int | None, *, writable: bool = False) -> _native.Array:
+    """Another library's array, with no copy. On a GPU it is ready for later work on `stream`."""
+    if stream is not None and type(value).__module__ == "torch":
+        # Its own wait is slow. Its work is already queued, and a renderer waits for all queued work.
+        stream = NO_STREAM
+    try:
+        try:
+            capsule = value.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # DLPack's way to tell that a library knows only legacy capsules.
+            capsule = value.__dlpack__(stream=stream)
+    except (AttributeError, BufferError, RuntimeError) as error:
+        raise InputError(f"{name} cannot be shared through DLPack: {error}") from error
+    return _native.Array(capsule, name, dtype, writable)
+
+
+def indices(name: str, value: ArrayLike | None, count: int) -> list[int]:
+    """Which of `count` things an index, indices or a mask mean. `None` means all."""
+    if value is None:
+        return list(range(count))
+    array = on_host(name, value)
+    if array.dtype == np.bool_:
+        if array.shape != (count,):
+            raise InputError(f"{name} is a mask of the shape {array.shape}, but must be ({count},)")
+        array = np.flatnonzero(array)
+    chosen: list[int] = integers(name, array).ravel().tolist()
+    if chosen and max(chosen) >= count:
+        raise InputError(f"{name} has the index {max(chosen)}, but there are only {count}")
+    return chosen

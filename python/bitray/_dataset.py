@@ -1,0 +1,203 @@
+"""A dataset's folder and its shards, apart from whatever runs the workers."""
+
+import contextlib
+import hashlib
+import inspect
+import json
+import math
+import os
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.fs
+import pyarrow.parquet
+
+from ._arrays import ArrayLike, Floats, floats
+from ._device import Backend, Options
+from ._errors import InputError
+from ._native import PIXEL_VERSION
+from ._renderer import Renderer
+from ._scene import Scene
+from .cameras import is_valid
+
+Setup: TypeAlias = Callable[[Renderer], None]
+Prepare: TypeAlias = Callable[[Renderer, npt.NDArray[np.int64]], None]
+
+#: Readers of Parquet folders skip names that start with an underscore.
+_MANIFEST = "_bitray.json"
+
+
+def batch_of(cameras: ArrayLike, open: ArrayLike | None, previous: ArrayLike | None) -> dict[str, Floats]:
+    """The cameras that are given, checked, by their names in `Renderer.set_cameras`."""
+    given = {"cameras": cameras, "open": open, "previous": previous}
+    moments = {
+        name: floats(name, value, 12).reshape(-1, 12) for name, value in given.items() if value is not None
+    }
+    for name, rows in moments.items():
+        if not 0 < len(rows) == len(moments["cameras"]):
+            raise InputError(f"{name} has {len(rows)} rows, but must have one for each of at least 1 camera")
+        if not (valid := is_valid(rows)).all():
+            raise InputError(f"{name} is not valid in row {valid.argmin()}")
+    return moments
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    scene: Scene
+    moments: dict[str, Floats]
+    files: pyarrow.fs.FileSystem
+    folder: str
+    shard_size: int
+    backend: Backend
+    settings: dict[str, Any]
+    setup: Setup | None
+    prepare: Prepare | None
+    threads: int | None = None
+
+    @staticmethod
+    def checked(
+        scene: Scene,
+        moments: dict[str, Floats],
+        folder: str | os.PathLike[str],
+        shard_size: int,
+        backend: Backend,
+        settings: dict[str, Any],
+        setup: Setup | None,
+        prepare: Prepare | None,
+    ) -> "Job":
+        """A job with all its settings spelled out. What can fail without rendering fails here."""
+        if shard_size < 1:
+            raise InputError(f"shard_size is {shard_size}, but must be 1 or more")
+        scene.validate()
+        trial = Renderer(Scene(), backend="cpu", **settings)
+        trial.set_cameras(**{name: rows[:1] for name, rows in moments.items()})
+        spelled_out = {name: value for name, value in vars(trial.settings).items() if name != "cameras"}
+        path = os.fspath(folder)
+        files, path = (
+            pyarrow.fs.FileSystem.from_uri(path)
+            if "://" in path
+            else (pyarrow.fs.LocalFileSystem(), os.path.abspath(path))
+        )
+        size = min(shard_size, len(moments["cameras"]))
+        return Job(scene, moments, files, path, size, backend, spelled_out, setup, prepare)
+
+    @property
+    def shard_count(self) -> int:
+        return math.ceil(len(self.moments["cameras"]) / self.shard_size)
+
+    def shard_name(self, shard: int) -> str:
+        return f"part-{shard:08}.parquet"
+
+    def begin(self) -> list[int]:
+        """Claims the folder, or checks that it holds this same dataset, and returns the missing shards."""
+        self.files.create_dir(self.folder)
+        names = {entry.base_name for entry in self.files.get_file_info(pyarrow.fs.FileSelector(self.folder))}
+        manifest = self._manifest()
+        if _MANIFEST in names:
+            with self.files.open_input_stream(f"{self.folder}/{_MANIFEST}") as file:
+                found = json.loads(file.read())
+            if changed := [key for key, value in manifest.items() if found.get(key) != value]:
+                raise InputError(
+                    f"{self.folder} holds a dataset with other {', '.join(changed)}; choose another"
+                )
+        elif any(not name.startswith(".") for name in names):
+            raise InputError(f"{self.folder} holds files that are no dataset of bitray's; choose another")
+        else:
+            with self.create(_MANIFEST) as file:
+                file.write(json.dumps(manifest, indent=2).encode())
+        return [shard for shard in range(self.shard_count) if self.shard_name(shard) not in names]
+
+    @contextlib.contextmanager
+    def create(self, name: str) -> Iterator[Any]:
+        """A file that appears whole or not at all."""
+        draft = f"{self.folder}/.{name}.{uuid.uuid4().hex}"
+        with self.files.open_output_stream(draft, compression=None) as file:
+            yield file
+        self.files.move(draft, f"{self.folder}/{name}")
+
+    def _manifest(self) -> dict[str, Any]:
+        shutter = self.settings["rolling_shutter"]
+        settings = {
+            **self.settings,
+            "far": str(self.settings["far"]),
+            "rolling_shutter": shutter and asdict(shutter),
+        }
+        return {
+            "pixel_version": PIXEL_VERSION,
+            "shard_size": self.shard_size,
+            "settings": json.loads(json.dumps(settings)),
+            "scene": _digest(self.scene, {}),
+            "cameras": _digest(self.moments, {}),
+            "functions": _digest([_source(self.setup), _source(self.prepare)], {}),
+        }
+
+
+def _source(function: Callable[..., None] | None) -> str:
+    try:
+        return inspect.getsource(function) if function else ""
+    except (OSError, TypeError):
+        return getattr(function, "__qualname__", type(function).__qualname__)
+
+
+def _digest(value: Any, known: dict[int, tuple[Any, str]]) -> str:
+    """A hash of plain data that, unlike a pickle's, is the same in every process."""
+    if id(value) in known:
+        return known[id(value)][1]
+    if is_dataclass(value):
+        content = _digest([getattr(value, field.name) for field in fields(value)], known).encode()
+    elif isinstance(value, Mapping):
+        content = _digest(sorted(value.items()), known).encode()
+    elif isinstance(value, list | tuple):
+        content = ",".join(_digest(item, known) for item in value).encode()
+    elif hasattr(value, "__array__"):
+        array = np.asarray(value)
+        content = f"{array.dtype}{array.shape}".encode() + array.tobytes()
+    else:
+        content = repr(value).encode()
+    known[id(value)] = value, hashlib.sha256(content).hexdigest()
+    return known[id(value)][1]
+
+
+class ShardWriter:
+    """One renderer, which writes whichever shards it is given."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        options = Options(job.backend, threads=job.threads)
+        self._renderer = Renderer(job.scene, cameras=job.shard_size, backend=options, **job.settings)
+        if job.setup:
+            job.setup(self._renderer)
+
+    def __call__(self, shard: int) -> None:
+        job, renderer = self._job, self._renderer
+        first, total = shard * job.shard_size, len(job.moments["cameras"])
+        # The last shard is padded with its last row, so that the batch keeps its size.
+        rows, count = (
+            np.minimum(first + np.arange(job.shard_size), total - 1),
+            min(job.shard_size, total - first),
+        )
+        renderer.reset()
+        renderer.set_cameras(**{name: cameras[rows] for name, cameras in job.moments.items()})
+        renderer.set_streams(rows)
+        renderer.frame_number = 0
+        if job.prepare:
+            job.prepare(renderer, rows)
+        outputs = {name: tensor.numpy() for name, tensor in renderer.render().items()}
+        if short := [name for name, array in outputs.items() if len(array) != job.shard_size]:
+            raise InputError(f"every row of a dataset needs every output, but some lack {short}")
+        arrays = {"camera": job.moments["cameras"][rows], **outputs}
+        columns = {name: _tensors(array[:count]) for name, array in arrays.items()}
+        with job.create(job.shard_name(shard)) as file:
+            pyarrow.parquet.write_table(
+                pa.table({"index": rows[:count], **columns}), file, compression="zstd"
+            )
+
+
+def _tensors(array: npt.NDArray[Any]) -> pa.Array:
+    rows = pa.FixedSizeListArray.from_arrays(array.ravel(), array[0].size)
+    return pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(rows.type.value_type, array.shape[1:]), rows)

@@ -1,0 +1,46 @@
+class Error(Exception):
+    """The base of bitray's exceptions. Unless it says otherwise, the call changed nothing."""
+
+
+class InputError(Error, ValueError):
+    """An argument has the wrong shape, type or value."""
+
+
+class SceneError(Error, ValueError):
+    """A file is missing or broken, or a scene or asset cannot be rendered."""
+
+
+class FaultError(InputError):
+    """The device met a bad camera or pose that the host could not check. The rest of the frame is good."""
+
+
+class HandleError(InputError):
+    """A placement is gone, or a handle belongs to another renderer or device."""
+
+
+class OverlayFullError(InputError):
+    """An overlay has too few free slots in a row for an asset."""
+
+
+class UnavailableError(Error, RuntimeError):
+    """This machine lacks what the call needs, such as a backend's device."""
+
+
+class InexactError(UnavailableError):
+    """A device would not give the same bits as the others."""
+
+
+class DriverError(Error, RuntimeError):
+    """A call to a GPU's driver failed. Its renderers may be of no further use."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The host or the device has too little memory."""
+
+
+class ForkError(Error, RuntimeError):
+    """A forked process tried to use its parent's threads or GPU."""
+
+
+class BusyError(Error, RuntimeError):
+    """Two threads used one renderer at once."""

@@ -1,0 +1,105 @@
+import io
+import sys
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _native
+from ._arrays import Shape, borrow
+from ._errors import InputError, UnavailableError
+from ._settings import Settings
+from ._tensor import Tensor
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+#: Pixels between the outputs in a preview.
+_GAP = 8
+
+
+class Layout(NamedTuple):
+    """What a frame has of one output."""
+
+    #: Its position among the frame's outputs.
+    position: int
+    cameras: list[int]
+    shape: Shape
+    dtype: str
+
+
+class Frame(Mapping[str, Tensor]):
+    """The outputs of one launch, by name. Each holds the cameras that have it, in order."""
+
+    __slots__ = ("_arrays", "_layouts", "settings")
+
+    def __init__(self, settings: Settings, layouts: dict[str, Layout], arrays: list[_native.Array]) -> None:
+        #: The settings that it was rendered with.
+        self.settings = settings
+        self._layouts, self._arrays = layouts, arrays
+
+    def __getitem__(self, output: str) -> Tensor:
+        position, _, shape, dtype = self._layout(output)
+        return Tensor(self._arrays[position], shape, dtype)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._layouts)
+
+    def __len__(self) -> int:
+        return len(self._layouts)
+
+    def cameras(self, output: str) -> list[int]:
+        """The camera of each row of an output."""
+        return list(self._layout(output).cameras)
+
+    def hash(self, output: str) -> str:
+        """The XXH3 hash of an output's bytes, as the `bitray` command writes it into its manifest."""
+        return f"{self._on_host(output, slice(None)).hash():016x}"
+
+    def preview(self, *outputs: str, camera: int | None = None) -> "PIL.Image.Image":
+        """A coloured picture of these outputs (by default all): of the first 256 cameras, or of one."""
+        import PIL.Image
+
+        sheets = [self._sheet(output, camera) for output in outputs or self]
+        width = max((sheet.shape[1] for sheet in sheets), default=1)
+        padded = [np.pad(sheet, ((0, _GAP), (0, width - sheet.shape[1]), (0, 0))) for sheet in sheets]
+        return PIL.Image.fromarray(np.concatenate(padded)[:-_GAP, :, :3])
+
+    def show(self, *outputs: str, camera: int | None = None) -> None:
+        """Shows the `preview` in the notebook, or else in the desktop's image viewer."""
+        import PIL.ImageShow
+
+        picture = self.preview(*outputs, camera=camera)
+        ipython = sys.modules.get("IPython")
+        if ipython and hasattr(ipython.get_ipython(), "kernel"):
+            ipython.display.display(picture)
+        elif not PIL.ImageShow.show(picture):
+            raise UnavailableError("there is no notebook or image viewer; use frame.preview().save(path)")
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        self.preview().save(file, "PNG")
+        return file.getvalue()
+
+    def __repr__(self) -> str:
+        return (
+            f"<bitray.Frame of {', '.join(f'{name} {each.shape}' for name, each in self._layouts.items())}>"
+        )
+
+    def _layout(self, output: str) -> Layout:
+        if output not in self._layouts:
+            raise KeyError(f"the frame has no {output!r}, only {list(self)}; see the renderer's outputs")
+        return self._layouts[output]
+
+    def _on_host(self, output: str, rows: slice) -> _native.Array:
+        return borrow(output, self[output].numpy()[rows], self._layout(output).dtype, None)
+
+    def _sheet(self, output: str, camera: int | None) -> npt.NDArray[np.uint8]:
+        cameras = self._layout(output).cameras
+        if camera is None:
+            return self._on_host(output, slice(None)).preview(output, self.settings, len(cameras))
+        if camera not in cameras:
+            raise InputError(f"camera {camera} has no {output} in this frame")
+        row = cameras.index(camera)
+        return self._on_host(output, slice(row, row + 1)).preview(output, self.settings, None)

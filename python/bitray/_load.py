@@ -1,0 +1,56 @@
+"""Scenes and assets from files and from generators."""
+
+import os
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from . import _native
+from ._arrays import Floats
+from ._scene import Asset, Scene
+
+#: A file's path, or the bytes of a file that refers to no other.
+Source: TypeAlias = str | os.PathLike[str] | bytes
+
+
+def load_scene(source: Source) -> Scene:
+    """Loads a file of glTF, OBJ, STL, PLY, Collada or URDF. glTF's (x, y, z) becomes (x, -z, y)."""
+    return _native.load_scene(source)
+
+
+def load_asset(source: Source) -> Asset:
+    """Loads a file as something that can move. Each node or link becomes a part of the same name."""
+    return _native.load_asset(source)
+
+
+def load_panorama(source: Source) -> Floats:
+    """Loads an equirectangular image, such as `.hdr` or `.exr`, for `Scene.background`."""
+    return _native.load_panorama(source)
+
+
+@dataclass(eq=False)
+class House:
+    """A generated house."""
+
+    scene: Scene
+    #: (N, 3) waypoints of a closed flight path through every room, 0.35 m clear of everything.
+    tour: Floats
+
+
+def house_with_tour(seed: int = 0) -> House:
+    """Generates a furnished house and a path through it. A seed gives the same bits on every platform."""
+    return _native.house(seed)
+
+
+def house(seed: int = 0) -> Scene:
+    """The scene of `house_with_tour`."""
+    return house_with_tour(seed).scene
+
+
+def quadrotor() -> Asset:
+    """A quadrotor 0.35 m across, with its nose toward +X: a body, and four propellers that turn about +Z."""
+    return _native.quadrotor()
+
+
+def robot_arm(parts: int, triangles: int) -> Asset:
+    """A branching arm about 1 m across, of so many parts and about so many triangles, for benchmarks."""
+    return _native.robot_arm(parts, triangles)

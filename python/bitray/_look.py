@@ -1,0 +1,100 @@
+"""Materials, lights and backgrounds. Colours are linear RGB."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal, TypeAlias
+
+from ._arrays import ArrayLike
+
+Vector: TypeAlias = Sequence[float] | ArrayLike
+Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
+
+
+@dataclass(eq=False)
+class Texture:
+    """An image, and how it lies on a mesh. Textures that hold the same array share its memory."""
+
+    #: uint8 (H, W, 4) or (H, W, 3), from the top row. It is sRGB where it gives a colour.
+    image: ArrayLike = field(repr=False)
+    _: KW_ONLY
+    #: What lies beyond its edges, along u and along v.
+    wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
+    #: Whether magnified texels show as sharp squares.
+    nearest: bool = False
+    #: Which of the mesh's `uv_sets` applies.
+    uv_set: int = 0
+    #: The 2 x 3 matrix that takes (u, v, 1) to the coordinates looked up.
+    transform: ArrayLike = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+
+
+@dataclass(eq=False)
+class Material:
+    """How a surface looks, after glTF's metallic-roughness model. The default is matte white."""
+
+    #: Red, green, blue and alpha, each from 0 to 1.
+    base_color: Vector = (1.0, 1.0, 1.0, 1.0)
+    _: KW_ONLY
+    base_color_texture: Texture | None = None
+    metallic: float = 0.0
+    roughness: float = 1.0
+    #: Factors on roughness (green) and metalness (blue).
+    metallic_roughness_texture: Texture | None = None
+    normal_texture: Texture | None = None
+    normal_scale: float = 1.0
+    occlusion_texture: Texture | None = None
+    occlusion_strength: float = 1.0
+    #: Emitted radiance; it may exceed 1.
+    emissive: Vector = (0.0, 0.0, 0.0)
+    emissive_texture: Texture | None = None
+    #: The share of light that passes through, as through thin glass.
+    transmission: float = 0.0
+    #: A mask cuts holes in every output where alpha is below `cutoff`. Blending affects colour alone.
+    alpha_mode: Literal["opaque", "mask", "blend"] = "opaque"
+    cutoff: float = 0.5
+    #: Whether the base colour shows as it is, whatever the lighting.
+    unlit: bool = False
+
+    @staticmethod
+    def matte(color: Sequence[float]) -> "Material":
+        """A matte dielectric of one RGB colour."""
+        return Material((*color, 1.0))
+
+    @staticmethod
+    def metal(color: Sequence[float], roughness: float) -> "Material":
+        """A metal of one RGB colour."""
+        return Material((*color, 1.0), metallic=1.0, roughness=roughness)
+
+    @staticmethod
+    def textured(texture: Texture | ArrayLike) -> "Material":
+        """A matte dielectric coloured by a texture or an image."""
+        return Material(base_color_texture=texture if isinstance(texture, Texture) else Texture(texture))
+
+
+@dataclass(eq=False)
+class Light:
+    """A punctual light, for the fidelities `high` and `veryhigh`."""
+
+    kind: Literal["point", "spot", "directional"]
+    #: Colour times candela, or times lux if directional. Facing pi lux, a white surface is about white.
+    intensity: Vector
+    _: KW_ONLY
+    position: Vector = (0.0, 0.0, 0.0)
+    #: The way that the light travels.
+    direction: Vector = (0.0, 0.0, -1.0)
+    #: The angles from a spot's axis at which it starts to fade and has faded out, in radians.
+    inner_angle: float = 0.0
+    outer_angle: float = math.pi / 4
+    #: The radius of the emitter in metres, or if directional in radians. It softens shadows.
+    radius: float = 0.0
+    #: The distance in metres at which a point or spot light has faded out.
+    range: float | None = None
+
+
+@dataclass(eq=False)
+class Gradient:
+    """A background that blends from straight down through level to straight up."""
+
+    nadir: Vector
+    horizon: Vector
+    zenith: Vector

@@ -1,0 +1,215 @@
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _arrays, _native
+from ._appearance import Appearance
+from ._arrays import HOST, ArrayLike, Shape
+from ._device import Backend, Device, Options, SceneHandle, open_device
+from ._errors import InputError
+from ._frame import Frame, Layout
+from ._overlays import Overlays
+from ._queries import Queries
+from ._scene import Scene
+from ._sensors import Sensors
+from ._settings import Fidelity, RollingShutter, Settings
+
+
+class Renderer(Overlays, Sensors, Appearance, Queries):
+    """Renders a batch of cameras, frame after frame.
+
+    Whatever is set holds until it is set again. An image depends only on its own camera, scene and overlays.
+    Where a method takes `cameras`, that is an index, indices or a mask, and by default all of them.
+
+    Args:
+        scene: What every camera sees at first. A handle brings its own device.
+        width: Pixels in a row of each image.
+        height: Rows in each image.
+        cameras: The number of cameras.
+        outputs: Names such as `rgb`, `depth`, `instance`, `normals` and `flow_backward`.
+        fidelity: How much work goes into colour.
+        near: Pixels see only what is deeper than this, in metres.
+        far: Pixels see only what is this deep at most.
+        alpha_masks: Whether alpha masks cut holes.
+        anti_aliasing: Colour takes this many samples across each pixel, and as many down.
+        blur: Colour takes this many samples between shutter open and close.
+        rolling_shutter: How lines are exposed one after the other, if they are.
+        probes: The number of probes of each camera, for `probe_distance` and `probe_hit`.
+        overlays: The number of overlays, which hold the things that move.
+        slots_per_overlay: The number of parts that each overlay can hold.
+        backend: A backend's name, `Options` or a `Device`. Renderers with the same one share a library.
+    """
+
+    def __init__(
+        self,
+        scene: Scene | SceneHandle,
+        *,
+        width: int = 64,
+        height: int = 64,
+        cameras: int = 1,
+        outputs: Iterable[str] = ("rgb", "depth"),
+        fidelity: Fidelity = "medium",
+        near: float = 0.0,
+        far: float = math.inf,
+        alpha_masks: bool = True,
+        anti_aliasing: int = 1,
+        blur: int = 0,
+        rolling_shutter: RollingShutter | None = None,
+        probes: int = 0,
+        overlays: int = 0,
+        slots_per_overlay: int = 0,
+        backend: Backend | Options | Device = "auto",
+    ) -> None:
+        super().__init__()
+        settings = Settings(
+            width=width,
+            height=height,
+            cameras=cameras,
+            outputs=_names(outputs),
+            fidelity=fidelity,
+            near=near,
+            far=far,
+            alpha_masks=alpha_masks,
+            anti_aliasing=anti_aliasing,
+            blur=blur,
+            rolling_shutter=rolling_shutter,
+            probes=probes,
+            overlays=overlays,
+            slots_per_overlay=slots_per_overlay,
+        )
+        self.device = _choose_device(scene, backend)
+        self._raw = _native.Renderer(self.device.load(scene)._raw, settings)
+        self._place, self.cuda_stream = self._raw.place(), self._raw.cuda_stream()
+        self._refresh()
+
+    def set_cameras(
+        self, cameras: ArrayLike, *, open: ArrayLike | None = None, previous: ArrayLike | None = None
+    ) -> None:
+        """Sets all the (N, 12) cameras; see `bitray.cameras`.
+
+        `open` gives them at shutter open, for blur, and `previous` in the previous frame, for flow.
+        """
+        self._raw.set_cameras(self._moments("cameras", cameras, open, previous, _check_cameras))
+
+    def set_camera(self, camera: ArrayLike, index: int = 0) -> None:
+        """Sets the 12 numbers of one camera, which stands still during the exposure."""
+        numbers = _arrays.floats("camera", camera, 12)
+        if numbers.size != 12:
+            raise InputError(f"camera has the shape {numbers.shape}, but must be (12,); see set_cameras")
+        self._raw.set_camera(index, numbers.ravel().tolist())
+
+    def set_scene(self, scene: Scene | SceneHandle, cameras: ArrayLike | None = None) -> None:
+        """Gives cameras another scene, and resets them."""
+        self._raw.set_scene(self._cameras(cameras), self.device.load(scene)._raw)
+
+    def set_outputs(self, outputs: Iterable[str], cameras: ArrayLike | None = None) -> None:
+        """Chooses which of the renderer's outputs cameras produce."""
+        self._raw.set_outputs(self._cameras(cameras), _names(outputs))
+        self._refresh()
+
+    def set_exposure(self, exposure: ArrayLike, cameras: ArrayLike | None = None) -> None:
+        """Sets the factor on radiance before it is encoded as colour: one, or one for each camera."""
+        chosen, values = self._cameras(cameras), _arrays.floats("exposure", exposure)
+        if not np.all((values >= 0) & (values <= 2.0**30)):
+            raise InputError("exposure must be from 0 to 2^30")
+        self._raw.set_exposure(chosen, self._for_each("exposure", values, chosen))
+
+    def reset(self, cameras: ArrayLike | None = None) -> None:
+        """Makes cameras' next frame their own previous one, so that a teleport shows no flow."""
+        self._raw.reset(self._cameras(cameras))
+
+    def resize(
+        self, *, width: int | None = None, height: int | None = None, cameras: int | None = None
+    ) -> None:
+        """Changes the size of the images or of the batch. Cameras that remain keep their fields of view."""
+        now = self.settings
+        self._raw.resize(
+            now.width if width is None else width,
+            now.height if height is None else height,
+            now.cameras if cameras is None else cameras,
+        )
+        self._refresh()
+
+    def set_fidelity(self, fidelity: Fidelity) -> None:
+        """Changes how much work goes into colour."""
+        self._raw.set_fidelity(fidelity)
+        self._refresh()
+
+    def set_clip(self, near: float, far: float) -> None:
+        """Changes the depths, in metres, between which pixels see."""
+        self._raw.set_clip(near, far)
+        self._refresh()
+
+    def render(self, *, out: Mapping[str, Any] | None = None) -> Frame:
+        """Renders a frame and waits for it. Other Python threads run meanwhile.
+
+        `out` maps outputs to your own contiguous arrays of their shape and dtype, which are rendered into.
+        """
+        frame = self.launch(out=out)
+        self._raw.sync()
+        return frame
+
+    def launch(self, *, out: Mapping[str, Any] | None = None) -> Frame:
+        """Like `render`, but on CUDA it returns at once. Work that uses the frame waits for it on the GPU."""
+        layouts = self._layouts or self._lay_out()
+        if not out:
+            return Frame(self.settings, layouts, self._raw.launch(self._plan))
+        given = {name: self._target(name, array) for name, array in out.items()}
+        direct = {name: array for name, array in given.items() if array.place == self._place}
+        arrays = self._raw.launch([(name, words, direct.get(name)) for name, words, _ in self._plan])
+        for name in given.keys() - direct.keys():
+            arrays[layouts[name].position].download(given[name])
+        return Frame(self.settings, layouts, arrays)
+
+    def sync(self) -> None:
+        """Waits for the last launch, and raises `FaultError` once for any bad input that the device met."""
+        self._raw.sync()
+
+    def __repr__(self) -> str:
+        now = self.settings
+        return f"<bitray.Renderer of {now.cameras} x {now.width}x{now.height} on {self.device.info.backend}>"
+
+    def _refresh(self) -> None:
+        self.settings = self._raw.settings()
+        self._layouts: dict[str, Layout] = {}
+
+    def _lay_out(self) -> dict[str, Layout]:
+        layouts: dict[str, Layout] = {}
+        self._plan: list[tuple[str, int, _native.Array | None]] = []
+        for name in self.settings.outputs:
+            cameras, shape, dtype = self._raw.layout(name)
+            if cameras:
+                layouts[name] = Layout(len(layouts), cameras, tuple(shape), dtype)
+                self._plan.append((name, math.prod(shape) * np.dtype(dtype).itemsize // 4, None))
+        self._layouts = layouts
+        return layouts
+
+    def _target(self, output: str, array: Any) -> _native.Array:
+        name, layout, place = f"out[{output!r}]", self._layouts.get(output), _arrays.place_of(array)
+        if layout is None:
+            raise InputError(f"{name} is not among the frame's outputs, {list(self._layouts)}")
+        self._check_place(name, place)
+        if (shape := tuple(getattr(array, "shape", ()))) != layout.shape:
+            raise InputError(f"{name} has the shape {shape}, but must be {layout.shape}")
+        if hasattr(array, "block_until_ready"):
+            raise InputError(f"{name} is a JAX array, which must never change; use jax.dlpack.from_dlpack")
+        stream = None if place == HOST else self.cuda_stream
+        return _arrays.borrow(name, array, layout.dtype, stream, writable=True)
+
+
+def _names(outputs: Iterable[str]) -> tuple[str, ...]:
+    return (outputs,) if isinstance(outputs, str) else tuple(outputs)
+
+
+def _check_cameras(name: str, shape: Shape) -> None:
+    _arrays.check_shape(name, shape, (12,))
+
+
+def _choose_device(scene: Scene | SceneHandle, backend: Backend | Options | Device) -> Device:
+    if not isinstance(scene, SceneHandle):
+        return backend if isinstance(backend, Device) else open_device(backend)
+    if backend not in ("auto", scene.device.info.backend, scene.device):
+        raise InputError(f"the scene was loaded on {scene.device}, but the backend is {backend!r}")
+    return scene.device

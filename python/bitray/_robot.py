@@ -1,0 +1,67 @@
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from . import _native
+from ._arrays import ArrayLike, Floats, floats
+from ._scene import Asset
+
+
+@dataclass(frozen=True)
+class RobotJoint:
+    """A joint with a coordinate of its own."""
+
+    name: str
+    #: The index of the part that it moves.
+    part: int
+    #: In radians or metres; infinite where it has none.
+    limits: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Coupling:
+    """One of an asset's joint coordinates, as `multiplier * independent[joint] + offset`."""
+
+    joint: int
+    multiplier: float
+    offset: float
+
+
+@dataclass(eq=False)
+class Robot:
+    """An asset with named, limited and coupled joints."""
+
+    name: str
+    #: A part for each link, with its name and frame.
+    asset: Asset
+    #: The joints that move and mimic no other.
+    joints: list[RobotJoint]
+    couplings: list[Coupling] = field(repr=False)
+    #: What the loader left out.
+    ignored: list[str]
+
+    def expand(self, coordinates: ArrayLike) -> Floats:
+        """What `Renderer.set_joints` takes, with mimic joints filled in, for (..., joints) coordinates."""
+        leaders = floats("coordinates", coordinates, len(self.joints))[
+            ..., [it.joint for it in self.couplings]
+        ]
+        lines = np.array([(it.multiplier, it.offset) for it in self.couplings], np.float32).reshape(-1, 2)
+        return leaders * lines[:, 0] + lines[:, 1]
+
+
+def load_robot(
+    path: str | os.PathLike[str],
+    *,
+    packages: Mapping[str, str | os.PathLike[str]] | None = None,
+    geometry: Literal["visual", "collision"] = "visual",
+    gltf_y_up: bool = False,
+) -> Robot:
+    """Loads a URDF file.
+
+    `packages` has the folders of packages that lie neither around the file nor on ROS's search paths.
+    `gltf_y_up` turns glTF meshes from Y-up.
+    """
+    return _native.load_robot(path, dict(packages or {}), geometry, gltf_y_up)

@@ -1,0 +1,48 @@
+//! `bitray._native`. It is kept thin: the typed Python around it checks shapes and adds the conveniences.
+#![cfg(feature = "extension")]
+
+mod array;
+mod device;
+mod dlpack;
+mod error;
+mod loans;
+mod process;
+mod record;
+mod renderer;
+mod rows;
+mod scene;
+mod sensors;
+mod steps;
+
+use pyo3::prelude::*;
+use std::ffi::OsString;
+
+/// Runs the `bitray` program, and returns its exit status.
+#[pyfunction]
+fn main(py: Python, words: Vec<OsString>) -> u8 {
+    py.detach(|| bitray::cli::main(words))
+}
+
+#[pymodule(gil_used = true)]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        array::Array,
+        device::{AssetHandle, Device, SceneHandle, devices},
+        main,
+        renderer::{Placement, Renderer},
+        rows::{Xorshift32, hashed, map_rows, probe_directions},
+        scene::{
+            append_mesh, bounds, house, load_asset, load_panorama, load_robot, load_scene, primitive,
+            quadrotor, robot_arm, validate_asset, validate_scene,
+        },
+        sensors::lidar,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const PIXEL_VERSION: u32 = bitray::PIXEL_VERSION;
+    #[pymodule_export]
+    const MAX_COORDINATE: f32 = bitray::MAX_COORDINATE;
+}

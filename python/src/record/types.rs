@@ -1,0 +1,184 @@
+//! Which Rust type is which Python class.
+
+use super::{Memo, Object, Record, record};
+use crate::error::{Outcome, bad_input, parse};
+use bitray::*;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+/// Structs whose Python class has the same name and fields. A field marked `..` is an enum of [`variants`].
+macro_rules! structs {
+    ($($type:ident { $($field:ident $(as $alias:literal)?),* $(; ..$flat:ident)? })*) => {$(record!(
+        for $type, |value, object, memo|
+        {
+            let fields = PyDict::new(memo.py);
+            $(memo.put(&fields, [$($alias,)? stringify!($field)][0], &value.$field)?;)*
+            $(value.$flat.put(&fields, memo)?;)?
+            memo.make(stringify!($type), &fields)
+        },
+        Ok(Self {
+            $($field: memo.get(object, [$($alias,)? stringify!($field)][0])?,)*
+            $($flat: Variants::get(object, memo)?,)?
+        })
+    );)*};
+}
+
+/// An enum whose name and fields lie among those of the class that holds it.
+trait Variants: Sized {
+    fn put<'py>(&self, fields: &Bound<'py, PyDict>, memo: &mut Memo<'py>) -> Outcome<()>;
+    fn get<'py>(object: &Object<'py>, memo: &mut Memo<'py>) -> Outcome<Self>;
+}
+
+macro_rules! variants {
+    ($($type:ident by $tag:literal { $($name:literal => $variant:ident { $($field:ident),* })* })*) => {$(
+        impl Variants for $type {
+            fn put<'py>(&self, fields: &Bound<'py, PyDict>, memo: &mut Memo<'py>) -> Outcome<()> {
+                match self {
+                    $(Self::$variant { $($field),* } => {
+                        $(memo.put(fields, stringify!($field), $field)?;)*
+                        Ok(fields.set_item($tag, $name)?)
+                    })*
+                }
+            }
+
+            fn get<'py>(object: &Object<'py>, memo: &mut Memo<'py>) -> Outcome<Self> {
+                match memo.get::<String>(object, $tag)?.as_str() {
+                    $($name => Ok(Self::$variant { $($field: memo.get(object, stringify!($field))?),* }),)*
+                    other => Err(bad_input(format_args!("{} is '{other}', but must be among {:?}", $tag, [$($name),*]))),
+                }
+            }
+        }
+    )*};
+}
+
+macro_rules! lists {
+    ($($item:ty),*) => {$(record!(for Vec<$item>, |values, object, memo| memo.write_list(values), memo.read_list(object));)*};
+}
+
+macro_rules! arrays {
+    ($($row:ty: $dtype:literal $shape:expr,)*) => {$(record!(
+        for Vec<$row>, |rows, object, memo| memo.write_array(rows, $dtype, &$shape), memo.read_array(object, $dtype, &$shape)
+    );)*};
+}
+
+/// Images, which are bare arrays of rows, columns and channels.
+macro_rules! images {
+    ($($type:ident: $dtype:literal $channels:literal,)*) => {$(record!(
+        for $type, |image, object, memo|
+        memo.write_array(&image.texels, $dtype, &[image.height as isize, image.width as isize, $channels]),
+        {
+            let texels = memo.read_array(object, $dtype, &[-1, -1, $channels])?;
+            let [height, width, _]: [u32; 3] = memo.get(object, "shape")?;
+            Ok(Self { width, height, texels })
+        }
+    );)*};
+}
+
+macro_rules! names {
+    ($($type:ty),*) => {$(record!(
+        for $type, |value, object, memo| value.to_string().write(memo), parse(&String::read(object, memo)?)
+    );)*};
+}
+
+/// Enums without fields, as the names that users type.
+macro_rules! choices {
+    ($($type:ident { $($name:literal => $variant:ident)* })*) => {$(record!(
+        for $type, |value, object, memo|
+        String::from(match value { $(Self::$variant => $name),* }).write(memo),
+        match String::read(object, memo)?.as_str() {
+            $($name => Ok(Self::$variant),)*
+            other => Err(bad_input(format_args!("'{other}' is not among {:?}", [$($name),*]))),
+        }
+    );)*};
+}
+
+choices! {
+    Flatten { "auto" => Auto "always" => Always "never" => Never }
+    Lines { "rows" => Rows "columns" => Columns }
+    RobotGeometry { "visual" => Visual "collision" => Collision }
+    Wrap { "repeat" => Repeat "clamp" => Clamp "mirror" => Mirror }
+}
+
+structs! {
+    Scene { instances, lights, ambient, background, class_names, viewpoints, ignored }
+    Instance { name, mesh, materials, transform, class as "semantic" }
+    Mesh { positions, triangles, normals, tangents, uv_sets, colors, material_slots }
+    Material {
+        base_color, base_color_texture, metallic, roughness, metallic_roughness_texture, normal_texture,
+        normal_scale, occlusion_texture, occlusion_strength, emissive, emissive_texture, transmission, unlit;
+        ..alpha_mode
+    }
+    Texture { image, wrap, nearest, uv_set, transform }
+    Light { intensity, radius, range; ..kind }
+    Viewpoint { name, pose, vertical_fov }
+    Asset { parts }
+    Part { name, parent, origin, visual; ..joint }
+    House { scene, tour }
+    Robot { name, asset, joints, couplings, ignored }
+    RobotJoint { name, part, limits }
+    Coupling { joint, multiplier, offset }
+    Noise { read, shot, range, range_quadratic, dropout }
+    RollingShutter { lines, steps, readout }
+    Options { backend, threads, instructions, device, allow_inexact }
+    Settings {
+        width, height, cameras, outputs, fidelity, near, far, alpha_masks, anti_aliasing, blur, probes, overlays,
+        slots_per_overlay, rolling_shutter
+    }
+}
+
+variants! {
+    AlphaMode by "alpha_mode" { "opaque" => Opaque {} "mask" => Mask { cutoff } "blend" => Blend {} }
+    Joint by "joint" { "fixed" => Fixed {} "revolute" => Revolute { axis } "prismatic" => Prismatic { axis } }
+    LightKind by "kind" {
+        "point" => Point { position }
+        "spot" => Spot { position, direction, inner_angle, outer_angle }
+        "directional" => Directional { direction }
+    }
+}
+
+lists!(Instance, Light, Viewpoint, Part, Material, RobotJoint, Coupling, String, Vec<[f32; 2]>);
+names!(Backend, Fidelity, InstructionSet, Output);
+
+arrays! {
+    [f32; 2]: "float32" [-1, 2],
+    [f32; 3]: "float32" [-1, 3],
+    [f32; 4]: "float32" [-1, 4],
+    [u32; 3]: "uint32" [-1, 3],
+    u32: "uint32" [-1],
+}
+
+images! {
+    Image: "uint8" 4,
+    Panorama: "float32" 3,
+}
+
+record!(
+    for Pose, |pose, object, memo|
+    memo.write_array(&pose.0, "float32", &[3, 4]),
+    Ok(memo.read_array(&memo.call("poses", ("it", object))?, "float32", &[3, 4])?[0])
+);
+
+record!(
+    for Outputs, |outputs, object, memo|
+    memo.write_tuple(&outputs.iter().collect::<Vec<_>>()),
+    Ok(memo.read_list::<Output>(object)?.into_iter().collect())
+);
+
+record!(
+    for Background, |background, object, memo|
+    match background {
+        Self::Solid(color) => color.write(memo),
+        Self::Equirectangular(panorama) => panorama.write(memo),
+        Self::Gradient { nadir, horizon, zenith } => {
+            Ok(memo.py.import("bitray")?.call_method1("Gradient", (*nadir, *horizon, *zenith))?)
+        }
+    },
+    if object.hasattr("zenith")? {
+        let [nadir, horizon, zenith] = ["nadir", "horizon", "zenith"].map(|name| memo.get(object, name));
+        Ok(Self::Gradient { nadir: nadir?, horizon: horizon?, zenith: zenith? })
+    } else if object.hasattr("ndim")? && memo.get::<u32>(object, "ndim")? > 1 {
+        Record::read(object, memo).map(Self::Equirectangular)
+    } else {
+        Record::read(object, memo).map(Self::Solid)
+    }
+);

@@ -1,0 +1,332 @@
+//! The renderer's methods.
+
+use crate::array::Array;
+use crate::device::{AssetHandle, Device, SceneHandle};
+use crate::error::{Outcome, parse, raise};
+use crate::process::{Local, in_pool};
+use crate::record::{from_python, to_python};
+use crate::rows::{pack, unpack};
+use crate::sensors;
+use crate::steps::{Moments, Steps};
+use bitray::ids::MISS;
+use bitray::{FreeSpace, Lens, Outputs, Ray, RayHit, RayTable, Settings, Subject, Target};
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+use std::sync::{Mutex, MutexGuard, TryLockError};
+
+/// An asset in an overlay. It stops working once that is despawned or replaced.
+#[pyclass(frozen, eq, hash, from_py_object, module = "bitray")]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Placement(bitray::Placement);
+
+#[pymethods]
+impl Placement {
+    /// The index of its overlay.
+    #[getter]
+    fn overlay(&self) -> u32 {
+        self.0.overlay()
+    }
+
+    /// The slot of its first part; the others follow.
+    #[getter]
+    fn slot(&self) -> u32 {
+        self.0.slot()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("Placement(overlay={}, slot={})", self.overlay(), self.slot())
+    }
+}
+
+fn target(placement: Option<Placement>) -> Target {
+    placement.map_or(Target::All, |placement| placement.0.into())
+}
+
+#[pyclass(frozen, module = "bitray._native")]
+pub struct Renderer(Local<Mutex<Steps>>);
+
+impl Renderer {
+    fn each<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        set: impl Fn(&mut bitray::Renderer, T) -> Result<(), bitray::Error>,
+    ) -> Outcome<()> {
+        let renderer = &mut self.steps()?.renderer;
+        Ok(items.into_iter().try_for_each(|item| set(renderer, item))?)
+    }
+
+    fn steps(&self) -> PyResult<MutexGuard<'_, Steps>> {
+        self.0.get()?.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => {
+                raise::BusyError::new_err("another thread is using this renderer; give each thread its own")
+            }
+            TryLockError::Poisoned(_) => raise::DriverError::new_err("this renderer crashed earlier"),
+        })
+    }
+}
+
+#[pymethods]
+impl Renderer {
+    #[new]
+    fn new(py: Python, scene: &SceneHandle, settings: &Bound<PyAny>) -> Outcome<Self> {
+        let (scene, settings) = (scene.0.get()?, from_python(settings)?);
+        let renderer = in_pool(py, || bitray::Renderer::new(scene, settings))?;
+        Ok(Self(Local::new(Mutex::new(Steps::new(renderer)?))))
+    }
+
+    fn settings<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {
+        to_python(py, self.steps()?.renderer.settings())
+    }
+
+    fn place(&self) -> PyResult<(i32, i32)> {
+        Ok(self.steps()?.place().into())
+    }
+
+    fn cuda_stream(&self) -> PyResult<Option<u64>> {
+        Ok(self.steps()?.renderer.cuda_stream())
+    }
+
+    fn resize(&self, width: u32, height: u32, cameras: u32) -> Outcome<()> {
+        Ok(self.steps()?.reconfigure().resize(width, height, cameras)?)
+    }
+
+    fn set_fidelity(&self, fidelity: &str) -> Outcome<()> {
+        self.steps()?.reconfigure().set_fidelity(parse(fidelity)?);
+        Ok(())
+    }
+
+    fn set_clip(&self, near: f32, far: f32) -> Outcome<()> {
+        Ok(self.steps()?.renderer.set_clip(near, far)?)
+    }
+
+    fn set_cameras(&self, cameras: Moments) -> Outcome<()> {
+        self.steps()?.send(&cameras, |renderer, motion| renderer.set_cameras(motion))
+    }
+
+    fn set_camera(&self, index: u32, camera: [f32; 12]) -> Outcome<()> {
+        Ok(self.steps()?.renderer.set_camera(index, camera.into())?)
+    }
+
+    fn set_scene(&self, cameras: Vec<u32>, scene: &SceneHandle) -> Outcome<()> {
+        let scene = scene.0.get()?;
+        self.each(cameras, |renderer, camera| renderer.set_scene(camera, scene))
+    }
+
+    fn set_outputs(&self, cameras: Vec<u32>, outputs: &Bound<PyAny>) -> Outcome<()> {
+        let (outputs, mut steps) = (from_python::<Outputs>(outputs)?, self.steps()?);
+        Ok(cameras.into_iter().try_for_each(|camera| steps.reconfigure().set_outputs(camera, outputs))?)
+    }
+
+    fn set_overlays(&self, cameras: Vec<u32>, overlays: Vec<u32>) -> Outcome<()> {
+        self.each(cameras, |renderer, camera| renderer.set_overlays(camera, &overlays))
+    }
+
+    fn set_exposure(&self, cameras: Vec<u32>, exposures: Vec<f32>) -> Outcome<()> {
+        self.each(cameras.into_iter().zip(exposures), |renderer, (camera, value)| {
+            renderer.set_exposure(camera, value)
+        })
+    }
+
+    fn set_environment(&self, cameras: Vec<u32>, scene: Option<&SceneHandle>) -> Outcome<()> {
+        let scene = scene.map(|scene| scene.0.get()).transpose()?;
+        self.each(cameras, |renderer, camera| renderer.set_environment(camera, scene))
+    }
+
+    fn set_lens(&self, cameras: Vec<u32>, kind: &str, parameters: Vec<f32>) -> Outcome<()> {
+        let lens = sensors::lens(kind, &parameters)?;
+        self.each(cameras, |renderer, camera| renderer.set_lens(camera, &lens))
+    }
+
+    fn set_rays(&self, cameras: Vec<u32>, device: &Device, directions: &[u8], origins: &[u8]) -> Outcome<()> {
+        let Settings { width, height, .. } = *self.steps()?.renderer.settings();
+        let table = RayTable { width, height, directions: unpack(directions), origins: unpack(origins) };
+        let lens = Lens::Table(device.0.get()?.load_rays(&table)?);
+        self.each(cameras, |renderer, camera| renderer.set_lens(camera, &lens))
+    }
+
+    fn set_noise(&self, cameras: Vec<u32>, noise: &Bound<PyAny>) -> Outcome<()> {
+        let noise = from_python(noise)?;
+        self.each(cameras, |renderer, camera| renderer.set_noise(camera, noise))
+    }
+
+    fn set_streams(&self, cameras: Vec<u32>, streams: Vec<u32>) -> Outcome<()> {
+        self.each(cameras.into_iter().zip(streams), |renderer, (camera, stream)| {
+            renderer.set_stream(camera, stream)
+        })
+    }
+
+    fn set_seed(&self, seed: u64) -> PyResult<()> {
+        self.steps().map(|mut steps| steps.renderer.set_seed(seed))
+    }
+
+    fn frame_number(&self) -> PyResult<u32> {
+        Ok(self.steps()?.renderer.frame_number())
+    }
+
+    fn set_frame_number(&self, number: u32) -> PyResult<()> {
+        self.steps().map(|mut steps| steps.renderer.set_frame_number(number))
+    }
+
+    fn set_atmospheres(&self, rows: Moments) -> Outcome<()> {
+        self.steps()?.send(&rows, |renderer, rows| renderer.set_atmospheres(rows.close))
+    }
+
+    fn set_light_changes(&self, lights: u32, rows: Moments) -> Outcome<()> {
+        self.steps()?.send(&rows, |renderer, rows| renderer.set_light_changes(lights, rows.close))
+    }
+
+    /// Each group is its instances, its slots and its classes.
+    fn define_looks(&self, groups: Vec<[Vec<u32>; 3]>, palette: &Bound<PyAny>) -> Outcome<()> {
+        let subjects = |lists: [Vec<u32>; 3]| -> Vec<_> {
+            let kinds = [Subject::Instance, Subject::Slot, Subject::Class];
+            lists.into_iter().zip(kinds).flat_map(|(list, kind)| list.into_iter().map(kind)).collect()
+        };
+        let (py, groups) = (palette.py(), groups.into_iter().map(subjects).collect::<Vec<_>>());
+        let (palette, renderer): (Vec<_>, _) = (from_python(palette)?, &mut self.steps()?.renderer);
+        in_pool(py, || renderer.define_looks(&groups, &palette))
+    }
+
+    fn set_looks(&self, rows: Moments) -> Outcome<()> {
+        self.steps()?.send(&rows, |renderer, rows| renderer.set_looks(rows.close))
+    }
+
+    fn reset(&self, cameras: Vec<u32>) -> Outcome<()> {
+        self.each(cameras, bitray::Renderer::reset)
+    }
+
+    fn scene_instances(&self, camera: u32) -> Outcome<u32> {
+        Ok(self.steps()?.renderer.ids(camera)?.scene_instances)
+    }
+
+    fn spawn(&self, overlay: u32, asset: &AssetHandle) -> Outcome<Placement> {
+        Ok(Placement(self.steps()?.renderer.spawn(overlay, asset.0.get()?)?))
+    }
+
+    fn despawn(&self, placement: Placement) -> Outcome<()> {
+        Ok(self.steps()?.renderer.despawn(placement.0)?)
+    }
+
+    fn replace(&self, placement: Placement, asset: &AssetHandle) -> Outcome<Placement> {
+        Ok(Placement(self.steps()?.renderer.replace(placement.0, asset.0.get()?)?))
+    }
+
+    fn placements(&self) -> PyResult<Vec<Placement>> {
+        Ok(self.steps()?.renderer.placements().map(Placement).collect())
+    }
+
+    fn set_base(&self, placement: Option<Placement>, poses: Moments) -> Outcome<()> {
+        self.steps()?.send(&poses, |renderer, motion| renderer.set_base(target(placement), motion))
+    }
+
+    fn set_scale(&self, placement: Option<Placement>, scales: Moments) -> Outcome<()> {
+        self.steps()?.send(&scales, |renderer, motion| renderer.set_scale(target(placement), motion))
+    }
+
+    fn set_joints(&self, placement: Option<Placement>, coordinates: Moments) -> Outcome<()> {
+        self.steps()?.send(&coordinates, |renderer, motion| renderer.set_joints(target(placement), motion))
+    }
+
+    fn set_part_poses(&self, placement: Option<Placement>, poses: Moments) -> Outcome<()> {
+        self.steps()?.send(&poses, |renderer, motion| renderer.set_part_poses(target(placement), motion))
+    }
+
+    fn set_sample_poses(&self, placement: Option<Placement>, poses: Moments) -> Outcome<()> {
+        self.steps()?
+            .send(&poses, |renderer, motion| renderer.set_sample_poses(target(placement), motion.close))
+    }
+
+    /// The next frame's cameras, shape and dtype for an output.
+    fn layout(&self, output: &str) -> Outcome<(Vec<u32>, Vec<usize>, &'static str)> {
+        let (output, steps) = (parse(output)?, self.steps()?);
+        let cameras: Vec<_> = steps.renderer.cameras_with(output).collect();
+        let shape = steps.renderer.settings().shape(output, cameras.len());
+        let dtype = match output.element() {
+            bitray::Element::U8 => "uint8",
+            bitray::Element::U32 => "uint32",
+            bitray::Element::F32 => "float32",
+        };
+        Ok((cameras, shape, dtype))
+    }
+
+    /// Starts a frame, given each output's name and words, and an array for it if the caller has one.
+    fn launch(&self, py: Python, outputs: Vec<(String, usize, Option<PyRef<Array>>)>) -> Outcome<Vec<Array>> {
+        let mut steps = self.steps()?;
+        let targets = outputs.into_iter().map(|(name, words, array)| {
+            let output = parse(&name)?;
+            Ok((output, array.map_or_else(|| steps.take(output, words), |array| Ok(array.0.clone()))?))
+        });
+        let targets = targets.collect::<Outcome<Vec<_>>>()?;
+        steps.launch(py, &targets)?;
+        Ok(targets.into_iter().map(|(_, memory)| Array(memory)).collect())
+    }
+
+    fn sync(&self, py: Python) -> Outcome<()> {
+        self.steps()?.sync(py)
+    }
+
+    fn cast<'py>(&self, py: Python<'py>, rays: &[u8], cameras: &[u8]) -> Outcome<Bound<'py, PyByteArray>> {
+        let rays = read_rays(rays, cameras);
+        let hits = self.steps()?.query(py, rays.len(), |renderer| renderer.cast(&rays))?;
+        Ok(pack(py, &hits.into_iter().map(hit_words).collect::<Vec<_>>()))
+    }
+
+    fn occluded<'py>(
+        &self,
+        py: Python<'py>,
+        rays: &[u8],
+        cameras: &[u8],
+    ) -> Outcome<Bound<'py, PyByteArray>> {
+        let rays = read_rays(rays, cameras);
+        Ok(pack(py, &self.steps()?.query(py, rays.len(), |renderer| renderer.occluded(&rays))?))
+    }
+
+    fn is_clear<'py>(
+        &self,
+        py: Python<'py>,
+        camera: u32,
+        points: &[u8],
+        clearance: f32,
+    ) -> Outcome<Bound<'py, PyByteArray>> {
+        let points = unpack(points);
+        Ok(pack(
+            py,
+            &self
+                .steps()?
+                .query(py, points.len(), |renderer| renderer.is_clear(camera, &points, clearance))?,
+        ))
+    }
+
+    fn sample_free_space<'py>(
+        &self,
+        py: Python<'py>,
+        region: [[f32; 3]; 2],
+        clearance: f32,
+        seed: u64,
+        camera: u32,
+        count: usize,
+    ) -> Outcome<Bound<'py, PyByteArray>> {
+        let space = FreeSpace { region, clearance, seed, camera };
+        Ok(pack(
+            py,
+            &self.steps()?.query(py, usize::MAX, |renderer| renderer.sample_free_space(&space, count))?,
+        ))
+    }
+}
+
+fn read_rays(rays: &[u8], cameras: &[u8]) -> Vec<Ray> {
+    let ray = |([x, y, z, dx, dy, dz, near, far], camera): ([f32; 8], u32)| Ray {
+        origin: [x, y, z],
+        direction: [dx, dy, dz],
+        near,
+        far,
+        camera,
+    };
+    unpack(rays).into_iter().zip(unpack(cameras)).map(ray).collect()
+}
+
+fn hit_words(hit: Option<RayHit>) -> [u32; 8] {
+    hit.map_or([f32::INFINITY.to_bits(), MISS, MISS, MISS, 0, 0, 0, 0], |hit| {
+        let [x, y, z] = hit.normal.map(f32::to_bits);
+        [hit.distance.to_bits(), hit.instance, hit.triangle, hit.class, x, y, z, hit.front.into()]
+    })
+}

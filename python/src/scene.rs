@@ -1,0 +1,107 @@
+//! Loading, generating and checking scenes.
+
+use crate::error::{Outcome, bad_input};
+use crate::process::in_pool;
+use crate::record::{Object, Record, from_python, to_python};
+use bitray::{Asset, House, Mesh, Panorama, RobotOptions, Scene, SceneError};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+fn build<T: Record + Send>(
+    py: Python,
+    work: impl FnOnce() -> Result<T, SceneError> + Send,
+) -> Outcome<Object> {
+    to_python(py, &in_pool(py, work)?)
+}
+
+/// Loads a file, given its bytes or its path.
+fn load<'py, T: Record + Send>(
+    source: &Object<'py>,
+    from_bytes: fn(&[u8]) -> Result<T, SceneError>,
+    from_path: fn(PathBuf) -> Result<T, SceneError>,
+) -> Outcome<Object<'py>> {
+    if let Ok(bytes) = source.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
+        return build(source.py(), || from_bytes(bytes));
+    }
+    let path = source.extract()?;
+    build(source.py(), || from_path(path))
+}
+
+#[pyfunction]
+pub fn load_scene<'py>(source: &Object<'py>) -> Outcome<Object<'py>> {
+    load(source, bitray::scene_from_bytes, bitray::load_scene)
+}
+
+#[pyfunction]
+pub fn load_asset<'py>(source: &Object<'py>) -> Outcome<Object<'py>> {
+    load(source, bitray::asset_from_bytes, bitray::load_asset)
+}
+
+#[pyfunction]
+pub fn load_panorama<'py>(source: &Object<'py>) -> Outcome<Object<'py>> {
+    load(source, Panorama::from_bytes, Panorama::load)
+}
+
+#[pyfunction]
+pub fn load_robot<'py>(
+    path: PathBuf,
+    packages: BTreeMap<String, PathBuf>,
+    geometry: &Object<'py>,
+    gltf_y_up: bool,
+) -> Outcome<Object<'py>> {
+    let options = RobotOptions { packages, geometry: from_python(geometry)?, gltf_y_up };
+    build(geometry.py(), || bitray::load_robot_with(path, &options))
+}
+
+#[pyfunction]
+pub fn house(py: Python, seed: u64) -> Outcome<Object> {
+    build(py, || Ok(House::new(seed)))
+}
+
+#[pyfunction]
+pub fn quadrotor(py: Python) -> Outcome<Object> {
+    build(py, || Ok(bitray::quadrotor()))
+}
+
+#[pyfunction]
+pub fn robot_arm(py: Python, parts: u16, triangles: u32) -> Outcome<Object> {
+    build(py, || Ok(bitray::robot_arm(parts.into(), triangles as usize)))
+}
+
+#[pyfunction]
+pub fn primitive<'py>(py: Python<'py>, kind: &str, size: Vec<f32>, segments: u32) -> Outcome<Object<'py>> {
+    let mesh = match (kind, &size[..]) {
+        ("cuboid", &[x, y, z]) => Mesh::cuboid([x, y, z]),
+        ("plane", &[x, y]) => Mesh::plane([x, y]),
+        ("cylinder", &[radius, height]) => Mesh::cylinder(radius, height, segments),
+        ("capsule", &[radius, height]) => Mesh::capsule(radius, height, segments),
+        _ => return Err(bad_input(format_args!("{size:?} is not the size of a {kind}"))),
+    };
+    to_python(py, &mesh)
+}
+
+#[pyfunction]
+pub fn append_mesh<'py>(first: &Object<'py>, second: &Object<'py>, slot: u32) -> Outcome<Object<'py>> {
+    let mut mesh: Mesh = from_python(first)?;
+    mesh.append(&from_python(second)?, slot);
+    to_python(first.py(), &mesh)
+}
+
+#[pyfunction]
+pub fn bounds(scene: &Object) -> Outcome<Option<[[f32; 3]; 2]>> {
+    Ok(from_python::<Scene>(scene)?.bounds())
+}
+
+#[pyfunction]
+pub fn validate_scene(py: Python, scene: &Object) -> Outcome<()> {
+    let scene: Scene = from_python(scene)?;
+    in_pool(py, || scene.validate())
+}
+
+#[pyfunction]
+pub fn validate_asset(py: Python, asset: &Object) -> Outcome<()> {
+    let asset: Asset = from_python(asset)?;
+    in_pool(py, || asset.validate())
+}

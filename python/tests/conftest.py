@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import bitray
+import pytest
+from support import skip_unless_required
+
+
+def open_or_skip(name):
+    try:
+        return bitray.open_device(name)
+    except bitray.UnavailableError as error:
+        skip_unless_required(name, str(error))
+
+
+@pytest.fixture(params=["oracle", "cpu", "vulkan", "cuda"])
+def backend(request):
+    return open_or_skip(request.param)
+
+
+@pytest.fixture
+def cuda():
+    return open_or_skip("cuda")
+
+
+@pytest.fixture
+def data():
+    if "BITRAY_TEST_DATA" not in os.environ:
+        pytest.skip("BITRAY_TEST_DATA is not set")
+    return Path(os.environ["BITRAY_TEST_DATA"])

@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import bitray
+import numpy as np
+import pytest
+from bitray import cameras, poses
+
+ROOT = Path(__file__).parents[2]
+
+
+def skip_unless_required(what, reason):
+    assert what not in os.environ.get("BITRAY_REQUIRE", "").split(","), reason
+    pytest.skip(reason)
+
+
+def wall(semantic=7):
+    """A red wall whose face is the plane x = 0."""
+    red = bitray.Material.matte([1, 0, 0])
+    box = bitray.Instance(bitray.Mesh.cuboid([2, 400, 400]), [red], poses.from_translation([1, 0, 0]))
+    box.semantic = semantic
+    return bitray.Scene([box])
+
+
+def facing_wall(distances, left=0.0):
+    """Cameras of 90 degrees at these distances from the wall."""
+    positions = np.array([[-distance, left, 0] for distance in distances], float)
+    return cameras.from_fov(poses.from_translation(positions), 90)
+
+
+def wall_renderer(backend, distances=(2, 3), **settings):
+    settings = {"width": 8, "height": 8, "cameras": len(distances), **settings}
+    renderer = bitray.Renderer(wall(), backend=backend, **settings)
+    renderer.set_cameras(facing_wall(distances))
+    return renderer
+
+
+def assert_depths(depth, distances):
+    depth = np.asarray(depth)
+    assert len(depth) == len(distances)
+    np.testing.assert_allclose(
+        depth, np.broadcast_to(np.reshape(distances, (-1, 1, 1)), depth.shape), rtol=1e-5
+    )
+
+
+def run_python(source, cwd=None):
+    """The output of a script in a fresh interpreter, which must succeed and must not hang."""
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", textwrap.dedent(source)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=180, cwd=cwd, env=environment)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

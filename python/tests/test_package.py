@@ -1,0 +1,72 @@
+import json
+import re
+import shutil
+import subprocess
+import sysconfig
+
+import bitray
+import numpy as np
+import pytest
+from support import ROOT, run_python
+
+OUTPUTS = ["rgb", "depth", "instance", "semantic", "normals"]
+
+
+def command(*words):
+    program = shutil.which("bitray", path=sysconfig.get_path("scripts"))
+    return subprocess.run([program, *map(str, words)], capture_output=True, text=True, timeout=180)
+
+
+@pytest.fixture(scope="module")
+def rendered(tmp_path_factory):
+    out = tmp_path_factory.mktemp("cli") / "out"
+    options = f"--backend cpu --count 5 --size 48x32 --fidelity veryhigh --outputs {','.join(OUTPUTS)}"
+    assert command("render", *options.split(), "--out", out).returncode == 0
+    return out
+
+
+def test_hashes_equal_the_command_lines(backend, rendered):
+    scene = bitray.house()
+    settings = {"width": 48, "height": 32, "cameras": 5, "fidelity": "veryhigh"}
+    renderer = bitray.Renderer(scene, outputs=OUTPUTS, backend=backend, **settings)
+    renderer.set_cameras(bitray.default_cameras(scene, 5, aspect=1.5))
+    frame, manifest = renderer.render(), json.loads((rendered / "manifest.json").read_text())
+    assert (manifest["version"], manifest["pixel_version"]) == (bitray.__version__, bitray.PIXEL_VERSION)
+    for name in OUTPUTS:
+        assert frame.hash(name) == manifest["outputs"][name]["hash"]
+        np.testing.assert_array_equal(frame[name], np.load(rendered / f"{name}.npy"), strict=True)
+
+
+def test_the_command_reports_failure():
+    failed = command("info", "nowhere.glb")
+    assert (failed.returncode, "nowhere.glb" in failed.stderr) == (1, True)
+
+
+def python_blocks(page):
+    path = ROOT / page
+    return re.findall(r"^```python\n(.*?)^```", path.read_text() if path.exists() else "", re.M | re.S)
+
+
+def test_the_readmes_first_example_runs_as_pasted(tmp_path):
+    blocks = python_blocks("README.md")
+    if not blocks:
+        pytest.skip("the README has no Python example")
+    run_python(blocks[0], cwd=tmp_path)
+
+
+def test_the_manuals_examples_run(tmp_path):
+    blocks = [block for block in python_blocks("docs/python.md") if "torch" not in block]
+    assert blocks
+    run_python("\n".join(blocks), cwd=tmp_path)
+
+
+def test_a_batch_of_thousands_from_a_file(data):
+    scene = bitray.load_scene(data / "gltf/Box/glTF-Binary/Box.glb")
+    bases = bitray.cameras.look_at(np.outer(np.linspace(2, 3, 4096), [1, 0, 0]), [0, 0, 0], 40)
+    renderer = bitray.Renderer(
+        scene, width=64, height=64, cameras=4096, outputs=["rgb", "depth"], backend="auto"
+    )
+    renderer.set_cameras(bases)
+    frame = renderer.render()
+    depth = frame["depth"].numpy()
+    np.testing.assert_allclose(depth[:, 32, 32], np.linspace(1.5, 2.5, 4096), rtol=1e-5)

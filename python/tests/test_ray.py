@@ -1,0 +1,96 @@
+import os
+import signal
+
+import bitray
+import numpy as np
+import pytest
+from support import facing_wall, wall
+
+ray = pytest.importorskip("ray")
+import pyarrow.parquet  # noqa: E402
+from bitray.ray import local_ray, render_dataset  # noqa: E402
+
+ROWS = 22
+SETTINGS = {"width": 24, "height": 16, "outputs": ["rgb", "depth", "instance", "flow_backward"]}
+
+
+@pytest.fixture(scope="module")
+def house():
+    scene = bitray.house()
+    return scene, bitray.default_cameras(scene, ROWS, aspect=1.5)
+
+
+@pytest.fixture
+def cluster():
+    with local_ray(num_cpus=2, object_store_memory=200_000_000):
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+        yield
+
+
+def assert_equals_one_process(folder, scene, cameras):
+    renderer = bitray.Renderer(scene, cameras=ROWS, backend="cpu", **SETTINGS)
+    renderer.set_cameras(cameras)
+    renderer.set_noise(bitray.Noise(read=0.02, range=0.01))
+    renderer.set_exposure(1 + np.arange(ROWS) / 8)
+    table = pyarrow.parquet.read_table(folder)
+    assert table["index"].to_pylist() == list(range(ROWS))
+    for name, expected in {"camera": cameras, **renderer.render()}.items():
+        found = table[name].combine_chunks().to_numpy_ndarray()
+        assert (found.shape, found.tobytes()) == (expected.shape, np.asarray(expected).tobytes())
+
+
+def render(house, folder, at_row_12):
+    def setup(renderer):
+        renderer.set_noise(bitray.Noise(read=0.02, range=0.01))
+
+    def prepare(renderer, rows):
+        renderer.set_exposure(1 + rows / 8)
+        if 12 in rows:
+            at_row_12()
+
+    return render_dataset(*house, folder, setup=setup, prepare=prepare, shard_size=4, workers=2, **SETTINGS)
+
+
+def test_a_killed_worker_changes_no_bit(house, cluster, tmp_path):
+    marker = tmp_path / "killed"
+
+    def die_once():
+        if not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    assert len(render(house, tmp_path / "data", die_once)) == 6
+    assert marker.exists()
+    assert_equals_one_process(tmp_path / "data", *house)
+
+
+def test_a_failed_run_resumes_with_what_is_missing(house, tmp_path):
+    def fail():
+        raise RuntimeError("the power is out")
+
+    with pytest.raises(Exception, match="the power is out"):
+        render(house, tmp_path, fail)
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.glob("part-*")}
+    assert 0 < len(before) < 6
+    render(house, tmp_path, lambda: None)
+    assert not ray.is_initialized()
+    assert {path: path.stat().st_mtime_ns for path in before} == before
+    assert_equals_one_process(tmp_path, *house)
+
+    scene, cameras = house
+    for changed, other in ("cameras", (scene, cameras[::-1])), ("scene", (wall(), cameras)):
+        with pytest.raises(bitray.InputError, match=f"other {changed};"):
+            render(other, tmp_path, fail)
+
+
+def test_bad_jobs_are_refused_before_ray_starts(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for cameras, settings, message in [
+        (facing_wall([1]), {}, "no dataset of bitray's"),
+        (facing_wall([1, np.nan]), {}, "row 1"),
+        (facing_wall([1]), {"outputs": ["colour"]}, "colour"),
+        (facing_wall([1]), {"previous": facing_wall([2])}, "flow"),
+    ]:
+        with pytest.raises(bitray.InputError, match=message):
+            render_dataset(wall(), cameras, tmp_path, **settings)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
