@@ -105,7 +105,7 @@ class _Worker:
         self._write: Callable[[int], None] | None = None
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        # Ray restarts an actor whose constructor fails, whereas an error here reaches the caller.
+        # An error in the constructor would reach the caller only as an actor's death.
         self._write = self._write or ShardWriter(ray.get(self._job))
         for shard in batch["item"]:
             self._write(int(shard))

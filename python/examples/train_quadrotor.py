@@ -38,5 +38,5 @@ def train(env: QuadrotorEnv, rounds: int, seed: int = 0) -> Iterator[tuple[float
 
 
 if __name__ == "__main__":
-    for index, (reward, arrived) in enumerate(train(QuadrotorEnv(256), rounds=40)):
+    for index, (reward, arrived) in enumerate(train(QuadrotorEnv(256), rounds=12)):
         print(f"round {index:2}  reward {reward:5.2f}  arrived {arrived:4.0%}  {'#' * int(20 * reward)}")

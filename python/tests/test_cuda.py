@@ -223,3 +223,13 @@ def test_jax_is_ordered_both_ways(renderer):
     assert depth.unsafe_buffer_pointer() == torch.module.from_dlpack(tensor).data_ptr()
     with pytest.raises(bitray.InputError, match="JAX"):
         renderer.render(out={"depth": depth})
+
+
+def test_looks_come_from_the_gpu(gpu, cuda):
+    renderer = wall_renderer(cuda, fidelity="low")
+    renderer.define_looks([bitray.variations.Group(instances=[0])])
+    renderer.set_looks(gpu.array(bitray.variations.looks(color=[[[0.5] * 3], [[0] * 3]])))
+    assert renderer.render()["rgb"].numpy()[:, 4, 4, 0].tolist() == [188, 0]
+    renderer.set_looks(gpu.array(bitray.variations.looks(color=[[[1] * 3], [[np.nan] * 3]])))
+    with pytest.raises(bitray.FaultError, match="camera 1"):
+        renderer.render()

@@ -27,7 +27,7 @@ def test_a_seed_replays_and_episodes_restart(training):
 
 
 def test_the_reward_rises_beyond_what_flying_blind_can_earn(training):
-    rounds = list(training.train(training.QuadrotorEnv(128), rounds=25))
+    rounds = list(training.train(training.QuadrotorEnv(128), rounds=10))
     (first_reward, _), (last_reward, arrived) = rounds[0], rounds[-1]
     assert first_reward < 0.2
     assert last_reward > 2

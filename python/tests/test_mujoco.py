@@ -118,6 +118,8 @@ def test_colours_textures_lights_and_the_sky():
     model = mujoco.MjModel.from_xml_string(SHAPES)
     converted = convert(model)
     assert [light.kind for light in converted.scene.lights] == ["spot"]
+    # The default headlight has an ambient 0.1 and a diffuse 0.4, and sRGB's 0.3 is linear 0.0732.
+    np.testing.assert_allclose(converted.scene.ambient, 0.0732, atol=1e-4)
     assert [view.name for view in converted.scene.viewpoints] == ["front", "calibrated", "riding"]
     eyes_and_targets = {
         "grey": ([1.2, 0, 1], [1.2, 0, 0]),

@@ -97,7 +97,7 @@ def test_each_camera_has_its_own_look_light_and_sky(backend):
 
 
 def test_a_urdf_robot_follows_its_mimic_joint(tmp_path):
-    link = '<link name="{}"><visual><geometry><box size="1 1 1"/></geometry></visual></link>'
+    link = '<link name="{}"><visual><geometry><box size="1 3 3"/></geometry></visual></link>'
     joint = '<joint name="{0}" type="prismatic"><parent link="{1}"/><child link="{0}"/>{2}</joint>'
     slides = joint.format("arm", "base", '<limit lower="-2" upper="1"/>')
     follows = joint.format("tip", "arm", '<mimic joint="arm" multiplier="2" offset="-0.5"/>')

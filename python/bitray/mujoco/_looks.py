@@ -136,5 +136,5 @@ def light_of(model: mujoco.MjModel, data: mujoco.MjData, index: int) -> Light:
 def ambient(model: mujoco.MjModel, lights: list[int]) -> npt.NDArray[np.float64]:
     """Only a scene with no lights has a headlight, so otherwise that adds to the ambient light."""
     headlight = model.vis.headlight
-    own = headlight.active * (headlight.ambient + (headlight.diffuse / 2 if lights else 0))
+    own = bool(headlight.active) * (headlight.ambient + (headlight.diffuse / 2 if lights else 0))
     return linear(sum(model.light_ambient[lights], own))
