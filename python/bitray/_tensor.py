@@ -1,3 +1,4 @@
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ class Tensor:
     def numpy(self) -> npt.NDArray[Any]:
         """It as a NumPy array: a view on the host, and a copy from a GPU."""
         if self._array.place == HOST:
-            return np.from_dlpack(self)
+            return _writable(np.from_dlpack(self))
         array = np.empty(self.shape, self._dtype)
         self._array.download(borrow("the copy", array, self._dtype, None))
         return array
@@ -69,3 +70,11 @@ class Tensor:
 
     def __repr__(self) -> str:
         return f"<bitray.Tensor {self._dtype} {self.shape} on {self.device}>"
+
+
+def _writable(view: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """Older NumPys take everything from DLPack as read-only, and then will not pass it on."""
+    if view.flags.writeable:
+        return view
+    interface = {**view.__array_interface__, "data": (view.ctypes.data, False)}
+    return np.asarray(SimpleNamespace(owner=view, __array_interface__=interface))

@@ -10,11 +10,11 @@ from support import assert_depths, facing_wall, wall_renderer
 class Legacy:
     """An array of a library that knows no versioned capsules."""
 
-    def __init__(self, array):
-        self.array, self.shape = array, array.shape
+    def __init__(self, array, **options):
+        self.array, self.shape, self.options = array, array.shape, options
 
     def __dlpack__(self, stream=None):
-        return self.array.__dlpack__(stream=stream)
+        return self.array.__dlpack__(stream=stream, **self.options)
 
     def __dlpack_device__(self):
         return self.array.__dlpack_device__()
@@ -85,7 +85,8 @@ def test_both_kinds_of_capsule_share_memory():
     assert '"dltensor_versioned"' in repr(depth.__dlpack__(max_version=(1, 3)))
     legacy = np.from_dlpack(Legacy(depth))
     assert_depths(legacy, [2, 3])
-    assert legacy.ctypes.data == address(depth) != np.from_dlpack(depth, copy=True).ctypes.data
+    assert legacy.ctypes.data == address(depth) != np.from_dlpack(Legacy(depth, copy=True)).ctypes.data
+    assert depth.numpy().flags.writeable
     with pytest.raises(BufferError):
         depth.__dlpack__(dl_device=(2, 0))
 
