@@ -1,8 +1,8 @@
 //! Runs blocking code on a device that cannot block, such as a browser's.
 //!
 //! The code runs on a stand-in, which writes down its commands and answers its downloads with zeros. The device
-//! then runs those commands, and the code runs again with the device's answers. Once it gives the same commands
-//! twice, the answers that it had were the true ones. Each round settles at least one more download.
+//! then runs those commands, and the code runs again with the device's answers. Once the device
+//! confirms the answers that the code had, its result is true. Each round settles at least one more download.
 
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Host, MAX_WORDS, State, Uint};
@@ -16,21 +16,21 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// Far more rounds than any case needs on a device that repeats itself.
 const MAX_ROUNDS: usize = 32;
 
-/// What `program` returns on `backend`, whose library it overwrites. It must do the same whenever it is run.
+/// What `program` returns on `backend`, whose library it overwrites. It must ask the same whenever it is run.
 pub async fn run<T>(
     backend: &mut dyn Backend,
     program: impl Fn(&Device) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let (mut performed, mut answers) = (Vec::new(), Answers::new());
+    let mut assumed = Answers::new();
     for _ in 0..MAX_ROUNDS {
-        let script = Arc::new(Mutex::new(Script { steps: Vec::new(), queues: 0, answers }));
+        let script = Arc::new(Mutex::new(Script { steps: Vec::new(), queues: 0, answers: assumed.clone() }));
         let result = program(&Device::new_inexact(StandIn { info: backend.info(), script: script.clone() }));
         let steps = std::mem::take(&mut lock(&script).steps);
-        if steps == performed {
+        let actual = perform(backend, &steps).await?;
+        if actual == assumed {
             return result;
         }
-        answers = perform(backend, &steps).await?;
-        performed = steps;
+        assumed = actual;
     }
     Err(Error::Driver {
         backend: backend.info().backend,
@@ -41,7 +41,6 @@ pub async fn run<T>(
 /// The downloads of each buffer of each queue, in order.
 type Answers = HashMap<(usize, Buffer), VecDeque<Vec<u32>>>;
 
-#[derive(PartialEq)]
 enum Step {
     Store(u32, Vec<Quad>, Content),
     Open,
@@ -49,7 +48,6 @@ enum Step {
     Give(usize, Command),
 }
 
-#[derive(PartialEq)]
 enum Command {
     Reserve(Buffer, usize),
     Write(Buffer, usize, Vec<u32>),
