@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 ///
 /// Pixel (x, y) of a W x H image, with row 0 on top, looks along
 /// `dir_00 + (x + 0.5) / W * dir_du + (y + 0.5) / H * dir_dv`. The forward axis is the normal of that image
-/// plane. The three directions may share any scale.
+/// plane. The three directions may share any scale from 2^-20 to 2^24.
 ///
 /// ```
 /// use bitray_core::{Camera, Pose};

@@ -12,17 +12,13 @@ use crate::shade::texture::{self, Footprint};
 #[lanes]
 pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id: Uint<L>) -> Instance<L> {
     let scene = world.scene;
-    let load_static = |l: L| Instance::load(l, Buffer::Library, scene.instances + id * Instance::<L>::QUADS);
-    if !context.features.overlays {
-        return load_static(l);
-    }
-    l.either(id.lt(scene.instance_count), load_static, |l| {
-        Instance::load(
-            l,
-            Buffer::Placed,
-            context.parameters.placed_address(world.moment, id - scene.instance_count),
-        )
-    })
+    let index = id - scene.instance_count;
+    let placed = id.ge(scene.instance_count) & context.features.overlays;
+    l.either(
+        placed,
+        |l| Instance::load(l, Buffer::Placed, context.parameters.placed_address(world.moment, index)),
+        |l| Instance::load(l, Buffer::Library, scene.instances + id * Instance::<L>::QUADS),
+    )
 }
 
 /// One triangle of one instance.

@@ -48,7 +48,9 @@ pub fn write<L: Lanes>(
         [l.when(hit.exists(), NONE.into(), |l| load_instance(l, context, &view.world, hit.instance).class)]
     });
     pixel.write(l, parameters, Output::Normals, |l| {
-        let normal = |l| Facet::load(l, context, &view.world, hit).plane(direction).facing.tidy();
-        each(l.when(hit.exists(), Vec3::splat(0.0), normal).to_array(), |value| value.to_bits())
+        let normal = l.when(hit.exists(), Vec3::splat(0.0), |l| {
+            Facet::load(l, context, &view.world, hit).plane(direction).facing.tidy()
+        });
+        each(normal.to_array(), |value| value.to_bits())
     });
 }

@@ -68,11 +68,11 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
     pub fn radiance(&self, l: L, position: [Float<L>; 2], sight: &Sight<L>, hit: Hit<L>) -> Vec3<L> {
         let Sight { origin, direction, .. } = *sight;
         let radiance = if self.fidelity == Fidelity::Low {
-            let flat = |l| {
+            let sky = l.when(!hit.exists(), Vec3::splat(0.0), |l| self.background(l, direction));
+            l.when(hit.exists(), sky, |l| {
                 let (facet, material) = self.surface(l, hit);
                 response::flat(l, &facet, &material, &Ray::new(origin, direction))
-            };
-            l.either(hit.exists(), flat, |l| self.background(l, direction))
+            })
         } else {
             let (origin_steps, direction_steps) =
                 Optics::new(self.context, self.view).steps(l, position, sight);
