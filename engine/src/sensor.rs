@@ -93,11 +93,12 @@ impl Lens {
             Self::RadialTangential { radial: [k1, k2, k3, k4, k5, k6], tangential } => {
                 let (numerator, denominator) = ([k1, k2, k3, 0.0].map(tidy), [k4, k5, k6].map(tidy));
                 let distortion = Distortion { numerator, denominator, tangential: tangential.map(tidy) };
-                sensor::Lens { distortion, ..of(LensKind::RadialTangential, [1.0; 2]) }
+                sensor::Lens { distortion, ..of(LensKind::RadialTangential, [distortion.reach().0; 2]) }
             }
             Self::Fisheye { coefficients, fov } => {
                 let distortion = Distortion { numerator: coefficients.map(tidy), ..State::zero() };
-                sensor::Lens { distortion, ..of(LensKind::Fisheye, [fov.to_radians() / 2.0; 2]) }
+                let reach = distortion.reach().0.min(fov.to_radians() / 2.0);
+                sensor::Lens { distortion, ..of(LensKind::Fisheye, [reach; 2]) }
             }
             Self::Equirectangular { fov } => of(LensKind::Equirectangular, fov.map(f32::to_radians)),
             Self::Orthographic { size } => of(LensKind::Orthographic, size),

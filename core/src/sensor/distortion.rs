@@ -1,6 +1,6 @@
 //! OpenCV's lens distortion, and its inverse.
 
-use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
+use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, lanes};
 use crate::math::pow2;
 
 /// Undistorted points lie within this distance of the axis: 89.1 degrees, for a rectilinear lens.
@@ -77,11 +77,12 @@ impl<L: Lanes> Distortion<L> {
         self.local([x.clamp(-MAX_RADIUS, MAX_RADIUS).tidy(), y.clamp(-MAX_RADIUS, MAX_RADIUS).tidy()]).image
     }
 
-    /// Whether some point goes to `target` before the model folds over, and that point.
+    /// Whether some point within `reach` of the axis goes to `target`, and that point.
     ///
-    /// Newton's method creeps out from the axis in bounded steps, so it cannot land on a later fold.
-    pub fn invert(&self, l: L, target: Point<L>) -> (Mask<L>, Point<L>) {
-        let tolerance = (1.0 + target[0].abs() + target[1].abs()) * pow2(-21);
+    /// Newton's method creeps out from the axis in bounded steps, and gives up where it lands on a fold.
+    pub fn invert(&self, l: L, target: Point<L>, reach: Float<L>) -> (Mask<L>, Point<L>) {
+        // Rational models lose bits to cancellation. One more step follows the one that meets this.
+        let tolerance = (1.0 + target[0].abs() + target[1].abs()) * pow2(-19);
         let start = Newton { going: true.into(), ..State::zero() };
         let end = l.repeat(
             start,
@@ -99,6 +100,21 @@ impl<L: Lanes> Distortion<L> {
                 Newton { point, steps: steps + 1, found, going: in_range & !found & steps.lt(MAX_STEPS) }
             },
         );
-        (end.found, end.point)
+        let [x, y] = end.point;
+        (end.found & (x * x + y * y).le(reach * reach), end.point)
+    }
+}
+
+impl Distortion<Host> {
+    /// A radius just inside the first fold of the radial factor, or beyond any point if it has none.
+    ///
+    /// A step of [`invert`](Self::invert) can cross a narrow fold, and find a point that no real lens would show.
+    pub fn reach(&self) -> Float<Host> {
+        let radial = Self { tangential: State::zero(), ..*self };
+        let mut radius = 0.0;
+        while radius < 2.0 * MAX_RADIUS && radial.local([Float(radius), Float(0.0)]).upright.0 {
+            radius += (1.0 + radius) * pow2(-7);
+        }
+        Float(radius)
     }
 }

@@ -33,7 +33,7 @@ pub struct Lens<L: Lanes> {
     pub kind: Uint<L>,
     /// The library address of a table's rays, row by row.
     pub table: Uint<L>,
-    /// The width and height of the view, in radians or metres; for a fisheye, its greatest angle from the axis.
+    /// The width and height of the view, in radians or metres; with distortion, the greatest undistorted radius.
     pub extent: [Float<L>; 2],
     /// For the two kinds that have one.
     pub distortion: Distortion<L>,
@@ -178,13 +178,12 @@ impl<'a, L: Lanes> Optics<'a, L> {
             )
         });
         l.when(lens.is_distorted(), ray, |l| {
-            let (found, [right, down]) = lens.distortion.invert(l, plane);
+            let (found, [right, down]) = lens.distortion.invert(l, plane, lens.extent[0]);
             let flat = Vec3::new(1.0.into(), -right, -down);
             let direction = l.when(lens.is(LensKind::Fisheye), flat, |_| {
                 let (outward, _) = Vec3 { x: 0.0.into(), ..flat }.direction_and_inverse_length();
-                let angle = outward.dot(flat);
-                let (sin, cos) = angle.sin_cos();
-                angle.le(lens.extent[0]).select(Vec3 { x: cos, ..outward * sin }, Vec3::splat(0.0))
+                let (sin, cos) = outward.dot(flat).sin_cos();
+                Vec3 { x: cos, ..outward * sin }
             });
             from_centre(found.select(direction, Vec3::splat(0.0)))
         })

@@ -2,12 +2,15 @@
 
 use super::Renderer;
 use crate::{Error, Lens, Noise, Settings};
+use bitray_core::lanes::Host;
 use bitray_core::layout::{Buffer, Quad, encode};
 use bitray_core::sensor;
 use std::sync::Arc;
 
 struct Sensor {
     lens: Lens,
+    /// That lens as kernels read it, which takes a search to work out.
+    record: sensor::Lens<Host>,
     noise: Noise,
     stream: u32,
 }
@@ -50,6 +53,7 @@ impl Sensors {
         let newcomers = self.sensors.len() as u32..cameras;
         self.sensors.extend(newcomers.map(|stream| Sensor {
             lens: Lens::Pinhole,
+            record: Lens::Pinhole.record(),
             noise: Noise::default(),
             stream,
         }));
@@ -79,7 +83,8 @@ impl Renderer {
             }
             self.rigs.refuse_flow(camera, None)?;
         }
-        self.sensor(camera)?.lens = lens.clone();
+        let sensor = self.sensor(camera)?;
+        (sensor.lens, sensor.record) = (lens.clone(), lens.record());
         self.features.lenses |= *lens != Lens::Pinhole;
         Ok(())
     }
@@ -119,10 +124,8 @@ impl Renderer {
     pub(super) fn upload_sensors(&mut self) -> Result<(), Error> {
         let Sensors { sensors, changed, quads, .. } = &mut self.sensors;
         if *changed && (self.features.lenses || self.features.noise) {
-            let record = |own: &Sensor| sensor::Sensor {
-                noise: own.noise.record(own.stream),
-                lens: own.lens.record(),
-            };
+            let record =
+                |own: &Sensor| sensor::Sensor { noise: own.noise.record(own.stream), lens: own.record };
             quads.clear();
             quads.extend(sensors.iter().map(record).flat_map(encode));
             self.queue.reserve(Buffer::Sensors, quads.len() * 4)?;

@@ -99,8 +99,10 @@ impl Renderer {
         )?;
 
         let pairs = [by_id.as_flattened(), by_class.as_flattened()].concat();
-        self.queue.reserve(Buffer::Subjects, pairs.len().max(1))?;
-        self.queue.write(Buffer::Subjects, 0, &pairs)?;
+        if !pairs.is_empty() {
+            self.queue.reserve(Buffer::Subjects, pairs.len())?;
+            self.queue.write(Buffer::Subjects, 0, &pairs)?;
+        }
         // A look can polish any surface.
         self.features.mirrors = true;
         self.variations = Variations {
