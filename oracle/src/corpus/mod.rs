@@ -10,6 +10,7 @@ mod motion;
 mod props;
 mod queries;
 mod recorder;
+mod sensors;
 mod surfaces;
 
 pub(crate) use recorder::Recorder;
@@ -30,6 +31,7 @@ pub fn corpus() -> &'static [Case] {
         surfaces: wrap_modes, mip_levels, vertex_attributes, alpha_masks, backgrounds, mirrors, anti_aliasing;
         lighting: lights, headlight, maps, shadows, materials, layers, extremes;
         motion: overlays, joints, camera_blur, overlay_blur, camera_flow, overlay_flow, faults, everything;
+        sensors: optics, lidars, noise, rolling_shutter, variations;
         queries: probes, casts, free_space;
         batches: mixed_scenes, resize, house;
     }

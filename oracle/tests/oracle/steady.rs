@@ -87,7 +87,7 @@ fn a_step_is_the_same_few_device_commands_at_any_batch_size() {
     }
 }
 
-fn allocations(work: impl FnOnce()) -> u64 {
+pub fn allocations(work: impl FnOnce()) -> u64 {
     let before = ALLOCATIONS.get();
     work();
     ALLOCATIONS.get() - before

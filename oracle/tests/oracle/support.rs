@@ -1,7 +1,6 @@
 //! Short ways to render on the scalar backend.
 
 #[path = "../../src/corpus/props.rs"]
-#[expect(dead_code, reason = "the corpus uses the rest")]
 mod props;
 
 pub use crate::vector::{Vector, grey, vector};
@@ -10,7 +9,8 @@ pub use bitray_core::rng::Xorshift32;
 pub use bitray_core::xyz::Xyz;
 pub use bitray_core::{Camera, Fidelity, Output, Outputs, Pose};
 pub use bitray_engine::{
-    All, AssetHandle, Device, DeviceArray, Error, Frame, Motion, Ray, Renderer, Settings,
+    All, AssetHandle, Device, DeviceArray, Error, Frame, Lens, Motion, Noise, Ray, RayTable, Renderer,
+    Settings,
 };
 pub use bitray_oracle::Snapshot;
 pub use bitray_scene::{
