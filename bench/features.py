@@ -26,6 +26,19 @@ BENCH = {
     "backward flow": f"--outputs flow_backward --previous-cameras {EARLIER}",
     "flow both ways, with status": f"--previous-cameras {EARLIER} --outputs "
     "flow_backward,flow_forward,flow_backward_status,flow_forward_status",
+    "points and camera_points": "--outputs points,camera_points",
+    "depth, OpenCV distortion": "--outputs depth --lens opencv:-0.28,0.074,0.0002,0.00002",
+    "medium, OpenCV distortion": "--outputs rgb --lens opencv:-0.28,0.074,0.0002,0.00002",
+    "range, 200-degree fisheye": "--outputs range --lens fisheye:200,0.0035,0.0007,-0.002,0.0002",
+    "range, equirectangular": "--outputs range --lens equirectangular",
+    "depth, orthographic": "--outputs depth --lens orthographic:3,3",
+    "range, spinning lidar": "--outputs range --lens spinning:22.5,-22.5",
+    "range, raster lidar": "--outputs range --lens raster:120,25",
+    "range, rosette lidar": "--outputs range --lens rosette:70",
+    "depth, rolling shutter": f"--outputs depth --rolling-shutter rows --open-cameras {EARLIER}",
+    "medium, rolling shutter": f"--outputs rgb --rolling-shutter rows --open-cameras {EARLIER}",
+    "depth, with noise": "--outputs depth --range-noise 0.01 --dropout 0.01",
+    "medium, with noise": "--outputs rgb --read-noise 0.01 --shot-noise 0.001",
     "256 probes": "--outputs probe_distance --probes 256",
     "depth, a 16-part overlay each": "--outputs depth --overlays 16",
     "medium, a 16-part overlay each": "--outputs rgb --overlays 16",
@@ -35,6 +48,7 @@ BENCH = {
 API = {
     "depth, a 16-part overlay each, posed from device memory": "device-poses",
     "depth, 8 scenes mixed": "mixed-scenes",
+    "high, randomised at each step from host memory": "randomised",
     "256 closest-hit rays each, host to host": "cast",
     "256 occlusion rays each, host to host": "occlusion",
 }

@@ -6,9 +6,10 @@ mod arms;
 
 use anyhow::{Result, bail};
 use arms::Arms;
+use bitray::rng::Xorshift32;
 use bitray::{
-    All, Backend, Camera, Device, DeviceArray, Framing, Output, Pose, Ray, Renderer, Scene, SceneHandle,
-    Settings,
+    All, Atmosphere, Backend, Camera, Device, DeviceArray, Fidelity, Framing, LightChange, Look, Output,
+    Pose, Ray, Renderer, Scene, SceneHandle, Settings, Subject,
 };
 use clap::{Parser, ValueEnum};
 use cudarc::driver::{CudaContext, CudaSlice, DevicePtr};
@@ -17,6 +18,8 @@ use std::time::Instant;
 
 const ARM_PARTS: u32 = 16;
 const SCENES: u32 = 8;
+const LOOK_GROUPS: usize = 8;
+const CHANGED_LIGHTS: usize = 4;
 
 /// The columns and rows of the rays that are cast for each camera.
 const CAST_GRID: u32 = 16;
@@ -31,6 +34,8 @@ enum Feature {
     Occlusion,
     /// Depth, with a moving arm for each camera whose poses are in device memory
     DevicePoses,
+    /// Colour at `high`, with a new atmosphere, four light changes and eight looks for each camera in each frame
+    Randomised,
 }
 
 #[derive(Parser)]
@@ -68,6 +73,7 @@ fn main() -> Result<()> {
     let (frames_per_s, rays) = match feature {
         Feature::MixedScenes => (batch.mixed_scenes()?, settings.width * settings.height),
         Feature::DevicePoses => (batch.device_poses()?, settings.width * settings.height),
+        Feature::Randomised => (batch.randomised()?, settings.width * settings.height),
         Feature::Cast => (batch.cast(Renderer::cast)?, CAST_GRID * CAST_GRID),
         Feature::Occlusion => (batch.cast(Renderer::occluded)?, CAST_GRID * CAST_GRID),
     };
@@ -106,6 +112,36 @@ impl Batch {
             cameras.try_for_each(|camera| renderer.set_scene(camera, &handle))?;
         }
         self.time(|_| self.render(&mut renderer))
+    }
+
+    fn randomised(&self) -> Result<f64> {
+        let settings = Settings { outputs: [Output::Rgb].into(), fidelity: Fidelity::High, ..self.settings };
+        let mut renderer = Renderer::new(&self.handle, settings)?;
+        let ids = |group| (group as u32..self.handle.instance_count()).step_by(LOOK_GROUPS);
+        let groups: Vec<Vec<_>> =
+            (0..LOOK_GROUPS).map(|group| ids(group).map(Subject::Instance).collect()).collect();
+        renderer.define_looks(&groups, &[])?;
+
+        let (count, mut rng) = (self.cameras.len(), Xorshift32::new(0));
+        let mut tints =
+            |rows: usize| Vec::from_iter((0..rows).map(|_| [(); 3].map(|()| rng.uniform(0.5, 1.0))));
+        let steps = [(); 2].map(|()| {
+            let air = |ambient| Atmosphere { ambient, ..Atmosphere::default() };
+            let light = |intensity| LightChange { intensity, ..LightChange::default() };
+            let look = |color| Look { color, ..Look::default() };
+            (
+                Vec::from_iter(tints(count).into_iter().map(air)),
+                Vec::from_iter(tints(count * CHANGED_LIGHTS).into_iter().map(light)),
+                Vec::from_iter(tints(count * LOOK_GROUPS).into_iter().map(look)),
+            )
+        });
+        self.time(|step| {
+            let (atmospheres, lights, looks) = &steps[step % steps.len()];
+            renderer.set_atmospheres(atmospheres)?;
+            renderer.set_light_changes(CHANGED_LIGHTS as u32, lights)?;
+            renderer.set_looks(looks)?;
+            self.render(&mut renderer)
+        })
     }
 
     fn cast<T>(&self, ask: fn(&mut Renderer, &[Ray]) -> Result<T, bitray::Error>) -> Result<f64> {

@@ -1,5 +1,6 @@
 //! The command line.
 
+use super::sensor::SensorArguments;
 use anyhow::{Context, Result};
 use bitray::xyz::Xyz;
 use bitray::{Backend, Fidelity, InstructionSet, MAX_COORDINATE, Options, Output, Scene, Settings};
@@ -61,6 +62,8 @@ pub struct JobArguments {
     pub cameras: CameraArguments,
     #[command(flatten, next_help_heading = "Images")]
     pub images: ImageArguments,
+    #[command(flatten, next_help_heading = "Sensors")]
+    pub sensor: SensorArguments,
     #[command(flatten, next_help_heading = "Device")]
     pub device: DeviceArguments,
 }
@@ -70,7 +73,7 @@ pub struct SceneArguments {
     /// A glTF, OBJ, STL, PLY, Collada or URDF file [default: the built-in house]
     #[arg(value_name = "SCENE")]
     pub path: Option<PathBuf>,
-    /// Chooses the built-in house and the default cameras
+    /// Chooses the built-in house, the default cameras and the noise
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
 }
@@ -92,8 +95,8 @@ pub struct CameraArguments {
     /// The horizontal field of view of that camera, or of the default ones
     #[arg(long, value_name = "DEGREES", value_parser = fov, allow_hyphen_values = true)]
     pub fov: Option<f32>,
-    /// The cameras at shutter open, for --blur
-    #[arg(long, value_name = "F.npy", requires = "blur")]
+    /// The cameras at shutter open, for --blur or --rolling-shutter
+    #[arg(long, value_name = "F.npy")]
     pub open_cameras: Option<PathBuf>,
     /// The cameras of the previous frame, for the flow outputs
     #[arg(long, value_name = "F.npy")]

@@ -82,6 +82,7 @@ impl Arms {
             cameras: cameras.len() as u32,
             outputs: [Output::Instance].into(),
             blur: 0,
+            rolling_shutter: None,
             probes: 0,
             ..*settings
         });
@@ -109,15 +110,13 @@ impl Arms {
         renderer.set_scale(All, &vec![[self.scale; 3]; cameras as usize])
     }
 
-    /// Moves every arm to a step of the cycle. With blur, they come from the step before.
+    /// Moves every arm to a step of the cycle. With blur or a rolling shutter, they come from the step before.
     pub fn pose(&self, renderer: &mut Renderer, step: usize) -> Result<(), Error> {
         let [(open_bases, open_joints), (bases, joints)] =
             [STEPS - 1, 0].map(|k| &self.steps[(step + k) % STEPS]);
-        let is_blurred = renderer.settings().blur > 0;
-        renderer
-            .set_base(All, Motion { open: is_blurred.then(|| open_bases.into()), ..Motion::still(bases) })?;
-        renderer
-            .set_joints(All, Motion { open: is_blurred.then(|| open_joints.into()), ..Motion::still(joints) })
+        let moves = renderer.settings().blur > 0 || renderer.settings().rolling_shutter.is_some();
+        renderer.set_base(All, Motion { open: moves.then(|| open_bases.into()), ..Motion::still(bases) })?;
+        renderer.set_joints(All, Motion { open: moves.then(|| open_joints.into()), ..Motion::still(joints) })
     }
 }
 

@@ -1,13 +1,13 @@
 //! What `render` and `bench` have in common: a scene on a device, cameras and settings.
 
-use super::arguments::{CameraArguments, ImageArguments, JobArguments};
+use super::arguments::{CameraArguments, JobArguments};
 use super::{npy, terminal};
 use anyhow::{Result, ensure};
 use bitray::backend::host;
 use bitray::xyz::{self, Xyz};
 use bitray::{
-    Background, Camera, Device, Error, Framing, Motion, Output, Outputs, Panorama, Pose, Renderer, Scene,
-    SceneHandle, Settings,
+    Background, Camera, Device, Error, Framing, Lens, Motion, Noise, Output, Outputs, Panorama, Pose,
+    Renderer, Scene, SceneHandle, Settings,
 };
 use std::ops::Range;
 use std::path::PathBuf;
@@ -32,6 +32,11 @@ pub struct Job {
     pub build_time: Duration,
     pub settings: Settings,
     pub exposure: f32,
+    lens: Lens,
+    noise: Noise,
+    seed: u64,
+    /// The number of the first frame.
+    pub frame: u32,
     pub cameras: Vec<Camera>,
     pub open_cameras: Option<Vec<Camera>>,
     pub previous_cameras: Option<Vec<Camera>>,
@@ -40,7 +45,7 @@ pub struct Job {
 impl Job {
     /// Checks the quick things first, and then loads the scene.
     pub fn new(arguments: &JobArguments, defaults: &Defaults) -> Result<Self> {
-        let JobArguments { cameras: wanted, images, .. } = arguments;
+        let JobArguments { cameras: wanted, images, sensor, .. } = arguments;
         let options = arguments.device.apply()?;
         let given = wanted.cameras.as_deref().map(npy::read_cameras).transpose()?;
         let count = match (&given, wanted.eye) {
@@ -48,13 +53,14 @@ impl Job {
             (None, Some(_)) => 1,
             (None, None) => wanted.count.unwrap_or(defaults.cameras),
         };
+        let settings = settings(arguments, defaults, count)?;
         let open_cameras = read_matching(&wanted.open_cameras, count)?;
         let previous_cameras = read_matching(&wanted.previous_cameras, count)?;
-        let settings = settings(images, defaults, count, previous_cameras.is_some())?;
 
         let progress = terminal::spinner("opening the device");
         let device = bitray::open_with(options)?;
         check_memory(&settings, &device)?;
+        let lens = sensor.lens.load(&device, &settings)?;
         progress.set_message("loading the scene");
         let mut scene = arguments.scene.load()?;
         if let Some(path) = &images.environment {
@@ -70,27 +76,39 @@ impl Job {
         let framing = Framing { count: count as usize, aspect, fov: wanted.fov, seed: arguments.scene.seed };
         let cameras = match (given, wanted.eye) {
             (Some(given), _) => given,
-            (None, Some(eye)) => vec![camera_at(eye, wanted, &scene, &framing)?],
-            (None, None) => bitray::default_cameras(&scene, &handle, &framing)?,
+            (None, Some(eye)) => vec![sensor.lens.fit(camera_at(eye, wanted, &scene, &framing)?)?],
+            (None, None) => {
+                let placed = bitray::default_cameras(&scene, &handle, &framing)?;
+                placed.into_iter().map(|camera| sensor.lens.fit(camera)).collect::<Result<_>>()?
+            }
         };
-        let exposure = images.exposure;
         Ok(Self {
             device,
             scene,
             handle,
             build_time,
             settings,
-            exposure,
+            exposure: images.exposure,
+            lens,
+            noise: sensor.noise(),
+            seed: arguments.scene.seed,
+            frame: sensor.frame,
             cameras,
             open_cameras,
             previous_cameras,
         })
     }
 
-    /// A renderer of the scene, with the job's exposure.
+    /// A renderer of the scene, with the job's exposure, lens and noise.
     pub fn renderer(&self, settings: Settings) -> Result<Renderer, Error> {
         let mut renderer = Renderer::new(&self.handle, settings)?;
-        (0..settings.cameras).try_for_each(|camera| renderer.set_exposure(camera, self.exposure))?;
+        for camera in 0..settings.cameras {
+            renderer.set_exposure(camera, self.exposure)?;
+            renderer.set_lens(camera, &self.lens)?;
+            renderer.set_noise(camera, self.noise)?;
+        }
+        renderer.set_seed(self.seed);
+        renderer.set_frame_number(self.frame);
         Ok(renderer)
     }
 
@@ -119,12 +137,9 @@ fn read_matching(path: &Option<PathBuf>, count: u32) -> Result<Option<Vec<Camera
     Ok(Some(cameras))
 }
 
-fn settings(
-    images: &ImageArguments,
-    defaults: &Defaults,
-    cameras: u32,
-    has_previous: bool,
-) -> Result<Settings> {
+fn settings(arguments: &JobArguments, defaults: &Defaults, cameras: u32) -> Result<Settings> {
+    let JobArguments { cameras: wanted, images, sensor, .. } = arguments;
+    let has_previous = wanted.previous_cameras.is_some();
     let when = |condition: bool, outputs: Outputs| if condition { outputs } else { Outputs::default() };
     let outputs = match images.outputs[..] {
         [] => Settings::default().outputs.union(when(has_previous, FLOW)),
@@ -136,6 +151,17 @@ fn settings(
         "the probe outputs need --probes N"
     );
     let [width, height] = images.size.unwrap_or(defaults.size);
+    let blur = images.blur.unwrap_or(0);
+    let rolling_shutter = sensor.rolling_shutter([width, height], blur)?;
+    ensure!(
+        wanted.open_cameras.is_none() || blur > 0 || rolling_shutter.is_some(),
+        "--open-cameras needs --blur or --rolling-shutter"
+    );
+    ensure!(
+        wanted.fov.is_none() || !sensor.lens.has_own_field(),
+        "--lens {} has no use for --fov",
+        sensor.lens.text
+    );
     Ok(Settings {
         width,
         height,
@@ -146,7 +172,8 @@ fn settings(
         far: images.far,
         alpha_masks: !images.no_alpha_masks,
         anti_aliasing: images.aa,
-        blur: images.blur.unwrap_or(0),
+        blur,
+        rolling_shutter,
         probes: images.probes.unwrap_or(0),
         ..Settings::default()
     })

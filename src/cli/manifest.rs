@@ -3,8 +3,9 @@
 use super::arguments::JobArguments;
 use super::folder::Hashes;
 use super::job::Job;
+use super::sensor::lines_name;
 use anyhow::{Context, Result};
-use bitray::{Element, Output, PIXEL_VERSION, Settings};
+use bitray::{Element, Noise, Output, PIXEL_VERSION, RollingShutter, Settings};
 use serde_json::{Map, Value, json};
 use std::io::ErrorKind;
 use std::path::Path;
@@ -62,6 +63,8 @@ pub fn new(job: &Job, arguments: &JobArguments, arrays: &[Array], files: &Hashes
 /// Whatever, besides the scene and the cameras, decides the outputs.
 pub fn settings(job: &Job, arguments: &JobArguments) -> Value {
     let Settings { width, height, cameras, outputs, fidelity, near, far, alpha_masks, .. } = job.settings;
+    let Noise { read, shot, range, range_quadratic, dropout } = arguments.sensor.noise();
+    let shutter = |RollingShutter { lines, steps, readout }| json!({ "lines": lines_name(lines), "steps": steps, "readout": readout });
     json!({
         "width": width,
         "height": height,
@@ -76,6 +79,10 @@ pub fn settings(job: &Job, arguments: &JobArguments) -> Value {
         "probes": job.settings.probes,
         "exposure": job.exposure,
         "environment": arguments.images.environment.as_deref().map(Path::to_string_lossy),
+        "lens": arguments.sensor.lens.text,
+        "rolling_shutter": job.settings.rolling_shutter.map(shutter),
+        "noise": { "read": read, "shot": shot, "range": range, "range_quadratic": range_quadratic, "dropout": dropout },
+        "frame": job.frame,
         "seed": arguments.scene.seed,
         "allow_inexact": arguments.device.allow_inexact,
     })

@@ -6,9 +6,11 @@ mod bench;
 mod folder;
 mod inspect;
 mod job;
+mod lens;
 mod manifest;
 mod npy;
 mod render;
+mod sensor;
 mod terminal;
 mod verify;
 

@@ -44,7 +44,8 @@ pub fn run(arguments: &RenderArguments) -> Result<()> {
 fn cameras_per_part(settings: &Settings) -> usize {
     let Settings { width, height, anti_aliasing: grid, blur, probes, cameras, .. } = *settings;
     let samples = [width, height, grid, grid, blur.max(1)].map(u64::from).iter().product::<u64>();
-    (PART_SAMPLES / (samples + u64::from(probes))).clamp(1, cameras.into()) as usize
+    let steps = settings.rolling_shutter.map_or(0, |shutter| shutter.steps);
+    (PART_SAMPLES / (samples + u64::from(probes + steps))).clamp(1, cameras.into()) as usize
 }
 
 /// Renders as many cameras as the renderer holds, or as remain, from `first` on.
@@ -52,6 +53,9 @@ fn render_part<'a>(job: &Job, renderer: &'a mut Renderer, first: usize) -> Resul
     let Settings { width, height, cameras, .. } = *renderer.settings();
     let part = first..job.cameras.len().min(first + cameras as usize);
     renderer.resize(width, height, part.len() as u32)?;
+    // Each camera gets the noise that it would have in one whole batch.
+    part.clone().zip(0..).try_for_each(|(stream, camera)| renderer.set_stream(camera, stream as u32))?;
+    renderer.set_frame_number(job.frame);
     renderer.set_cameras(job.motion(part))?;
     renderer.render().map_err(|error| match error {
         Error::BlindCamera { camera } => Error::BlindCamera { camera: first as u32 + camera },

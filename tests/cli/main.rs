@@ -5,4 +5,5 @@ mod errors;
 mod folder;
 mod machines;
 mod render;
+mod sensors;
 mod workspace;
