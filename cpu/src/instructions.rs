@@ -58,6 +58,8 @@ instruction_sets! {
     Sse2 = "sse2" on "x86_64" by as_sse2,
     /// What every 64-bit Arm CPU has.
     Neon = "neon" on "aarch64" by as_neon,
+    /// WebAssembly's 128-bit vectors.
+    WasmSimd128 = "simd128" on "wasm32" by as_wasm_simd128,
 }
 
 impl InstructionSet {

@@ -6,12 +6,17 @@
 mod instructions;
 mod kernels;
 mod packet;
+mod share;
 mod simd;
 mod tile;
 mod tree;
 mod walk;
 
 pub use instructions::InstructionSet;
+pub use share::Share;
+
+#[cfg(all(target_arch = "wasm32", not(target_feature = "simd128")))]
+compile_error!("build for WebAssembly with RUSTFLAGS=-Ctarget-feature=+simd128");
 
 use bitray_core::bvh::FIRST_NODE;
 use bitray_core::kernel::{Kernel, Parameters};
@@ -39,6 +44,11 @@ const MAX_THREADS: usize = 4096;
 
 /// The CPU backend.
 pub fn backend(options: Options) -> Result<impl Backend + use<>, Error> {
+    partial_backend(options, Share::WHOLE)
+}
+
+/// A CPU backend that renders only its [`Share`] of the pixels, and leaves the others undefined.
+pub fn partial_backend(options: Options, share: Share) -> Result<impl Backend + use<>, Error> {
     let unavailable = |reason| Error::Unavailable { backend: "cpu", reason };
     let instructions = options.instructions.unwrap_or(InstructionSet::available()[0]);
     let proof = instructions.proof().ok_or_else(|| unavailable(format!("this CPU lacks {instructions}")))?;
@@ -61,13 +71,14 @@ pub fn backend(options: Options) -> Result<impl Backend + use<>, Error> {
             });
         }
     };
-    Ok(HostBackend::new(Cpu { instructions, proof, threads }))
+    Ok(HostBackend::new(Cpu { instructions, proof, threads, share }))
 }
 
 struct Cpu {
     instructions: InstructionSet,
     proof: Proof,
     threads: Threads,
+    share: Share,
 }
 
 enum Threads {
@@ -101,7 +112,7 @@ impl Runner for Cpu {
 
     fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, memory: &Buffers, trees: &Trees) {
         let work = |job| match kernels::is_wide(kernel) {
-            _ if memory.is_cancelled() => {}
+            _ if memory.is_cancelled() || !self.share.has_job(kernel, job) => {}
             true => self.proof.run(memory, kernel, parameters, trees, job),
             false => kernels::job_indices(parameters, job)
                 .for_each(|index| kernel.run(Scalar::<_, Ieee>::new(memory), Uint(index))),

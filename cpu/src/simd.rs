@@ -56,8 +56,26 @@ pub unsafe trait Isa: Simd {
     const TOKEN: Self;
     /// The relative error of its reciprocal estimate, or 0 where that is too poor to use.
     const RECIP_ERROR: f32;
+
+    /// Either operand on a tie, as for [`max`](Self::max).
+    #[inline(always)]
+    fn min(a: f32x16<Self>, b: f32x16<Self>) -> f32x16<Self> {
+        a.min(b)
+    }
+
+    #[inline(always)]
+    fn max(a: f32x16<Self>, b: f32x16<Self>) -> f32x16<Self> {
+        a.max(b)
+    }
+
+    /// The count of every lane, where shifting each by its own is slow. Most counts are constants.
+    #[inline(always)]
+    fn common_shift(_: u32x16<Self>) -> Option<u32> {
+        None
+    }
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 macro_rules! instruction_sets {
     ($($(#[$target:meta])* $token:ident: $error:expr,)*) => {$(
         $(#[$target])*
@@ -70,11 +88,53 @@ macro_rules! instruction_sets {
     )*};
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 instruction_sets! {
     #[cfg(target_arch = "x86_64")] Avx512: 1.0 / 16384.0,
     #[cfg(target_arch = "x86_64")] Avx2: 1.5 / 4096.0,
     #[cfg(target_arch = "x86_64")] Sse2: 1.5 / 4096.0,
     #[cfg(target_arch = "aarch64")] Neon: 0.0,
+}
+
+#[cfg(target_arch = "wasm32")]
+mod simd128 {
+    use super::*;
+    use fearless_simd::WasmSimd128;
+    use std::arch::wasm32::{f32x4_pmax, f32x4_pmin, v128};
+
+    type Floats = f32x16<WasmSimd128>;
+
+    #[lanes]
+    fn by_quarters(a: Floats, b: Floats, operation: impl Fn(v128, v128) -> v128) -> Floats {
+        let [a, b] = each([a, b], |values| {
+            let (low, high) = values.split();
+            [low.split().0, low.split().1, high.split().0, high.split().1]
+        });
+        let quarter = |k: usize| f32x4::simd_from(WasmSimd128::TOKEN, operation(a[k].into(), b[k].into()));
+        quarter(0).combine(quarter(1)).combine(quarter(2).combine(quarter(3)))
+    }
+
+    // SAFETY: a module with these instructions does not load where they are missing.
+    unsafe impl Isa for WasmSimd128 {
+        const TOKEN: Self = Self::assume_supported();
+        const RECIP_ERROR: f32 = 0.0;
+
+        /// The plain `f32x4.min` orders zeros and passes on NaN, which takes eight instructions on x86.
+        #[inline(always)]
+        fn min(a: Floats, b: Floats) -> Floats {
+            by_quarters(b, a, |b, a| f32x4_pmin(b, a))
+        }
+
+        #[inline(always)]
+        fn max(a: Floats, b: Floats) -> Floats {
+            by_quarters(b, a, |b, a| f32x4_pmax(b, a))
+        }
+
+        #[inline(always)]
+        fn common_shift(counts: u32x16<Self>) -> Option<u32> {
+            counts.iter().fold(true, |same, &count| same & (count == counts[0])).then_some(counts[0])
+        }
+    }
 }
 
 /// The lanes that are running, and the memory that they reach.
@@ -201,8 +261,8 @@ impl<S: Isa> Primitives for Wide<'_, S> {
         add(a: F32, b: F32) -> F32 = a + b;
         sub(a: F32, b: F32) -> F32 = a - b;
         mul(a: F32, b: F32) -> F32 = a * b;
-        min(a: F32, b: F32) -> F32 = a.min(b);
-        max(a: F32, b: F32) -> F32 = a.max(b);
+        min(a: F32, b: F32) -> F32 = <S as Isa>::min(a, b);
+        max(a: F32, b: F32) -> F32 = <S as Isa>::max(a, b);
         neg(a: F32) -> F32 = -a;
         abs(a: F32) -> F32 = a.abs();
         floor(a: F32) -> F32 = a.floor();
@@ -222,8 +282,8 @@ impl<S: Isa> Primitives for Wide<'_, S> {
         bit_and(a: U32, b: U32) -> U32 = a & b;
         bit_or(a: U32, b: U32) -> U32 = a | b;
         bit_xor(a: U32, b: U32) -> U32 = a ^ b;
-        shift_left(a: U32, count: U32) -> U32 = a << count;
-        shift_right(a: U32, count: U32) -> U32 = a >> count;
+        shift_left(a: U32, count: U32) -> U32 = match S::common_shift(count) { Some(count) => a << count, None => a << count };
+        shift_right(a: U32, count: U32) -> U32 = match S::common_shift(count) { Some(count) => a >> count, None => a >> count };
         signed_min(a: U32, b: U32) -> U32 = a.bitcast::<i32x16<S>>().min(b.bitcast::<i32x16<S>>()).bitcast();
         signed_max(a: U32, b: U32) -> U32 = a.bitcast::<i32x16<S>>().max(b.bitcast::<i32x16<S>>()).bitcast();
         below(a: U32, b: U32) -> Bool = a.simd_lt(b);

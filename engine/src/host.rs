@@ -5,12 +5,15 @@ use crate::{DeviceArray, Error};
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Host, MAX_WORDS, Memory};
 use bitray_core::layout::{Buffer, Quad};
+use bitray_scene::has_address_space;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 
 /// The memory that this process can have, in bytes: the machine's, or its container's limit.
+#[cfg(not(target_arch = "wasm32"))]
 pub fn memory() -> u64 {
+    use std::sync::LazyLock;
     static MEMORY: LazyLock<u64> = LazyLock::new(|| {
         let mut system = sysinfo::System::new();
         system.refresh_memory();
@@ -19,10 +22,18 @@ pub fn memory() -> u64 {
     *MEMORY
 }
 
+/// The memory that a batch or a library can have, in bytes: the most that one allocation can.
+#[cfg(target_arch = "wasm32")]
+pub fn memory() -> u64 {
+    isize::MAX as u64
+}
+
 /// `length` zeros, or an error where `vec!` would abort.
 pub fn zeroed<T: bytemuck::Zeroable>(length: usize, purpose: &'static str) -> Result<Vec<T>, Error> {
     let bytes = length as u128 * size_of::<T>() as u128;
-    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| Error::OutOfMemory { purpose, bytes })
+    let zeros = bytemuck::allocation::try_zeroed_vec(length).ok();
+    // What is derived from them is allocated unchecked, and takes no more room than they do.
+    zeros.filter(|_| has_address_space(bytes)).ok_or(Error::OutOfMemory { purpose, bytes })
 }
 
 /// The part of a CPU backend that is its own: how it runs a kernel.

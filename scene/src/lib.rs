@@ -25,7 +25,7 @@ pub use error::SceneError;
 pub use light::{Background, Light, LightKind, Panorama};
 #[cfg(feature = "robots")]
 pub use load::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
-pub use load::{asset_from_bytes, load_asset, load_scene, scene_from_bytes};
+pub use load::{asset_from_bytes, has_address_space, load_asset, load_scene, scene_from_bytes};
 pub use material::{AlphaMode, Image, Material, Texture, Wrap};
 pub use mesh::Mesh;
 #[cfg(feature = "robots")]

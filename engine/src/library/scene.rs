@@ -15,7 +15,7 @@ use std::fmt;
 use std::sync::Arc;
 
 /// The most triangles that [`Flatten::Auto`] adds by copying repeated meshes: about 200 MB.
-const COPY_BUDGET: usize = 2 << 20;
+const COPY_BUDGET: u64 = 2 << 20;
 
 /// Which instances have their triangles copied into one world-space tree, which is faster and larger.
 /// The others are transformed on the fly. The images are the same either way.
@@ -109,17 +109,17 @@ impl fmt::Debug for SceneHandle {
 
 /// The meshes that are transformed on the fly.
 fn unflattened_meshes(visuals: &[Visual], flatten: Flatten) -> HashSet<Key> {
-    let mut copies: HashMap<Key, usize> = HashMap::new();
+    let mut copies: HashMap<Key, u64> = HashMap::new();
     for visual in visuals {
         copies
             .entry(visual.mesh.key)
-            .and_modify(|copied| *copied += visual.instance.mesh.triangles.len())
+            .and_modify(|copied| *copied += visual.instance.mesh.triangles.len() as u64)
             .or_default();
     }
     let mut cheapest_first: Vec<_> = copies.into_iter().map(|(key, copied)| (copied, key)).collect();
     cheapest_first.sort_unstable();
     let mut spent = 0;
-    let fits = |&(copied, _): &(usize, Key)| {
+    let fits = |&(copied, _): &(u64, Key)| {
         spent += copied;
         flatten == Flatten::Always || (flatten == Flatten::Auto && spent <= COPY_BUDGET)
     };

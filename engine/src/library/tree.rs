@@ -76,10 +76,10 @@ pub fn triangles_key(sources: &[Source]) -> Key {
 pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Arc<Block>, Error> {
     let ends: Vec<usize> = sources
         .iter()
-        .scan(0, |end, source| Some(*end + source.len()).inspect(|next| *end = *next))
+        .scan(0, |end, source| Some(source.len().saturating_add(*end)).inspect(|next| *end = *next))
         .collect();
     let count = ends.last().copied().unwrap_or(0);
-    store.check_room(count * (LEAF_QUADS + 2))?;
+    store.check_room(count.saturating_mul(LEAF_QUADS + 2))?;
     let leaf = |id: u32| {
         let k = ends.partition_point(|&end| end <= id as usize);
         sources[k].leaf(id as usize + sources[k].len() - ends[k])

@@ -1,7 +1,7 @@
 //! What each camera sees and produces.
 
 use super::Renderer;
-use crate::{Error, SceneHandle, Settings};
+use crate::{Error, SceneHandle, Settings, host};
 use bitray_core::ids::IdLayout;
 use bitray_core::lanes::{Float, Uint};
 use bitray_core::layout::{self, Buffer, NONE, RIG_OVERLAYS, RIG_ROWS, encode};
@@ -185,7 +185,7 @@ impl Renderer {
         let Rigs { rigs, changed: true, words, stride } = &mut self.rigs else { return Ok(()) };
         let most_overlays = rigs.iter().map(|rig| rig.overlays.len()).max().unwrap_or(0);
         let length = (RIG_OVERLAYS as usize + most_overlays).next_multiple_of(4);
-        let total = length * rigs.len();
+        let total = length.saturating_mul(rigs.len());
         Error::require(
             total <= u32::MAX as usize,
             "the most overlays on one camera",
@@ -193,7 +193,9 @@ impl Renderer {
             "smaller, for this many cameras",
         )?;
         *stride = length as u32 / 4;
-        words.resize(total, 0);
+        if words.len() != total {
+            *words = host::zeroed(total, "the cameras' lists of overlays")?;
+        }
 
         let mut counts = [0; Output::ALL.len()];
         for (rig, words) in rigs.iter().zip(words.chunks_exact_mut(length)) {

@@ -8,20 +8,34 @@ const ALLOWANCE: u64 = 1 << 30;
 /// What each byte of input adds to that.
 const GROWTH: u64 = 256;
 
+/// Whether this many more bytes could be allocated. Only a 32-bit program, such as a browser's, ever asks:
+/// it runs out of addresses long before its machine runs out of memory, and would then abort.
+pub fn has_address_space(bytes: u128) -> bool {
+    let can_reserve = |bytes| {
+        let mut probe = Vec::<u8>::new();
+        std::hint::black_box(&mut probe).try_reserve_exact(bytes).is_ok()
+    };
+    usize::BITS >= 64 || usize::try_from(bytes).is_ok_and(can_reserve)
+}
+
 /// The bytes that a load may still allocate.
-pub(super) struct Budget(Cell<u64>);
+pub(super) struct Budget {
+    left: Cell<u64>,
+    spent: Cell<u64>,
+}
 
 impl Budget {
     pub(super) fn new() -> Self {
-        Self(Cell::new(ALLOWANCE))
+        Self { left: Cell::new(ALLOWANCE), spent: Cell::new(0) }
     }
 
     pub(super) fn earn(&self, input_bytes: u64) {
-        self.0.update(|left| left.saturating_add(input_bytes.saturating_mul(GROWTH)).min(isize::MAX as u64));
+        self.left
+            .update(|left| left.saturating_add(input_bytes.saturating_mul(GROWTH)).min(isize::MAX as u64));
     }
 
     pub(super) fn left(&self) -> u64 {
-        self.0.get()
+        self.left.get()
     }
 
     /// Takes the room for `count` things of `size` bytes, and returns the count.
@@ -29,7 +43,13 @@ impl Budget {
         let left = self.left().checked_sub(count.saturating_mul(size.max(1) as u64)).ok_or_else(|| {
             format!("{count} items of {size} bytes pass the limit: a file may unpack to 1 GiB plus {GROWTH} times its size")
         })?;
-        self.0.set(left);
+        let spent = self.spent.get() + (self.left() - left);
+        // Room may be taken long before it is used, and decoders hold a second copy.
+        if !has_address_space(2 * u128::from(spent)) {
+            return Err(format!("not enough memory for the {} MiB that it unpacks to", spent >> 20));
+        }
+        self.left.set(left);
+        self.spent.set(spent);
         Ok(count as usize)
     }
 }

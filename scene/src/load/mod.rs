@@ -18,6 +18,7 @@ mod urdf;
 mod xml;
 
 use crate::{Asset, Scene, SceneError};
+pub use budget::has_address_space;
 use files::Files;
 use format::Format;
 use std::path::Path;

@@ -11,6 +11,9 @@ const GLB_HEADER_BYTES: usize = 12;
 /// The JSON, and a GLB's binary chunk.
 pub(super) fn parse(bytes: &[u8]) -> Loaded<(json::Root, Option<Cow<'_, [u8]>>)> {
     let (text, binary) = if bytes.starts_with(b"glTF") { split(bytes)? } else { (bytes.into(), None) };
+    if !crate::has_address_space(tree_bytes(&text)) {
+        return Err(format!("not enough memory for its {} MiB of JSON", text.len() >> 20));
+    }
     let text = String::from_utf8_lossy(&text);
     // Some exporters pad the JSON chunk with zeros.
     let text = text.trim_start_matches('\u{FEFF}').trim_end_matches('\0');
@@ -23,6 +26,16 @@ pub(super) fn parse(bytes: &[u8]) -> Loaded<(json::Root, Option<Cow<'_, [u8]>>)>
     normalize_numbers(&mut tree);
     fill_empty_scenes(&mut tree);
     Ok((typed(tree)?, binary))
+}
+
+/// Roughly the most memory that parsing takes. Each object has a node of a tree, and then a typed record.
+fn tree_bytes(text: &[u8]) -> u128 {
+    let cost = |&byte: &u8| match byte {
+        b'{' => 1024,
+        b'[' | b',' => 64,
+        _ => 4u64,
+    };
+    text.iter().map(cost).sum::<u64>().into()
 }
 
 /// Gives JSON a type, or says where it does not fit.
