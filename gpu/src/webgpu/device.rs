@@ -70,6 +70,8 @@ impl Device {
 
     /// Waits for all commands and their verdicts. Outside a browser, it blocks.
     pub async fn settle(&self) -> Result<(), Error> {
+        // A browser refuses to wait, and settles the verdicts by itself.
+        #[cfg(not(target_family = "wasm"))]
         self.raw.poll(wgpu::PollType::wait_indefinitely()).map_err(failed)?;
         let verdicts = std::mem::take(&mut *lock(&self.verdicts));
         for verdict in verdicts {
