@@ -33,6 +33,7 @@ extern crate self as bitray;
 
 #[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(not(target_arch = "wasm32"))]
 mod open;
 pub mod preview;
 mod views;
@@ -56,6 +57,7 @@ pub use bitray_scene::{
 pub use bitray_scene::{
     Coupling, Robot, RobotGeometry, RobotJoint, RobotOptions, load_robot, load_robot_with,
 };
+#[cfg(not(target_arch = "wasm32"))]
 pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, list, open, open_with};
 pub use views::{Framing, default_cameras};
 
@@ -64,5 +66,6 @@ pub mod backend {
     pub use bitray_core::{kernel, lanes, layout};
     pub use bitray_engine::backend::{Backend, Content, Queue};
     pub use bitray_engine::host;
+    #[cfg(not(target_arch = "wasm32"))]
     pub use bitray_oracle as oracle;
 }

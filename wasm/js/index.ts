@@ -1,0 +1,3 @@
+export * from "../pkg/bitray.js";
+export { load } from "./load.js";
+export { Pool, type PoolOptions, type Remote } from "./pool.js";

@@ -1,0 +1,116 @@
+/** Numbers in a row: 3 for a point, 12 for a camera, and 12 for a pose (3 x 4, row-major [R t]). */
+export type Floats = Float32Array | readonly number[];
+
+/** The arrays of a frame, for N cameras of H x W pixels and P probes. Row 0 is on top. */
+export interface Outputs {
+    /** (N, H, W, 4): sRGB colour and an alpha of 255, as `ImageData` takes it. */
+    rgb: Uint8ClampedArray<ArrayBuffer>;
+    /** (N, H, W, 3): the same colour from 0 to 1, before quantisation. */
+    rgb_float: Float32Array<ArrayBuffer>;
+    /** (N, H, W): metres along the camera's forward axis. A miss is Infinity. */
+    depth: Float32Array<ArrayBuffer>;
+    /** (N, H, W): metres along the ray. A miss is Infinity. */
+    range: Float32Array<ArrayBuffer>;
+    /** (N, H, W): the scene's instances, then each overlay's slots. A miss is 0xFFFFFFFF. */
+    instance: Uint32Array<ArrayBuffer>;
+    /** (N, H, W): the instance's class. A miss is 0xFFFFFFFF. */
+    semantic: Uint32Array<ArrayBuffer>;
+    /** (N, H, W, 3): the unit geometric normal in the world, facing the ray. A miss is 0. */
+    normals: Float32Array<ArrayBuffer>;
+    /** (N, H, W, 2): previous minus current position in pixels, on the current frame's grid. */
+    flow_backward: Float32Array<ArrayBuffer>;
+    /** (N, H, W, 2): current minus previous position in pixels, on the previous frame's grid. */
+    flow_forward: Float32Array<ArrayBuffer>;
+    /** (N, H, W): 0 valid, 1 miss, 2 behind, 3 out of frame, 4 occluded. */
+    flow_backward_status: Uint32Array<ArrayBuffer>;
+    /** (N, H, W): likewise for `flow_forward`. */
+    flow_forward_status: Uint32Array<ArrayBuffer>;
+    /** (N, P): metres along each probe. A miss is Infinity. */
+    probe_distance: Float32Array<ArrayBuffer>;
+    /** (N, P): 1 where the probe hits, and 0 where it misses. */
+    probe_hit: Uint32Array<ArrayBuffer>;
+    /** (N, H, W, 3): the hit's position in the world. A miss is Infinity. */
+    points: Float32Array<ArrayBuffer>;
+    /** (N, H, W, 3): the same as (forward, left, up) from the camera. A miss is Infinity. */
+    camera_points: Float32Array<ArrayBuffer>;
+}
+
+export type Output = keyof Outputs;
+
+/** The outputs that the settings name. They are copies, which the caller may keep. */
+export type Frame = Partial<Outputs>;
+
+/** What one device of several rendered of an output. */
+export interface Piece {
+    /** The length of the whole output. */
+    length: number;
+    /** Where `values` go in it, as pairs of a start and a length. */
+    runs: Uint32Array<ArrayBuffer>;
+    values: Outputs[Output];
+}
+
+export type Fidelity = "low" | "medium" | "high" | "veryhigh";
+
+export interface Settings {
+    /** Default: 64. */
+    width?: number;
+    /** Default: 64. */
+    height?: number;
+    /** Default: 1. */
+    cameras?: number;
+    /** Default: `rgb` and `depth`. */
+    outputs?: readonly Output[];
+    /** Default: `medium`. */
+    fidelity?: Fidelity;
+    /** The depths, in metres, between which pixels see. Default: 0 and Infinity. */
+    near?: number;
+    far?: number;
+    /** Whether alpha masks cut holes. Default: true. */
+    alphaMasks?: boolean;
+    /** Colour takes this many samples across each pixel, and as many down. Default: 1. */
+    antiAliasing?: number;
+    /** Colour takes this many samples between shutter open and close. Default: 0. */
+    blur?: number;
+    /** The number of probes of each camera. Default: 0. */
+    probes?: number;
+    /** The number of overlays, and of parts that each can hold. Default: 0. */
+    overlays?: number;
+    slotsPerOverlay?: number;
+}
+
+/** Values at other times than shutter close. */
+export interface Moments {
+    /** At shutter open, for motion blur. */
+    open?: Floats;
+    /** At the previous frame, for optical flow. Default: the last frame's. */
+    previous?: Floats;
+}
+
+export interface DeviceInfo {
+    backend: string;
+    name: string;
+    /** Whether it imitates a GPU on the CPU. */
+    emulated: boolean;
+}
+
+export interface SceneInfo {
+    /** Each instance's name, by its id. */
+    instances: string[];
+    triangles: number;
+    /** The least corner and then the greatest, unless the scene is empty. */
+    bounds?: Float32Array;
+    /** What the loader left out. */
+    ignored: string[];
+    /** The waypoints of a closed flight path. Only a built-in house has any. */
+    tour: Float32Array;
+}
+
+export interface AssetInfo {
+    /** Each part's name. */
+    parts: string[];
+    /** The number of joint coordinates. */
+    joints: number;
+}
+
+/** The nearest hit of each ray. A miss is as in the outputs of the same names. */
+export type Hits = Pick<Outputs, "range" | "instance" | "normals">;
