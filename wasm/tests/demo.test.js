@@ -1,0 +1,145 @@
+import assert from "node:assert/strict";
+import test, { after, afterEach } from "node:test";
+import { Corpus } from "bitray";
+import { drawnBy, reach, redraw, serveDemo } from "./browser.js";
+import { square } from "./support.js";
+
+const CANVASES = ["rgb", "depth", "instance", "normals", "flow_backward", "wall"];
+
+const demo = await serveDemo();
+after(demo.close);
+const { page, faults } = await demo.open({ viewport: { width: 1000, height: 900 }, hasTouch: true });
+afterEach(() => assert.deepEqual(faults.splice(0), []));
+await page.selectOption("#size", "320");
+
+/** The digest of a canvas's pixels, and the number of its colours. */
+function picture(id) {
+    return page.$eval(`#${id}`, async (canvas) => {
+        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        const digest = new Uint8Array(await crypto.subtle.digest("SHA-1", data)).join();
+        return { digest, colours: new Set(new Uint32Array(data.buffer)).size };
+    });
+}
+
+async function frames(count) {
+    for (let frame = 0; frame < count; frame++) await redraw(page);
+}
+
+function drop(name, bytes) {
+    return page.evaluate(([name, bytes]) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    }, [name, [...bytes]]);
+}
+
+/** Points at the segmentation, at shares of its width and height, and returns what the page says is there. */
+async function pointAt(across, down) {
+    const { x, y, width, height } = await page.locator("#instance").boundingBox();
+    await page.mouse.move(x + across * width, y + down * height);
+    return page.textContent("#pointed");
+}
+
+async function runCorpus() {
+    await page.click("#verify");
+    await reach(page, "#verify:text-is('Run the corpus')");
+    assert.deepEqual(await page.locator("#cases .different").allTextContents(), []);
+    assert.deepEqual(await page.locator("#cases .same").allTextContents(), Corpus.cases());
+    return page.textContent("#verdict");
+}
+
+test("the tour fills every view, with no shared memory", async () => {
+    await frames(3);
+    for (const id of CANVASES) assert.ok((await picture(id)).colours > 8, id);
+    await page.waitForFunction(() => Number(document.querySelector("#rate").textContent) > 0);
+    assert.equal(await page.evaluate(() => crossOriginIsolated), false);
+});
+
+test("WebGPU draws the same pixels as the CPU", async () => {
+    // A paused flight is drawn again when the backend changes, and then has no flow.
+    await page.check("#pause");
+    await page.selectOption("#backend", "webgpu");
+    await drawnBy(page, "webgpu");
+    assert.match(await page.textContent("#device"), /^WebGPU/);
+    const onGpu = await Promise.all(CANVASES.map(picture));
+    await page.selectOption("#backend", "cpu");
+    await drawnBy(page, "cpu");
+    assert.deepEqual(await Promise.all(CANVASES.map(picture)), onGpu);
+    assert.ok(onGpu[0].colours > 100);
+});
+
+test("the corpus passes on the CPU", async () => {
+    assert.match(await runCorpus(), /^Yes: .* CPU\.$/);
+});
+
+test("the corpus passes on WebGPU", async () => {
+    await page.selectOption("#backend", "webgpu");
+    await drawnBy(page, "webgpu");
+    assert.match(await runCorpus(), /^Yes: .* WebGPU\.$/);
+    await page.selectOption("#backend", "cpu");
+    await drawnBy(page, "cpu");
+});
+
+test("a bad file is explained, and the house stays", async () => {
+    await page.uncheck("#pause");
+    await drop("<b>cut</b>.glb", square().subarray(0, 99));
+    assert.match(await page.locator("#problem:visible").textContent(), /^<b>cut<\/b>\.glb: .*truncated/);
+    await page.waitForSelector("#status:has-text('House 0')");
+    await drop("empty.glb", square({ change: (json) => (json.scenes[0].nodes = []) }));
+    await page.waitForSelector("#problem:has-text('empty.glb: it has no triangles')");
+});
+
+test("a chosen file is shown, and its names stay text", async () => {
+    const [name, node] = ["<i>wall.glb", "<img src=x onerror=alert(1)>"];
+    await page.setInputFiles("#file", { name, mimeType: "model/gltf-binary", buffer: square({ name: node }) });
+    await page.waitForSelector(`#status:text-is('${name}: 1 object, 2 triangles')`);
+    await frames(2);
+    assert.equal(await pointAt(0.5, 0.45), `0 ${node}`);
+    assert.equal(await page.locator("img, i, b, #problem:visible").count(), 0);
+});
+
+const touch = await page.context().newCDPSession(page);
+const finger = (type, ...touchPoints) => touch.send("Input.dispatchTouchEvent", { type, touchPoints });
+const ways = {
+    keys: [() => page.keyboard.down("KeyQ"), () => page.keyboard.up("KeyQ")],
+    mouse: [
+        async ({ x, y }) => {
+            await page.mouse.move(x + 200, y + 100);
+            await page.mouse.down();
+            await page.mouse.move(x + 300, y + 100);
+        },
+        () => page.mouse.up(),
+    ],
+    touch: [
+        async ({ x, y }) => {
+            await finger("touchStart", { x: x + 200, y: y + 100 });
+            await finger("touchMove", { x: x + 100, y: y + 100 });
+        },
+        () => finger("touchEnd"),
+    ],
+};
+
+for (const [way, [hold, release]] of Object.entries(ways)) {
+    test(`the drone turns by ${way}, and stops when let go`, async () => {
+        // The propellers never stop, but they are not in the top half.
+        const top = () =>
+            page.$eval("#normals", (canvas) => canvas.getContext("2d").getImageData(0, 0, 256, 72).data.join());
+        const before = await top();
+        await hold(await page.locator("#rgb").boundingBox());
+        await frames(2);
+        await release();
+        await frames(2);
+        const stopped = await top();
+        assert.ok(stopped !== before);
+        await frames(2);
+        assert.ok((await top()) === stopped);
+    });
+}
+
+test("steering ends the tour", async () => {
+    await page.click("#house");
+    await reach(page, "#status:has-text('House 1:')");
+    assert.ok(await page.isChecked("#tour"));
+    await page.keyboard.press("KeyW");
+    assert.ok(!(await page.isChecked("#tour")));
+});
