@@ -2,6 +2,8 @@
 
 use crate::{Device, DeviceInfo, Error, InstructionSet};
 use bitray_engine::backend::Backend as Driver;
+#[cfg(feature = "webgpu")]
+use bitray_gpu::webgpu::WebGpu;
 use bitray_gpu::{cuda::Cuda, vulkan::Vulkan};
 use std::fmt;
 use std::str::FromStr;
@@ -9,7 +11,7 @@ use std::str::FromStr;
 /// What renders. Every choice gives the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Backend {
-    /// The first that works of CUDA, Vulkan on a real GPU, and the CPU.
+    /// The first that works of CUDA, Vulkan or WebGPU on a real GPU, and the CPU.
     #[default]
     Auto,
     /// The scalar reference, on one thread.
@@ -20,11 +22,13 @@ pub enum Backend {
     Cuda,
     /// Vulkan compute.
     Vulkan,
+    /// Metal, DirectX 12 or Vulkan, through wgpu. It needs the cargo feature `webgpu`.
+    WebGpu,
 }
 
 impl Backend {
     /// All but [`Auto`](Self::Auto), fastest first.
-    pub const CONCRETE: [Self; 4] = [Self::Cuda, Self::Vulkan, Self::Cpu, Self::Oracle];
+    pub const CONCRETE: [Self; 5] = [Self::Cuda, Self::Vulkan, Self::WebGpu, Self::Cpu, Self::Oracle];
 
     /// The name that users type.
     pub const fn name(self) -> &'static str {
@@ -34,6 +38,7 @@ impl Backend {
             Self::Cpu => "cpu",
             Self::Cuda => "cuda",
             Self::Vulkan => "vulkan",
+            Self::WebGpu => "webgpu",
         }
     }
 }
@@ -46,7 +51,7 @@ impl fmt::Display for Backend {
 
 /// A name that is no [`Backend`]'s.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("unknown backend; the choices are: auto oracle cpu cuda vulkan")]
+#[error("unknown backend; the choices are: auto oracle cpu cuda vulkan webgpu")]
 pub struct UnknownBackend;
 
 impl FromStr for Backend {
@@ -73,7 +78,7 @@ pub struct Options {
     pub threads: Option<usize>,
     /// For the CPU: its vector instructions. By default, the best that it has.
     pub instructions: Option<InstructionSet>,
-    /// For CUDA and Vulkan: an index among that backend's [`devices`]. By default, the first real GPU.
+    /// For CUDA, Vulkan and WebGPU: an index among that backend's [`devices`]. By default, the first real GPU.
     pub device: Option<usize>,
     /// Whether to accept a device that fails the arithmetic self-test, and so may give other bits.
     pub allow_inexact: bool,
@@ -94,9 +99,9 @@ impl Options {
                 "no backend takes both a device index and a thread count or instruction set"
             }
             Backend::Oracle | Backend::Cpu if self.device.is_some() => {
-                "a device index applies only to the cuda and vulkan backends"
+                "a device index applies only to the cuda, vulkan and webgpu backends"
             }
-            Backend::Oracle | Backend::Cuda | Backend::Vulkan if for_cpu => {
+            Backend::Oracle | Backend::Cuda | Backend::Vulkan | Backend::WebGpu if for_cpu => {
                 "a thread count or an instruction set applies only to the cpu backend"
             }
             _ => return Ok(()),
@@ -133,7 +138,17 @@ pub fn open_with(options: Options) -> Result<Device, Error> {
         Backend::Cpu => options.adopt(bitray_cpu::backend(bitray_cpu::Options { threads, instructions })?),
         Backend::Cuda => options.adopt(Cuda::open(index()?)?),
         Backend::Vulkan => options.adopt(Vulkan::open(index()?)?),
+        #[cfg(feature = "webgpu")]
+        Backend::WebGpu => options.adopt(WebGpu::open(index()?)?),
+        #[cfg(not(feature = "webgpu"))]
+        Backend::WebGpu => Err(built_without_webgpu()),
     }
+}
+
+#[cfg(not(feature = "webgpu"))]
+fn built_without_webgpu() -> Error {
+    let reason = "this build lacks it; build bitray with `--features webgpu`".into();
+    Error::Unavailable { backend: Backend::WebGpu.name(), reason }
 }
 
 fn best_index(backend: Backend) -> Result<usize, Error> {
@@ -141,7 +156,7 @@ fn best_index(backend: Backend) -> Result<usize, Error> {
 }
 
 fn open_fastest(wanted: Options) -> Result<Device, Error> {
-    let gpu = [Backend::Cuda, Backend::Vulkan]
+    let gpu = [Backend::Cuda, Backend::Vulkan, Backend::WebGpu]
         .into_iter()
         .filter(|&backend| Options { backend, ..wanted }.check().is_ok())
         .flat_map(|backend| list(backend).unwrap_or_default())
@@ -200,6 +215,10 @@ pub fn list(backend: Backend) -> Result<Vec<Available>, Error> {
         Backend::Cpu => InstructionSet::available().into_iter().map(cpu).collect::<Result<_, Error>>()?,
         Backend::Cuda => gpus(Cuda::devices()?),
         Backend::Vulkan => gpus(Vulkan::devices()?),
+        #[cfg(feature = "webgpu")]
+        Backend::WebGpu => gpus(WebGpu::devices()?),
+        #[cfg(not(feature = "webgpu"))]
+        Backend::WebGpu => return Err(built_without_webgpu()),
     };
     if found.is_empty() {
         return Err(Error::Unavailable { backend: backend.name(), reason: "it found no device".into() });

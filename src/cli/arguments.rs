@@ -141,7 +141,7 @@ pub struct ImageArguments {
 
 #[derive(Args)]
 pub struct DeviceArguments {
-    /// auto, oracle, cpu, cuda or vulkan [default: auto, or all for verify]
+    /// auto, oracle, cpu, cuda, vulkan or webgpu [default: auto, or all for verify]
     #[arg(long, value_name = "B")]
     pub backend: Option<Backend>,
     /// The most threads for loading, building trees and the cpu backend [default: one for each core]
@@ -150,7 +150,7 @@ pub struct DeviceArguments {
     /// For the cpu backend: avx512, avx2, sse2 or neon [default: the best]
     #[arg(long, value_name = "SET")]
     pub instructions: Option<InstructionSet>,
-    /// For cuda and vulkan: an index from `bitray devices`
+    /// For cuda, vulkan and webgpu: an index from `bitray devices`
     #[arg(long, value_name = "INDEX")]
     pub device: Option<usize>,
     /// Accept a device that fails the arithmetic self-test

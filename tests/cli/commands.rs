@@ -40,7 +40,7 @@ fn info_shows_names_as_text() {
 #[test]
 fn devices_names_every_backend() {
     let text = Workspace::new().succeed("devices");
-    for backend in ["cuda", "vulkan", "cpu", "oracle", "auto"] {
+    for backend in ["cuda", "vulkan", "webgpu", "cpu", "oracle", "auto"] {
         assert!(text.lines().any(|line| line.starts_with(backend)), "{text}");
     }
 }

@@ -30,7 +30,7 @@ fn bad_arguments() {
         ("render --eye 0,0,0 --count 2", "cannot be used with"),
         ("render --open-cameras open.npy", "--blur"),
         ("render --outputs probe_hit", "--probes"),
-        ("render --backend cpu --device 0", "only to the cuda and vulkan"),
+        ("render --backend cpu --device 0", "only to the cuda, vulkan and webgpu"),
         ("render --backend oracle --instructions avx2", "only to the cpu"),
         ("render wall.gltf --eye 1,1,1 --look-at 1,1,1", "must differ"),
         ("render wall.gltf --near 2 --far 1", "far clip"),

@@ -37,7 +37,7 @@ fn sixteen_processes_render_with_a_read_only_home() {
 #[test]
 fn a_missing_backend_says_why() {
     let here = Workspace::new();
-    for backend in ["cuda", "vulkan"] {
+    for backend in ["cuda", "vulkan", "webgpu"] {
         for command in ["render", "bench", "verify"] {
             let output = without_gpus(&here, &format!("{command} --backend {backend}")).output().unwrap();
             assert_failure(output, &format!("the {backend} backend is not available: "));

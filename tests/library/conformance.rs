@@ -32,3 +32,5 @@ macro_rules! conforms {
 }
 
 conforms!(scalar: Oracle, cpu: Cpu, vulkan: Vulkan, cuda: Cuda);
+#[cfg(feature = "webgpu")]
+conforms!(webgpu: WebGpu);

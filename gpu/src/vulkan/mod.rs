@@ -14,7 +14,7 @@ mod pipeline;
 mod queue;
 mod stream;
 #[cfg(test)]
-#[path = "../../tests/vulkan/skip.rs"]
+#[path = "../../tests/contract/skip.rs"]
 mod testing;
 mod validation;
 

@@ -4,6 +4,7 @@ use super::adapter::{info, unavailable};
 use super::{BACKEND, lock};
 use crate::wgsl::Pool;
 use bitray_engine::{DeviceInfo, Error};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
@@ -71,8 +72,11 @@ impl Device {
     /// Waits for all commands and their verdicts. Outside a browser, it blocks.
     pub async fn settle(&self) -> Result<(), Error> {
         // A browser refuses to wait, and settles the verdicts by itself.
-        #[cfg(not(target_family = "wasm"))]
-        self.raw.poll(wgpu::PollType::wait_indefinitely()).map_err(failed)?;
+        if cfg!(not(target_family = "wasm")) {
+            // wgpu panics if the device is lost while it waits.
+            let wait = AssertUnwindSafe(|| self.raw.poll(wgpu::PollType::wait_indefinitely()));
+            catch_unwind(wait).map_err(|_| failed("the device was lost"))?.map_err(failed)?;
+        }
         let verdicts = std::mem::take(&mut *lock(&self.verdicts));
         for verdict in verdicts {
             self.note(verdict.await);

@@ -26,11 +26,12 @@ impl Pipeline {
             label: None,
             source: wgpu::ShaderSource::Wgsl(wgsl::emit(&program).into()),
         };
+        // Without the counters that this adds to loops, NVIDIA's driver 580 gets the largest kernel wrong.
+        let checks =
+            wgpu::ShaderRuntimeChecks { force_loop_bounding: true, ..wgpu::ShaderRuntimeChecks::unchecked() };
         device.checked(|| {
             // SAFETY: the caller vouches for the program.
-            let module = unsafe {
-                device.raw.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked())
-            };
+            let module = unsafe { device.raw.create_shader_module_trusted(source, checks) };
             let raw = device.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: None,
                 layout: None,

@@ -2,6 +2,7 @@
 
 mod ptx;
 mod spirv;
+mod wgsl;
 
 use bitray_core::kernel::{Cast, Features, Image, Kernel};
 use bitray_core::layout::Field;

@@ -2,6 +2,7 @@
 //!
 //! Equal hashes show that backends agree. These closed forms and `f64` models show that they are right.
 
+mod asynchronous;
 mod batches;
 mod blur;
 mod corpus;

@@ -1,6 +1,7 @@
 //! Random lane programs must give the same bits on the device as on scalar lanes.
 
-use crate::{answers, device, fill, pattern, threads};
+use super::{answers, fill, pattern, threads};
+use crate::device;
 use bitray_core::lanes::{Float, Host, Lanes, Mask, Memory, Scalar, Stacks, State, Uint, each};
 use bitray_core::layout::Buffer;
 use bitray_gpu::record::record_with;
@@ -201,7 +202,7 @@ impl Memory for Slices<'_> {
 
 #[test]
 fn random_programs_give_the_scalar_bits() {
-    let Some(vulkan) = device() else { return };
+    let Some(gpu) = device() else { return };
     let input = pattern(7, INPUT_WORDS as usize);
     let config =
         Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
@@ -210,7 +211,7 @@ fn random_programs_give_the_scalar_bits() {
         let memory = Slices { input: &input, answers: Cell::from_mut(&mut expected[..]).as_slice_of_cells() };
         (0..THREADS as u32).for_each(|index| Thread::run(Scalar::<_>::new(memory), Uint(index), &steps));
 
-        let mut queue = vulkan.new_queue().unwrap();
+        let mut queue = gpu.new_queue().unwrap();
         fill(&mut queue, Buffer::Input, &input);
         let program = record_with(|l, index| Thread::run(l, index, &steps));
         let actual = answers(&mut queue, &program, &threads(THREADS), expected.len());

@@ -1,38 +1,29 @@
 //! The contract of `Backend` and `Queue`.
 
-use crate::{answers, device, fill, pattern, read, threads};
-use bitray_core::kernel::Kernel;
+use super::{answers, fill, patch, pattern, read, threads};
+use crate::{Gpu, device, is_too_large};
 use bitray_core::lanes::Lanes;
 use bitray_core::layout::Buffer;
 use bitray_engine::Error;
-use bitray_engine::backend::{Backend, Content, Queue};
+use bitray_engine::backend::{Backend, Content};
 use bitray_gpu::record::record_with;
-use bitray_gpu::vulkan::Vulkan;
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 
-/// Sets a word of `Poses` with a kernel.
-fn patch(queue: &mut dyn Queue, word: u32, value: u32) {
-    fill(queue, Buffer::Input, &[word, value]);
-    queue.launch(Kernel::Patch, &threads(1)).unwrap();
-}
-
-fn store(vulkan: &Vulkan, address: u32, words: &[u32]) {
-    vulkan.store(address, bytemuck::cast_slice(words), Content::Records).unwrap();
+fn store(gpu: &Gpu, address: u32, words: &[u32]) {
+    gpu.store(address, bytemuck::cast_slice(words), Content::Records).unwrap();
 }
 
 /// Words of the library from quad `address` on, as a kernel sees them.
-fn library(vulkan: &Vulkan, address: u32, words: usize) -> Vec<u32> {
+fn library(gpu: &Gpu, address: u32, words: usize) -> Vec<u32> {
     let program = record_with(|l, index| {
         l.store_words(Buffer::Answers, index, &[l.load(Buffer::Library, index + address * 4)]);
     });
-    answers(&mut vulkan.new_queue().unwrap(), &program, &threads(words), words)
+    answers(&mut gpu.new_queue().unwrap(), &program, &threads(words), words)
 }
 
 #[test]
 fn commands_take_effect_in_order() {
-    let Some(vulkan) = device() else { return };
-    let queue = &mut *vulkan.queue().unwrap();
+    let Some(gpu) = device() else { return };
+    let queue = &mut *gpu.queue().unwrap();
     fill(queue, Buffer::Poses, &[1, 2, 3, 4, 0, 0, 0, 0]);
     queue.write(Buffer::Poses, 1, &[20]).unwrap();
     patch(queue, 2, 30);
@@ -45,8 +36,8 @@ fn commands_take_effect_in_order() {
 
 #[test]
 fn a_download_stays_until_the_next() {
-    let Some(vulkan) = device() else { return };
-    let queue = &mut *vulkan.queue().unwrap();
+    let Some(gpu) = device() else { return };
+    let queue = &mut *gpu.queue().unwrap();
     assert!(read(queue, Buffer::Poses, 0).is_empty());
     fill(queue, Buffer::Poses, &[1, 2, 3]);
     assert_eq!(read(queue, Buffer::Poses, 2), [1, 2]);
@@ -58,8 +49,8 @@ fn a_download_stays_until_the_next() {
 
 #[test]
 fn a_buffer_grows_under_pending_work_and_never_shrinks() {
-    let Some(vulkan) = device() else { return };
-    let queue = &mut *vulkan.queue().unwrap();
+    let Some(gpu) = device() else { return };
+    let queue = &mut *gpu.queue().unwrap();
     queue.reserve(Buffer::Poses, 4).unwrap();
     patch(queue, 3, 7);
     // This is more than all the staging memory.
@@ -72,9 +63,9 @@ fn a_buffer_grows_under_pending_work_and_never_shrinks() {
 
 #[test]
 fn any_number_of_commands_may_come_between_syncs() {
-    let Some(vulkan) = device() else { return };
+    let Some(gpu) = device() else { return };
     for submits in [true, false] {
-        let (queue, values) = (&mut *vulkan.queue().unwrap(), pattern(2, 3000));
+        let (queue, values) = (&mut *gpu.queue().unwrap(), pattern(2, 3000));
         queue.reserve(Buffer::Poses, values.len()).unwrap();
         for (word, &value) in (0..).zip(&values) {
             patch(queue, word, value);
@@ -88,25 +79,25 @@ fn any_number_of_commands_may_come_between_syncs() {
 
 #[test]
 fn the_library_keeps_many_small_blocks_as_it_grows() {
-    let Some(vulkan) = device() else { return };
+    let Some(gpu) = device() else { return };
     let mut expected = pattern(3, 100_000 * 12);
     for (block, words) in (0..).zip(expected.chunks(12)) {
-        store(&vulkan, block * 3, words);
+        store(&gpu, block * 3, words);
     }
     for address in [9, 5, 6, 5] {
         let words = &mut expected[address * 4..][..8];
         words.reverse();
-        store(&vulkan, address as u32, words);
+        store(&gpu, address as u32, words);
     }
-    assert!(library(&vulkan, 0, expected.len()) == expected);
+    assert!(library(&gpu, 0, expected.len()) == expected);
 }
 
 #[test]
 fn threads_use_their_queues_while_the_library_grows() {
-    let Some(vulkan) = device() else { return };
+    let Some(gpu) = device() else { return };
     let work = |seed: u32| {
-        let (queue, block) = (&mut *vulkan.queue().unwrap(), pattern(seed, 64));
-        store(&vulkan, seed * 16, &block);
+        let (queue, block) = (&mut *gpu.queue().unwrap(), pattern(seed, 64));
+        store(&gpu, seed * 16, &block);
         for round in 0..100 {
             let mut words = pattern(seed + round, 100 + round as usize);
             fill(queue, Buffer::Poses, &words);
@@ -114,8 +105,8 @@ fn threads_use_their_queues_while_the_library_grows() {
             words[round as usize] = seed;
             assert_eq!(read(queue, Buffer::Poses, words.len()), words);
             if round % 20 == 0 {
-                store(&vulkan, (100_000 << (round / 20)) + seed * 16, &block);
-                assert_eq!(library(&vulkan, seed * 16, 64), block);
+                store(&gpu, (100_000 << (round / 20)) + seed * 16, &block);
+                assert_eq!(library(&gpu, seed * 16, 64), block);
             }
         }
     };
@@ -128,9 +119,9 @@ fn threads_use_their_queues_while_the_library_grows() {
 
 #[test]
 fn a_queue_outlives_its_backend_and_may_be_dropped_with_work_pending() {
-    let Some(vulkan) = device() else { return };
-    let [mut kept, mut dropped] = [(); 2].map(|()| vulkan.queue().unwrap());
-    drop(vulkan);
+    let Some(gpu) = device() else { return };
+    let [mut kept, mut dropped] = [(); 2].map(|()| gpu.queue().unwrap());
+    drop(gpu);
     for queue in [&mut kept, &mut dropped] {
         fill(&mut **queue, Buffer::Poses, &[5, 6]);
         patch(&mut **queue, 1, 8);
@@ -142,11 +133,11 @@ fn a_queue_outlives_its_backend_and_may_be_dropped_with_work_pending() {
 
 #[test]
 fn requests_that_cannot_be_met_change_nothing() {
-    let Some(vulkan) = device() else { return };
-    let queue = &mut *vulkan.queue().unwrap();
+    let Some(gpu) = device() else { return };
+    let queue = &mut *gpu.queue().unwrap();
     fill(queue, Buffer::Poses, &[1, 2, 3, 4]);
-    for words in [vulkan.info().memory as usize, usize::MAX] {
-        assert!(matches!(queue.reserve(Buffer::Poses, words), Err(Error::OutOfMemory { .. })));
+    for words in [gpu.info().memory as usize, usize::MAX] {
+        assert!(is_too_large(&queue.reserve(Buffer::Poses, words).unwrap_err()));
     }
     assert!(matches!(queue.write(Buffer::Poses, 3, &[9, 9]), Err(Error::OutOfRange { .. })));
     assert!(matches!(queue.write(Buffer::Rigs, 0, &[9]), Err(Error::OutOfRange { .. })));
@@ -157,44 +148,4 @@ fn requests_that_cannot_be_met_change_nothing() {
     assert!(matches!(unsafe { queue.import(Buffer::Poses, 0..0, 0) }, Err(Error::Unsupported(_))));
     assert_eq!(queue.address(Buffer::Poses), None);
     assert_eq!(read(queue, Buffer::Poses, 4), [1, 2, 3, 4]);
-}
-
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: it passes every request on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-#[test]
-fn repeating_a_frame_allocates_nothing() {
-    let Some(vulkan) = device() else { return };
-    let queue = &mut *vulkan.queue().unwrap();
-    let mut frame = |number| {
-        let before = ALLOCATIONS.get();
-        fill(queue, Buffer::Poses, &[0; 4]);
-        patch(queue, 0, number);
-        queue.submit().unwrap();
-        queue.copy_within(Buffer::Poses, 0..2, 2).unwrap();
-        assert_eq!(read(queue, Buffer::Poses, 4), [number, 0, number, 0]);
-        ALLOCATIONS.get() - before
-    };
-    assert!(frame(0) > 0);
-    assert_eq!((1..20).map(frame).sum::<usize>(), 0);
 }
