@@ -143,18 +143,25 @@ impl Program {
 
 /// The deepest nesting of branches and loops that a kernel may have.
 ///
-/// NVIDIA's compiler has 12 registers for the places where a warp's threads meet again, and a kernel's two
-/// outermost checks need none. Beyond that driver 580 spills them, and under both CUDA and Vulkan some threads
-/// can then run ahead and overwrite registers that the warp shares.
-pub const MAX_NESTING: usize = 14;
+/// NVIDIA's compiler has 12 registers for the places where a warp's threads meet again; a kernel's two outermost
+/// checks and its loop over samples, which count 4, need none. Beyond that driver 580 spills them, and under both
+/// CUDA and Vulkan some threads can then run ahead and overwrite registers that the warp shares.
+pub const MAX_NESTING: usize = 16;
 
-/// How deeply the branches and loops of a block nest.
-pub fn nesting(block: &[Statement]) -> usize {
-    let depth = |statement: &Statement| match statement {
-        Statement::If { body, .. } | Statement::Loop { body, .. } => 1 + nesting(body),
-        _ => 0,
-    };
-    block.iter().map(depth).max().unwrap_or(0)
+impl Program {
+    /// How deeply a block's branches and loops nest. A loop that may not run at all is a branch and a loop.
+    pub fn nesting(&self, block: &[Statement]) -> usize {
+        let depth = |statement: &Statement| match statement {
+            Statement::If { body, .. } => 1 + self.nesting(body),
+            Statement::Loop { phis, condition, body, .. } => {
+                let always_runs =
+                    phis.iter().any(|phi| phi.result == *condition && self.constant(phi.before) == Some(1));
+                2 - usize::from(always_runs) + self.nesting(body)
+            }
+            _ => 0,
+        };
+        block.iter().map(depth).max().unwrap_or(0)
+    }
 }
 
 impl Expression {

@@ -8,7 +8,7 @@ mod slabs;
 mod walk;
 
 pub use slabs::{Slabs, TiltedSlabs};
-pub use walk::{Search, Walker, search};
+pub use walk::{Leaves, Search, Walker, search};
 
 use crate::hit::{PAD, Triangle};
 use crate::lanes::{Affine, Float, Lanes, State, Uint, Vec3, lanes};

@@ -8,6 +8,15 @@ use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, each, lanes};
 use crate::layout::{Buffer, GROUP_SLOTS, Group, Instance};
 use crate::trace::{Query, Stop, Tracer};
 
+/// How a walk goes through leaves.
+#[derive(Clone, Copy)]
+pub enum Leaves {
+    /// Nodes and leaves have a loop each, so that a GPU's threads reconverge (Aila and Laine 2009).
+    InOwnLoop,
+    /// One record between runs of nodes, which nests less deeply.
+    OneAtATime,
+}
+
 /// Something to look for among triangles.
 pub trait Search<L: Lanes> {
     /// The best answer so far.
@@ -25,6 +34,11 @@ pub trait Search<L: Lanes> {
 
     /// Whether no other triangle can matter.
     fn is_settled(&self, best: Self::Best) -> Mask<L>;
+
+    /// How it goes through triangles.
+    fn leaves(&self) -> Leaves {
+        Leaves::InOwnLoop
+    }
 }
 
 /// Runs a search over a world's flattened triangles, its other instances and its overlays.
@@ -40,34 +54,34 @@ pub fn search<L: Stacks, S: Search<L>>(
     if context.features.overlays {
         best = search_overlays(l, context, world, search, best);
     }
-    best = descend(
-        l,
-        search,
-        world.scene.flattened,
-        best,
-        |bounds, best| search.reaches(bounds, best),
-        |l, at, best| {
-            let leaf = Leaf::load(l, Buffer::Library, at);
-            (search.visit(l, leaf, best), leaf.flags.has(leaf_flags::LAST))
-        },
-    );
+    let reaches = |bounds, best| search.reaches(bounds, best);
+    best = descend(l, search, world.scene.flattened, best, search.leaves(), reaches, |l, at, best| {
+        let leaf = Leaf::load(l, Buffer::Library, at);
+        (search.visit(l, leaf, best), leaf.flags.has(leaf_flags::LAST))
+    });
     if context.features.instancing {
-        best = descend(
-            l,
-            search,
-            world.scene.instanced,
-            best,
-            |bounds, best| search.reaches(bounds, best),
-            |l, id, best| {
-                let instance =
-                    Instance::load(l, Buffer::Library, world.scene.instances + id * Instance::<L>::QUADS);
-                (search_instance(l, search, instance, id, best), Mask::from(true))
-            },
-        );
+        best = descend(l, search, world.scene.instanced, best, Leaves::OneAtATime, reaches, |l, id, best| {
+            let instance =
+                Instance::load(l, Buffer::Library, world.scene.instances + id * Instance::<L>::QUADS);
+            (search_instance(l, search, instance, id, best), Mask::from(true))
+        });
     }
     best
 }
 
+/// Where a lane is among its overlays.
+#[derive(Clone, Copy, State)]
+struct Agenda<L: Lanes> {
+    /// The next group: which of the world's overlays, and which of that one's groups.
+    nth: Uint<L>,
+    group: Uint<L>,
+    /// The current group's first slot, and the bits of those that are left to visit.
+    first: Uint<L>,
+    slots: Uint<L>,
+}
+
+/// Each lane lists the parts that it may hit and then visits its own, nearest first, so that lanes which
+/// look at different parts still work at the same time.
 #[lanes]
 fn search_overlays<L: Stacks, S: Search<L>>(
     l: L,
@@ -77,78 +91,49 @@ fn search_overlays<L: Stacks, S: Search<L>>(
     best: S::Best,
 ) -> S::Best {
     let parameters = &context.parameters;
-    let groups = parameters.groups_per_overlay;
-    let start = ([Uint::from(0); 2], best);
-    let (_, best) = l.repeat(
-        start,
-        |([nth, _], _)| nth.lt(world.overlay_count),
-        |l, ([nth, index], best)| {
-            let overlay = world.overlay(l, nth);
+    let (_, best) = l.iterate((Agenda::zero(), best), |l, (agenda, best)| {
+        let agenda = l.when(agenda.slots.eq(0) & agenda.nth.lt(world.overlay_count), agenda, |l| {
+            let (Agenda { nth, group: index, .. }, overlay) = (agenda, world.overlay(l, agenda.nth));
             let group =
                 Group::load(l, Buffer::Groups, parameters.group_address(world.moment, overlay, index));
-            let first = overlay * parameters.slots_per_overlay + index * GROUP_SLOTS;
-            let length = search.reaches(group.bounds, best).0.select(group.length, 0);
-            let next = (index + 1).lt(groups).select([nth, index + 1], [nth + 1, 0.into()]);
-            (next, search_group(l, context, world, search, first, length, best))
-        },
-    );
+            let slots = search.reaches(group.bounds, best).0.select((1 << group.length) - 1, 0);
+            let [nth, group] =
+                (index + 1).lt(parameters.groups_per_overlay).select([nth, index + 1], [nth + 1, 0.into()]);
+            Agenda { nth, group, first: overlay * parameters.slots_per_overlay + index * GROUP_SLOTS, slots }
+        });
+        let address = |k: Uint<L>| parameters.placed_address(world.moment, agenda.first + k);
+        let (slots, next) = shortlist(l, agenda.slots, |l, k| {
+            search.reaches(Bounds::load(l, Buffer::Placed, address(k) + Instance::<L>::QUADS), best)
+        });
+        let best = l.when(slots.is_nonzero(), best, |l| {
+            let id = world.scene.instance_count + agenda.first + next;
+            search_instance(l, search, Instance::load(l, Buffer::Placed, address(next)), id, best)
+        });
+        let slots = slots & ((1 << next) ^ u32::MAX);
+        (slots.is_nonzero() | agenda.nth.lt(world.overlay_count), (Agenda { slots, ..agenda }, best))
+    });
     best
 }
 
-/// The slots of a group that a lane has yet to visit, as bits, and the one that it visits next.
-#[derive(Clone, Copy, State)]
-struct Agenda<L: Lanes> {
-    slots: Uint<L>,
-    next: Uint<L>,
-}
-
-/// Each lane lists the parts that it may hit and then visits its own, so that lanes which
-/// look at different parts still work at the same time.
+/// Those of some bits that can still matter, and the index of the one that comes first.
 #[lanes]
-fn search_group<L: Stacks, S: Search<L>>(
+fn shortlist<L: Lanes>(
     l: L,
-    context: &Context<L>,
-    world: &World<L>,
-    search: &S,
-    first: Uint<L>,
-    length: Uint<L>,
-    best: S::Best,
-) -> S::Best {
-    let address = |k: Uint<L>| context.parameters.placed_address(world.moment, first + k);
-    let reaches = |l: L, k: Uint<L>, best| {
-        search.reaches(Bounds::load(l, Buffer::Placed, address(k) + Instance::<L>::QUADS), best)
-    };
-    // The slots of `slots` that can still matter, and the nearest of them.
-    let plan = |l: L, slots: Uint<L>, best| {
-        let start = (slots, (Agenda::zero(), Float::from(f32::MAX)));
-        let (_, (agenda, _)) = l.repeat(
-            start,
-            |(left, _)| left.is_nonzero(),
-            |l, (left, (agenda, nearest))| {
-                let k = left.trailing_zeros();
-                let bit = 1 << k;
-                let (reached, order) = reaches(l, k, best);
-                let (next, nearest) =
-                    (reached & order.lt(nearest)).select((k, order), (agenda.next, nearest));
-                (
-                    left ^ bit,
-                    (Agenda { slots: reached.select(agenda.slots | bit, agenda.slots), next }, nearest),
-                )
-            },
-        );
-        agenda
-    };
-    let start = (plan(l, (1 << length) - 1, best), best);
-    let (_, best) = l.repeat(
+    bits: Uint<L>,
+    reaches: impl Fn(L, Uint<L>) -> (Mask<L>, Float<L>),
+) -> (Uint<L>, Uint<L>) {
+    let start = ([bits, 0.into()], (Uint::from(0), Float::from(f32::MAX)));
+    let ([_, kept], (first, _)) = l.repeat(
         start,
-        |(agenda, _)| agenda.slots.is_nonzero(),
-        |l, (Agenda { slots, next }, best)| {
-            let id = world.scene.instance_count + first + next;
-            let best = search_instance(l, search, Instance::load(l, Buffer::Placed, address(next)), id, best);
-            (plan(l, slots ^ (1 << next), best), best)
+        |([left, _], _)| left.is_nonzero(),
+        |l, ([left, kept], (first, least))| {
+            let k = left.trailing_zeros();
+            let (reached, order) = reaches(l, k);
+            let nearest = (reached & order.lt(least)).select((k, order), (first, least));
+            ([left ^ (1 << k), reached.select(kept | (1 << k), kept)], nearest)
         },
     );
-    best
+    (kept, first)
 }
 
 #[lanes]
@@ -160,8 +145,8 @@ fn search_instance<L: Stacks, S: Search<L>>(
     best: S::Best,
 ) -> S::Best {
     let tree = Tree::load(l, Buffer::Library, instance.tree);
-    let boxes = BoxTransform::new(instance.transform, tree.bounds);
-    descend(l, search, tree.root, best, search.reaches_within(boxes), |l, at, best| {
+    let reaches = search.reaches_within(BoxTransform::new(instance.transform, tree.bounds));
+    descend(l, search, tree.root, best, search.leaves(), reaches, |l, at, best| {
         let leaf = Leaf::load(l, Buffer::Library, at);
         let placed = Leaf { corners: leaf.corners.to_world(instance.transform), instance: id, ..leaf };
         (search.visit(l, placed, best), leaf.flags.has(leaf_flags::LAST))
@@ -177,14 +162,13 @@ struct Cursor<L: Lanes> {
 }
 
 /// Walks one tree, nearer child first. `visit` sees one record of a leaf and says whether it was the last.
-///
-/// Nodes and leaves have a loop each, so that a GPU's threads reconverge (Aila and Laine 2009).
 #[lanes]
 fn descend<L: Stacks, S: Search<L>>(
     l: L,
     search: &S,
     root: Uint<L>,
     best: S::Best,
+    leaves: Leaves,
     reaches: impl Fn(Bounds<L>, S::Best) -> (Mask<L>, Float<L>),
     visit: impl Fn(L, Uint<L>, S::Best) -> (S::Best, Mask<L>),
 ) -> S::Best {
@@ -194,42 +178,39 @@ fn descend<L: Stacks, S: Search<L>>(
     let pop =
         |l: L, stack: &L::Stack, depth: Uint<L>| Cursor { link: l.peek(stack, depth - 1), depth: depth - 1 };
 
-    let (_, best) = l.repeat(
-        (start, best),
-        |(at, _)| at.link.ne(END),
-        |l, (at, best)| {
-            let at = l.repeat(
-                at,
-                |at| at.link.lt(END),
-                |l, at| {
-                    let node = Node::load(l, Buffer::Library, at.link);
-                    let [(left, left_order), (right, right_order)] =
-                        each(node.bounds, |bounds| reaches(bounds, best));
-                    let right_first = right & (!left | right_order.lt(left_order));
-                    let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
-                    let depth = l.when(left & right, at.depth, |l| {
-                        l.poke(&mut stack, at.depth, later);
-                        at.depth + 1
-                    });
-                    l.when(!(left | right), Cursor { link, depth }, |l| pop(l, &stack, depth))
-                },
-            );
-            l.repeat(
-                (at, best),
-                |(at, _)| at.link.ge(LEAF),
-                |l, (at, best)| {
-                    let (best, last) = visit(l, at.link ^ LEAF, best);
-                    let next = l.when(last, Cursor { link: at.link + Leaf::<L>::QUADS, ..at }, |l| {
-                        pop(l, &stack, at.depth)
-                    });
-                    (
-                        Cursor { link: search.is_settled(best).select(Uint::from(END), next.link), ..next },
-                        best,
-                    )
-                },
-            )
-        },
-    );
+    let (_, best) = l.iterate((start, best), |l, (at, best)| {
+        let at = l.repeat(
+            at,
+            |at| at.link.lt(END),
+            |l, at| {
+                let node = Node::load(l, Buffer::Library, at.link);
+                let [(left, left_order), (right, right_order)] =
+                    each(node.bounds, |bounds| reaches(bounds, best));
+                let right_first = right & (!left | right_order.lt(left_order));
+                let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
+                let depth = l.when(left & right, at.depth, |l| {
+                    l.poke(&mut stack, at.depth, later);
+                    at.depth + 1
+                });
+                l.when(!(left | right), Cursor { link, depth }, |l| pop(l, &stack, depth))
+            },
+        );
+        let step = |l: L, (at, best): (Cursor<L>, S::Best)| {
+            l.outlined(|l| {
+                let (best, last) = visit(l, at.link ^ LEAF, best);
+                let next = l.when(last, Cursor { link: at.link + Leaf::<L>::QUADS, ..at }, |l| {
+                    pop(l, &stack, at.depth)
+                });
+                (Cursor { link: search.is_settled(best).select(Uint::from(END), next.link), ..next }, best)
+            })
+        };
+
+        let (at, best) = match leaves {
+            Leaves::InOwnLoop => l.repeat((at, best), |(at, _)| at.link.ge(LEAF), step),
+            Leaves::OneAtATime => l.when(at.link.ge(LEAF), (at, best), |l| step(l, (at, best))),
+        };
+        (at.link.ne(END), (at, best))
+    });
     best
 }
 
@@ -275,6 +256,11 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
     fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best {
         let (better, hit) = self.query.judge(l, self.context, self.world, &leaf, best.0);
         (hit, better & self.stop.settles(leaf.flags))
+    }
+
+    /// Shadow rays start deep within a kernel's loops.
+    fn leaves(&self) -> Leaves {
+        if self.stop == Stop::AnyOpaque { Leaves::OneAtATime } else { Leaves::InOwnLoop }
     }
 
     fn is_settled(&self, (_, settled): Self::Best) -> Mask<L> {

@@ -132,6 +132,12 @@ pub trait Lanes: Primitives {
         self.when(!condition, taken, otherwise)
     }
 
+    /// Applies `step` to the state, and again for as long as it says so. GPUs can nest more of these than of
+    /// loops that may not run at all.
+    fn iterate<T: State<Self>>(self, state: T, mut step: impl FnMut(Self, T) -> (Mask<Self>, T)) -> T {
+        self.repeat((Mask::from(true), state), |(again, _)| again, |l, (_, state)| step(l, state)).1
+    }
+
     /// Applies `step` to the state once for each index in `0..count`.
     fn fold<T: State<Self>>(
         self,

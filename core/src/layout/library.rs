@@ -22,7 +22,7 @@ pub struct Scene<L: Lanes> {
 pub struct Environment<L: Lanes> {
     /// The address of the [`Light`]s.
     pub lights: Uint<L>,
-    /// How many there are.
+    /// How many there are: one at least.
     pub light_count: Uint<L>,
     /// The address of a quad that holds a width and a height, before a quad for each texel; or `NONE`.
     pub panorama: Uint<L>,

@@ -29,6 +29,8 @@ pub struct Receiver<L: Lanes> {
     pub facing: Vec3<L>,
     /// Its triangle, which cannot shadow itself.
     pub hit: Hit<L>,
+    /// Whether light affects it.
+    pub lit: Mask<L>,
 }
 
 /// A light as seen from a point.
@@ -80,13 +82,13 @@ struct Shadow<L: Lanes> {
 impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
     /// The radiance that a point reflects from all the lights.
     pub(super) fn direct_light(&self, l: L, environment: &Environment<L>, receiver: &Receiver<L>) -> Vec3<L> {
-        l.fold(environment.light_count, Vec3::splat(0.0), |l, index, sum| {
+        let (_, sum) = l.iterate((Uint::from(0), Vec3::splat(0.0)), |l, (index, sum)| {
             let light = Light::load(l, Buffer::Library, environment.lights + index * Light::<L>::QUADS);
             let light = LightChange::apply(l, self.context, self.view, index, light);
             let source = Source::new(&light, receiver);
             let height =
                 source.direction.dot(receiver.facing).min(source.direction.dot(receiver.brdf.normal));
-            let shines = (height * source.illuminance.greatest()).tidy().gt(0.0);
+            let shines = receiver.lit & (height * source.illuminance.greatest()).tidy().gt(0.0);
             let mut reflected = l.when(shines, Vec3::splat(0.0), |_| {
                 receiver.brdf.eval(source.direction, source.angular_radius) * source.illuminance
             });
@@ -95,8 +97,9 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
                 reflected = casts_shadows
                     .select(reflected * self.visibility(l, &source, receiver, casts_shadows), reflected);
             }
-            sum + reflected
-        })
+            ((index + 1).lt(environment.light_count), (index + 1, sum + reflected))
+        });
+        sum
     }
 
     /// The share of a light that reaches a point, in the lanes where that is `wanted`.

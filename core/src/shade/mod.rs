@@ -59,7 +59,6 @@ struct Path<L: Lanes> {
     waiting: Branch<L>,
     mirrored: Mask<L>,
     layers: Uint<L>,
-    going: Mask<L>,
 }
 
 #[lanes]
@@ -96,11 +95,10 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             waiting: Branch { weight: Vec3::splat(0.0), hit },
             mirrored: false.into(),
             layers: 0.into(),
-            going: true.into(),
         };
         let translucent = self.fidelity >= Fidelity::High && self.context.features.translucency;
         let end = if translucent || self.context.features.mirrors {
-            l.repeat(start, |path| path.going, |l, path| self.advance(l, self.gather(l, path), &beam))
+            l.iterate(start, |l, path| self.advance(l, self.gather(l, path), &beam))
         } else {
             self.gather(l, start)
         };
@@ -162,8 +160,8 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         })
     }
 
-    /// Traces the current beam onward, or else the waiting one, or else ends the path.
-    fn advance(&self, l: L, mut path: Path<L>, camera_beam: &Beam<L>) -> Path<L> {
+    /// Traces the current beam onward, or else the waiting one, and says whether there was either.
+    fn advance(&self, l: L, mut path: Path<L>, camera_beam: &Beam<L>) -> (Mask<L>, Path<L>) {
         let is_bright = |branch: Branch<L>| branch.weight.greatest().ge(FAINT);
         if self.fidelity >= Fidelity::High && self.context.features.translucency {
             let resumed = Path { beam: *camera_beam, current: path.waiting, mirrored: false.into(), ..path };
@@ -176,6 +174,6 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             let query = Query { ray: Ray::new(path.beam.origin, path.beam.direction), start: last, far };
             self.tracer.trace(l, self.context, &self.view.world, &query, Stop::Nearest)
         });
-        Path { current: Branch { hit, ..path.current }, layers, going, ..path }
+        (going, Path { current: Branch { hit, ..path.current }, layers, ..path })
     }
 }

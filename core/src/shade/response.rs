@@ -97,12 +97,12 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         if let Some(atmosphere) = Atmosphere::of(l, self.context, self.view) {
             environment.ambient = environment.ambient * atmosphere.ambient;
         }
-        environment.light_count = lit.select(environment.light_count, 0);
+
         let open = contact.sample(l, material, Map::Occlusion).x;
         let albedo = diffuse * unmirrored + color * (metallic * (1.0 - polish));
         let ambient = environment.ambient * albedo * Float::from(1.0).lerp(open, material.occlusion_strength);
         let emitted = material.emissive * contact.sample(l, material, Map::Emissive);
-        let receiver = Receiver { brdf, origin: contact.lifted(), facing: contact.plane.facing, hit };
+        let receiver = Receiver { brdf, origin: contact.lifted(), facing: contact.plane.facing, hit, lit };
         let direct = l.outlined(|l| self.direct_light(l, &environment, &receiver));
         let radiance = lit.select(ambient + emitted + direct, color * (1.0 - glass));
         if !self.context.features.translucency {

@@ -3,7 +3,7 @@
 mod prune;
 mod tape;
 
-use crate::program::{Binary, Expression, Kind, MAX_NESTING, Phi, Program, Statement, Unary, Value, nesting};
+use crate::program::{Binary, Expression, Kind, MAX_NESTING, Phi, Program, Statement, Unary, Value};
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Float, Lanes, Mask, Primitives, Stacks, State, Uint, Zip};
 use bitray_core::layout::Buffer;
@@ -13,7 +13,7 @@ use tape::{Tape, with_tape};
 /// Records a kernel.
 pub fn record(kernel: Kernel) -> Program {
     let program = record_with(|l, index| kernel.run(l, index));
-    let depth = nesting(&program.body);
+    let depth = program.nesting(&program.body);
     assert!(depth <= MAX_NESTING, "{kernel:?} nests {depth} deep, which NVIDIA's compiler gets wrong");
     program
 }
