@@ -6,11 +6,11 @@ use crate::{Error, Input};
 use bitray_core::MAX_COORDINATE;
 use bitray_core::kernel::{Answer, Cast, CastRay, Kernel};
 use bitray_core::lanes::{Float, Host, Uint, Vec3};
-use bitray_core::layout::{Buffer, NONE, decode, encode};
+use bitray_core::layout::{Buffer, NONE, decode};
 use bitray_core::xyz::{self, Xyz};
 
-/// The most rays in one launch, which bounds the memory that a cast takes on the device.
-const CHUNK: usize = 1 << 20;
+/// The most rays in one launch, which keeps their records in the host's cache.
+const CHUNK: usize = 1 << 17;
 
 const HIT_WORDS: usize = Answer::<Host>::QUADS as usize * 4;
 
@@ -122,11 +122,12 @@ impl Renderer {
     }
 
     fn launch_cast(&mut self, cast: Cast, rays: &[Ray], words: usize) -> Result<(), Error> {
-        let quads: Vec<_> = rays.iter().flat_map(|ray| encode(record(ray))).collect();
-        self.queue.reserve(Buffer::Input, quads.len() * 4)?;
+        let records: Vec<_> = rays.iter().map(|ray| record(ray).quads().map(|quad| quad.map(|word| word.0))).collect();
+        let input = records.as_flattened().as_flattened();
+        self.queue.reserve(Buffer::Input, input.len())?;
         self.queue.reserve(Buffer::Answers, rays.len() * words)?;
-        self.queue.write(Buffer::Input, 0, quads.as_flattened())?;
-        self.run(Kernel::Cast(self.geometry_features(), cast), rays.len() as u32, self.parameters())
+        self.queue.write(Buffer::Input, 0, input)?;
+self.run(Kernel::Cast(self.geometry_features(), cast), rays.len() as u32, self.parameters())
     }
 
     /// The words that were downloaded for each ray.
