@@ -69,3 +69,16 @@ pub mod backend {
     #[cfg(not(target_arch = "wasm32"))]
     pub use bitray_oracle as oracle;
 }
+
+/// The manual's examples, run as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/moving-worlds.md")]
+    struct MovingWorlds;
+
+    #[doc = include_str!("../docs/randomisation.md")]
+    struct Randomisation;
+
+    #[doc = include_str!("../docs/sensors.md")]
+    struct Sensors;
+}

@@ -122,12 +122,13 @@ impl Renderer {
     }
 
     fn launch_cast(&mut self, cast: Cast, rays: &[Ray], words: usize) -> Result<(), Error> {
-        let records: Vec<_> = rays.iter().map(|ray| record(ray).quads().map(|quad| quad.map(|word| word.0))).collect();
+        let records: Vec<_> =
+            rays.iter().map(|ray| record(ray).quads().map(|quad| quad.map(|word| word.0))).collect();
         let input = records.as_flattened().as_flattened();
         self.queue.reserve(Buffer::Input, input.len())?;
         self.queue.reserve(Buffer::Answers, rays.len() * words)?;
         self.queue.write(Buffer::Input, 0, input)?;
-self.run(Kernel::Cast(self.geometry_features(), cast), rays.len() as u32, self.parameters())
+        self.run(Kernel::Cast(self.geometry_features(), cast), rays.len() as u32, self.parameters())
     }
 
     /// The words that were downloaded for each ray.
