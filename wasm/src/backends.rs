@@ -10,6 +10,11 @@ pub fn cpu(share: Share) -> Result<impl Backend, Error> {
 
 #[cfg(feature = "webgpu")]
 pub async fn webgpu() -> Result<impl Backend, Error> {
+    // wgpu panics anywhere else, such as in Node.
+    let is_global = |name: &str| js_sys::Reflect::has(&js_sys::global(), &name.into()) == Ok(true);
+    if !is_global("Window") && !is_global("WorkerGlobalScope") {
+        return Err(Error::Unavailable { backend: "webgpu", reason: "this is not a browser".into() });
+    }
     bitray_gpu::webgpu::WebGpu::open_async(0).await
 }
 
