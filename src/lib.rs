@@ -40,18 +40,18 @@ mod views;
 
 pub use bitray_core::{
     Camera, Element, Fidelity, FlowStatus, MAX_COORDINATE, Output, Outputs, PIXEL_VERSION, Pose, UnknownName,
-    ids, rng, xyz,
+    ids, packed, rng, xyz,
 };
 pub use bitray_cpu::InstructionSet;
 pub use bitray_engine::{
     All, AssetHandle, Atmosphere, Device, DeviceArray, DeviceInfo, Error, Flatten, Frame, FreeSpace, Input,
-    Lens, LibraryUsage, LightChange, Lines, Look, Motion, Noise, Placement, Ray, RayHit, RayTable,
-    RaysHandle, Renderer, RollingShutter, SceneHandle, Settings, Subject, Target, probe_direction,
+    Lens, LibraryUsage, LightChange, Lines, Look, Motion, Noise, PackedScene, Placement, Ray, RayHit,
+    RayTable, RaysHandle, Renderer, RollingShutter, SceneHandle, Settings, Subject, Target, probe_direction,
 };
 pub use bitray_scene::{
-    AlphaMode, Asset, Background, House, Image, Instance, Joint, Light, LightKind, Material, Mesh, Panorama,
-    Part, Scene, SceneError, Texture, Viewpoint, Wrap, asset_from_bytes, house, load_asset, load_scene,
-    quadrotor, robot_arm, scene_from_bytes,
+    AlphaMode, Asset, Background, House, Image, Instance, InstanceOutline, Joint, Light, LightKind, Material,
+    Mesh, Outline, Panorama, Part, Scene, SceneError, Texture, Viewpoint, Wrap, asset_from_bytes, house,
+    load_asset, load_scene, quadrotor, robot_arm, scene_from_bytes,
 };
 #[cfg(feature = "robots")]
 pub use bitray_scene::{

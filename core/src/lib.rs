@@ -10,6 +10,7 @@ extern crate self as bitray_core;
 
 pub mod bvh;
 pub mod camera;
+pub mod embedded;
 pub mod hit;
 pub mod ids;
 pub mod kernel;
@@ -17,11 +18,15 @@ pub mod lanes;
 pub mod layout;
 pub mod math;
 mod output;
+pub mod packed;
 mod pose;
+pub mod records;
 pub mod rng;
 pub mod screw;
 pub mod sensor;
+mod settings;
 pub mod shade;
+mod shutter;
 pub mod surface;
 pub mod trace;
 pub mod xyz;
@@ -29,6 +34,8 @@ pub mod xyz;
 pub use camera::Camera;
 pub use output::{Element, Fidelity, FlowStatus, Output, Outputs, UnknownName};
 pub use pose::Pose;
+pub use settings::{Settings, SettingsError};
+pub use shutter::{Lines, RollingShutter};
 
 /// The largest magnitude of a world coordinate, in metres.
 pub const MAX_COORDINATE: f32 = 16_777_216.0;

@@ -6,6 +6,7 @@ use crate::{Error, RayTable, RaysHandle};
 use bitray_core::kernel::{Kernel, Parameters, self_test};
 use bitray_core::lanes::{Host, State, Uint};
 use bitray_core::layout::Buffer;
+use bitray_core::packed::Packed;
 use bitray_scene::{Asset, Scene};
 use std::fmt;
 use std::sync::Arc;
@@ -80,7 +81,12 @@ impl Device {
         SceneHandle::load(&self.store, scene, flatten)
     }
 
-    /// Likewise for an asset, which any renderer on this device can then spawn.
+    /// Uploads a [`PackedScene`](crate::PackedScene), or a [`Packed`] in the caller's memory, with no build.
+    pub fn load_packed<'a>(&self, packed: impl Into<Packed<'a>>) -> Result<SceneHandle, Error> {
+        SceneHandle::load_packed(&self.store, packed.into())
+    }
+
+    /// Like [`load`](Self::load) for an asset, which any renderer on this device can then spawn.
     pub fn load_asset(&self, asset: &Asset) -> Result<AssetHandle, Error> {
         AssetHandle::load(&self.store, asset)
     }

@@ -1,5 +1,6 @@
 //! What can go wrong.
 
+use bitray_core::SettingsError;
 use bitray_scene::SceneError;
 
 /// Why a request could not be met. Unless it says otherwise, the request changed nothing.
@@ -9,6 +10,15 @@ pub enum Error {
     /// A scene or asset cannot be loaded or rendered.
     #[error(transparent)]
     Scene(#[from] SceneError),
+
+    /// A packed scene cannot be read or made.
+    #[error("{subject}: {problem}")]
+    Packed {
+        /// Its file, if it has one.
+        subject: String,
+        /// What is wrong.
+        problem: String,
+    },
 
     /// A backend has no device here.
     #[error("the {backend} backend is not available: {reason}")]
@@ -136,6 +146,24 @@ pub enum Error {
     /// A request does not fit the renderer's settings or state.
     #[error("{0}")]
     Unsupported(&'static str),
+}
+
+impl From<SettingsError> for Error {
+    fn from(error: SettingsError) -> Self {
+        let (name, value, requirement) = match error {
+            SettingsError::Count { name, value, least, most } => {
+                (name, value.to_string(), format!("from {least} to {most}"))
+            }
+            SettingsError::Number { name, value, requirement } => {
+                (name, value.to_string(), requirement.into())
+            }
+            SettingsError::Clip { near, far } => {
+                ("the far clip", far.to_string(), format!("beyond the near clip, {near}"))
+            }
+            SettingsError::Unsupported(reason) => return Self::Unsupported(reason),
+        };
+        Self::OutOfRange { name, value, requirement }
+    }
 }
 
 impl Error {

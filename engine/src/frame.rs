@@ -87,7 +87,7 @@ impl<'a> Frame<'a> {
 
     /// An output's shape as an array of its [elements](Output::element).
     pub fn shape(&self, output: Output) -> Vec<usize> {
-        self.settings.shape(output, self.cameras(output).len())
+        self.settings.shape(output, self.cameras(output).len()).collect()
     }
 
     /// The 64-bit XXH3 hash of an output's bytes.

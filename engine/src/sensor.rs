@@ -109,64 +109,6 @@ impl Lens {
     }
 }
 
-/// A shutter that exposes an image line by line, between the cameras and poses at shutter open and close.
-///
-/// Each line's labels are those at the end of its own exposure, so they stay aligned with its colour.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RollingShutter {
-    /// Which lines it reads out.
-    pub lines: Lines,
-    /// The number of moments at which the world is placed; each sample takes the nearest. With one for each
-    /// line and no blur, every line is exact. Memory grows with this times the number of cameras and slots.
-    pub steps: u32,
-    /// The share of the time from open to close that the readout takes. Each line is exposed for the rest, so
-    /// this is below 1 with blur samples and 1 without.
-    pub readout: f32,
-}
-
-/// The order of a [`RollingShutter`]'s readout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lines {
-    /// From the left, as a spinning lidar does.
-    Columns,
-    /// From the top, as a camera does.
-    Rows,
-}
-
-impl RollingShutter {
-    /// The most steps.
-    pub const MAX_STEPS: u32 = 1 << 15;
-
-    /// One instant for each row of an image of this height.
-    pub fn rows(height: u32) -> Self {
-        Self { lines: Lines::Rows, steps: height, readout: 1.0 }
-    }
-
-    /// One instant for each column of an image of this width.
-    pub fn columns(width: u32) -> Self {
-        Self { lines: Lines::Columns, steps: width, readout: 1.0 }
-    }
-
-    pub(crate) fn validate(&self, blur: u32) -> Result<(), Error> {
-        let steps = blur.max(1)..=Self::MAX_STEPS;
-        Error::require(
-            steps.contains(&self.steps),
-            "the rolling shutter's steps",
-            self.steps,
-            format_args!("from {} to {}", steps.start(), steps.end()),
-        )?;
-        match blur {
-            0 => Error::require(self.readout == 1.0, "the readout", self.readout, "1 without blur samples"),
-            _ => Error::require(
-                (1e-6..1.0).contains(&self.readout),
-                "the readout",
-                self.readout,
-                "between 0 and 1 with blur samples",
-            ),
-        }
-    }
-}
-
 /// A camera's noise. The default is none.
 ///
 /// Colour noise is added in linear light, after exposure. Range noise moves `depth`, `range` and both point

@@ -239,7 +239,7 @@ impl Renderer {
     fn layout(&self, output: &str) -> Outcome<(Vec<u32>, Vec<usize>, &'static str)> {
         let (output, steps) = (parse(output)?, self.steps()?);
         let cameras: Vec<_> = steps.renderer.cameras_with(output).collect();
-        let shape = steps.renderer.settings().shape(output, cameras.len());
+        let shape = steps.renderer.settings().shape(output, cameras.len()).collect();
         let dtype = match output.element() {
             bitray::Element::U8 => "uint8",
             bitray::Element::U32 => "uint32",

@@ -1,6 +1,6 @@
 //! Things that move: trees of rigid parts.
 
-use crate::Instance;
+use crate::{Instance, Joint};
 use bitray_core::Pose;
 
 /// A tree of rigid parts, such as a robot. Placed in an overlay, each part takes one slot.
@@ -55,22 +55,4 @@ impl From<Instance> for Part {
     fn from(visual: Instance) -> Self {
         Self { name: visual.name.clone(), visual: Some(visual), ..Self::default() }
     }
-}
-
-/// How a part moves against its parent. Axes are in the part's frame, and need not have unit length.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Joint {
-    /// Not at all.
-    #[default]
-    Fixed,
-    /// It turns right-handedly, by a coordinate in radians.
-    Revolute {
-        /// The axis that it turns about.
-        axis: [f32; 3],
-    },
-    /// It slides, by a coordinate in metres.
-    Prismatic {
-        /// The way that it slides.
-        axis: [f32; 3],
-    },
 }

@@ -12,6 +12,7 @@ mod light;
 mod load;
 mod material;
 mod mesh;
+mod outline;
 mod primitives;
 #[cfg(feature = "robots")]
 mod robot;
@@ -19,15 +20,17 @@ mod scene;
 mod srgb;
 mod validate;
 
-pub use asset::{Asset, Joint, Part};
+pub use asset::{Asset, Part};
+pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind};
 pub use builtin::{House, house, quadrotor, robot_arm};
 pub use error::SceneError;
-pub use light::{Background, Light, LightKind, Panorama};
+pub use light::{Background, Panorama};
 #[cfg(feature = "robots")]
 pub use load::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
 pub use load::{asset_from_bytes, has_address_space, load_asset, load_scene, scene_from_bytes};
-pub use material::{AlphaMode, Image, Material, Texture, Wrap};
+pub use material::{Image, Material, Texture, Wrap};
 pub use mesh::Mesh;
+pub use outline::{InstanceOutline, Outline};
 #[cfg(feature = "robots")]
 pub use robot::{Coupling, Robot, RobotJoint};
 pub use scene::{Instance, Scene, Viewpoint};

@@ -1,5 +1,7 @@
 //! Materials, textures and images, after glTF's metallic-roughness model.
 
+use crate::AlphaMode;
+use bitray_core::records::{Factors, MAX_IMAGE_SIDE};
 use std::sync::Arc;
 
 /// How a surface looks. Colours are linear RGB.
@@ -51,6 +53,33 @@ impl Material {
         Self { base_color_texture: Some(texture.into()), ..Self::default() }
     }
 
+    /// All of it but its textures.
+    pub fn factors(&self) -> Factors {
+        let Self {
+            base_color,
+            metallic,
+            roughness,
+            normal_scale,
+            occlusion_strength,
+            emissive,
+            transmission,
+            alpha_mode,
+            unlit,
+            ..
+        } = *self;
+        Factors {
+            base_color,
+            metallic,
+            roughness,
+            normal_scale,
+            occlusion_strength,
+            emissive,
+            transmission,
+            alpha_mode,
+            unlit,
+        }
+    }
+
     /// The textures that it has.
     pub fn textures(&self) -> impl Iterator<Item = &Texture> {
         let slots = [
@@ -84,20 +113,6 @@ impl Default for Material {
             unlit: false,
         }
     }
-}
-
-/// What a material's alpha means.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum AlphaMode {
-    /// Nothing.
-    Opaque,
-    /// The surface has a hole, in every output, where alpha is below the cutoff.
-    Mask {
-        /// The least alpha that is solid.
-        cutoff: f32,
-    },
-    /// Alpha is opacity for colour and shadows. The surface is solid to depth and labels.
-    Blend,
 }
 
 /// An image, and how it lies on a mesh.
@@ -152,7 +167,7 @@ pub struct Image {
 
 impl Image {
     /// The longest side that an image may have.
-    pub const MAX_SIDE: u32 = 1 << 15;
+    pub const MAX_SIDE: u32 = MAX_IMAGE_SIDE;
 
     /// An image whose texel at column `x` and row `y` is `texel(x, y)`.
     pub fn from_fn(width: u32, height: u32, mut texel: impl FnMut(u32, u32) -> [u8; 4]) -> Self {

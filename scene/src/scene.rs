@@ -40,13 +40,16 @@ impl Scene {
     ///
     /// It holds each mesh's own box, so it is loose around meshes that are turned off the axes.
     pub fn bounds(&self) -> Option<[[f32; 3]; 2]> {
+        self.instance_bounds().flatten().reduce(bounds::union)
+    }
+
+    /// The same for each instance.
+    pub(crate) fn instance_bounds(&self) -> impl Iterator<Item = Option<bounds::Bounds>> {
         let mut known = HashMap::new();
-        let solid = self.instances.iter().filter(|instance| !instance.mesh.triangles.is_empty());
-        let boxes = solid.filter_map(|Instance { mesh, transform, .. }| {
+        self.instances.iter().map(move |Instance { mesh, transform, .. }| {
             let local = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| bounds::of_points(&mesh.positions));
-            local.map(|local| bounds::transformed(local, transform))
-        });
-        boxes.reduce(bounds::union)
+            local.filter(|_| !mesh.triangles.is_empty()).map(|local| bounds::transformed(local, transform))
+        })
     }
 }
 
@@ -121,11 +124,12 @@ impl Instance {
 }
 
 /// A place to look from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Viewpoint {
     /// A name for people.
     pub name: String,
     /// The camera's rigid pose; it looks along its +X axis, with +Z up in the image.
+    #[serde(with = "crate::outline::PoseRows")]
     pub pose: Pose,
     /// The vertical field of view, in degrees.
     pub vertical_fov: f32,

@@ -3,7 +3,7 @@
 use super::sensor::SensorArguments;
 use anyhow::{Context, Result};
 use bitray::xyz::Xyz;
-use bitray::{Backend, Fidelity, InstructionSet, MAX_COORDINATE, Options, Output, Scene, Settings};
+use bitray::{Backend, Fidelity, InstructionSet, MAX_COORDINATE, Options, Output, Settings};
 use clap::builder::RangedI64ValueParser;
 use clap::{Args, Parser};
 use std::path::PathBuf;
@@ -28,6 +28,23 @@ pub enum Command {
     Devices,
     /// Describe a scene
     Info(SceneArguments),
+    /// Build a scene into a .bitray file, which opens with no build and renders from flash
+    Pack(PackArguments),
+}
+
+#[derive(Args)]
+pub struct PackArguments {
+    #[command(flatten)]
+    pub scene: SceneArguments,
+    /// The file to write [default: the scene's name with .bitray, in the current folder]
+    #[arg(long, value_name = "F")]
+    pub out: Option<PathBuf>,
+    /// Keep one copy of each repeated mesh, which is smaller and slower
+    #[arg(long)]
+    pub instanced: bool,
+    /// An equirectangular .hdr or .exr panorama for the background
+    #[arg(long, value_name = "FILE")]
+    pub environment: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -70,7 +87,7 @@ pub struct JobArguments {
 
 #[derive(Args)]
 pub struct SceneArguments {
-    /// A glTF, OBJ, STL, PLY, Collada or URDF file [default: the built-in house]
+    /// A glTF, OBJ, STL, PLY, Collada, URDF or .bitray file [default: the built-in house]
     #[arg(value_name = "SCENE")]
     pub path: Option<PathBuf>,
     /// Chooses the built-in house, the default cameras and the noise
@@ -159,10 +176,6 @@ pub struct DeviceArguments {
 }
 
 impl SceneArguments {
-    pub fn load(&self) -> Result<Scene> {
-        Ok(self.path.as_ref().map_or_else(|| Ok(bitray::house(self.seed)), bitray::load_scene)?)
-    }
-
     pub fn name(&self) -> String {
         self.path.as_ref().map_or_else(|| "the built-in house".into(), |path| path.display().to_string())
     }

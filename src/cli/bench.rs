@@ -75,7 +75,7 @@ fn report(job: &Job, arguments: &BenchArguments, timing: &Timing, coverage: Opti
             "frames": timing.frames,
             "seconds": timing.seconds,
             "threads": rayon::current_num_threads(),
-            "triangles": job.scene.triangle_count(),
+            "triangles": job.scene.triangles,
             "overlay_parts": arguments.overlays,
             "overlay_coverage": coverage,
             "settings": manifest::settings(job, &arguments.job),

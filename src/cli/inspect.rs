@@ -1,11 +1,11 @@
 //! `bitray devices` and `bitray info`.
 
 use super::arguments::SceneArguments;
+use super::source::Source;
 use super::terminal::{count, say};
 use anyhow::Result;
-use bitray::{Available, Backend, Error, Instance, Listing, Material, Options};
-use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
+use bitray::{Available, Backend, Error, Listing, Options};
+use std::collections::BTreeSet;
 
 pub fn devices() -> Result<()> {
     for Listing { backend, devices } in bitray::devices() {
@@ -34,21 +34,17 @@ fn describe(Available { info, options }: &Available) -> String {
 }
 
 pub fn scene(arguments: &SceneArguments) -> Result<()> {
-    let scene = arguments.load()?;
-    let instances = || scene.instances.iter();
-    let meshes: HashSet<_> = instances().map(|instance| Arc::as_ptr(&instance.mesh)).collect();
-    let textures = instances().flat_map(|instance| instance.materials.iter()).flat_map(Material::textures);
-    let images: HashSet<_> = textures.map(|texture| Arc::as_ptr(&texture.image)).collect();
-    let classes: BTreeSet<_> = instances().map(|&Instance { class, .. }| class).collect();
+    let scene = Source::read(arguments, None)?.outline();
+    let classes: BTreeSet<_> = scene.instances.iter().map(|instance| instance.class).collect();
     let class =
         |id: &u32| scene.class_names.get(id).map_or_else(|| id.to_string(), |name| format!("{id} {name}"));
     let rows = [
         ("scene", arguments.name()),
         ("instances", scene.instances.len().to_string()),
-        ("meshes", meshes.len().to_string()),
-        ("triangles", scene.triangle_count().to_string()),
-        ("images", images.len().to_string()),
-        ("lights", scene.lights.len().to_string()),
+        ("meshes", scene.meshes.to_string()),
+        ("triangles", scene.triangles.to_string()),
+        ("images", scene.images.to_string()),
+        ("lights", scene.lights.to_string()),
         ("bounds", scene.bounds().map_or("none".into(), |[low, high]| format!("{low:?} to {high:?} m"))),
         ("viewpoints", list(scene.viewpoints.iter().map(|view| format!("\"{}\"", view.name)))),
         ("classes", list(classes.iter().map(class))),

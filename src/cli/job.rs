@@ -1,13 +1,14 @@
 //! What `render` and `bench` have in common: a scene on a device, cameras and settings.
 
 use super::arguments::{CameraArguments, JobArguments};
+use super::source::Source;
 use super::{npy, terminal};
 use anyhow::{Result, ensure};
 use bitray::backend::host;
 use bitray::xyz::{self, Xyz};
 use bitray::{
-    Background, Camera, Device, Error, Framing, Lens, Motion, Noise, Output, Outputs, Panorama, Pose,
-    Renderer, Scene, SceneHandle, Settings,
+    Camera, Device, Error, Framing, Lens, Motion, Noise, Outline, Output, Outputs, Pose, Renderer,
+    SceneHandle, Settings,
 };
 use std::ops::Range;
 use std::path::PathBuf;
@@ -26,7 +27,7 @@ pub struct Defaults {
 
 pub struct Job {
     pub device: Device,
-    pub scene: Scene,
+    pub scene: Outline,
     pub handle: SceneHandle,
     /// How long [`Device::load`] took.
     pub build_time: Duration,
@@ -62,23 +63,21 @@ impl Job {
         check_memory(&settings, &device)?;
         let lens = sensor.lens.load(&device, &settings)?;
         progress.set_message("loading the scene");
-        let mut scene = arguments.scene.load()?;
-        if let Some(path) = &images.environment {
-            scene.background = Background::Equirectangular(Panorama::load(path)?.into());
-        }
+        let source = Source::read(&arguments.scene, images.environment.as_deref())?;
         progress.set_message("building trees");
         let start = Instant::now();
-        let handle = device.load(&scene)?;
+        let handle = source.load(&device)?;
         let build_time = start.elapsed();
 
         progress.set_message("placing cameras");
+        let scene = source.outline();
         let aspect = settings.width as f32 / settings.height as f32;
         let framing = Framing { count: count as usize, aspect, fov: wanted.fov, seed: arguments.scene.seed };
         let cameras = match (given, wanted.eye) {
             (Some(given), _) => given,
             (None, Some(eye)) => vec![sensor.lens.fit(camera_at(eye, wanted, &scene, &framing)?)?],
             (None, None) => {
-                let placed = bitray::default_cameras(&scene, &handle, &framing)?;
+                let placed = framing.cameras(&scene, &handle)?;
                 placed.into_iter().map(|camera| sensor.lens.fit(camera)).collect::<Result<_>>()?
             }
         };
@@ -193,7 +192,7 @@ fn check_memory(settings: &Settings, device: &Device) -> Result<(), Error> {
     Ok(())
 }
 
-fn camera_at(eye: Xyz, wanted: &CameraArguments, scene: &Scene, framing: &Framing) -> Result<Camera> {
+fn camera_at(eye: Xyz, wanted: &CameraArguments, scene: &Outline, framing: &Framing) -> Result<Camera> {
     let middle = || scene.bounds().map(|[low, high]| xyz::scale(xyz::add(low, high), 0.5));
     let ahead = || xyz::add(eye, [1.0, 0.0, 0.0]);
     let target = wanted.look_at.or_else(|| middle().filter(|&middle| middle != eye)).unwrap_or_else(ahead);

@@ -9,8 +9,10 @@ mod job;
 mod lens;
 mod manifest;
 mod npy;
+mod pack;
 mod render;
 mod sensor;
+mod source;
 mod terminal;
 mod verify;
 
@@ -42,6 +44,7 @@ fn run(command: Command) -> Result<()> {
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Devices => inspect::devices(),
+        Command::Pack(arguments) => pack::run(&arguments),
         Command::Info(arguments) => inspect::scene(&arguments),
     }
 }

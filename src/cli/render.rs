@@ -115,9 +115,7 @@ fn save_cameras(job: &Job, folder: &mut Folder) -> Result<()> {
 fn report(job: &Job, arguments: &RenderArguments) -> Result<()> {
     let scene = arguments.job.scene.name();
     terminal::say(format_args!("Rendered {} in {scene} on {}.", job.describe(), job.device.info()))?;
-    if !job.scene.ignored.is_empty() {
-        terminal::say(format_args!("Left out of the scene: {}.", job.scene.ignored.join("; ")))?;
-    }
+    terminal::say_left_out(&job.scene)?;
     terminal::say("The pictures, each beside its .npy array:")?;
     let picture = |output| arguments.out.join(manifest::preview_file(output));
     job.settings

@@ -47,3 +47,12 @@ pub fn count(number: impl Display, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
+
+/// Names what the loader left out of a scene, if anything.
+pub fn say_left_out(scene: &bitray::Outline) -> Result<()> {
+    if scene.ignored.is_empty() {
+        Ok(())
+    } else {
+        say(format_args!("Left out of the scene: {}.", scene.ignored.join("; ")))
+    }
+}

@@ -4,7 +4,7 @@ mod indoors;
 mod orbit;
 
 use crate::xyz::Xyz;
-use crate::{Camera, Error, Output, Pose, Ray, RayHit, Renderer, Scene, SceneHandle, Settings};
+use crate::{Camera, Error, Outline, Output, Pose, Ray, RayHit, Renderer, Scene, SceneHandle, Settings};
 
 /// The field of view along an image's longer side, in degrees, indoors and from an orbit.
 const ROOM_FOV: f32 = 80.0;
@@ -45,6 +45,26 @@ impl Framing {
         self.camera_with(pose, scale_fov(longer_side, self.aspect.min(1.0)))
     }
 
+    /// The [`default_cameras`] of a scene of which only the outline is at hand, such as a packed one.
+    pub fn cameras(&self, scene: &Outline, handle: &SceneHandle) -> Result<Vec<Camera>, Error> {
+        if !self.camera(Pose::IDENTITY, OBJECT_FOV).is_valid() {
+            return Err(Error::Unsupported("that field of view and aspect ratio make no valid camera"));
+        }
+        let settings =
+            Settings { width: 1, height: 1, outputs: [Output::Depth].into(), ..Settings::default() };
+        let scout = &mut Renderer::new(handle, settings)?;
+        let mut cameras = own_cameras(scene, scout, self)?;
+        if cameras.len() < self.count {
+            let (subject, missing) = (orbit::subject(scene), self.count - cameras.len());
+            match indoors::Rooms::find(scout, subject, self.seed)? {
+                Some(rooms) => cameras.extend(rooms.cameras(scout, self, missing)?),
+                None => cameras.extend((0..missing).map(|index| orbit::camera(subject, self, index))),
+            }
+        }
+        cameras.truncate(self.count);
+        Ok(cameras)
+    }
+
     fn camera_with(&self, pose: Pose, horizontal_fov: f32) -> Camera {
         Camera::from_fov(pose, self.fov.unwrap_or(horizontal_fov), self.aspect)
     }
@@ -66,24 +86,10 @@ impl Framing {
 /// # Ok::<(), bitray::Error>(())
 /// ```
 pub fn default_cameras(scene: &Scene, handle: &SceneHandle, framing: &Framing) -> Result<Vec<Camera>, Error> {
-    if !framing.camera(Pose::IDENTITY, OBJECT_FOV).is_valid() {
-        return Err(Error::Unsupported("that field of view and aspect ratio make no valid camera"));
-    }
-    let settings = Settings { width: 1, height: 1, outputs: [Output::Depth].into(), ..Settings::default() };
-    let scout = &mut Renderer::new(handle, settings)?;
-    let mut cameras = own_cameras(scene, scout, framing)?;
-    if cameras.len() < framing.count {
-        let (subject, missing) = (orbit::subject(scene), framing.count - cameras.len());
-        match indoors::Rooms::find(scout, subject, framing.seed)? {
-            Some(rooms) => cameras.extend(rooms.cameras(scout, framing, missing)?),
-            None => cameras.extend((0..missing).map(|index| orbit::camera(subject, framing, index))),
-        }
-    }
-    cameras.truncate(framing.count);
-    Ok(cameras)
+    framing.cameras(&scene.outline(), handle)
 }
 
-fn own_cameras(scene: &Scene, scout: &mut Renderer, framing: &Framing) -> Result<Vec<Camera>, Error> {
+fn own_cameras(scene: &Outline, scout: &mut Renderer, framing: &Framing) -> Result<Vec<Camera>, Error> {
     let cameras = scene.viewpoints.iter().map(|view| {
         framing.camera_with(view.pose, scale_fov(view.vertical_fov, framing.aspect).min(WIDEST_FOV))
     });

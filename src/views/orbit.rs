@@ -2,7 +2,7 @@
 
 use super::{Framing, GOLDEN_ANGLE, OBJECT_FOV, facing, heading};
 use crate::xyz::{self, Xyz};
-use crate::{Camera, Instance, MAX_COORDINATE, Scene};
+use crate::{Camera, MAX_COORDINATE, Outline};
 use std::array::from_fn;
 
 /// The first view is from the front of a glTF model (-Y), a little to its side.
@@ -21,21 +21,15 @@ const GROUND: f32 = 6.0;
 const MARGIN: f32 = 0.06;
 
 /// The box around what is worth seeing: the scene without a vast ground plane, or a metre cube if it is empty.
-pub fn subject(scene: &Scene) -> [Xyz; 2] {
+pub fn subject(scene: &Outline) -> [Xyz; 2] {
     let Some(all) = scene.bounds() else { return [[-0.5; 3], [0.5; 3]] };
     let size = |[low, high]: [Xyz; 2]| xyz::sub(high, low);
     let width = xyz::reach(size(all));
     if size(all)[2] * GROUND > width {
         return all;
     }
-    let bounds =
-        |instances: &mut dyn Iterator<Item = &Instance>| instances.cloned().collect::<Scene>().bounds();
-    let is_ground = |instance: &Instance| {
-        bounds(&mut [instance].into_iter())
-            .map(size)
-            .is_some_and(|[x, y, z]| x.max(y) > width / 2.0 && z * GROUND * GROUND < x.min(y))
-    };
-    let rest = bounds(&mut scene.instances.iter().filter(|instance| !is_ground(instance)));
+    let is_ground = |[x, y, z]: Xyz| x.max(y) > width / 2.0 && z * GROUND * GROUND < x.min(y);
+    let rest = scene.bounds_of(|&bounds| !is_ground(size(bounds)));
     rest.filter(|&rest| xyz::reach(size(rest)) * GROUND < width).unwrap_or(all)
 }
 

@@ -4,6 +4,7 @@ mod commands;
 mod errors;
 mod folder;
 mod machines;
+mod pack;
 mod render;
 mod sensors;
 mod workspace;

@@ -2,7 +2,9 @@
 
 mod conformance;
 mod determinism;
+mod firmware;
 mod opening;
+mod packed;
 mod previews;
 mod scenes;
 mod views;

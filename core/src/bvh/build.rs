@@ -3,9 +3,10 @@
 //! Each subtree works on its own part of that memory, and bins only take minima, maxima and counts. So
 //! the tree is the same however the work is shared among threads.
 
-use super::{Bounds, END, LEAF, MAX_DEPTH, Node};
+use super::{Bounds, END, FIRST_NODE, LEAF, MAX_DEPTH, Node, Tree};
 use crate::lanes::{Host, Uint, Vec3};
 use crate::layout::{Quad, encode};
+use crate::records::put;
 use crate::xyz::Xyz;
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -31,7 +32,7 @@ pub struct Extent {
 }
 
 impl Extent {
-    const EMPTY: Self = Self { low: [f32::MAX; 4], high: [f32::MIN; 4] };
+    pub(crate) const EMPTY: Self = Self { low: [f32::MAX; 4], high: [f32::MIN; 4] };
 
     /// The box between two finite corners.
     #[inline]
@@ -39,8 +40,14 @@ impl Extent {
         Self { low: [a, b, c, 0.0], high: [x, y, z, 0.0] }
     }
 
+    /// Likewise, from the lanes of the host.
     #[inline]
-    fn union(self, other: Self) -> Self {
+    pub(crate) fn between((low, high): (Vec3<Host>, Vec3<Host>)) -> Self {
+        Self::new(low.into(), high.into())
+    }
+
+    #[inline]
+    pub(crate) fn union(self, other: Self) -> Self {
         Self {
             low: from_fn(|k| if self.low[k] < other.low[k] { self.low[k] } else { other.low[k] }),
             high: from_fn(|k| if self.high[k] > other.high[k] { self.high[k] } else { other.high[k] }),
@@ -81,6 +88,14 @@ pub struct Item {
     pub extent: Extent,
     /// The caller's name for it.
     pub id: u32,
+}
+
+impl Item {
+    /// An item within a least and a greatest corner.
+    #[inline]
+    pub fn new(id: u32, corners: (Vec3<Host>, Vec3<Host>)) -> Self {
+        Self { extent: Extent::between(corners), id }
+    }
 }
 
 /// A run of items, and how it divides.
@@ -136,6 +151,25 @@ pub fn build<'a, F: Fork>(items: &'a mut [Item], splits: &'a mut [Split], leaf_i
 }
 
 impl Built<'_> {
+    /// The quads from its [`Tree`] to the end of its nodes.
+    pub fn nodes_end(&self) -> usize {
+        FIRST_NODE as usize + self.node_count * Node::<Host>::QUADS as usize
+    }
+
+    /// Writes its [`Tree`] at the start of `quads`, and then the nodes as [`write`](Self::write) does.
+    pub fn write_tree(
+        &self,
+        address: u32,
+        quads: &mut [Quad],
+        mut leaf: impl FnMut(Range<usize>) -> u32,
+    ) -> Tree<Host> {
+        let root = self.write(&mut quads[FIRST_NODE as usize..], address + FIRST_NODE, &mut leaf);
+        let bounds = if self.items.is_empty() { Bounds::empty() } else { self.extent.bounds() };
+        let tree = Tree { bounds, root: Uint(root) };
+        put(quads, tree);
+        tree
+    }
+
     /// Writes the nodes, depth first, into `quads`, whose address is `address`, and returns the root's link.
     ///
     /// `leaf` gets each leaf's run of [`items`](Self::items), in order, and returns its address or id.

@@ -23,6 +23,9 @@ pub const LEAF: u32 = 1 << 31;
 /// No path from a root to a leaf passes more nodes than this, whatever the geometry.
 pub const MAX_DEPTH: usize = 47;
 
+/// The most triangles in a leaf.
+pub const LEAF_TRIANGLES: usize = 4;
+
 /// A box grows by this share of its largest coordinate, and a walk adds the same share of its origin's.
 ///
 /// Together they exceed the hit test's [`PAD`] with room for the rounding of both the test and the walk,

@@ -6,6 +6,7 @@ mod image;
 mod labels;
 mod overlays;
 mod parameters;
+mod plan;
 pub mod self_test;
 mod views;
 
@@ -13,6 +14,7 @@ pub use cast::{Answer, Cast, CastRay, cast, probes};
 pub use image::{Film, FirstHit, Image, Pixel, Sample};
 pub use overlays::{is_valid_joint, is_valid_pose, is_valid_scale};
 pub use parameters::{BLOCK, Parameters};
+pub use plan::probe_direction;
 
 use crate::Outputs;
 use crate::bvh::Walker;

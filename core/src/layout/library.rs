@@ -1,6 +1,6 @@
 //! The records of [`Buffer::Library`](super::Buffer::Library). Trees are in [`bvh`](crate::bvh).
 
-use crate::lanes::{Affine, Float, Lanes, State, Uint, Vec3};
+use crate::lanes::{Affine, Float, Host, Lanes, State, Uint, Vec3};
 
 /// The static geometry of a scene. Its [`Environment`] follows it.
 #[derive(Clone, Copy, State)]
@@ -231,3 +231,6 @@ pub struct Part<L: Lanes> {
     /// The unit axis that it slides along, or zero.
     pub slide_axis: Vec3<L>,
 }
+
+/// The distance in quads from one [`Part`] to the next.
+pub const PART_STRIDE: u32 = Part::<Host>::QUADS + Instance::<Host>::QUADS;

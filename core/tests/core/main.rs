@@ -2,6 +2,7 @@
 
 mod builder;
 mod camera;
+mod embedded;
 mod hit;
 mod ids;
 mod math;

@@ -2,13 +2,10 @@
 
 use super::store::{Block, Store};
 use super::visuals::{self, Visual};
-use super::words::{tidy_pose, tidy3};
 use crate::Error;
 use bitray_core::kernel::Features;
-use bitray_core::lanes::{Host, State, Uint};
-use bitray_core::layout::{self, Instance, NONE, encode};
-use bitray_core::xyz;
-use bitray_scene::{Asset, Joint, Part};
+use bitray_core::layout::{self, Instance, PART_STRIDE, encode};
+use bitray_scene::{Asset, Joint};
 use std::fmt;
 use std::sync::Arc;
 
@@ -31,9 +28,10 @@ impl AssetHandle {
 
         let (mut records, mut shown) = (Vec::new(), visuals.iter().map(Visual::record));
         for part in &asset.parts {
-            let unseen = Instance { tree: Uint(NONE), ..State::zero() };
-            records.extend(encode(part_record(part)));
-            records.extend(encode(part.visual.as_ref().and_then(|_| shown.next()).unwrap_or(unseen)));
+            records.extend(encode(layout::Part::new(part.parent, part.origin, part.joint)));
+            records.extend(encode(
+                part.visual.as_ref().and_then(|_| shown.next()).unwrap_or_else(Instance::unseen),
+            ));
         }
         let own = Features { overlays: true, ..Features::default() };
         let moving = asset.parts.iter().zip(0..).filter(|(part, _)| part.joint != Joint::Fixed);
@@ -56,7 +54,7 @@ impl AssetHandle {
     }
 
     pub(crate) fn part_address(&self, part: u32) -> u32 {
-        self.block.address() + part * (layout::Part::<Host>::QUADS + Instance::<Host>::QUADS)
+        self.block.address() + part * PART_STRIDE
     }
 
     pub(crate) fn store(&self) -> &Arc<Store> {
@@ -68,15 +66,4 @@ impl fmt::Debug for AssetHandle {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("AssetHandle").field("part_count", &self.part_count).finish_non_exhaustive()
     }
-}
-
-fn part_record(part: &Part) -> layout::Part<Host> {
-    let [turn_axis, slide_axis] = match part.joint {
-        Joint::Fixed => [[0.0; 3]; 2],
-        Joint::Revolute { axis } => [axis, [0.0; 3]],
-        Joint::Prismatic { axis } => [[0.0; 3], axis],
-    }
-    .map(|axis| tidy3(xyz::normalize(axis)));
-    let parent = Uint(part.parent.map_or(NONE, |parent| parent as u32));
-    layout::Part { origin: tidy_pose(part.origin), turn_axis, parent, slide_axis }
 }

@@ -1,9 +1,9 @@
 //! Packs an image with its mip levels, which are averaged in linear light.
 
 use super::store::{Block, Draft, Hasher, Key, Store};
-use super::words::tidy3;
 use crate::Error;
 use bitray_core::layout::{MAX_LEVELS, Map};
+use bitray_core::records::tidy3;
 use bitray_core::shade::color::decode_srgb;
 use bitray_core::shade::texture::pack_texel;
 use bitray_core::xyz::{self, Xyz};

@@ -2,12 +2,11 @@
 
 use super::image::{self, Reading};
 use super::store::{Block, Store};
-use super::words::{tidy, tidy3};
 use crate::Error;
-use bitray_core::bvh::leaf_flags;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, State, Uint, Vec3};
-use bitray_core::layout::{self, Map, encode, material_flags, texture_flags};
+use bitray_core::layout::{self, Map, encode, texture_flags};
+use bitray_core::records::tidy3;
 use bitray_scene::{AlphaMode, Image, Material, Texture, Wrap};
 use std::sync::Arc;
 
@@ -25,19 +24,12 @@ pub fn texture(material: &Material, map: Map) -> Option<&Texture> {
 
 /// What kernels must be able to do to render a material.
 pub fn features(material: &Material) -> Features {
-    let polished = material.roughness < if material.metallic > 0.0 { 1.0 } else { 0.25 };
-    Features {
-        alpha_masks: matches!(material.alpha_mode, AlphaMode::Mask { .. }),
-        translucency: material.alpha_mode == AlphaMode::Blend || material.transmission > 0.0,
-        mirrors: polished || material.metallic_roughness_texture.is_some(),
-        ..Features::default()
-    }
+    record(material, Vec3::splat(1.0)).features()
 }
 
-/// The [`leaf_flags`] of a material's triangles.
+/// The leaf flags of a material's triangles.
 pub fn flags(material: &Material) -> u32 {
-    let Features { alpha_masks, translucency, .. } = features(material);
-    u32::from(alpha_masks) * leaf_flags::MASKED + u32::from(translucency) * leaf_flags::TRANSLUCENT
+    record(material, Vec3::splat(1.0)).leaf_flags()
 }
 
 /// The table of `materials`, whose images `stored` finds.
@@ -53,7 +45,7 @@ pub fn obtain(
         });
         let mean =
             maps[Map::BaseColor as usize].as_ref().map_or(Vec3::splat(1.0), |(_, image)| image.summary());
-        quads.extend(encode(material_record(material, mean)));
+        quads.extend(encode(record(material, mean)));
         for map in maps {
             quads.extend(encode(
                 map.as_ref().map_or(State::zero(), |(texture, image)| texture_record(texture, image)),
@@ -64,24 +56,9 @@ pub fn obtain(
     store.obtain_records(&quads, needs)
 }
 
-fn material_record(material: &Material, texture_mean: Vec3<Host>) -> layout::Material<Host> {
-    let [red, green, blue, alpha] = material.base_color;
-    let base_color = tidy3([red, green, blue]);
-    let maps: u32 = Map::ALL.into_iter().filter(|&map| texture(material, map).is_some()).map(Map::bit).sum();
-    let blended = u32::from(material.alpha_mode == AlphaMode::Blend) * material_flags::BLENDED;
-    layout::Material {
-        base_color,
-        flags: Uint(maps + blended + u32::from(material.unlit) * material_flags::UNLIT),
-        metallic: tidy(material.metallic),
-        roughness: tidy(material.roughness),
-        alpha: tidy(alpha),
-        alpha_cutoff: tidy(if let AlphaMode::Mask { cutoff } = material.alpha_mode { cutoff } else { 0.0 }),
-        emissive: tidy3(material.emissive),
-        transmission: tidy(material.transmission),
-        flat_color: (base_color * texture_mean).tidy(),
-        normal_scale: tidy(material.normal_scale),
-        occlusion_strength: tidy(material.occlusion_strength),
-    }
+fn record(material: &Material, texture_mean: Vec3<Host>) -> layout::Material<Host> {
+    let maps = Map::ALL.into_iter().filter(|&map| texture(material, map).is_some()).map(Map::bit).sum();
+    material.factors().record(maps, texture_mean)
 }
 
 fn texture_record(texture: &Texture, image: &Block) -> layout::Texture<Host> {

@@ -7,13 +7,13 @@ mod environment;
 mod image;
 mod material;
 mod mesh;
+pub(crate) mod packing;
 pub(crate) mod palette;
 mod rays;
 mod scene;
 mod store;
 mod tree;
 mod visuals;
-mod words;
 
 pub use asset::AssetHandle;
 pub use rays::RaysHandle;

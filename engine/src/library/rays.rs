@@ -1,10 +1,10 @@
 //! Packs a table of rays.
 
 use super::store::{Block, Store};
-use super::words::tidy3;
 use crate::input::Rule;
 use crate::{Error, Input, RayTable};
 use bitray_core::layout::encode;
+use bitray_core::records::tidy3;
 use bitray_core::sensor::TableRay;
 use bitray_core::xyz::{self, Xyz};
 use std::fmt;

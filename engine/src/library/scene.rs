@@ -1,14 +1,15 @@
 //! Packs a scene.
 
-use super::environment;
 use super::store::{Block, Key, Store};
 use super::tree::{self, Source};
 use super::visuals::{self, Visual};
+use super::{environment, packing};
 use crate::Error;
 use bitray_core::bvh::{BoxTransform, END, Tree};
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{self, encode};
+use bitray_core::packed::Packed;
 use bitray_scene::Scene;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -74,6 +75,11 @@ impl SceneHandle {
         needs.extend([flattened, instanced, instances]);
         let block = store.obtain_records(&encode((head, environment)).collect::<Vec<_>>(), needs)?;
         Ok(Self { block, features, instance_count })
+    }
+
+    pub(crate) fn load_packed(store: &Arc<Store>, packed: Packed) -> Result<Self, Error> {
+        let block = packing::unpack(store, packed.blocks())?;
+        Ok(Self { block, features: packed.features(), instance_count: packed.instance_count() })
     }
 
     /// The number of instances; overlays' ids start there.

@@ -1,10 +1,10 @@
 //! Blocks of the library buffer, and who needs them.
 
-use super::words::put;
 use crate::backend::{Backend, Content, DeviceInfo};
 use crate::{Error, host};
 use bitray_core::lanes::{Host, State};
 use bitray_core::layout::{self, MAX_QUADS, Quad};
+use bitray_core::records::put;
 use bytemuck::Pod;
 use range_alloc::RangeAllocator;
 use std::collections::HashMap;

@@ -1,24 +1,18 @@
 //! Builds and packs trees, on all threads.
 
-use super::mesh::material_slot;
+use super::mesh;
 use super::store::{Block, Draft, Hasher, Key, Store};
 use super::visuals::Visual;
-use super::words::{put, tidy_pose, tidy3};
 use crate::backend::Content;
 use crate::{Error, host};
-use bitray_core::bvh::build::{Built, Extent, Fork, Item, build};
-use bitray_core::bvh::{self, Bounds, Leaf, Node, Tree, leaf_flags};
-use bitray_core::hit::Triangle;
+use bitray_core::bvh::build::{Fork, Item, build};
+use bitray_core::bvh::{Bounds, LEAF_TRIANGLES, Leaf, leaf_flags};
 use bitray_core::lanes::{Affine, Host, Uint};
-use bitray_core::layout::{NONE, Quad};
+use bitray_core::layout::NONE;
+use bitray_core::records::{put, tidy_pose};
 use rayon::prelude::*;
-use std::ops::Range;
 use std::sync::Arc;
 
-/// The most triangles in a leaf.
-const LEAF_TRIANGLES: usize = 4;
-
-const FIRST_NODE: usize = bvh::FIRST_NODE as usize;
 const LEAF_QUADS: usize = Leaf::<Host>::QUADS as usize;
 
 struct Rayon;
@@ -51,12 +45,11 @@ impl<'a> Source<'a> {
 
     #[inline]
     fn leaf(&self, triangle: usize) -> Leaf<Host> {
-        let mesh = &self.visual.instance.mesh;
-        let [a, b, c] = mesh.triangles[triangle].map(|index| tidy3(mesh.positions[index as usize]));
-        let local = Triangle { a, b, c };
+        let mesh = mesh::data(&self.visual.instance.mesh);
+        let local = mesh.corners(triangle);
         let (instance, corners) =
             self.flattened.map_or((NONE, local), |(id, transform)| (id, local.to_world(transform)));
-        let flags = self.visual.flags[material_slot(mesh, triangle) as usize];
+        let flags = self.visual.flags[mesh.material_slot(triangle) as usize];
         Leaf { corners, flags: Uint(flags), instance: Uint(instance), triangle: Uint(triangle as u32) }
     }
 }
@@ -72,7 +65,7 @@ pub fn triangles_key(sources: &[Source]) -> Key {
     hasher.finish()
 }
 
-/// The tree of the sources' triangles. The block's summary is its [`Tree`].
+/// The tree of the sources' triangles. The block's summary is its `Tree`.
 pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Arc<Block>, Error> {
     let ends: Vec<usize> = sources
         .iter()
@@ -86,19 +79,18 @@ pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Res
     };
     let mut items = host::zeroed::<Item>(count, "the scene")?;
     items.par_iter_mut().enumerate().with_min_len(4096).for_each(|(id, item)| {
-        let (low, high) = leaf(id as u32).corners.extent();
-        *item = Item { extent: Extent::new(low.into(), high.into()), id: id as u32 };
+        *item = Item::new(id as u32, leaf(id as u32).corners.extent());
     });
     let mut splits = host::zeroed(count, "the scene")?;
     let built = build::<Rayon>(&mut items, &mut splits, LEAF_TRIANGLES);
 
-    let first_leaf = nodes_end(&built);
+    let first_leaf = built.nodes_end();
     let draft =
         Draft { content: Content::TriangleTree, ..Draft::records(key, first_leaf + count * LEAF_QUADS) };
     store.insert(draft, |address, quads| {
         let (nodes, leaves) = quads.split_at_mut(first_leaf);
         let mut is_last = vec![false; count];
-        let tree = write_nodes(&built, address, nodes, |run| {
+        let tree = built.write_tree(address, nodes, |run| {
             is_last[run.end - 1] = true;
             address + (first_leaf + run.start * LEAF_QUADS) as u32
         });
@@ -112,40 +104,18 @@ pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Res
     })
 }
 
-/// The tree of instances with the given ids and world boxes. The block's summary is its [`Tree`].
+/// The tree of instances with the given ids and world boxes. The block's summary is its `Tree`.
 pub fn obtain_instances(
     store: &Arc<Store>,
     instances: impl Iterator<Item = (u32, Bounds<Host>)>,
 ) -> Result<Arc<Block>, Error> {
-    let item = |(id, bounds): (u32, Bounds<Host>)| {
-        let (low, high) = bounds.extent();
-        Item { extent: Extent::new(low.into(), high.into()), id }
-    };
-    let mut items: Vec<Item> = instances.map(item).collect();
+    let mut items: Vec<Item> = instances.map(|(id, bounds)| Item::new(id, bounds.extent())).collect();
     let key = Hasher::new("instance tree").add(&items).finish();
     store.obtain(key, || {
         let mut splits = host::zeroed(items.len(), "the scene")?;
         let built = build::<Rayon>(&mut items, &mut splits, 1);
-        let draft = Draft { content: Content::InstanceTree, ..Draft::records(key, nodes_end(&built)) };
-        store.insert(draft, |address, quads| {
-            write_nodes(&built, address, quads, |run| built.items[run.start].id)
-        })
+        let draft = Draft { content: Content::InstanceTree, ..Draft::records(key, built.nodes_end()) };
+        store
+            .insert(draft, |address, quads| built.write_tree(address, quads, |run| built.items[run.start].id))
     })
-}
-
-fn nodes_end(built: &Built) -> usize {
-    FIRST_NODE + built.node_count * Node::<Host>::QUADS as usize
-}
-
-fn write_nodes(
-    built: &Built,
-    address: u32,
-    quads: &mut [Quad],
-    mut leaf: impl FnMut(Range<usize>) -> u32,
-) -> Tree<Host> {
-    let root = built.write(&mut quads[FIRST_NODE..], address + FIRST_NODE as u32, &mut leaf);
-    let bounds = if built.items.is_empty() { Bounds::empty() } else { built.extent.bounds() };
-    let tree = Tree { bounds, root: Uint(root) };
-    put(quads, tree);
-    tree
 }

@@ -3,12 +3,12 @@
 use super::image::{self, Reading};
 use super::store::{Block, Key, Store};
 use super::tree::{self, Source};
-use super::words::tidy_pose;
 use super::{material, mesh};
 use crate::Error;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{self, Map, NONE};
+use bitray_core::records::tidy_pose;
 use bitray_scene::Instance;
 use rayon::prelude::*;
 use std::collections::HashMap;

@@ -128,7 +128,11 @@ impl Renderer {
         self.queue.reserve(Buffer::Input, input.len())?;
         self.queue.reserve(Buffer::Answers, rays.len() * words)?;
         self.queue.write(Buffer::Input, 0, input)?;
-        self.run(Kernel::Cast(self.geometry_features(), cast), rays.len() as u32, self.parameters())
+        self.run(
+            Kernel::Cast(self.settings.geometry_features(self.features), cast),
+            rays.len() as u32,
+            self.parameters(),
+        )
     }
 
     /// The words that were downloaded for each ray.

@@ -1,7 +1,7 @@
 //! Random positions that are clear of everything.
 
-use super::{Ray, RayHit, Renderer, probe_direction};
-use crate::Error;
+use super::{Ray, RayHit, Renderer};
+use crate::{Error, probe_direction};
 use bitray_core::xyz::Xyz;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;

@@ -15,7 +15,6 @@ mod variations;
 
 pub use cast::{Ray, RayHit};
 pub use free_space::FreeSpace;
-pub use launch::probe_direction;
 pub use overlays::Placement;
 pub use poses::{All, Target};
 
@@ -67,11 +66,7 @@ impl Renderer {
             queue: store.backend.queue()?,
             store,
             settings,
-            features: Features {
-                overlays: settings.overlays > 0,
-                rolling_shutter: settings.rolling_shutter.is_some(),
-                ..scene.features
-            },
+            features: settings.features(scene.features),
             cameras: cameras::Cameras::default(),
             rigs: rigs::Rigs::new(scene, &settings),
             overlays: overlays::Overlays::new(&settings),

@@ -176,17 +176,9 @@ impl Renderer {
             return Ok(());
         };
         let none = Uint(NONE);
-        let empty = Slot {
-            part: none,
-            first: none,
-            flags: Uint(0),
-            placement_row: none,
-            part_row: none,
-            joint_row: none,
-        };
         let pad_to = |quads: &mut Vec<Quad>, slot: usize| {
-            while quads.len() < slot * encode(empty).len() {
-                quads.extend(encode(empty));
+            while quads.len() < slot * encode(Slot::EMPTY).len() {
+                quads.extend(encode(Slot::EMPTY));
             }
         };
         quads.clear();

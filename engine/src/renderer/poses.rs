@@ -299,11 +299,7 @@ impl Renderer {
         let (overlay, position) = self.overlays.find(placement)?;
         let occupant = &self.overlays.occupants[overlay][position];
         for &field in fields {
-            let value: &[f32] = match field {
-                Field::Base | Field::PartPose => Pose::IDENTITY.0.as_flattened(),
-                Field::Scale => &[1.0; 3],
-                Field::Joint => &[0.0],
-            };
+            let value = field.at_rest();
             for row in 0..row_count(occupant, field) {
                 let offset = self.pose_offset(InputMoment::Close as u32, row_slot(occupant, field, row));
                 self.journal.write(offset + field.words().start as usize, bytemuck::cast_slice(value));

@@ -4,7 +4,7 @@ use super::Renderer;
 use crate::{Error, SceneHandle, Settings, host};
 use bitray_core::ids::IdLayout;
 use bitray_core::lanes::{Float, Uint};
-use bitray_core::layout::{self, Buffer, NONE, RIG_OVERLAYS, RIG_ROWS, encode};
+use bitray_core::layout::{self, Buffer};
 use bitray_core::math::pow2;
 use bitray_core::{Output, Outputs};
 use std::sync::Arc;
@@ -184,7 +184,7 @@ impl Renderer {
     pub(super) fn upload_rigs(&mut self) -> Result<(), Error> {
         let Rigs { rigs, changed: true, words, stride } = &mut self.rigs else { return Ok(()) };
         let most_overlays = rigs.iter().map(|rig| rig.overlays.len()).max().unwrap_or(0);
-        let length = (RIG_OVERLAYS as usize + most_overlays).next_multiple_of(4);
+        let length = layout::Rig::length(most_overlays);
         let total = length.saturating_mul(rigs.len());
         Error::require(
             total <= u32::MAX as usize,
@@ -206,13 +206,7 @@ impl Renderer {
                 reset: Uint(rig.reset.into()),
                 overlay_count: Uint(rig.overlays.len() as u32),
             };
-            words.iter_mut().zip(encode(head).flatten()).for_each(|(word, value)| *word = value);
-            for (output, count) in Output::ALL.into_iter().zip(&mut counts) {
-                let has = rig.outputs.contains(output);
-                words[RIG_ROWS as usize + output as usize] = if has { *count } else { NONE };
-                *count += u32::from(has);
-            }
-            words[RIG_OVERLAYS as usize..][..rig.overlays.len()].copy_from_slice(&rig.overlays);
+            head.write(words, rig.outputs, &mut counts, &rig.overlays);
         }
         self.queue.reserve(Buffer::Rigs, total)?;
         self.queue.write(Buffer::Rigs, 0, words)?;

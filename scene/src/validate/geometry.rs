@@ -3,11 +3,10 @@
 use super::{COORDINATE, Check, require, within};
 use crate::bounds::{self, Bounds};
 use crate::{Instance, Mesh};
+use bitray_core::records::MAX_VERTEX_COLOR;
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::sync::Arc;
-
-const MAX_VERTEX_COLOR: f32 = 1024.0;
 
 /// What an instance needs to know of a sound mesh.
 struct Summary {

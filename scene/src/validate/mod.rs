@@ -22,7 +22,7 @@ const RIGID_TOLERANCE: f32 = 1e-3;
 
 impl Scene {
     /// The greatest emitted radiance, light intensity, ambient light or background.
-    pub const MAX_RADIANCE: f32 = (1 << 30) as f32;
+    pub const MAX_RADIANCE: f32 = bitray_core::records::MAX_RADIANCE;
 
     /// Checks that every index and length fits, and that every number is finite and in its range.
     ///

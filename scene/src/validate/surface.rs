@@ -2,8 +2,7 @@
 
 use super::{COORDINATE, Check, RADIANCE, UNIT, require, within};
 use crate::{AlphaMode, Image, Material};
-
-const MAX_NORMAL_SCALE: f32 = 1024.0;
+use bitray_core::records::MAX_NORMAL_SCALE;
 
 pub(super) fn check_material(material: &Material) -> Check {
     within("the base colour", &material.base_color, UNIT)?;

@@ -1,13 +1,12 @@
 //! What a renderer renders.
 
-use crate::{Error, RollingShutter};
-use bitray_core::{Fidelity, Output, Outputs};
+use crate::{Fidelity, Output, Outputs, RollingShutter};
+use core::ops::RangeInclusive;
 
 /// The size of a batch, and what to make of it.
 ///
 /// ```
-/// use bitray_core::Output;
-/// use bitray_engine::Settings;
+/// use bitray_core::{Output, Settings};
 ///
 /// let settings = Settings { cameras: 4096, outputs: [Output::Rgb, Output::Depth].into(), ..Settings::default() };
 /// assert_eq!((settings.width, settings.height), (64, 64));
@@ -20,7 +19,7 @@ pub struct Settings {
     pub height: u32,
     /// The number of cameras.
     pub cameras: u32,
-    /// What each camera produces, until [`Renderer::set_outputs`](crate::Renderer::set_outputs) narrows that.
+    /// What each camera produces, until `Renderer::set_outputs` narrows that.
     pub outputs: Outputs,
     /// How much work goes into colour.
     pub fidelity: Fidelity,
@@ -66,6 +65,31 @@ impl Default for Settings {
     }
 }
 
+/// Why [`Settings`] cannot be rendered.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages explain the fields")]
+pub enum SettingsError {
+    /// A count is out of range.
+    #[error("{name} is {value}, but must be from {least} to {most}")]
+    Count { name: &'static str, value: u32, least: u32, most: u32 },
+    /// A number is out of range.
+    #[error("{name} is {value}, but must be {requirement}")]
+    Number { name: &'static str, value: f32, requirement: &'static str },
+    /// The clips leave nothing to see.
+    #[error("the far clip is {far}, but must be beyond the near clip, {near}")]
+    Clip { near: f32, far: f32 },
+    /// Two settings rule each other out.
+    #[error("{0}")]
+    Unsupported(&'static str),
+}
+
+impl SettingsError {
+    pub(crate) fn count(name: &'static str, value: u32, range: RangeInclusive<u32>) -> Result<(), Self> {
+        let (least, most) = range.clone().into_inner();
+        range.contains(&value).then_some(()).ok_or(Self::Count { name, value, least, most })
+    }
+}
+
 impl Settings {
     /// The longest side of an image.
     pub const MAX_SIDE: u32 = 1 << 15;
@@ -75,17 +99,18 @@ impl Settings {
     pub const MAX_BLUR: u32 = 1024;
 
     /// The shape of an output for so many cameras, as an array of its [elements](Output::element).
-    pub fn shape(&self, output: Output, cameras: usize) -> Vec<usize> {
-        let mut shape = vec![cameras];
-        match Outputs::PROBES.contains(output) {
-            true => shape.push(self.probes as usize),
-            false => shape.extend([self.height as usize, self.width as usize]),
-        }
-        shape.extend(Some(output.channels()).filter(|&channels| channels > 1));
-        shape
+    pub fn shape(&self, output: Output, cameras: usize) -> impl Iterator<Item = usize> + use<> {
+        let (rows, columns) = if Outputs::PROBES.contains(output) {
+            (None, self.probes)
+        } else {
+            (Some(self.height as usize), self.width)
+        };
+        let channels = Some(output.channels()).filter(|&channels| channels > 1);
+        [Some(cameras), rows, Some(columns as usize), channels].into_iter().flatten()
     }
 
-    pub(crate) fn validate(&self) -> Result<(), Error> {
+    /// Fails unless each is in its range, and they fit together.
+    pub fn validate(&self) -> Result<(), SettingsError> {
         for (name, value, least, most) in [
             ("the width", self.width, 1, Self::MAX_SIDE),
             ("the height", self.height, 1, Self::MAX_SIDE),
@@ -96,38 +121,32 @@ impl Settings {
             ("the number of overlays", self.overlays, 0, 1 << 24),
             ("slots_per_overlay", self.slots_per_overlay, self.overlays.min(1), 1 << 24),
         ] {
-            Error::require(
-                (least..=most).contains(&value),
-                name,
-                value,
-                format_args!("from {least} to {most}"),
-            )?;
+            SettingsError::count(name, value, least..=most)?;
         }
         if let Some(shutter) = &self.rolling_shutter {
             shutter.validate(self.blur)?;
             if self.has_flow() {
-                return Err(Error::Unsupported("optical flow is not defined under a rolling shutter"));
+                return Err(SettingsError::Unsupported(
+                    "optical flow is not defined under a rolling shutter",
+                ));
             }
         }
         if self.probes > 0 && !self.outputs.intersects(Outputs::PROBES) {
-            return Err(Error::Unsupported("probes need the output probe_distance or probe_hit"));
+            return Err(SettingsError::Unsupported("probes need the output probe_distance or probe_hit"));
         }
-        Error::require(
-            self.near >= 0.0 && self.near.is_finite(),
-            "the near clip",
-            self.near,
-            "finite and 0 or more",
-        )?;
-        Error::require(
-            self.far > self.near,
-            "the far clip",
-            self.far,
-            format_args!("beyond the near clip, {}", self.near),
-        )
+        let Self { near, far, .. } = *self;
+        if !(near >= 0.0 && near.is_finite()) {
+            return Err(SettingsError::Number {
+                name: "the near clip",
+                value: near,
+                requirement: "finite and 0 or more",
+            });
+        }
+        (far > near).then_some(()).ok_or(SettingsError::Clip { near, far })
     }
 
     /// The number of pixels or probes that one camera has in an output.
-    pub(crate) fn elements(&self, output: Output) -> usize {
+    pub fn elements(&self, output: Output) -> usize {
         if Outputs::PROBES.contains(output) {
             self.probes as usize
         } else {
@@ -135,17 +154,18 @@ impl Settings {
         }
     }
 
-    pub(crate) fn has_flow(&self) -> bool {
+    /// Whether any output is optical flow.
+    pub fn has_flow(&self) -> bool {
         self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD))
     }
 
     /// The number of moments within the exposure.
-    pub(crate) fn times(&self) -> u32 {
+    pub fn times(&self) -> u32 {
         self.rolling_shutter.map_or(self.blur, |shutter| shutter.steps)
     }
 
     /// The number of moments at which the world is placed.
-    pub(crate) fn moments(&self) -> u32 {
+    pub fn moments(&self) -> u32 {
         1 + self.times() + u32::from(self.has_flow())
     }
 }

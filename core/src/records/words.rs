@@ -1,8 +1,8 @@
 //! From users' numbers to a record's words.
 
-use bitray_core::Pose;
-use bitray_core::lanes::{Affine, Float, Host, State, Vec3};
-use bitray_core::layout::{self, Quad};
+use crate::Pose;
+use crate::lanes::{Affine, Float, Host, State, Vec3};
+use crate::layout::{self, Quad};
 
 /// Writes a record at the start of `quads`.
 #[inline]

@@ -1,0 +1,213 @@
+//! Builds scenes and assets in a slice.
+
+use super::room::Room;
+use super::{Error, Library, Owner};
+use crate::Pose;
+use crate::bvh::{Bounds, END};
+use crate::kernel::{Features, is_valid_pose};
+use crate::lanes::{Host, State, Uint, Vec3};
+use crate::layout::{self, Environment, MATERIAL_STRIDE, MAX_QUADS, PART_STRIDE, Quad};
+use crate::packed::Packed;
+use crate::records::ranges::{self, require};
+use crate::records::{Factors, Joint, Light, MeshData, tidy_pose};
+use crate::xyz::Xyz;
+
+/// A mesh with its materials and its tree, which any number of instances can show.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    owner: Owner,
+    mesh: u32,
+    materials: u32,
+    tree: u32,
+    /// The centre and half the size of its tree's box.
+    bounds: [Xyz; 2],
+    features: Features,
+}
+
+/// A shape, somewhere.
+#[derive(Clone, Copy, Debug)]
+pub struct Instance {
+    /// What it shows.
+    pub shape: Shape,
+    /// From the mesh's frame to the scene's, or to its part's. It may scale, shear and mirror.
+    pub transform: Pose,
+    /// The value in the `semantic` output.
+    pub class: u32,
+}
+
+/// One rigid body of an asset. Its frame is `parent * origin * joint(coordinate)`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Part {
+    /// The index of an earlier part, or `None` for a part that hangs from the placement's base.
+    pub parent: Option<usize>,
+    /// The part's rigid pose in its parent's frame, when its joint coordinate is 0.
+    pub origin: Pose,
+    /// How it moves against its parent.
+    pub joint: Joint,
+    /// What it looks like, in its own frame, if it can be seen.
+    pub visual: Option<Instance>,
+}
+
+/// The light in a scene, as linear radiance.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lighting<'a> {
+    /// With none, each camera carries a headlight.
+    pub lights: &'a [Light],
+    /// What arrives from all around.
+    pub ambient: Xyz,
+    /// The background straight down, at eye level and straight up.
+    pub background: [Xyz; 3],
+}
+
+/// A scene in a [`Library`].
+#[derive(Clone, Copy, Debug)]
+pub struct SceneHandle {
+    pub(super) owner: Owner,
+    pub(super) address: u32,
+    pub(super) features: Features,
+}
+
+/// An asset in a [`Library`].
+#[derive(Clone, Copy, Debug)]
+pub struct AssetHandle {
+    pub(super) owner: Owner,
+    pub(super) address: u32,
+    pub(super) parts: u32,
+    pub(super) features: Features,
+}
+
+/// Fills a slice with shapes, scenes and assets. A call that fails adds nothing.
+///
+/// While it builds a tree it also borrows 112 bytes for each triangle or instance from the slice's free end.
+pub struct Builder<'a> {
+    packed: &'a [Quad],
+    quads: &'a mut [Quad],
+    used: usize,
+}
+
+impl<'a> Builder<'a> {
+    /// A builder with nothing in it.
+    pub fn new(quads: &'a mut [Quad]) -> Self {
+        Self { packed: &[], quads, used: 0 }
+    }
+
+    /// A builder that starts with a packed scene, which stays where it is. With no `quads` it adds nothing to that.
+    pub fn after(packed: &Packed<'a>, quads: &'a mut [Quad]) -> (Self, SceneHandle) {
+        let blocks = packed.blocks();
+        let scene =
+            SceneHandle { owner: Owner::of(quads), address: blocks.scene, features: packed.features() };
+        (Self { packed: blocks.library, quads, used: 0 }, scene)
+    }
+
+    /// All that was added.
+    pub fn finish(self) -> Library<'a> {
+        Library { packed: self.packed, built: &self.quads[..self.used] }
+    }
+
+    /// Adds a mesh of at least one triangle, with the materials that its slots refer to.
+    pub fn shape(&mut self, mesh: &MeshData, materials: &[Factors]) -> Result<Shape, Error> {
+        check_lengths(mesh)?;
+        let last_slot = materials.len().checked_sub(1).ok_or("the number of materials")? as u32;
+        let record = |slot: usize| materials[slot].record(0, Vec3::splat(1.0));
+        (0..materials.len()).try_for_each(|slot| ranges::material(&record(slot)))?;
+        let features = (0..materials.len())
+            .map(|slot| record(slot).features())
+            .fold(Features::default(), Features::union);
+        self.add(|room, owner| {
+            let (address, quads) = room.take(mesh.quads())?;
+            mesh.write(address, quads);
+            ranges::mesh(quads, address, mesh.triangles.len() as u32, last_slot)?;
+            let materials = room.records(MATERIAL_STRIDE, materials.len(), |slot| Ok(record(slot)))?;
+            let (tree, bounds) = room.mesh_tree(mesh, &|slot| record(slot as usize).leaf_flags())?;
+            let bounds = [bounds.center.into(), bounds.half.into()];
+            Ok(Shape { owner, mesh: address, materials, tree, bounds, features })
+        })
+    }
+
+    /// Adds a scene. An instance's index is its id in the `instance` output.
+    pub fn scene(&mut self, instances: &[Instance], lighting: &Lighting) -> Result<SceneHandle, Error> {
+        self.add(|room, owner| {
+            let records = room.records(layout::Instance::<Host>::QUADS, instances.len(), |id| {
+                instances[id].record(owner)
+            })?;
+            let built = room.build(instances.len(), 1, &|id| {
+                let (instance, [center, half]) = (&instances[id], instances[id].shape.bounds.map(Vec3::from));
+                Ok(ranges::world_bounds(&instance.record(owner)?, Bounds { center, half })?.extent())
+            })?;
+            let (address, quads) = room.take(built.nodes_end())?;
+            let scene = layout::Scene {
+                flattened: Uint(END),
+                instanced: built.write_tree(address, quads, |run| built.items[run.start].id).root,
+                instances: Uint(records),
+                instance_count: Uint(instances.len() as u32),
+            };
+            let head = (scene, room.environment(lighting)?);
+            let address =
+                room.records(layout::Scene::<Host>::QUADS + Environment::<Host>::QUADS, 1, |_| Ok(head))?;
+            let own = Features { instancing: true, ..Features::default() };
+            Ok(SceneHandle {
+                owner,
+                address,
+                features: instances.iter().fold(own, |all, it| all.union(it.shape.features)),
+            })
+        })
+    }
+
+    /// Adds an asset of at least one part. Joint coordinates follow the order of the parts that move.
+    pub fn asset(&mut self, parts: &[Part]) -> Result<AssetHandle, Error> {
+        require(!parts.is_empty(), "an asset with no parts")?;
+        self.add(|room, owner| {
+            let address =
+                room.records(PART_STRIDE, parts.len(), |index| parts[index].records(index, owner))?;
+            let visuals = parts.iter().filter_map(|part| part.visual);
+            let features = visuals.fold(Features::default(), |all, it| all.union(it.shape.features));
+            Ok(AssetHandle { owner, address, parts: parts.len() as u32, features })
+        })
+    }
+
+    /// Keeps what `fill` takes from the free memory, if it succeeds.
+    fn add<T>(&mut self, fill: impl FnOnce(&mut Room, Owner) -> Result<T, Error>) -> Result<T, Error> {
+        let (owner, given) =
+            (Owner::of(self.quads), self.quads.len().min(MAX_QUADS as usize - self.packed.len()));
+        let address = (self.packed.len() + self.used) as u32;
+        let mut room = Room { free: &mut self.quads[self.used..given], address, given };
+        let added = fill(&mut room, owner)?;
+        self.used = room.address as usize - self.packed.len();
+        Ok(added)
+    }
+}
+
+fn check_lengths(mesh: &MeshData) -> Result<(), Error> {
+    let attributes = [mesh.normals.len(), mesh.tangents.len(), mesh.colors.len()].into_iter();
+    let mut lengths = attributes.chain(mesh.uv_sets.iter().map(|set| set.len()));
+    require(
+        lengths.all(|length| length == 0 || length == mesh.positions.len()),
+        "the length of a vertex attribute",
+    )?;
+    require([0, mesh.triangles.len()].contains(&mesh.material_slots.len()), "the number of material slots")?;
+    Ok(require(!mesh.triangles.is_empty(), "a mesh with no triangles")?)
+}
+
+impl Instance {
+    fn record(&self, owner: Owner) -> Result<layout::Instance<Host>, Error> {
+        owner.check(self.shape.owner)?;
+        let [mesh, materials, class, tree] =
+            [self.shape.mesh, self.shape.materials, self.class, self.shape.tree].map(Uint);
+        let record = layout::Instance { transform: tidy_pose(self.transform), mesh, materials, class, tree };
+        ranges::instance(&record)?;
+        Ok(record)
+    }
+}
+
+impl Part {
+    /// Its record, a word of padding and its visual's record.
+    fn records(&self, index: usize, owner: Owner) -> Result<impl State<Host> + use<>, Error> {
+        let part = layout::Part::new(self.parent, self.origin, self.joint);
+        require(self.parent.is_none_or(|parent| parent < index), "a part's parent, which must come first,")?;
+        require(is_valid_pose(part.origin).0, "a part's origin")?;
+        ranges::fields([part.turn_axis, part.slide_axis], -2.0..=2.0, "a joint's axis")?;
+        require(part.moves() == (self.joint != Joint::Fixed), "a joint's axis")?;
+        let visual = self.visual.map_or(Ok(layout::Instance::unseen()), |visual| visual.record(owner))?;
+        Ok(((part, Uint(0)), visual))
+    }
+}

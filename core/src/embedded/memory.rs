@@ -1,0 +1,58 @@
+//! The memory that kernels reach.
+
+use super::Owner;
+use crate::lanes::{MAX_WORDS, Memory};
+use crate::layout::{Buffer, Quad};
+use core::cell::Cell;
+
+/// Finished scenes and assets, which any number of renderers can share.
+#[derive(Clone, Copy)]
+pub struct Library<'a> {
+    /// A packed scene's quads, where they lie. The addresses of the built ones follow theirs.
+    pub(super) packed: &'a [Quad],
+    pub(super) built: &'a [Quad],
+}
+
+impl<'a> Library<'a> {
+    /// The bytes of the builder's memory that it takes.
+    pub fn built_bytes(&self) -> usize {
+        size_of_val(self.built)
+    }
+
+    pub(super) fn owner(&self) -> Owner {
+        Owner::of(self.built)
+    }
+
+    /// The built quads from an address on.
+    pub(super) fn built_from(&self, address: u32) -> &'a [Quad] {
+        &self.built[address as usize - self.packed.len()..]
+    }
+}
+
+/// What one launch can reach.
+pub struct Buffers<'a> {
+    pub library: Library<'a>,
+    pub words: [&'a [Cell<u32>]; Buffer::COUNT],
+    pub parameters: [u32; MAX_WORDS],
+}
+
+impl Memory for &Buffers<'_> {
+    #[inline]
+    fn parameter(self, index: usize) -> u32 {
+        self.parameters[index]
+    }
+
+    #[inline]
+    fn load(self, buffer: Buffer, word: usize) -> u32 {
+        if buffer != Buffer::Library {
+            return self.words[buffer.index()][word].get();
+        }
+        let (packed, built) = (self.library.packed.as_flattened(), self.library.built.as_flattened());
+        if word < packed.len() { packed[word] } else { built[word - packed.len()] }
+    }
+
+    #[inline]
+    fn store(self, buffer: Buffer, word: usize, value: u32) {
+        self.words[buffer.index()][word].set(value);
+    }
+}

@@ -1,0 +1,217 @@
+//! Renders frames in a slice.
+
+use super::memory::Buffers;
+use super::{AssetHandle, Error, Library, Owner, SceneHandle};
+use crate::kernel::{Features, Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale};
+use crate::lanes::{Float, Host, Ieee, Scalar, Uint};
+use crate::layout::{
+    Buffer, Fault, Field, NONE, PART_STRIDE, Part, Quad, Rig, Scene, Slot, SlotPose, decode,
+};
+use crate::records::put;
+use crate::records::ranges::require;
+use crate::{Camera, Output, Pose, Settings, SettingsError};
+use core::cell::Cell;
+use core::ops::Range;
+
+const SLOT_QUADS: usize = Slot::<Host>::QUADS as usize;
+
+/// An asset in an overlay.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    owner: Owner,
+    asset: AssetHandle,
+    /// Its first slot among those of all overlays.
+    first: u32,
+}
+
+/// Renders a batch of pinhole cameras in one scene, frame after frame. Whatever is set holds until it is set again.
+pub struct Renderer<'a> {
+    library: Library<'a>,
+    scene: u32,
+    settings: Settings,
+    features: Features,
+    words: &'a mut [u32],
+    /// Each buffer's part of those.
+    buffers: [Range<usize>; Buffer::COUNT],
+}
+
+impl<'a> Renderer<'a> {
+    /// A renderer whose cameras see `scene` from [`Camera::default`], with all its buffers in `words`.
+    ///
+    /// It renders one instant: blur, a rolling shutter and optical flow are errors.
+    pub fn new(
+        library: Library<'a>,
+        scene: SceneHandle,
+        settings: Settings,
+        words: &'a mut [u32],
+    ) -> Result<Self, Error> {
+        library.owner().check(scene.owner)?;
+        settings.validate()?;
+        if settings.moments() > 1 {
+            return Err(SettingsError::Unsupported(
+                "blur, a rolling shutter and optical flow need the full renderer",
+            )
+            .into());
+        }
+        require(settings.image_threads() <= u32::MAX.into(), "the number of pixels in the batch")?;
+        let buffers = lay_out(&settings, words.len())?;
+        words.fill(0);
+        let features = settings.features(scene.features);
+        let mut renderer = Self { library, scene: scene.address, settings, features, words, buffers };
+        for camera in 0..settings.cameras {
+            renderer.set_camera(camera, Camera::default())?;
+            renderer.set_overlays(camera, &[])?;
+        }
+        renderer.quads(Buffer::Slots).chunks_exact_mut(SLOT_QUADS).for_each(|quads| put(quads, Slot::EMPTY));
+        let directions = renderer.quads(Buffer::ProbeDirections).iter_mut();
+        directions.zip(settings.probe_directions()).for_each(|(quad, direction)| *quad = direction);
+        Ok(renderer)
+    }
+
+    /// The bytes of its memory that it takes.
+    pub fn used_bytes(&self) -> usize {
+        4 * self.buffers.iter().map(Range::len).sum::<usize>()
+    }
+
+    /// Sets one camera.
+    pub fn set_camera(&mut self, index: u32, camera: Camera) -> Result<(), Error> {
+        require(index < self.settings.cameras, "the camera's index")?;
+        require(camera.is_valid(), "the camera")?;
+        bytemuck::cast_slice_mut(self.buffer(Buffer::Cameras))[index as usize] = camera;
+        Ok(())
+    }
+
+    /// Chooses the overlays that a camera sees. At first it sees none.
+    pub fn set_overlays(&mut self, camera: u32, overlays: &[u32]) -> Result<(), Error> {
+        let Settings { cameras, overlays: count, outputs, .. } = self.settings;
+        require(camera < cameras, "the camera's index")?;
+        require(
+            overlays.len() <= count as usize && overlays.iter().all(|&overlay| overlay < count),
+            "the list of overlays",
+        )?;
+        let rig = Rig {
+            scene: Uint(self.scene),
+            environment: Uint(self.scene + Scene::<Host>::QUADS),
+            exposure: Float(1.0),
+            reset: Uint(0),
+            overlay_count: Uint(overlays.len() as u32),
+        };
+        let words = &mut self.buffer(Buffer::Rigs)[camera as usize * Rig::length(count as usize)..];
+        rig.write(words, outputs, &mut [camera; Output::ALL.len()], overlays);
+        Ok(())
+    }
+
+    /// Places an asset in an overlay's next slots: at the origin, with a scale of 1 and joint coordinates of 0.
+    pub fn spawn(&mut self, overlay: u32, asset: AssetHandle) -> Result<Placement, Error> {
+        self.library.owner().check(asset.owner)?;
+        require(overlay < self.settings.overlays, "the overlay's index")?;
+        let (length, slots) = (self.settings.slots_per_overlay, self.quads(Buffer::Slots));
+        let end = (overlay + 1) * length;
+        let first = (end - length..end)
+            .find(|&slot| decode::<Slot<Host>>(&slots[slot as usize * SLOT_QUADS..]).part.0 == NONE);
+        let first = first
+            .filter(|first| end - first >= asset.parts)
+            .ok_or(Error::OverlayFull { overlay, parts: asset.parts })?;
+        for part in 0..asset.parts {
+            let slot =
+                Slot { part: Uint(asset.address + part * PART_STRIDE), first: Uint(first), ..Slot::EMPTY };
+            put(&mut slots[(first + part) as usize * SLOT_QUADS..], slot);
+        }
+        [Field::Base, Field::Scale]
+            .into_iter()
+            .for_each(|field| self.set_field(first, field, field.at_rest()));
+        self.features = self.features.union(asset.features);
+        Ok(Placement { owner: Owner::of(self.words), asset, first })
+    }
+
+    /// Sets the rigid pose of a placement's base, from which its parts follow by their joints.
+    pub fn set_base(&mut self, placement: Placement, base: Pose) -> Result<(), Error> {
+        Owner::of(self.words).check(placement.owner)?;
+        require(is_valid_pose::<Host>(base.into()).0, "the pose")?;
+        self.set_field(placement.first, Field::Base, base.0.as_flattened());
+        Ok(())
+    }
+
+    /// Sets a placement's scale along the axes of its base.
+    pub fn set_scale(&mut self, placement: Placement, scale: [f32; 3]) -> Result<(), Error> {
+        Owner::of(self.words).check(placement.owner)?;
+        require(is_valid_scale::<Host>(scale.into()).0, "the scale")?;
+        self.set_field(placement.first, Field::Scale, &scale);
+        Ok(())
+    }
+
+    /// Sets a placement's joint coordinates, in radians or metres, in the order of its parts.
+    pub fn set_joints(&mut self, placement: Placement, coordinates: &[f32]) -> Result<(), Error> {
+        Owner::of(self.words).check(placement.owner)?;
+        let (Placement { asset, first, .. }, library) = (placement, self.library);
+        let joints = (0..asset.parts).filter(|part| {
+            decode::<Part<Host>>(library.built_from(asset.address + part * PART_STRIDE)).moves()
+        });
+        require(joints.clone().count() == coordinates.len(), "the number of joint coordinates")?;
+        require(
+            coordinates.iter().all(|&value| is_valid_joint::<Host>(value.into()).0),
+            "a joint coordinate",
+        )?;
+        joints
+            .zip(coordinates)
+            .for_each(|(part, &value)| self.set_field(first + part, Field::Joint, &[value]));
+        Ok(())
+    }
+
+    /// Renders a frame from everything as it is now set.
+    // Inline, so that only programs which call it compile the kernels.
+    #[inline]
+    pub fn render(&mut self) -> Result<(), Error> {
+        let (settings, words) = (&self.settings, Cell::from_mut(self.words).as_slice_of_cells());
+        let rig_stride = Uint(Rig::length(settings.overlays as usize) as u32 / 4);
+        let buffers = Buffers {
+            library: self.library,
+            words: self.buffers.clone().map(|range| &words[range]),
+            parameters: Parameters { rig_stride, ..settings.parameters() }.words(),
+        };
+        let placing = [Kernel::Views, Kernel::Place, Kernel::Group].into_iter();
+        for kernel in placing.chain(settings.output_kernels(self.features, settings.outputs)) {
+            for index in 0..settings.threads(kernel) {
+                kernel.run(Scalar::<_, Ieee>::new(&buffers), Uint(index));
+            }
+        }
+        let hidden = buffers.words[Buffer::Faults.index()][Fault::Slot as usize].take().checked_sub(1);
+        let length = settings.slots_per_overlay;
+        hidden.map_or(Ok(()), |slot| Err(Error::HiddenPart { overlay: slot / length, slot: slot % length }))
+    }
+
+    /// The words of an output of the last frame, camera by camera; none if the settings lack it.
+    pub fn words(&self, output: Output) -> &[u32] {
+        &self.words[self.buffers[Buffer::Output(output).index()].clone()]
+    }
+
+    fn buffer(&mut self, buffer: Buffer) -> &mut [u32] {
+        &mut self.words[self.buffers[buffer.index()].clone()]
+    }
+
+    fn quads(&mut self, buffer: Buffer) -> &mut [Quad] {
+        self.buffer(buffer).as_chunks_mut().0
+    }
+
+    fn set_field(&mut self, slot: u32, field: Field, values: &[f32]) {
+        let start = (slot * SlotPose::<Host>::QUADS * 4 + field.words().start) as usize;
+        self.buffer(Buffer::Poses)[start..][..values.len()].copy_from_slice(bytemuck::cast_slice(values));
+    }
+}
+
+/// Each buffer's part of `given` words.
+fn lay_out(settings: &Settings, given: usize) -> Result<[Range<usize>; Buffer::COUNT], Error> {
+    let rigs = u128::from(settings.cameras) * Rig::length(settings.overlays as usize) as u128;
+    let (mut buffers, mut end) = ([const { 0..0 }; Buffer::COUNT], 0);
+    for (buffer, words) in settings.buffer_words() {
+        let start = end;
+        end += if buffer == Buffer::Rigs { rigs } else { words };
+        buffers[buffer.index()] = start as usize..end as usize;
+    }
+    let given = given.min(u32::MAX as usize) as u64;
+    if end > given.into() {
+        let needed = u64::try_from(4 * end).unwrap_or(u64::MAX);
+        return Err(Error::Capacity { purpose: "the renderer", needed, given: 4 * given });
+    }
+    Ok(buffers)
+}

@@ -1,0 +1,155 @@
+//! From settings to a frame's buffers and launches, for every renderer.
+
+use super::{BLOCK, Features, Image, Kernel, Parameters};
+use crate::camera::{Pinhole, View};
+use crate::hit::{FAR, NEAREST};
+use crate::lanes::{Float, Host, State, Uint};
+use crate::layout::{
+    Buffer, Fault, GROUP_SLOTS, Group, InputMoment, Placed, Quad, RIG_OVERLAYS, Slot, SlotPose,
+};
+use crate::records::tidy;
+use crate::{Fidelity, Output, Outputs, Settings};
+use core::f64::consts::TAU;
+
+impl Settings {
+    /// The number of indices in a launch over every pixel.
+    pub fn image_threads(&self) -> u128 {
+        let padded = |side: u32, block: u32| u128::from(side.next_multiple_of(block));
+        u128::from(self.cameras) * padded(self.width, BLOCK[0]) * padded(self.height, BLOCK[1])
+    }
+
+    /// The words in each buffer whose size follows from the settings, with all outputs on all cameras.
+    pub fn buffer_words(&self) -> impl Iterator<Item = (Buffer, u128)> + use<> {
+        let product = |factors: &[u32]| factors.iter().map(|&factor| u128::from(factor)).product::<u128>();
+        let Settings { cameras, overlays, slots_per_overlay: slots, .. } = *self;
+        let (moments, inputs) = (self.moments(), InputMoment::FirstSample as u32);
+        let state = [
+            (Buffer::Cameras, product(&[inputs, cameras, Pinhole::<Host>::QUADS, 4])),
+            (Buffer::Rigs, product(&[cameras, RIG_OVERLAYS])),
+            (Buffer::Slots, product(&[overlays, slots, Slot::<Host>::QUADS, 4])),
+            (Buffer::Poses, product(&[inputs + self.times(), overlays, slots, SlotPose::<Host>::QUADS, 4])),
+            (Buffer::ProbeDirections, product(&[self.probes, 4])),
+            (Buffer::Views, product(&[moments, cameras, View::<Host>::QUADS, 4])),
+            (Buffer::Placed, product(&[moments, overlays, slots, Placed::<Host>::QUADS, 4])),
+            (
+                Buffer::Groups,
+                product(&[moments, overlays, slots.div_ceil(GROUP_SLOTS), Group::<Host>::QUADS, 4]),
+            ),
+            (Buffer::Faults, Fault::ALL.len() as u128),
+        ];
+        let settings = *self;
+        let words = move |output: Output| {
+            product(&[cameras, settings.elements(output) as u32, output.words() as u32])
+        };
+        state
+            .into_iter()
+            .chain(self.outputs.iter().map(move |output| (Buffer::Output(output), words(output))))
+    }
+
+    /// The features of a new renderer, given those of its scene.
+    pub fn features(&self, scene: Features) -> Features {
+        Features { overlays: self.overlays > 0, rolling_shutter: self.rolling_shutter.is_some(), ..scene }
+    }
+
+    /// The features that matter to a kernel that only traces.
+    pub fn geometry_features(&self, features: Features) -> Features {
+        let alpha_masks = features.alpha_masks && self.alpha_masks;
+        Features {
+            alpha_masks,
+            instancing: features.instancing,
+            overlays: features.overlays,
+            ..Features::default()
+        }
+    }
+
+    /// The kernels that write these outputs. Those that share first hits share a pass.
+    pub fn output_kernels(
+        &self,
+        features: Features,
+        outputs: Outputs,
+    ) -> impl Iterator<Item = Kernel> + use<> {
+        let geometry = self.geometry_features(features);
+        let pass = |outputs: Outputs, multisampled| {
+            let fidelity = if outputs.intersects(Outputs::COLOR) { self.fidelity } else { Fidelity::Low };
+            let features = Features {
+                translucency: features.translucency && fidelity >= Fidelity::High,
+                mirrors: features.mirrors && fidelity >= Fidelity::Medium,
+                variations: features.variations && outputs.intersects(Outputs::COLOR),
+                alpha_masks: geometry.alpha_masks,
+                ..features
+            };
+            (!outputs.is_empty())
+                .then_some(Kernel::Image(features, Image { outputs, fidelity, multisampled }))
+        };
+        let is_multisampled = self.anti_aliasing > 1 || self.blur > 0;
+        let multisampled =
+            if is_multisampled { outputs.intersection(Outputs::COLOR) } else { Outputs::default() };
+        let (forward, probes) =
+            (outputs.intersection(Outputs::FORWARD), outputs.intersection(Outputs::PROBES));
+        let kernels = [
+            pass(outputs.without(multisampled).without(forward).without(probes), false),
+            pass(multisampled, true),
+            pass(forward, false),
+            (!probes.is_empty()).then_some(Kernel::Probes(geometry, probes)),
+        ];
+        kernels.into_iter().flatten()
+    }
+
+    /// The number of indices that a kernel has in each frame; 0 if it is no part of one.
+    pub fn threads(&self, kernel: Kernel) -> u32 {
+        match kernel {
+            Kernel::Views => self.moments() * self.cameras,
+            Kernel::Place => self.moments() * self.overlays * self.slots_per_overlay,
+            Kernel::Group => self.moments() * self.overlays * self.slots_per_overlay.div_ceil(GROUP_SLOTS),
+            Kernel::Image(..) => self.image_threads() as u32,
+            Kernel::Probes(..) => self.cameras * self.probes,
+            _ => 0,
+        }
+    }
+
+    /// The parameters that follow from the settings. The others are 0.
+    pub fn parameters(&self) -> Parameters<Host> {
+        let step = |count: u32| Float(1.0 / count.max(1) as f32);
+        Parameters {
+            cameras: Uint(self.cameras),
+            size: [self.width, self.height].map(Uint),
+            pixel_step: [self.width, self.height].map(step),
+            near: Float(self.near.clamp(NEAREST, FAR)),
+            far: Float(self.far.clamp(NEAREST, FAR)),
+            grid: Uint(self.anti_aliasing),
+            grid_step: step(self.anti_aliasing),
+            blur: Uint(self.blur),
+            blur_step: step(self.blur),
+            times: Uint(self.times()),
+            time_step: step(self.times()),
+            readout: Float(self.rolling_shutter.map_or(0.0, |shutter| shutter.readout)),
+            readout_axis: Uint(self.rolling_shutter.map_or(0, |shutter| shutter.lines as u32)),
+            probes: Uint(self.probes),
+            overlays: Uint(self.overlays),
+            slots_per_overlay: Uint(self.slots_per_overlay),
+            groups_per_overlay: Uint(self.slots_per_overlay.div_ceil(GROUP_SLOTS)),
+            ..State::zero()
+        }
+    }
+
+    /// The content of [`Buffer::ProbeDirections`].
+    pub fn probe_directions(&self) -> impl Iterator<Item = Quad> + use<> {
+        let count = self.probes;
+        let quad = |[x, y, z]: [f32; 3]| [x, y, z, 0.0].map(|value| tidy(value).to_bits().0);
+        (0..count).map(move |index| quad(probe_direction(index, count)))
+    }
+}
+
+/// The unit direction of one of `count` probes, as (forward, left, up) in its camera's frame.
+///
+/// Probe 0 is the camera's axis. The rest lie on a Fibonacci sphere, from straight up to straight down.
+pub fn probe_direction(index: u32, count: u32) -> [f32; 3] {
+    if index == 0 {
+        return [1.0, 0.0, 0.0];
+    }
+    let golden_ratio = (1.0 + libm::sqrt(5.0)) / 2.0;
+    let (sin, cos) = libm::sincos(TAU * libm::fmod(f64::from(index) / golden_ratio, 1.0));
+    let up = 1.0 - 2.0 * (f64::from(index) + 0.5) / f64::from(count);
+    let radius = libm::sqrt(1.0 - up * up);
+    [radius * cos, radius * sin, up].map(|value| value as f32)
+}

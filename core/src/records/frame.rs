@@ -1,0 +1,48 @@
+//! The records of cameras and slots.
+
+use crate::lanes::{Host, Uint};
+use crate::layout::{Field, NONE, RIG_OVERLAYS, RIG_ROWS, Rig, Slot, encode};
+use crate::{Output, Outputs, Pose};
+
+impl Rig<Host> {
+    /// The distance in words from one rig to the next, if a camera sees so many overlays at most.
+    pub fn length(overlays: usize) -> usize {
+        (RIG_OVERLAYS as usize + overlays).next_multiple_of(4)
+    }
+
+    /// Writes it with the words that follow it. It takes the `next_rows` of its outputs, and advances them.
+    pub fn write(
+        self,
+        words: &mut [u32],
+        outputs: Outputs,
+        next_rows: &mut [u32; Output::ALL.len()],
+        overlays: &[u32],
+    ) {
+        words.iter_mut().zip(encode(self).flatten()).for_each(|(word, value)| *word = value);
+        for (output, row) in Output::ALL.into_iter().zip(next_rows) {
+            let has = outputs.contains(output);
+            words[RIG_ROWS as usize + output as usize] = if has { *row } else { NONE };
+            *row += u32::from(has);
+        }
+        words[RIG_OVERLAYS as usize..][..overlays.len()].copy_from_slice(overlays);
+    }
+}
+
+impl Slot<Host> {
+    /// A slot that holds nothing.
+    pub const EMPTY: Self = {
+        let none = Uint(NONE);
+        Self { part: none, first: none, flags: Uint(0), placement_row: none, part_row: none, joint_row: none }
+    };
+}
+
+impl Field {
+    /// Its value in a new placement.
+    pub fn at_rest(self) -> &'static [f32] {
+        match self {
+            Self::Base | Self::PartPose => Pose::IDENTITY.0.as_flattened(),
+            Self::Scale => &[1.0; 3],
+            Self::Joint => &[0.0],
+        }
+    }
+}

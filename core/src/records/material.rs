@@ -1,0 +1,92 @@
+//! Materials as users describe them, but for their textures, and their records.
+
+use super::{tidy, tidy3};
+use crate::bvh::leaf_flags;
+use crate::kernel::Features;
+use crate::lanes::{Host, Uint, Vec3};
+use crate::layout::{Map, Material, material_flags};
+
+/// The numbers of a glTF material. Colours are linear RGB.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "glTF's factors")]
+pub struct Factors {
+    pub base_color: [f32; 4],
+    pub metallic: f32,
+    pub roughness: f32,
+    pub normal_scale: f32,
+    pub occlusion_strength: f32,
+    pub emissive: [f32; 3],
+    pub transmission: f32,
+    pub alpha_mode: AlphaMode,
+    pub unlit: bool,
+}
+
+/// What a material's alpha means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMode {
+    /// Nothing.
+    Opaque,
+    /// The surface has a hole, in every output, where alpha is below the cutoff.
+    Mask {
+        /// The least alpha that is solid.
+        cutoff: f32,
+    },
+    /// Alpha is opacity for colour and shadows. The surface is solid to depth and labels.
+    Blend,
+}
+
+impl Factors {
+    /// A matte dielectric of one linear colour.
+    pub const fn matte([red, green, blue]: [f32; 3]) -> Self {
+        Self {
+            base_color: [red, green, blue, 1.0],
+            metallic: 0.0,
+            roughness: 1.0,
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
+            emissive: [0.0; 3],
+            transmission: 0.0,
+            alpha_mode: AlphaMode::Opaque,
+            unlit: false,
+        }
+    }
+
+    /// Its record, given the [`Map::bit`] of each texture that it has and the mean of its base colour's.
+    pub fn record(&self, maps: u32, texture_mean: Vec3<Host>) -> Material<Host> {
+        let [red, green, blue, alpha] = self.base_color;
+        let base_color = tidy3([red, green, blue]);
+        let blended = u32::from(self.alpha_mode == AlphaMode::Blend) * material_flags::BLENDED;
+        Material {
+            base_color,
+            flags: Uint(maps + blended + u32::from(self.unlit) * material_flags::UNLIT),
+            metallic: tidy(self.metallic),
+            roughness: tidy(self.roughness),
+            alpha: tidy(alpha),
+            alpha_cutoff: tidy(if let AlphaMode::Mask { cutoff } = self.alpha_mode { cutoff } else { 0.0 }),
+            emissive: tidy3(self.emissive),
+            transmission: tidy(self.transmission),
+            flat_color: (base_color * texture_mean).tidy(),
+            normal_scale: tidy(self.normal_scale),
+            occlusion_strength: tidy(self.occlusion_strength),
+        }
+    }
+}
+
+impl Material<Host> {
+    /// What kernels must be able to do to render it.
+    pub fn features(&self) -> Features {
+        let polished = self.roughness.0 < if self.metallic.0 > 0.0 { 1.0 } else { 0.25 };
+        Features {
+            alpha_masks: self.alpha_cutoff.0 > 0.0,
+            translucency: self.flags.has(material_flags::BLENDED).0 || self.transmission.0 > 0.0,
+            mirrors: polished || self.flags.has(Map::MetallicRoughness.bit()).0,
+            ..Features::default()
+        }
+    }
+
+    /// The [`leaf_flags`] of its triangles.
+    pub fn leaf_flags(&self) -> u32 {
+        let Features { alpha_masks, translucency, .. } = self.features();
+        u32::from(alpha_masks) * leaf_flags::MASKED + u32::from(translucency) * leaf_flags::TRANSLUCENT
+    }
+}

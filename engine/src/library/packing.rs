@@ -1,0 +1,168 @@
+//! From a scene to the bytes of a packed one, and from those to a device's library.
+
+use super::store::{Block, Draft, Hasher, Store};
+use super::{Flatten, SceneHandle};
+use crate::backend::{Backend, Content, DeviceInfo, Queue};
+use crate::{Error, host};
+use bitray_core::bvh::{END, FIRST_NODE, LEAF};
+use bitray_core::lanes::Host;
+use bitray_core::layout::{self, Environment, Instance, MATERIAL_STRIDE, Map, NONE, Quad, Texture, decode};
+use bitray_core::packed::{self, Blocks, Entry, Kind, PackError};
+use bitray_scene::Scene;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A backend that only keeps what it is given.
+#[derive(Clone, Default)]
+struct Capture(Arc<Mutex<Captured>>);
+
+#[derive(Default)]
+struct Captured {
+    library: Vec<Quad>,
+    /// The length of the block at each address.
+    lengths: BTreeMap<u32, usize>,
+}
+
+impl Backend for Capture {
+    fn info(&self) -> DeviceInfo {
+        DeviceInfo { backend: "pack", name: String::new(), memory: host::memory(), emulated: false }
+    }
+
+    fn store(&self, address: u32, quads: &[Quad], _: Content) -> Result<(), Error> {
+        let Captured { library, lengths } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // Even an empty block takes a quad, so that no two have the same address.
+        let length = quads.len().max(1);
+        library.resize(library.len().max(address as usize + length), [0; 4]);
+        library[address as usize..][..quads.len()].copy_from_slice(quads);
+        lengths.insert(address, length);
+        Ok(())
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>, Error> {
+        Err(Error::Unsupported("packing renders nothing"))
+    }
+}
+
+/// The bytes of a packed scene. Threads decide where blocks are built, but not where they lie here.
+pub fn pack(scene: &Scene, flatten: Flatten, notes: &[u8]) -> Result<Vec<u8>, Error> {
+    let capture = Capture::default();
+    let handle = SceneHandle::load(&Store::new(Box::new(capture.clone())), scene, flatten)?;
+    let Captured { library, lengths } = &*capture.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let order = directory(scene, library, handle.address());
+    let (mut addresses, mut end) = (BTreeMap::new(), 0);
+    for entry in &order {
+        addresses.insert(entry.address, end as u32);
+        end += lengths[&entry.address];
+    }
+    let mut entries = order.clone();
+    entries.sort_by_key(|entry| entry.address);
+    let (blocks, moved) = (Blocks { library, entries: &entries, scene: handle.address() }, |index: usize| {
+        addresses[&entries[index].address]
+    });
+
+    let mut quads = host::zeroed::<Quad>(end, "the scene")?;
+    for (index, entry) in entries.iter().enumerate() {
+        blocks.relocate(index, &mut quads[moved(index) as usize..][..lengths[&entry.address]], &moved)?;
+    }
+    let relocated = |entry: &Entry| {
+        let detail =
+            if entry.kind == Kind::MeshTree as u32 { addresses[&entry.detail] } else { entry.detail };
+        Entry { address: addresses[&entry.address], detail, ..*entry }
+    };
+    let directory: Vec<_> = order.iter().map(relocated).collect();
+    let note_bytes =
+        u32::try_from(notes.len()).map_err(|_| Error::Unsupported("the scene's names exceed 4 GiB"))?;
+    let header = packed::header(directory.len() as u32, end as u32, note_bytes);
+    let mut bytes = [&header, bytemuck::cast_slice(&directory), bytemuck::cast_slice(&quads), notes].concat();
+    packed::seal(&mut bytes);
+    Ok(bytes)
+}
+
+/// An entry for each block of a loaded scene, by kind and then in the order of its instances.
+fn directory(scene: &Scene, library: &[Quad], address: u32) -> Vec<Entry> {
+    let at = |address: u32| &library[address as usize..];
+    let (mut entries, mut seen) = (Vec::new(), HashSet::new());
+    let mut add = |kind: Kind, address: u32, summary: &dyn Fn() -> [u32; 2]| {
+        let is_new = address != NONE && seen.insert(address);
+        entries.extend(is_new.then(summary).map(|[count, detail]| Entry {
+            kind: kind as u32,
+            address,
+            count,
+            detail,
+        }));
+        is_new
+    };
+    let (head, environment): (layout::Scene<Host>, Environment<Host>) = decode(at(address));
+    for (source, id) in scene.instances.iter().zip(0..) {
+        let instance: Instance<Host> = decode(at(head.instances.0 + id * Instance::<Host>::QUADS));
+        let last_slot = || source.mesh.material_slots.iter().copied().fold(0, u32::max);
+        add(Kind::Mesh, instance.mesh.0, &|| [source.mesh.triangles.len() as u32, last_slot()]);
+        add(Kind::MeshTree, instance.tree.0, &|| [0, instance.mesh.0]);
+        let count = source.materials.len() as u32;
+        if add(Kind::Materials, instance.materials.0, &|| [count, 0]) {
+            for texture in
+                (0..count).flat_map(|slot| textures(at(instance.materials.0 + slot * MATERIAL_STRIDE)))
+            {
+                add(Kind::Image, texture.image.0, &|| texture.size.map(|side| side.0));
+            }
+        }
+    }
+    let tree = |link: u32| if link == END { NONE } else { (link & !LEAF) - FIRST_NODE };
+    for (kind, address, count) in [
+        (Kind::Panorama, environment.panorama.0, 0),
+        (Kind::Lights, environment.lights.0, environment.light_count.0),
+        (Kind::Instances, head.instances.0, head.instance_count.0),
+        (Kind::FlatTree, tree(head.flattened.0), 0),
+        (Kind::InstanceTree, tree(head.instanced.0.min(END)), 0),
+        (Kind::Scene, address, 0),
+    ] {
+        add(kind, address, &|| [count, 0]);
+    }
+    entries.sort_by_key(|entry| entry.kind);
+    entries
+}
+
+/// The textures that the material at the start of `quads` has.
+fn textures(quads: &[Quad]) -> impl Iterator<Item = Texture<Host>> {
+    let flags = decode::<layout::Material<Host>>(quads).flags;
+    let offset = |map: Map| layout::Material::<Host>::QUADS + map as u32 * Texture::<Host>::QUADS;
+    Map::ALL
+        .into_iter()
+        .filter(move |map| flags.has(map.bit()).0)
+        .map(move |map| decode(&quads[offset(map) as usize..]))
+}
+
+/// Uploads checked blocks, unless the library has them, and returns the scene's.
+pub fn unpack(store: &Arc<Store>, blocks: Blocks) -> Result<Arc<Block>, Error> {
+    let key = Hasher::new("packed scene").add(blocks.entries).add(blocks.library).finish();
+    store.obtain(key, || {
+        let mut order: Vec<_> = (0..blocks.entries.len()).collect();
+        order.sort_by_key(|&index| blocks.entries[index].kind);
+        let (mut addresses, mut stored) = (vec![0; order.len()], Vec::new());
+        for index in order {
+            let draft = Draft::records(
+                Hasher::new("packed block").add_key(key).add(&[index]).finish(),
+                blocks.quads(index).len(),
+            );
+            let draft = match Kind::ALL[blocks.entries[index].kind as usize] {
+                Kind::MeshTree | Kind::FlatTree => Draft { content: Content::TriangleTree, ..draft },
+                Kind::InstanceTree => Draft { content: Content::InstanceTree, ..draft },
+                Kind::Scene => Draft { key, needs: std::mem::take(&mut stored), ..draft },
+                _ => draft,
+            };
+            stored.push(store.insert(draft, |address, quads| {
+                addresses[index] = address;
+                blocks
+                    .relocate(index, quads, &|index| addresses[index])
+                    .expect("the same walk has checked it");
+            })?);
+        }
+        Ok(stored.pop().expect("the scene's block comes last"))
+    })
+}
+
+impl From<PackError> for Error {
+    fn from(error: PackError) -> Self {
+        Self::Packed { subject: "the packed scene".into(), problem: error.to_string() }
+    }
+}

@@ -1,0 +1,46 @@
+//! The scene that a command names.
+
+use super::arguments::SceneArguments;
+use anyhow::{Result, ensure};
+use bitray::{Background, Device, Error, Outline, PackedScene, Panorama, Scene, SceneHandle};
+use std::path::Path;
+
+pub enum Source {
+    Scene(Scene),
+    Packed(PackedScene),
+}
+
+impl Source {
+    /// Reads it, with the panorama at `environment` for its background.
+    pub fn read(arguments: &SceneArguments, environment: Option<&Path>) -> Result<Self> {
+        let mut scene = match &arguments.path {
+            Some(path) if PackedScene::is_at(path) => {
+                ensure!(
+                    environment.is_none(),
+                    "a packed scene keeps its background; give --environment to `bitray pack`"
+                );
+                return Ok(Self::Packed(PackedScene::read(path)?));
+            }
+            Some(path) => bitray::load_scene(path)?,
+            None => bitray::house(arguments.seed),
+        };
+        if let Some(path) = environment {
+            scene.background = Background::Equirectangular(Panorama::load(path)?.into());
+        }
+        Ok(Self::Scene(scene))
+    }
+
+    pub fn outline(&self) -> Outline {
+        match self {
+            Self::Scene(scene) => scene.outline(),
+            Self::Packed(packed) => packed.outline().clone(),
+        }
+    }
+
+    pub fn load(&self, device: &Device) -> Result<SceneHandle, Error> {
+        match self {
+            Self::Scene(scene) => device.load(scene),
+            Self::Packed(packed) => device.load_packed(packed),
+        }
+    }
+}
