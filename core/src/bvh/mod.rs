@@ -26,6 +26,9 @@ pub const MAX_DEPTH: usize = 47;
 /// The most triangles in a leaf.
 pub const LEAF_TRIANGLES: usize = 4;
 
+/// The most triangles in one tree, so that a CPU's link can hold a triangle's index and a count.
+pub const MAX_TRIANGLES: u32 = 1 << 27;
+
 /// A box grows by this share of its largest coordinate, and a walk adds the same share of its origin's.
 ///
 /// Together they exceed the hit test's [`PAD`] with room for the rounding of both the test and the walk,

@@ -7,14 +7,13 @@ use super::blocks::{Found, Kind};
 use super::walk::Walk;
 use crate::MAX_COORDINATE;
 use crate::bvh::build::Extent;
-use crate::bvh::{Bounds, FIRST_NODE, LEAF, LEAF_TRIANGLES, Leaf, MAX_DEPTH, Node, Tree, leaf_flags};
+use crate::bvh::{
+    Bounds, FIRST_NODE, LEAF, LEAF_TRIANGLES, Leaf, MAX_DEPTH, MAX_TRIANGLES, Node, Tree, leaf_flags,
+};
 use crate::hit::Triangle;
 use crate::lanes::{Host, Uint};
 use crate::layout::{Face, Mesh, NONE, Vertex, encode};
 use crate::records::ranges::{self, Checked, read, require};
-
-/// The CPU backend's links have this many values for a triangle's place in its tree.
-const MAX_TRIANGLES: u32 = 1 << 27;
 
 /// The offsets at which a tree's next node and next triangle must lie.
 struct Cursor {

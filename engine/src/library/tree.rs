@@ -73,6 +73,13 @@ pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Res
         .collect();
     let count = ends.last().copied().unwrap_or(0);
     store.check_room(count.saturating_mul(LEAF_QUADS + 2))?;
+    let most = bitray_core::bvh::MAX_TRIANGLES;
+    Error::require(
+        count <= most as usize,
+        "the number of triangles in one tree",
+        count,
+        format_args!("{most} at most"),
+    )?;
     let leaf = |id: u32| {
         let k = ends.partition_point(|&end| end <= id as usize);
         sources[k].leaf(id as usize + sources[k].len() - ends[k])
