@@ -3,16 +3,17 @@
 #[path = "../src/cli/arms.rs"]
 #[expect(dead_code, reason = "only the command line reports coverage")]
 mod arms;
+mod device_memory;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use arms::Arms;
 use bitray::rng::Xorshift32;
 use bitray::{
-    All, Atmosphere, Backend, Camera, Device, DeviceArray, Fidelity, Framing, LightChange, Look, Output,
-    Pose, Ray, Renderer, Scene, SceneHandle, Settings, Subject,
+    All, Atmosphere, Backend, Camera, Device, Fidelity, Framing, LightChange, Look, Output, Pose, Ray,
+    Renderer, Scene, SceneHandle, Settings, Subject,
 };
 use clap::{Parser, ValueEnum};
-use cudarc::driver::{CudaContext, CudaSlice, DevicePtr};
+use device_memory::DeviceMemory;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -156,7 +157,7 @@ impl Batch {
 
     fn device_poses(&self) -> Result<f64> {
         let arms = Arms::new(&self.device, &self.handle, &self.settings, &self.cameras, ARM_PARTS)?;
-        let mut memory = DeviceMemory { backend: self.device.info().backend, copies: Vec::new() };
+        let mut memory = DeviceMemory::new(&self.device);
         let steps = arms.steps.iter().map(|(bases, joints)| Ok((memory.hold(bases)?, memory.hold(joints)?)));
         let steps = steps.collect::<Result<Vec<_>>>()?;
         let mut renderer = Renderer::new(&self.handle, arms.fit(self.settings))?;
@@ -167,31 +168,5 @@ impl Batch {
             renderer.set_joints(All, joints)?;
             self.render(&mut renderer)
         })
-    }
-}
-
-/// Stands in for a simulator's memory.
-struct DeviceMemory {
-    backend: &'static str,
-    copies: Vec<CudaSlice<f32>>,
-}
-
-impl DeviceMemory {
-    /// The array is valid as long as both this and `values` are.
-    fn hold<T: bytemuck::Pod>(&mut self, values: &[T]) -> Result<DeviceArray<T>> {
-        let address = match self.backend {
-            "cpu" | "oracle" => values.as_ptr().expose_provenance() as u64,
-            "cuda" => {
-                let stream = CudaContext::new(0)?.default_stream();
-                let copy = stream.clone_htod(bytemuck::cast_slice::<T, f32>(values))?;
-                stream.synchronize()?;
-                let address = copy.device_ptr(&stream).0;
-                self.copies.push(copy);
-                address
-            }
-            other => bail!("the {other} backend takes no arrays in device memory"),
-        };
-        // SAFETY: the memory is filled, and the only caller drops its renderer before this and `values`.
-        Ok(unsafe { DeviceArray::new(address, values.len()) })
     }
 }

@@ -2,7 +2,7 @@
 
 The images are tiny, so that the difference stands out. Build the Rust side first:
 
-    cargo build --release -p bitray-python --example time_step
+    cargo build --release --example time_step
     python python/bench/time_step.py target/release/examples/time_step cpu
 """
 
@@ -57,7 +57,8 @@ def main() -> None:
         frame = renderer.render()
         return frame["rgb"], frame["depth"]
 
-    rust_times = subprocess.check_output([arguments.program, arguments.backend], text=True).split()
+    memory = [] if arguments.arrays == "numpy" else ["--on-device"]
+    rust_times = subprocess.check_output([arguments.program, arguments.backend, *memory], text=True).split()
     for moving, rust in zip([False, True], map(float, rust_times), strict=True):
         python = median(partial(step, moving))
         what = "cameras, bases and joints" if moving else "cameras"
