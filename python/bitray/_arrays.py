@@ -1,5 +1,6 @@
 """Users' arrays, checked and converted for the native module."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeAlias
 
@@ -124,16 +125,23 @@ def to_bytes(value: ArrayLike, dtype: str, shape: Sequence[int]) -> bytes:
     return array.tobytes()
 
 
-def borrow(name: str, value: Any, dtype: str, stream: int | None, *, writable: bool = False) -> _native.Array:
-    """Another library's array, with no copy. On a GPU it is ready for later work on `stream`."""
-    if stream is not None and type(value).__module__ == "torch":
-        # Its own wait is slow. Its work is already queued, and a renderer waits for all queued work.
+def _capsule(value: Any, stream: int | None) -> Any:
+    library = type(value).__module__
+    # These two are slow to wait. Their work is already queued, and a renderer waits for all queued work.
+    if library == "torch" and not value.requires_grad:
+        return sys.modules["torch"].to_dlpack(value)
+    if library == "cupy":
         stream = NO_STREAM
     try:
-        try:
-            capsule = value.__dlpack__(stream=stream, max_version=(1, 0))
-        except TypeError:  # DLPack's way to tell that a library knows only legacy capsules.
-            capsule = value.__dlpack__(stream=stream)
+        return value.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:  # DLPack's way to tell that a library knows only legacy capsules.
+        return value.__dlpack__(stream=stream)
+
+
+def borrow(name: str, value: Any, dtype: str, stream: int | None, *, writable: bool = False) -> _native.Array:
+    """Another library's array, with no copy. On a GPU it is ready for later work on `stream`."""
+    try:
+        capsule = _capsule(value, stream)
     except (AttributeError, BufferError, RuntimeError) as error:
         raise InputError(f"{name} cannot be shared through DLPack: {error}") from error
     return _native.Array(capsule, name, dtype, writable)
