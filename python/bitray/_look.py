@@ -54,6 +54,31 @@ class Material:
     cutoff: float = 0.5
     #: Whether the base colour shows as it is, whatever the lighting.
     unlit: bool = False
+    #: This and the fields below are glTF's KHR_materials extensions, for the whitted and path integrators.
+    transmission_texture: Texture | None = None
+    #: The index of refraction, from 1 to 1000.
+    ior: float = 1.5
+    #: The strength of a dielectric's specular reflection.
+    specular: float = 1.0
+    specular_texture: Texture | None = None
+    specular_color: Vector = (1.0, 1.0, 1.0)
+    specular_color_texture: Texture | None = None
+    #: The strength of a thin, clear layer over the surface.
+    clearcoat: float = 0.0
+    clearcoat_texture: Texture | None = None
+    clearcoat_roughness: float = 0.0
+    clearcoat_roughness_texture: Texture | None = None
+    clearcoat_normal_texture: Texture | None = None
+    clearcoat_normal_scale: float = 1.0
+    #: How much rougher the surface is along the direction `anisotropy_rotation` radians from the tangent.
+    anisotropy: float = 0.0
+    anisotropy_rotation: float = 0.0
+    anisotropy_texture: Texture | None = None
+    #: Whether the mesh encloses a solid that refracts and absorbs. Otherwise it is a thin wall.
+    volume: bool = False
+    #: What white light turns into after `attenuation_distance` metres inside the solid.
+    attenuation_color: Vector = (1.0, 1.0, 1.0)
+    attenuation_distance: float = math.inf
 
     @staticmethod
     def matte(color: Sequence[float]) -> "Material":
@@ -64,6 +89,21 @@ class Material:
     def metal(color: Sequence[float], roughness: float) -> "Material":
         """A metal of one RGB colour."""
         return Material((*color, 1.0), metallic=1.0, roughness=roughness)
+
+    @staticmethod
+    def diffuse(color: Sequence[float]) -> "Material":
+        """A Lambertian surface of one RGB colour: matte, with no specular reflection."""
+        return Material((*color, 1.0), specular=0.0)
+
+    @staticmethod
+    def glass(ior: float) -> "Material":
+        """A clear, polished solid with this index of refraction. Its mesh should be closed."""
+        return Material(ior=ior, roughness=0.0, transmission=1.0, volume=True)
+
+    @staticmethod
+    def emitter(radiance: Vector) -> "Material":
+        """A surface that emits this radiance and reflects nothing."""
+        return Material((0.0, 0.0, 0.0, 1.0), specular=0.0, emissive=radiance)
 
     @staticmethod
     def textured(texture: Texture | ArrayLike) -> "Material":

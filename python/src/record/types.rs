@@ -105,7 +105,11 @@ structs! {
     Mesh { positions, triangles, normals, tangents, uv_sets, colors, material_slots }
     Material {
         base_color, base_color_texture, metallic, roughness, metallic_roughness_texture, normal_texture,
-        normal_scale, occlusion_texture, occlusion_strength, emissive, emissive_texture, transmission, unlit;
+        normal_scale, occlusion_texture, occlusion_strength, emissive, emissive_texture, transmission, unlit,
+        transmission_texture, ior, specular, specular_texture, specular_color, specular_color_texture, clearcoat,
+        clearcoat_texture, clearcoat_roughness, clearcoat_roughness_texture, clearcoat_normal_texture,
+        clearcoat_normal_scale, anisotropy, anisotropy_rotation, anisotropy_texture, volume, attenuation_color,
+        attenuation_distance;
         ..alpha_mode
     }
     Texture { image, wrap, nearest, uv_set, transform }

@@ -113,6 +113,7 @@ impl<'a> Draft<'a> {
             transmission: extensions.transmission.map_or(0.0, |it| unit(it.transmission_factor.0)),
             alpha_mode: alpha_mode(json)?,
             unlit: extensions.unlit.is_some(),
+            ..Material::default()
         };
         match &extensions.pbr_specular_glossiness {
             Some(glossy) => specular::convert(material, glossy, &document.files.budget),
