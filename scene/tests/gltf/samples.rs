@@ -1,7 +1,7 @@
 //! Khronos's sample models and three real scenes, from the folder named by `BITRAY_TEST_DATA`.
 
 use crate::builder::{File, assert_close, data, world_triangles};
-use bitray_scene::{Panorama, Scene, load_asset, load_scene};
+use bitray_scene::{Material, Panorama, Scene, load_asset, load_scene};
 use std::path::{Path, PathBuf};
 
 fn models(path: PathBuf) -> Vec<PathBuf> {
@@ -69,6 +69,64 @@ fn variants_of_a_model_have_its_geometry() {
         let [original, variant] =
             [original, variant].map(|name| centres(&load(data.join("gltf").join(name))));
         assert_close(&variant, &original, tolerance);
+    }
+}
+
+#[test]
+fn the_material_models_have_their_layers() {
+    type Wanted = fn(&Material) -> bool;
+    let Some(data) = data() else { return };
+    let cases: [(&str, &[Wanted]); 7] = [
+        (
+            "AnisotropyRotationTest",
+            &[|it| {
+                it.anisotropy == 0.5
+                    && it.anisotropy_rotation == 0.349_065_84
+                    && it.anisotropy_texture.is_some()
+            }],
+        ),
+        (
+            "AttenuationTest",
+            &[
+                |it| it.volume && it.attenuation_color == [0.1, 0.5, 0.9] && it.attenuation_distance == 0.5,
+                |it| it.transmission == 1.0 && !it.volume,
+            ],
+        ),
+        (
+            "ClearCoatTest",
+            &[
+                |it| it.clearcoat == 1.0 && it.clearcoat_roughness == 0.03 && it.clearcoat_texture.is_some(),
+                |it| it.clearcoat_normal_texture.is_some() && it.normal_texture.is_none(),
+            ],
+        ),
+        (
+            "SpecularTest",
+            &[
+                |it| it.specular == 0.0,
+                |it| it.specular_color == [5.441; 3],
+                |it| it.specular_color_texture.is_some(),
+            ],
+        ),
+        (
+            "TextureTransformMultiTest",
+            &[|it| {
+                it.clearcoat_normal_texture
+                    .as_ref()
+                    .is_some_and(|map| map.transform[0][1] == 0.35 && map.uv_set == 1)
+            }],
+        ),
+        ("TransmissionRoughnessTest", &[|it| it.volume && it.ior == 2.42, |it| it.ior == 1.0]),
+        ("TransmissionTest", &[|it| it.transmission == 1.0 && it.transmission_texture.is_some()]),
+    ];
+    for (name, wanted) in cases {
+        let scene = load(data.join(format!("gltf/{name}/glTF-Binary/{name}.glb")));
+        assert!(!scene.ignored.iter().any(|what| what.contains("KHR_materials")), "{name}");
+        for (index, is_wanted) in wanted.iter().enumerate() {
+            assert!(
+                scene.instances.iter().flat_map(|it| it.materials.iter()).any(is_wanted),
+                "{name} {index}"
+            );
+        }
     }
 }
 

@@ -6,7 +6,9 @@ use gltf::json;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+pub(super) const ANISOTROPY: &str = "KHR_materials_anisotropy";
 pub(super) const BASIS: &str = "KHR_texture_basisu";
+pub(super) const CLEARCOAT: &str = "KHR_materials_clearcoat";
 pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
 pub(super) const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];
 pub(super) const INSTANCING: &str = "EXT_mesh_gpu_instancing";
@@ -14,29 +16,29 @@ pub(super) const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 pub(super) const WEBP: &str = "EXT_texture_webp";
 
 const READ: &[&str] = &[
+    ANISOTROPY,
+    CLEARCOAT,
     INSTANCING,
     TEXTURE_TRANSFORM,
     WEBP,
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_specular",
     "KHR_materials_transmission",
     "KHR_materials_unlit",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
 ];
 
 /// These only refine a material that is complete without them, so even a file that requires one loads.
 const REFINEMENTS: &[&str] = &[
-    "KHR_materials_anisotropy",
-    "KHR_materials_clearcoat",
     "KHR_materials_diffuse_transmission",
     "KHR_materials_dispersion",
-    "KHR_materials_ior",
     "KHR_materials_iridescence",
     "KHR_materials_sheen",
-    "KHR_materials_specular",
     "KHR_materials_variants",
-    "KHR_materials_volume",
 ];
 
 /// The cargo feature that reads an extension, and whether it is on.

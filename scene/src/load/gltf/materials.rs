@@ -1,10 +1,11 @@
 //! The materials that a scene uses.
 
 use super::document::{Document, valid};
-use super::specular;
-use super::textures::{Images, Reference};
+use super::textures::{Images, Link, Reference};
+use super::{layers, specular};
 use crate::load::{Context, Loaded};
-use crate::{AlphaMode, Material};
+use crate::{AlphaMode, Material, Texture};
+use gltf::json::extensions::material::PbrSpecularGlossiness;
 use gltf::json::{self, Index, material};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -25,10 +26,10 @@ impl Materials {
             Ok((index, draft.about(format_args!("material {index}"))?))
         };
         let drafts = used.into_iter().map(draft).collect::<Loaded<Vec<_>>>()?;
-        let references = drafts.iter().flat_map(|(_, draft)| draft.textures.iter().flatten());
-        let images = Images::decode(document, references.map(|reference| reference.image).collect())?;
+        let textures = drafts.iter().flat_map(|(_, draft)| &draft.textures);
+        let images = Images::decode(document, textures.map(|(_, reference)| reference.image).collect())?;
         let finish = |(index, draft): (_, Draft)| {
-            Ok((index, draft.finish(document, &images).about(format_args!("material {index}"))?))
+            Ok((index, draft.finish(&images).about(format_args!("material {index}"))?))
         };
         drafts.into_iter().map(finish).collect::<Loaded<_>>().map(Self)
     }
@@ -44,82 +45,71 @@ impl Materials {
     }
 }
 
+/// Where in a material a texture belongs.
+type Slot = fn(&mut Material) -> &mut Option<Texture>;
+
 /// A material whose images are yet to be decoded.
-struct Draft<'a> {
-    json: &'a json::Material,
-    /// Colour, roughness (or glossiness), normal, occlusion and emissive.
-    textures: [Option<Reference>; 5],
+pub(super) struct Draft<'a> {
+    pub material: Material,
+    document: &'a Document<'a>,
+    textures: Vec<(Slot, Reference)>,
+    glossy: Option<&'a PbrSpecularGlossiness>,
 }
 
 impl<'a> Draft<'a> {
-    fn new(document: &Document, json: &'a json::Material) -> Loaded<Self> {
-        let pbr = &json.pbr_metallic_roughness;
-        let (color, roughness) =
-            match json.extensions.as_ref().and_then(|it| it.pbr_specular_glossiness.as_ref()) {
-                Some(glossy) => (&glossy.diffuse_texture, &glossy.specular_glossiness_texture),
-                None => (&pbr.base_color_texture, &pbr.metallic_roughness_texture),
-            };
-        let info =
-            |info: &Option<_>| info.as_ref().map(|info| Reference::from_info(document, info)).transpose();
-        let normal = json.normal_texture.as_ref().map(|it| {
-            Reference::from_fields(
-                document,
-                it.index,
-                it.tex_coord,
-                it.extensions.as_ref().map(|e| &e.others),
-            )
-        });
-        let occlusion = json.occlusion_texture.as_ref().map(|it| {
-            Reference::from_fields(
-                document,
-                it.index,
-                it.tex_coord,
-                it.extensions.as_ref().map(|e| &e.others),
-            )
-        });
-        let emissive = info(&json.emissive_texture)?;
-        Ok(Self {
-            json,
-            textures: [info(color)?, info(roughness)?, normal.transpose()?, occlusion.transpose()?, emissive],
-        })
+    fn new(document: &'a Document, json: &'a json::Material) -> Loaded<Self> {
+        let (pbr, extensions) = (&json.pbr_metallic_roughness, json.extensions.as_ref());
+        let glossy = extensions.and_then(|it| it.pbr_specular_glossiness.as_ref());
+        let mut draft = Self { material: factors(json)?, document, textures: Vec::new(), glossy };
+        let (color, roughness) = match glossy {
+            Some(glossy) => (&glossy.diffuse_texture, &glossy.specular_glossiness_texture),
+            None => (&pbr.base_color_texture, &pbr.metallic_roughness_texture),
+        };
+        draft.attach(color, |it| &mut it.base_color_texture)?;
+        draft.attach(roughness, |it| &mut it.metallic_roughness_texture)?;
+        draft.attach(&json.normal_texture, |it| &mut it.normal_texture)?;
+        draft.attach(&json.occlusion_texture, |it| &mut it.occlusion_texture)?;
+        draft.attach(&json.emissive_texture, |it| &mut it.emissive_texture)?;
+        if let Some(extensions) = extensions {
+            layers::read(&mut draft, extensions)?;
+        }
+        Ok(draft)
     }
 
-    fn finish(self, document: &Document, images: &Images) -> Loaded<Material> {
-        let (json, pbr) = (self.json, &self.json.pbr_metallic_roughness);
-        let extensions = json.extensions.clone().unwrap_or_default();
-        let [
-            base_color_texture,
-            metallic_roughness_texture,
-            normal_texture,
-            occlusion_texture,
-            emissive_texture,
-        ] = self.textures.map(|reference| reference.map(|reference| images.texture(&reference)));
-        if extensions.transmission.as_ref().is_some_and(|it| it.transmission_texture.is_some()) {
-            document.ignore("transmission textures");
+    /// Notes that a slot has a texture, if it has.
+    pub(super) fn attach(&mut self, link: &Option<impl Link>, slot: Slot) -> Loaded<()> {
+        if let Some(link) = link {
+            self.textures.push((slot, link.reference(self.document)?));
         }
-        let strength = extensions.emissive_strength.map_or(1.0, |it| it.emissive_strength.0);
-        let material = Material {
-            base_color: pbr.base_color_factor.0.map(unit),
-            base_color_texture,
-            metallic: unit(pbr.metallic_factor.0),
-            roughness: unit(pbr.roughness_factor.0),
-            metallic_roughness_texture,
-            normal_texture,
-            normal_scale: json.normal_texture.as_ref().map_or(1.0, |it| it.scale),
-            occlusion_texture,
-            occlusion_strength: json.occlusion_texture.as_ref().map_or(1.0, |it| unit(it.strength.0)),
-            emissive: json.emissive_factor.0.map(|value| value * strength),
-            emissive_texture,
-            transmission: extensions.transmission.map_or(0.0, |it| unit(it.transmission_factor.0)),
-            alpha_mode: alpha_mode(json)?,
-            unlit: extensions.unlit.is_some(),
-            ..Material::default()
-        };
-        match &extensions.pbr_specular_glossiness {
-            Some(glossy) => specular::convert(material, glossy, &document.files.budget),
-            None => Ok(material),
+        Ok(())
+    }
+
+    fn finish(mut self, images: &Images) -> Loaded<Material> {
+        for (slot, reference) in &self.textures {
+            *slot(&mut self.material) = Some(images.texture(reference));
+        }
+        match self.glossy {
+            Some(glossy) => specular::convert(self.material, glossy, &self.document.files.budget),
+            None => Ok(self.material),
         }
     }
+}
+
+fn factors(json: &json::Material) -> Loaded<Material> {
+    let (pbr, extensions) = (&json.pbr_metallic_roughness, json.extensions.as_ref());
+    let strength = extensions.and_then(|it| it.emissive_strength.as_ref());
+    let strength = strength.map_or(1.0, |it| it.emissive_strength.0);
+    Ok(Material {
+        base_color: pbr.base_color_factor.0.map(unit),
+        metallic: unit(pbr.metallic_factor.0),
+        roughness: unit(pbr.roughness_factor.0),
+        normal_scale: json.normal_texture.as_ref().map_or(1.0, |it| it.scale),
+        occlusion_strength: json.occlusion_texture.as_ref().map_or(1.0, |it| unit(it.strength.0)),
+        emissive: json.emissive_factor.0.map(|value| value * strength),
+        alpha_mode: alpha_mode(json)?,
+        unlit: extensions.is_some_and(|it| it.unlit.is_some()),
+        ..Material::default()
+    })
 }
 
 /// Exporters write factors a little out of range, and other viewers accept them.

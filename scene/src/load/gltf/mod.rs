@@ -13,6 +13,7 @@ mod extensions;
 mod frame;
 mod geometry;
 mod instances;
+mod layers;
 mod materials;
 #[cfg(feature = "meshopt")]
 mod meshopt;

@@ -1,18 +1,18 @@
 //! Materials' references to textures, and the images behind them.
 
 use super::document::{Document, valid};
-use super::extensions;
+use super::extensions::{self, TEXTURE_TRANSFORM};
 use super::geometry::MAX_UV_SETS;
 use crate::load::images::EncodedImage;
 use crate::load::{Context, Loaded};
 use crate::{Image, Texture, Wrap};
 use gltf::json::extensions::texture::TextureTransform;
+use gltf::json::material::{NormalTexture, OcclusionTexture};
 use gltf::json::texture::{Info, MagFilter, Sampler, WrappingMode};
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
 use rayon::prelude::*;
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -25,22 +25,33 @@ pub(super) struct Reference {
     transform: [[f32; 3]; 2],
 }
 
+/// The JSON by which a material names a texture.
+pub(super) trait Link {
+    fn reference(&self, document: &Document) -> Loaded<Reference>;
+}
+
+impl Link for Info {
+    fn reference(&self, document: &Document) -> Loaded<Reference> {
+        let transform = self.extensions.as_ref().and_then(|extensions| extensions.texture_transform.clone());
+        Reference::new(document, self.index, self.tex_coord, transform)
+    }
+}
+
+impl Link for NormalTexture {
+    fn reference(&self, document: &Document) -> Loaded<Reference> {
+        let others = self.extensions.as_ref().map(|extensions| &extensions.others);
+        Reference::new(document, self.index, self.tex_coord, extensions::find(others, &[TEXTURE_TRANSFORM])?)
+    }
+}
+
+impl Link for OcclusionTexture {
+    fn reference(&self, document: &Document) -> Loaded<Reference> {
+        let others = self.extensions.as_ref().map(|extensions| &extensions.others);
+        Reference::new(document, self.index, self.tex_coord, extensions::find(others, &[TEXTURE_TRANSFORM])?)
+    }
+}
+
 impl Reference {
-    pub(super) fn from_info(document: &Document, info: &Info) -> Loaded<Self> {
-        let transform = info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.clone());
-        Self::new(document, info.index, info.tex_coord, transform)
-    }
-
-    /// For normal and occlusion textures, whose transforms the `gltf` crate leaves as JSON.
-    pub(super) fn from_fields(
-        document: &Document,
-        texture: Index<json::Texture>,
-        uv_set: u32,
-        others: Option<&Map<String, Value>>,
-    ) -> Loaded<Self> {
-        Self::new(document, texture, uv_set, extensions::find(others, &[extensions::TEXTURE_TRANSFORM])?)
-    }
-
     fn new(
         document: &Document,
         index: Index<json::Texture>,
