@@ -25,6 +25,7 @@ pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind};
 pub use builtin::{House, house, quadrotor, robot_arm};
 pub use error::SceneError;
 pub use light::{Background, Panorama};
+pub use load::{Animation, Clip, animation_from_bytes, load_animation};
 #[cfg(feature = "robots")]
 pub use load::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
 pub use load::{asset_from_bytes, has_address_space, load_asset, load_scene, scene_from_bytes};
@@ -38,6 +39,10 @@ pub use scene::{Instance, Scene, Viewpoint};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/scenes.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/animation.md")]
+struct AnimationManual;
 
 #[cfg(all(doctest, feature = "robots"))]
 #[doc = include_str!("../../docs/robots.md")]

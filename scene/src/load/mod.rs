@@ -21,6 +21,7 @@ use crate::{Asset, Scene, SceneError};
 pub use budget::has_address_space;
 use files::Files;
 use format::Format;
+pub use gltf::{Animation, Clip};
 use std::path::Path;
 #[cfg(feature = "robots")]
 pub use urdf::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
@@ -65,6 +66,16 @@ pub fn load_asset(path: impl AsRef<Path>) -> Result<Asset, SceneError> {
 /// Like [`load_asset`], for the bytes of a file that refers to no other. They tell the format.
 pub fn asset_from_bytes(bytes: &[u8]) -> Result<Asset, SceneError> {
     from_bytes(bytes, |bytes, files| Format::of_bytes(bytes)?.asset(bytes, files))
+}
+
+/// Loads a glTF file with its clips. [`Animation::scene_at`] gives what [`load_scene`] would, but at any time.
+pub fn load_animation(path: impl AsRef<Path>) -> Result<Animation, SceneError> {
+    from_file(path.as_ref(), gltf::animation)
+}
+
+/// Like [`load_animation`], for the bytes of a file that refers to no other.
+pub fn animation_from_bytes(bytes: &[u8]) -> Result<Animation, SceneError> {
+    from_bytes(bytes, gltf::animation)
 }
 
 fn from_file<T>(path: &Path, parse: impl FnOnce(&[u8], &Files) -> Loaded<T>) -> Result<T, SceneError> {

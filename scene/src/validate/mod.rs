@@ -126,6 +126,10 @@ fn within(what: &str, values: &[f32], range: RangeInclusive<f32>) -> Check {
     Err(format!("{what} holds {stray:?}, but must lie from {least} to {greatest}"))
 }
 
+pub(crate) fn check_coordinates(what: &str, values: &[f32]) -> Check {
+    within(what, values, COORDINATE)
+}
+
 fn direction(what: &str, vector: [f32; 3]) -> Check {
     within(what, &vector, COORDINATE)?;
     require(xyz::reach(vector) >= f32::MIN_POSITIVE, || format!("{what} is zero; give it a direction"))

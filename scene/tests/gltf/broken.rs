@@ -3,7 +3,7 @@
 use crate::builder::*;
 use bitray_scene::{asset_from_bytes, scene_from_bytes};
 use image::ImageFormat;
-use serde_json::{Value, json};
+use serde_json::json;
 
 #[track_caller]
 fn assert_refused(file: &File, words: &str) {
@@ -88,28 +88,9 @@ fn every_truncation_is_an_error_and_no_changed_byte_panics() {
     }
 }
 
-/// The JSON pointer of every value in a tree.
-fn pointers(value: &Value, path: String) -> Vec<String> {
-    let children: Vec<(String, &Value)> = match value {
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
-        }
-        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), field)).collect(),
-        _ => Vec::new(),
-    };
-    let below = children.into_iter().flat_map(|(key, child)| pointers(child, format!("{path}/{key}")));
-    below.chain([path.clone()]).collect()
-}
-
 #[test]
 fn no_replaced_json_value_panics() {
-    let file = File::textured();
-    let strays = json!([null, 0, 1, 3, -1, 0.5, u32::MAX, 1e300, "", "MAT4", [], {}]);
-    for pointer in pointers(&file.json, String::new()) {
-        for stray in strays.as_array().unwrap() {
-            let mut changed = file.clone();
-            *changed.json.pointer_mut(&pointer).unwrap() = stray.clone();
-            asset_from_bytes(&changed.glb()).iter().for_each(|asset| asset.validate().unwrap());
-        }
+    for (_, changed) in File::textured().with_each_value_replaced() {
+        asset_from_bytes(&changed.glb()).iter().for_each(|asset| asset.validate().unwrap());
     }
 }

@@ -83,6 +83,39 @@ impl File {
         &mut self.json["accessors"][accessor]
     }
 
+    /// Adds a channel to the first clip.
+    pub fn animate<const N: usize>(
+        &mut self,
+        node: usize,
+        path: &str,
+        interpolation: &str,
+        times: &[f32],
+        values: &[[f32; N]],
+    ) {
+        let (input, output) = (self.accessor(F32, times.as_chunks::<1>().0), self.accessor(F32, values));
+        if self.json["animations"].is_null() {
+            self.json["animations"] = json!([{"channels": [], "samplers": []}]);
+        }
+        let clip = &mut self.json["animations"][0];
+        let sampler = push(
+            &mut clip["samplers"],
+            json!({"input": input, "output": output, "interpolation": interpolation}),
+        );
+        push(&mut clip["channels"], json!({"sampler": sampler, "target": {"node": node, "path": path}}));
+    }
+
+    /// Copies that each have one stray value, with its JSON pointer.
+    pub fn with_each_value_replaced(&self) -> impl Iterator<Item = (String, Self)> {
+        pointers(&self.json, String::new()).into_iter().flat_map(move |pointer| {
+            let strays = json!([null, 0, 1, 3, -1, 0.5, u32::MAX, 1e300, "", "MAT4", [], {}]);
+            strays.as_array().unwrap().clone().into_iter().map(move |stray| {
+                let mut changed = self.clone();
+                *changed.json.pointer_mut(&pointer).unwrap() = stray;
+                (pointer.clone(), changed)
+            })
+        })
+    }
+
     pub fn glb(&self) -> Vec<u8> {
         let mut text = self.json.to_string().into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
@@ -99,6 +132,19 @@ impl File {
     pub fn mesh(&self) -> Mesh {
         Mesh::clone(&self.scene().instances[0].mesh)
     }
+}
+
+/// The JSON pointer of every value in a tree.
+fn pointers(value: &Value, path: String) -> Vec<String> {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
+        }
+        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), field)).collect(),
+        _ => Vec::new(),
+    };
+    let below = children.into_iter().flat_map(|(key, child)| pointers(child, format!("{path}/{key}")));
+    below.chain([path.clone()]).collect()
 }
 
 /// The folder of public test files.
@@ -131,6 +177,17 @@ pub fn world_triangles(scene: &Scene) -> Vec<[[f32; 3]; 3]> {
         instance.mesh.triangles.iter().map(move |triangle| triangle.map(corner))
     });
     triangles.collect()
+}
+
+/// Each triangle's centre, in an order that does not depend on the file's.
+pub fn centres(scene: &Scene) -> Vec<f32> {
+    let triangles = world_triangles(scene);
+    let axis = |k: usize| {
+        let mut values: Vec<f32> = triangles.iter().map(|[a, b, c]| (a[k] + b[k] + c[k]) / 3.0).collect();
+        values.sort_by(f32::total_cmp);
+        values
+    };
+    (0..3).flat_map(axis).collect()
 }
 
 #[track_caller]

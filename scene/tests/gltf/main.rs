@@ -1,5 +1,6 @@
 //! The glTF loader, on tiny files built here and on public sample models.
 
+mod animation;
 mod broken;
 mod builder;
 #[cfg(any(feature = "draco", feature = "meshopt"))]
@@ -7,6 +8,8 @@ mod compressed;
 mod containers;
 mod geometry;
 mod materials;
+mod model;
 mod nodes;
+mod played;
 #[cfg(all(feature = "draco", feature = "ktx2", feature = "meshopt"))]
 mod samples;

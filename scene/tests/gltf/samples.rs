@@ -1,6 +1,6 @@
 //! Khronos's sample models and three real scenes, from the folder named by `BITRAY_TEST_DATA`.
 
-use crate::builder::{File, assert_close, data, world_triangles};
+use crate::builder::{File, assert_close, centres, data};
 use bitray_scene::{Material, Panorama, Scene, load_asset, load_scene};
 use std::path::{Path, PathBuf};
 
@@ -18,17 +18,6 @@ fn models(path: PathBuf) -> Vec<PathBuf> {
 
 fn load(path: impl AsRef<Path>) -> Scene {
     load_scene(path).unwrap_or_else(|error| panic!("{error}"))
-}
-
-/// Each triangle's centre, in an order that does not depend on the file's.
-fn centres(scene: &Scene) -> Vec<f32> {
-    let triangles = world_triangles(scene);
-    let axis = |k: usize| {
-        let mut values: Vec<f32> = triangles.iter().map(|[a, b, c]| (a[k] + b[k] + c[k]) / 3.0).collect();
-        values.sort_by(f32::total_cmp);
-        values
-    };
-    (0..3).flat_map(axis).collect()
 }
 
 #[test]

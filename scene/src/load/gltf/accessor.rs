@@ -89,6 +89,11 @@ impl<'a> Accessor<'a> {
         Accessor { bytes: Cow::Borrowed(&self.bytes), ..*self }
     }
 
+    /// This array with its integers read as shares of their full scale, whether or not the file says so.
+    pub(super) fn normalized(self) -> Self {
+        Self { format: Format { normalized: true, ..self.format }, ..self }
+    }
+
     fn patched(self, document: &'a Document, sparse: &Sparse) -> Loaded<Self> {
         let (size, count) = (self.format.size(), sparse.count.0);
         let component = valid("componentType", sparse.indices.component_type)?.0;

@@ -8,6 +8,7 @@ use crate::load::Loaded;
 use crate::load::files::Files;
 use crate::{Asset, Part};
 use bitray_core::Pose;
+use std::collections::BTreeSet;
 
 /// A node's transform, split into a part's rigid frame and the rest.
 #[derive(Clone, Copy, Default)]
@@ -22,18 +23,19 @@ struct Split {
 pub(in crate::load) fn asset(bytes: &[u8], files: &Files) -> Loaded<Asset> {
     let document = Document::new(bytes, files)?;
     let hierarchy = Hierarchy::new(&document)?;
-    let mut instances = Instances::new(&document, &hierarchy)?;
+    let instances = Instances::read(&document, &hierarchy, &BTreeSet::new())?;
+    let meshes = instances.meshes(&hierarchy.rest);
     let mut asset = Asset::default();
     let mut splits: Vec<Split> = Vec::new();
     for node in &hierarchy.nodes {
         let parent = node.parent.map_or_else(Split::default, |parent| splits[parent]);
-        let in_parent_part = parent.stretch * node.local;
+        let in_parent_part = parent.stretch * hierarchy.rest.states[node.index].local();
         let origin = frame::rigid(in_parent_part);
         let (rigid, stretch) =
             (parent.rigid * origin, (origin.inverse() * in_parent_part).with_translation([0.0; 3]));
-        let mut visuals = instances.of(node, stretch, rigid.inverse())?.into_iter();
+        let mut visuals = instances.of(node, &meshes, stretch, rigid.inverse()).into_iter();
         let own = Part {
-            name: node.name().into(),
+            name: document.root.nodes[node.index].name.clone().unwrap_or_default(),
             parent: parent.part,
             origin,
             visual: visuals.next(),

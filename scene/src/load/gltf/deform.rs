@@ -1,88 +1,94 @@
-//! Morph targets and skins, baked in the file's default pose.
+//! Meshes under their morph targets and skins.
 
-use super::accessor::Accessor;
-use super::document::Document;
-use super::frame;
-use super::primitive::Primitive;
+use super::posture::Posture;
+use super::rig::Rig;
 use crate::Mesh;
-use crate::load::{Context, Loaded};
-use bitray_core::{Pose, xyz};
-use gltf::json::{self, Index, mesh::Semantic};
+use bitray_core::Pose;
+use bitray_core::xyz::{self, Xyz};
 use std::array::from_fn;
+use std::sync::Arc;
 
-/// What a node does to its mesh's vertices.
-pub(super) struct Deformation<'a> {
-    pub morph_weights: &'a [f32],
-    /// For each joint of a skin, the transform from the mesh's frame to the world.
-    pub joints: Option<Vec<Pose>>,
+/// A mesh that follows a posture.
+pub(super) struct Shape {
+    rig: Rig,
+    undeformed: Arc<Mesh>,
+    /// The default pose, which every posture that does not change it shares.
+    rest: Deformation,
+    resting: Arc<Mesh>,
 }
 
-pub(super) fn joint_transforms(
-    document: &Document,
-    skin: Index<json::Skin>,
-    worlds: &[Pose],
-) -> Loaded<Vec<Pose>> {
-    let skin = document.get("skin", skin)?;
-    document.spend(skin.joints.len() as u64, size_of::<Pose>())?;
-    let unbind: Vec<Pose> = match skin.inverse_bind_matrices {
-        Some(index) => {
-            Accessor::open(document, index)?.floats(document)?.into_iter().map(frame::from_columns).collect()
+/// All that a rig takes from a posture.
+#[derive(PartialEq)]
+struct Deformation {
+    weights: Vec<f32>,
+    /// For each joint, the transform from the mesh's frame to the world.
+    joints: Vec<Pose>,
+}
+
+impl Shape {
+    pub(super) fn new(undeformed: Mesh, rig: Rig, rest: &Posture) -> Self {
+        let (undeformed, rest) = (Arc::new(undeformed), Deformation::new(&rig, rest));
+        Self { resting: rest.apply(&rig, &undeformed), rig, undeformed, rest }
+    }
+
+    /// Whether its vertices are in the world's frame, and not in its node's.
+    pub(super) fn is_skinned(&self) -> bool {
+        !self.rig.influences.is_empty()
+    }
+
+    pub(super) fn mesh(&self, posture: &Posture) -> Arc<Mesh> {
+        let deformation = Deformation::new(&self.rig, posture);
+        if deformation == self.rest {
+            return self.resting.clone();
         }
-        None => vec![Pose::IDENTITY; skin.joints.len()],
-    };
-    let transform = |(place, node): (usize, &Index<json::Node>)| {
-        let world = worlds.get(node.value()).ok_or_else(|| format!("there is no node {node}"))?;
-        Ok(*world * *unbind.get(place).ok_or("a skin has more joints than inverse bind matrices")?)
-    };
-    skin.joints.iter().enumerate().map(transform).collect()
-}
-
-pub(super) fn apply(mesh: &mut Mesh, primitive: &Primitive, deformation: &Deformation) -> Loaded<()> {
-    morph(mesh, primitive, deformation.morph_weights).about("a morph target")?;
-    if let Some(joints) = &deformation.joints {
-        let transforms = blend_joints(primitive, joints, mesh.positions.len())?;
-        mesh.transform_vertices(|vertex| transforms[vertex]);
-    }
-    Ok(())
-}
-
-fn morph(mesh: &mut Mesh, primitive: &Primitive, weights: &[f32]) -> Loaded<()> {
-    let targets = primitive.json.targets.iter().flatten().zip(weights);
-    for (target, &weight) in targets.filter(|(_, weight)| **weight != 0.0) {
-        displace(&mut mesh.positions, &primitive.displacement(target.positions)?, weight);
-        displace(&mut mesh.normals, &primitive.displacement(target.normals)?, weight);
-        displace(&mut mesh.tangents, &primitive.displacement(target.tangents)?, weight);
-    }
-    Ok(())
-}
-
-fn displace<const N: usize>(values: &mut [[f32; N]], displacements: &[[f32; 3]], weight: f32) {
-    for (value, &displacement) in values.iter_mut().zip(displacements) {
-        let step = xyz::scale(frame::vector(displacement), weight);
-        value.iter_mut().zip(step).for_each(|(component, step)| *component += step);
+        deformation.apply(&self.rig, &self.undeformed)
     }
 }
 
-/// Each vertex's weighted mean of its joints. Quantised weights do not sum to 1, so they are scaled to.
-fn blend_joints(primitive: &Primitive, joints: &[Pose], vertices: usize) -> Loaded<Vec<Pose>> {
-    let mut sums = vec![([0.0; 12], 0.0); vertices];
-    for set in 0.. {
-        let indices: Vec<[f32; 4]> = primitive.attribute(Semantic::Joints(set))?;
-        let weights: Vec<[f32; 4]> = primitive.attribute(Semantic::Weights(set))?;
-        if indices.is_empty() {
-            break;
+impl Deformation {
+    fn new(rig: &Rig, posture: &Posture) -> Self {
+        Self {
+            weights: posture.states[rig.node].weights.as_ref().unwrap_or(&rig.weights).clone(),
+            joints: rig.joints.iter().map(|joint| posture.worlds[joint.node] * joint.unbind).collect(),
         }
-        for ((sum, total), (indices, weights)) in sums.iter_mut().zip(indices.into_iter().zip(weights)) {
-            for (index, weight) in indices.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0) {
-                let joint =
-                    joints.get(index as usize).ok_or_else(|| format!("the skin has no joint {index}"))?;
-                *sum = from_fn(|k| sum[k] + weight * joint.0.as_flattened()[k]);
-                *total += weight;
+    }
+
+    /// A mesh that nothing moves is not copied.
+    fn apply(&self, rig: &Rig, undeformed: &Arc<Mesh>) -> Arc<Mesh> {
+        let mut mesh = undeformed.clone();
+        for displacement in &rig.displacements {
+            if let Some(&weight) = self.weights.get(displacement.target).filter(|&&weight| weight != 0.0) {
+                let (mesh, first) = (Arc::make_mut(&mut mesh), displacement.first_vertex);
+                displace(&mut mesh.positions, first, &displacement.positions, weight);
+                displace(&mut mesh.normals, first, &displacement.normals, weight);
+                displace(&mut mesh.tangents, first, &displacement.tangents, weight);
             }
         }
+        if !rig.influences.is_empty() {
+            let transforms = self.blend_joints(rig, mesh.positions.len());
+            Arc::make_mut(&mut mesh).transform_vertices(|vertex| transforms[vertex]);
+        }
+        mesh
     }
-    let mean = |(sum, total): ([f32; 12], f32)| {
-        if total == 0.0 { Pose::IDENTITY } else { sum.map(|v| v / total).into() }
-    };
-    Ok(sums.into_iter().map(mean).collect())
+
+    /// Each vertex's weighted mean of its joints. Quantised weights do not sum to 1, so they are scaled to.
+    fn blend_joints(&self, rig: &Rig, vertices: usize) -> Vec<Pose> {
+        let mut sums = vec![([0.0; 12], 0.0); vertices];
+        for influence in &rig.influences {
+            let (sum, total) = &mut sums[influence.vertex as usize];
+            let joint = self.joints[influence.joint as usize].0.as_flattened();
+            *sum = from_fn(|k| sum[k] + influence.weight * joint[k]);
+            *total += influence.weight;
+        }
+        let mean = |(sum, total): ([f32; 12], f32)| {
+            if total == 0.0 { Pose::IDENTITY } else { sum.map(|v| v / total).into() }
+        };
+        sums.into_iter().map(mean).collect()
+    }
+}
+
+fn displace<const N: usize>(values: &mut [[f32; N]], first: usize, steps: &[Xyz], weight: f32) {
+    for (value, &step) in values.iter_mut().skip(first).zip(steps) {
+        value.iter_mut().zip(xyz::scale(step, weight)).for_each(|(component, step)| *component += step);
+    }
 }

@@ -1,17 +1,20 @@
 //! A parsed file, with checked access to its objects and bytes.
 
-use super::{extensions, parse::parse};
+use super::extensions;
+use super::parse::{Parsed, parse};
 use crate::load::files::Files;
 use crate::load::{Context, Loaded};
 use gltf::json::root::Get;
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
+use serde_json::Value;
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
 pub(super) struct Document<'a> {
     pub root: json::Root,
+    pub animations: Option<Value>,
     pub files: &'a Files<'a>,
     binary_chunk: Option<Cow<'a, [u8]>>,
     /// Each is read when first needed, so unused ones may be absent.
@@ -24,13 +27,14 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn new(bytes: &'a [u8], files: &'a Files<'a>) -> Loaded<Self> {
-        let (root, binary_chunk) = parse(bytes)?;
+        let Parsed { root, animations, binary_chunk } = parse(bytes)?;
         let ignored = RefCell::new(extensions::ignored(&root)?.collect());
         Ok(Self {
             buffers: vec![OnceCell::new(); root.buffers.len()],
             #[cfg(feature = "meshopt")]
             views: vec![OnceCell::new(); root.buffer_views.len()],
             root,
+            animations,
             files,
             binary_chunk,
             ignored,

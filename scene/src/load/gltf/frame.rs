@@ -9,24 +9,20 @@ pub(super) fn vector([x, y, z]: Xyz) -> Xyz {
 }
 
 /// The transform that does to FLU points what `pose` does to glTF's.
-fn transform(pose: Pose) -> Pose {
+pub(super) fn transform(pose: Pose) -> Pose {
     let [x, y, z] = pose.axes().map(vector);
     Pose::from_axes([x, xyz::sub([0.0; 3], z), y], vector(pose.translation()))
 }
 
+/// One of glTF's matrices, still in glTF's frame.
 pub(super) fn from_columns(matrix: [f32; 16]) -> Pose {
-    transform(Pose(from_fn(|row| from_fn(|column| matrix[4 * column + row]))))
-}
-
-pub(super) fn from_parts(translation: Option<Xyz>, rotation: Option<[f32; 4]>, scale: Option<Xyz>) -> Pose {
-    let rotation = rotation.map_or(Pose::IDENTITY, Pose::from_quaternion_xyzw);
-    let linear = rotation * scale.map_or(Pose::IDENTITY, Pose::from_scale);
-    transform(linear.with_translation(translation.unwrap_or_default()))
+    Pose(from_fn(|row| from_fn(|column| matrix[4 * column + row])))
 }
 
 /// `pose` without its scale and shear. It keeps the +Y axis, along which glTF's cameras and lights point.
 pub(super) fn rigid(pose: Pose) -> Pose {
-    let [_, y, z] = pose.axes().map(xyz::normalize);
+    // One pass leaves a subnormal axis far from unit length.
+    let [_, y, z] = pose.axes().map(xyz::normalize).map(xyz::normalize);
     let x = xyz::cross(y, z);
     // A transform that flattens its node leaves no orientation to keep.
     if xyz::length(x) < 1e-3 {

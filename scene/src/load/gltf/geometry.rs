@@ -1,9 +1,9 @@
 //! A glTF mesh's primitives, joined into one mesh in FLU.
 
-use super::deform::{self, Deformation};
 use super::document::Document;
 use super::frame;
 use super::primitive::Primitive;
+use super::rig::Rig;
 use crate::Mesh;
 use crate::load::{Context, Loaded};
 use gltf::json::{self, mesh::Semantic};
@@ -11,18 +11,18 @@ use gltf::json::{self, mesh::Semantic};
 pub(super) const MAX_UV_SETS: u32 = 8;
 /// The most that a vertex can grow by when it joins primitives that have more attributes.
 const FILLER_BYTES: usize = 64;
+/// About what a vertex takes in a deformed copy of its mesh, with its share of the triangles and its transform.
+const DEFORMED_BYTES: usize = 192;
 
-/// Each primitive's triangles take the material slot of its place in the mesh.
-pub(super) fn read_mesh(document: &Document, json: &json::Mesh, deformation: &Deformation) -> Loaded<Mesh> {
+/// Each primitive's triangles take the material slot of its place in the mesh, and what deforms it joins `rig`.
+pub(super) fn read_mesh(document: &Document, json: &json::Mesh, rig: &mut Rig) -> Loaded<Mesh> {
     let mut mesh = Mesh::default();
     for (slot, primitive) in json.primitives.iter().enumerate() {
-        let piece =
-            read_primitive(document, primitive, deformation).about(format_args!("primitive {slot}"))?;
-        document.spend(piece.positions.len() as u64, FILLER_BYTES)?;
-        if u32::try_from(mesh.positions.len() + piece.positions.len()).is_err() {
-            return Err("it has more than 2^32 vertices; split it".into());
-        }
-        mesh.append(&piece, slot as u32);
+        let piece = read_primitive(document, primitive, rig, mesh.positions.len());
+        mesh.append(&piece.about(format_args!("primitive {slot}"))?, slot as u32);
+    }
+    if !rig.displacements.is_empty() || !rig.influences.is_empty() {
+        document.spend(mesh.positions.len() as u64, DEFORMED_BYTES)?;
     }
     Ok(mesh)
 }
@@ -30,25 +30,34 @@ pub(super) fn read_mesh(document: &Document, json: &json::Mesh, deformation: &De
 fn read_primitive(
     document: &Document,
     json: &json::mesh::Primitive,
-    deformation: &Deformation,
+    rig: &mut Rig,
+    first_vertex: usize,
 ) -> Loaded<Mesh> {
     let Some(primitive) = Primitive::open(document, json)? else { return Ok(Mesh::default()) };
+    let piece = vertices(&primitive)?;
+    document.spend(piece.positions.len() as u64, FILLER_BYTES)?;
+    if u32::try_from(first_vertex + piece.positions.len()).is_err() {
+        return Err("the mesh has more than 2^32 vertices; split it".into());
+    }
+    rig.add(&primitive, &piece, first_vertex)?;
+    Ok(Mesh { triangles: primitive.triangles, ..piece })
+}
+
+fn vertices(primitive: &Primitive) -> Loaded<Mesh> {
     let vectors =
         |semantic| Loaded::Ok(primitive.attribute(semantic)?.into_iter().map(frame::vector).collect());
     let tangents = primitive.attribute(Semantic::Tangents)?.into_iter().map(|[x, y, z, handedness]| {
         let [x, y, z] = frame::vector([x, y, z]);
         [x, y, z, handedness]
     });
-    let mut mesh = Mesh {
+    Ok(Mesh {
         positions: vectors(Semantic::Positions)?,
         normals: vectors(Semantic::Normals)?,
         tangents: tangents.collect(),
-        uv_sets: uv_sets(&primitive)?,
-        colors: colors(&primitive)?,
+        uv_sets: uv_sets(primitive)?,
+        colors: colors(primitive)?,
         ..Mesh::default()
-    };
-    deform::apply(&mut mesh, &primitive, deformation)?;
-    Ok(Mesh { triangles: primitive.triangles, ..mesh })
+    })
 }
 
 fn uv_sets(primitive: &Primitive) -> Loaded<Vec<Vec<[f32; 2]>>> {

@@ -1,75 +1,118 @@
 //! What mesh nodes show.
 
 use super::accessor::Accessor;
-use super::deform::{self, Deformation};
+use super::deform::Shape;
 use super::document::Document;
 use super::nodes::{Hierarchy, Node};
-use super::{extensions, frame, geometry, materials::Materials};
+use super::posture::{NodeState, Posture};
+use super::rig::Rig;
+use super::{extensions, geometry, materials::Materials};
 use crate::load::{Context, Loaded};
 use crate::{Instance, Material, Mesh, Part};
 use bitray_core::Pose;
 use gltf::json::{self, Index};
+use rayon::prelude::*;
 use serde::Deserialize;
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-/// Everything that decides a mesh's vertices: its index, a skin, and the bits of the morph weights if they are the node's own.
-type MeshKey = (Index<json::Mesh>, Option<Index<json::Skin>>, Option<Vec<u32>>);
-
-/// Makes instances, sharing the meshes and materials that the file shares.
-pub(super) struct Instances<'a> {
-    document: &'a Document<'a>,
-    worlds: &'a [Pose],
-    materials: Materials,
-    meshes: HashMap<MeshKey, (Arc<Mesh>, Arc<[Material]>)>,
+/// Everything that decides a mesh's vertices.
+#[derive(PartialEq, Eq, Hash)]
+struct ShapeKey {
+    mesh: Index<json::Mesh>,
+    skin: Option<Index<json::Skin>>,
+    /// The bits of the morph weights, if they are the node's own.
+    weights: Option<Vec<u32>>,
+    /// The node, if a clip sets its weights.
+    morphed: Option<usize>,
 }
 
-impl<'a> Instances<'a> {
-    pub(super) fn new(document: &'a Document, hierarchy: &'a Hierarchy) -> Loaded<Self> {
-        let materials = Materials::read(document, hierarchy.nodes.iter().filter_map(|node| node.json.mesh))?;
-        Ok(Self { document, worlds: &hierarchy.worlds, materials, meshes: HashMap::new() })
+/// Makes instances, sharing the meshes and materials that the file shares.
+#[derive(Default)]
+pub(super) struct Instances {
+    shapes: Vec<(Shape, Arc<[Material]>)>,
+    /// By the index of their node.
+    visuals: HashMap<usize, Visual>,
+}
+
+struct Visual {
+    name: String,
+    shape: usize,
+    /// The transform of each copy in the node's frame, if the node has copies.
+    copies: Option<Vec<Pose>>,
+}
+
+/// Each shape's mesh in one posture.
+pub(super) struct Meshes(Vec<Arc<Mesh>>);
+
+impl Instances {
+    /// `morphed` holds the nodes whose weights a posture may set.
+    pub(super) fn read(
+        document: &Document,
+        hierarchy: &Hierarchy,
+        morphed: &BTreeSet<usize>,
+    ) -> Loaded<Self> {
+        let with_meshes = hierarchy.nodes.iter().filter_map(|node| {
+            let json = &document.root.nodes[node.index];
+            Some((node.index, json, json.mesh?))
+        });
+        let materials = Materials::read(document, with_meshes.clone().map(|(_, _, mesh)| mesh))?;
+        let (mut instances, mut known) = (Self::default(), HashMap::new());
+        for (node, json, mesh) in with_meshes {
+            let weights = json.weights.as_ref().map(|weights| weights.iter().map(|w| w.to_bits()).collect());
+            let key = ShapeKey { mesh, skin: json.skin, weights, morphed: morphed.get(&node).copied() };
+            let (morphs, mesh_json) = (key.morphed.is_some(), document.get("mesh", mesh)?);
+            let shape = *known.entry(key).or_insert(instances.shapes.len());
+            if shape == instances.shapes.len() {
+                document.spend(mesh_json.primitives.len() as u64, size_of::<Material>())?;
+                let mut rig = Rig::new(document, node, mesh_json, morphs)?;
+                let mesh =
+                    geometry::read_mesh(document, mesh_json, &mut rig).about(format_args!("mesh {mesh}"))?;
+                instances.shapes.push((Shape::new(mesh, rig, &hierarchy.rest), materials.of(mesh_json)));
+            }
+            let visual = Visual::new(document, json, mesh_json, shape).about(format_args!("node {node}"))?;
+            instances.visuals.insert(node, visual);
+        }
+        Ok(instances)
+    }
+
+    pub(super) fn meshes(&self, posture: &Posture) -> Meshes {
+        Meshes(self.shapes.par_iter().map(|(shape, _)| shape.mesh(posture)).collect())
     }
 
     /// A node's instances: none, one, or one for each copy that GPU instancing asks for.
     ///
     /// Their transforms start from `from_node`, or from `from_world` for a skin, which ignores its node's place.
-    pub(super) fn of(&mut self, node: &Node, from_node: Pose, from_world: Pose) -> Loaded<Vec<Instance>> {
-        let Some(index) = node.json.mesh else { return Ok(Vec::new()) };
-        let json = self.document.get("mesh", index)?;
-        let (mesh, materials) = self.mesh(index, json, node.json).about(format_args!("mesh {index}"))?;
-        let name = node.json.name.as_deref().or(json.name.as_deref()).unwrap_or_default();
-        let copies = copies(self.document, node.json).about(format_args!("node {}", node.index))?;
-        self.document
-            .spend(copies.as_ref().map_or(1, Vec::len) as u64, size_of::<Part>() + 2 * name.len())?;
-        let transform = if node.json.skin.is_some() { from_world } else { from_node };
-        let instance = Instance { name: name.into(), mesh, materials, transform, class: node.class };
-        Ok(match copies {
-            Some(copies) => {
-                copies.into_iter().map(|copy| instance.clone().with_transform(transform * copy)).collect()
-            }
-            None => vec![instance],
-        })
-    }
-
-    fn mesh(
-        &mut self,
-        index: Index<json::Mesh>,
-        json: &json::Mesh,
-        node: &json::Node,
-    ) -> Loaded<(Arc<Mesh>, Arc<[Material]>)> {
-        let own_weights = node.weights.as_ref().map(|weights| weights.iter().map(|w| w.to_bits()).collect());
-        match self.meshes.entry((index, node.skin, own_weights)) {
-            Entry::Occupied(known) => Ok(known.get().clone()),
-            Entry::Vacant(place) => {
-                self.document.spend(json.primitives.len() as u64, size_of::<Material>())?;
-                let morph_weights = node.weights.as_deref().or(json.weights.as_deref()).unwrap_or_default();
-                let joints = node.skin.map(|skin| deform::joint_transforms(self.document, skin, self.worlds));
-                let deformation = Deformation { morph_weights, joints: joints.transpose()? };
-                let mesh = geometry::read_mesh(self.document, json, &deformation)?;
-                Ok(place.insert((mesh.into(), self.materials.of(json))).clone())
-            }
+    pub(super) fn of(
+        &self,
+        node: &Node,
+        meshes: &Meshes,
+        from_node: Pose,
+        from_world: Pose,
+    ) -> Vec<Instance> {
+        let Some(visual) = self.visuals.get(&node.index) else { return Vec::new() };
+        let (shape, materials) = &self.shapes[visual.shape];
+        let transform = if shape.is_skinned() { from_world } else { from_node };
+        let instance = |transform| Instance {
+            name: visual.name.clone(),
+            mesh: meshes.0[visual.shape].clone(),
+            materials: materials.clone(),
+            transform,
+            class: node.class,
+        };
+        match &visual.copies {
+            Some(copies) => copies.iter().map(|&copy| instance(transform * copy)).collect(),
+            None => vec![instance(transform)],
         }
+    }
+}
+
+impl Visual {
+    fn new(document: &Document, node: &json::Node, mesh: &json::Mesh, shape: usize) -> Loaded<Self> {
+        let name = node.name.as_deref().or(mesh.name.as_deref()).unwrap_or_default();
+        let copies = copies(document, node)?;
+        document.spend(copies.as_ref().map_or(1, Vec::len) as u64, size_of::<Part>() + 2 * name.len())?;
+        Ok(Self { name: name.into(), shape, copies })
     }
 }
 
@@ -85,7 +128,6 @@ impl Instancing {
     }
 }
 
-/// The transform of each copy in the node's frame, if the node has copies.
 fn copies(document: &Document, node: &json::Node) -> Loaded<Option<Vec<Pose>>> {
     let others = node.extensions.as_ref().map(|extensions| &extensions.others);
     let Some(instancing) = extensions::find::<Instancing>(others, &[extensions::INSTANCING])? else {
@@ -100,8 +142,9 @@ fn copies(document: &Document, node: &json::Node) -> Loaded<Option<Vec<Pose>>> {
         return Err(format!("the attributes of {} differ in length", extensions::INSTANCING));
     }
     document.spend(count as u64, size_of::<Pose>())?;
-    let copy = |i| {
-        frame::from_parts(translations.get(i).copied(), rotations.get(i).copied(), scales.get(i).copied())
+    let copy = |i: usize| {
+        let [translation, scale] = [&translations, &scales].map(|vectors| vectors.get(i).copied());
+        NodeState::from_parts(translation, rotations.get(i).copied(), scale).local()
     };
     Ok(Some((0..count).map(copy).collect()))
 }

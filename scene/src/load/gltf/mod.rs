@@ -4,7 +4,10 @@
 //! broken files and refuse compressed ones, so every index and byte range is checked here, where it is used.
 
 mod accessor;
+mod animation;
 mod asset;
+mod clips;
+mod curve;
 mod deform;
 mod document;
 #[cfg(feature = "draco")]
@@ -19,10 +22,14 @@ mod materials;
 mod meshopt;
 mod nodes;
 mod parse;
+mod posture;
 mod primitive;
+mod rig;
 mod scene;
 mod specular;
 mod textures;
 
+pub(super) use animation::animation;
+pub use animation::{Animation, Clip};
 pub(super) use asset::asset;
 pub(super) use scene::scene;

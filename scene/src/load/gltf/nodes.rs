@@ -1,7 +1,7 @@
 //! The node hierarchy, checked and laid flat.
 
 use super::document::Document;
-use super::frame;
+use super::posture::{NodeState, Posture};
 use crate::load::{Context, Loaded};
 use bitray_core::Pose;
 use gltf::json::{self, Index};
@@ -11,40 +11,59 @@ use std::collections::HashSet;
 const MAX_DEPTH: usize = 4096;
 
 /// A node with what it inherits.
-pub(super) struct Node<'a> {
+#[derive(Clone)]
+pub(super) struct Node {
     pub index: usize,
-    pub json: &'a json::Node,
     /// The parent's place in the same list.
     pub parent: Option<usize>,
-    pub local: Pose,
-    pub world: Pose,
     pub class: u32,
     depth: usize,
 }
 
-pub(super) struct Hierarchy<'a> {
+pub(super) struct Hierarchy {
     /// The default scene's nodes, depth first.
-    pub nodes: Vec<Node<'a>>,
-    /// The world transform of each of the file's nodes, since a skin's joints may lie outside the scene.
-    pub worlds: Vec<Pose>,
+    pub nodes: Vec<Node>,
+    /// The file's default pose.
+    pub rest: Posture,
+    /// All of the file's nodes, depth first.
+    everything: Vec<Node>,
 }
 
-impl<'a> Hierarchy<'a> {
-    pub(super) fn new(document: &'a Document) -> Loaded<Self> {
+impl Hierarchy {
+    pub(super) fn new(document: &Document) -> Loaded<Self> {
         let everything = walk(document, &parentless(&document.root))?;
-        let mut worlds = vec![None; document.root.nodes.len()];
-        everything.iter().for_each(|node| worlds[node.index] = Some(node.world));
-        let reached = |(index, world): (usize, Option<Pose>)| {
-            world.ok_or_else(|| format!("node {index} lies in or under a cycle of nodes"))
-        };
-        let worlds = worlds.into_iter().enumerate().map(reached).collect::<Loaded<_>>()?;
+        let reached: HashSet<usize> = everything.iter().map(|node| node.index).collect();
+        if let Some(index) = (0..document.root.nodes.len()).find(|index| !reached.contains(index)) {
+            return Err(format!("node {index} lies in or under a cycle of nodes"));
+        }
         let first = (!document.root.scenes.is_empty()).then_some(Index::new(0));
         let nodes = match document.root.scene.or(first) {
             Some(scene) => walk(document, &document.get("scene", scene)?.nodes)?,
-            None => everything,
+            None => everything.clone(),
         };
-        Ok(Self { nodes, worlds })
+        let rest = posture([&everything, &nodes], document.root.nodes.iter().map(NodeState::new).collect())?;
+        Ok(Self { nodes, rest, everything })
     }
+
+    /// Where the nodes are, given a state for each of the file's.
+    pub(super) fn posture(&self, states: Vec<NodeState>) -> Loaded<Posture> {
+        posture([&self.everything, &self.nodes], states)
+    }
+}
+
+/// The later walk wins, so that a scene's roots are roots even if a node outside it claims them.
+fn posture(walks: [&[Node]; 2], states: Vec<NodeState>) -> Loaded<Posture> {
+    let mut worlds = vec![Pose::IDENTITY; states.len()];
+    for nodes in walks {
+        for &Node { index, parent, .. } in nodes {
+            let local = states[index].local();
+            worlds[index] = parent.map_or(local, |parent| worlds[nodes[parent].index] * local);
+            if !worlds[index].is_finite() {
+                return Err(format!("node {index}: its transform is not finite"));
+            }
+        }
+    }
+    Ok(Posture { states, worlds })
 }
 
 fn children(node: &json::Node) -> &[Index<json::Node>] {
@@ -56,7 +75,7 @@ fn parentless(root: &json::Root) -> Vec<Index<json::Node>> {
     (0..root.nodes.len() as u32).map(Index::new).filter(|index| !parented.contains(index)).collect()
 }
 
-fn walk<'a>(document: &'a Document, roots: &[Index<json::Node>]) -> Loaded<Vec<Node<'a>>> {
+fn walk(document: &Document, roots: &[Index<json::Node>]) -> Loaded<Vec<Node>> {
     let mut nodes: Vec<Node> = Vec::new();
     let mut seen = vec![false; document.root.nodes.len()];
     let mut pending: Vec<_> = roots.iter().rev().map(|&root| (root, None)).collect();
@@ -71,27 +90,14 @@ fn walk<'a>(document: &'a Document, roots: &[Index<json::Node>]) -> Loaded<Vec<N
     Ok(nodes)
 }
 
-impl<'a> Node<'a> {
-    fn new(index: usize, json: &'a json::Node, parent: Option<usize>, earlier: &[Node]) -> Loaded<Self> {
-        let local = match json.matrix {
-            Some(matrix) => frame::from_columns(matrix),
-            None => frame::from_parts(json.translation, json.rotation.map(|rotation| rotation.0), json.scale),
-        };
-        let (world, inherited, depth) = match parent.map(|parent| &earlier[parent]) {
-            Some(parent) => (parent.world * local, parent.class, parent.depth + 1),
-            None => (local, 0, 1),
-        };
+impl Node {
+    fn new(index: usize, json: &json::Node, parent: Option<usize>, earlier: &[Node]) -> Loaded<Self> {
+        let (inherited, depth) =
+            parent.map_or((0, 1), |place| (earlier[place].class, earlier[place].depth + 1));
         if depth > MAX_DEPTH {
             return Err(format!("it is nested more than {MAX_DEPTH} deep"));
         }
-        if !world.is_finite() {
-            return Err("its transform is not finite".into());
-        }
-        Ok(Self { index, json, parent, local, world, class: own_class(json)?.unwrap_or(inherited), depth })
-    }
-
-    pub(super) fn name(&self) -> &'a str {
-        self.json.name.as_deref().unwrap_or_default()
+        Ok(Self { index, parent, class: own_class(json)?.unwrap_or(inherited), depth })
     }
 }
 

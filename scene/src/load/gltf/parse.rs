@@ -8,9 +8,15 @@ use std::borrow::Cow;
 
 const GLB_HEADER_BYTES: usize = 12;
 
-/// The JSON, and a GLB's binary chunk.
-pub(super) fn parse(bytes: &[u8]) -> Loaded<(json::Root, Option<Cow<'_, [u8]>>)> {
-    let (text, binary) = if bytes.starts_with(b"glTF") { split(bytes)? } else { (bytes.into(), None) };
+pub(super) struct Parsed<'a> {
+    pub root: json::Root,
+    /// They stay untyped until they are played, so that a fault in them cannot stop a static scene.
+    pub animations: Option<Value>,
+    pub binary_chunk: Option<Cow<'a, [u8]>>,
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Loaded<Parsed<'_>> {
+    let (text, binary_chunk) = if bytes.starts_with(b"glTF") { split(bytes)? } else { (bytes.into(), None) };
     if !crate::has_address_space(tree_bytes(&text)) {
         return Err(format!("not enough memory for its {} MiB of JSON", text.len() >> 20));
     }
@@ -25,7 +31,9 @@ pub(super) fn parse(bytes: &[u8]) -> Loaded<(json::Root, Option<Cow<'_, [u8]>>)>
     }
     normalize_numbers(&mut tree);
     fill_empty_scenes(&mut tree);
-    Ok((typed(tree)?, binary))
+    let animations = tree.as_object_mut().and_then(|fields| fields.remove("animations"));
+    let animations = animations.filter(|list| !list.as_array().is_some_and(Vec::is_empty));
+    Ok(Parsed { root: typed(tree)?, animations, binary_chunk })
 }
 
 /// Roughly the most memory that parsing takes. Each object has a node of a tree, and then a typed record.

@@ -19,7 +19,7 @@ pub(super) struct Primitive<'a> {
     pub json: &'a json::mesh::Primitive,
     /// Indices into the vertices that [`Self::attribute`] returns.
     pub triangles: Vec<[u32; 3]>,
-    document: &'a Document<'a>,
+    pub document: &'a Document<'a>,
     unpacked: Unpacked,
     /// The length of the file's attribute arrays.
     stored: usize,
