@@ -1,8 +1,8 @@
 // Times Embree 4 on a folder from workload.py, and prints one line of JSON.
 //
-//     embree FOLDER CAMERAS SIDE THREADS SECONDS
+//     embree FOLDER CAMERAS SIDE depth|probes|lidar THREADS SECONDS
 //
-// Each way to trace gets an equal share of the time. The depth images go to FOLDER/embree-depth.f32.
+// For depth, each way to trace gets an equal share of the time. The distances go to FOLDER/embree.f32.
 // EMBREE_CONFIG adds to the device's options: max_isa=avx2, for instance.
 #include <embree4/rtcore.h>
 
@@ -31,11 +31,25 @@ using Clock = std::chrono::steady_clock;
 
 constexpr unsigned PROBES = 256;
 
+// The lidar's beams reach this far above and below its horizon.
+constexpr double LIDAR_ELEVATION = M_PI / 8;
+
+Xyz normalized(const Xyz& v) {
+    const float length = std::hypot(v[0], v[1], v[2]);
+    return {v[0] / length, v[1] / length, v[2] / length};
+}
+
 struct Camera {
     Xyz position, corner, across, down;
 
     // Its forward component is 1, so the distance along it is depth.
     float direction(int axis, float u, float v) const { return corner[axis] + u * across[axis] + v * down[axis]; }
+
+    // Its forward, right and down axes.
+    std::array<Xyz, 3> axes() const {
+        const Xyz forward = {direction(0, 0.5f, 0.5f), direction(1, 0.5f, 0.5f), direction(2, 0.5f, 0.5f)};
+        return {normalized(forward), normalized(across), normalized(down)};
+    }
 };
 
 template <class T> std::vector<T> read_file(const fs::path& path) {
@@ -133,6 +147,31 @@ std::vector<Xyz> fibonacci_sphere(unsigned count) {
     return directions;
 }
 
+// A row for each beam, from the top. Each starts behind the sensor and turns clockwise.
+std::vector<Xyz> spinning_lidar(unsigned side) {
+    std::vector<Xyz> directions;
+    for (unsigned row = 0; row < side; ++row) {
+        for (unsigned column = 0; column < side; ++column) {
+            const double down = LIDAR_ELEVATION * (2.0 * row / (side - 1) - 1), right = M_PI * (2.0 * column / side - 1);
+            directions.push_back({float(std::cos(down) * std::cos(right)), float(std::cos(down) * std::sin(right)), float(std::sin(down))});
+        }
+    }
+    return directions;
+}
+
+// Single rays, whose directions are along the camera's axes.
+void cast(RTCScene scene, const Camera& camera, const std::vector<Xyz>& directions, float* distances) {
+    const auto [forward, right, down] = camera.axes();
+    for (const Xyz& local : directions) {
+        Xyz direction;
+        for (int k = 0; k < 3; ++k) direction[k] = local[0] * forward[k] + local[1] * right[k] + local[2] * down[k];
+        Packet<1> single;
+        aim(single, 0, camera.position, direction);
+        single.trace(nullptr, scene, nullptr);
+        *distances++ = single.ray.tfar;
+    }
+}
+
 struct Stopwatch {
     size_t cameras;
     unsigned threads;
@@ -163,7 +202,7 @@ struct Stopwatch {
     }
 };
 
-void benchmark(const fs::path& folder, unsigned side, const Stopwatch& stopwatch) {
+void benchmark(const fs::path& folder, unsigned side, const std::string& work, const Stopwatch& stopwatch) {
     const auto cameras = read_file<Camera>(folder / "cameras.f32");
     const auto corners = read_file<Xyz>(folder / "triangles.f32");
     if (side == 0 || side % 4 != 0) throw std::runtime_error("SIDE must be a multiple of 4");
@@ -178,33 +217,22 @@ void benchmark(const fs::path& folder, unsigned side, const Stopwatch& stopwatch
     const RTCScene scene = build_scene(device, corners);
     const double build_seconds = seconds_since(start);
 
-    const size_t pixels = size_t{side} * side;
-    std::vector<float> depth(stopwatch.cameras * pixels), distances(stopwatch.cameras * PROBES);
-    const auto rate = [&](auto renderer, RTCRayQueryFlags hint) {
-        return stopwatch.rate(pixels, [&](size_t k) { renderer(scene, hint, cameras[k], side, &depth[k * pixels]); });
+    const auto directions = work == "probes" ? fibonacci_sphere(PROBES) : spinning_lidar(side);
+    const size_t rays = work == "depth" ? size_t{side} * side : directions.size();
+    std::vector<float> distances(stopwatch.cameras * rays);
+    const auto depth_rate = [&](auto renderer, RTCRayQueryFlags hint) {
+        return stopwatch.rate(rays, [&](size_t k) { renderer(scene, hint, cameras[k], side, &distances[k * rays]); });
     };
-    const auto best_rate = [&](auto renderer) {
-        return std::max(rate(renderer, RTC_RAY_QUERY_FLAG_COHERENT), rate(renderer, RTC_RAY_QUERY_FLAG_INCOHERENT));
-    };
-    const double of_16 = best_rate(render<16>), of_8 = best_rate(render<8>);
-    const double single = rate(render<1>, RTC_RAY_QUERY_FLAG_INCOHERENT);
+    const auto coherent = RTC_RAY_QUERY_FLAG_COHERENT, incoherent = RTC_RAY_QUERY_FLAG_INCOHERENT;
+    const double rate = work == "depth"
+        ? std::max({depth_rate(render<16>, coherent), depth_rate(render<16>, incoherent), depth_rate(render<8>, coherent),
+                    depth_rate(render<8>, incoherent), depth_rate(render<1>, incoherent)})
+        : stopwatch.rate(rays, [&](size_t k) { cast(scene, cameras[k], directions, &distances[k * rays]); });
 
-    const auto sphere = fibonacci_sphere(PROBES);
-    const double probes = stopwatch.rate(PROBES, [&](size_t camera) {
-        for (unsigned k = 0; k < PROBES; ++k) {
-            Packet<1> probe;
-            aim(probe, 0, cameras[camera].position, sphere[k]);
-            probe.trace(nullptr, scene, nullptr);
-            distances[camera * PROBES + k] = probe.ray.tfar;
-        }
-    });
-
-    std::ofstream file(folder / "embree-depth.f32", std::ios::binary);
+    std::ofstream file(folder / "embree.f32", std::ios::binary);
     file.exceptions(std::ios::failbit | std::ios::badbit);
-    file.write(reinterpret_cast<const char*>(depth.data()), depth.size() * sizeof(float));
-    std::cout << R"({"mrays_per_s": )" << std::max({single, of_8, of_16}) << R"(, "single": )" << single
-              << R"(, "packets_of_8": )" << of_8 << R"(, "packets_of_16": )" << of_16
-              << R"(, "probe_mrays_per_s": )" << probes << R"(, "build_s": )" << build_seconds << "}\n";
+    file.write(reinterpret_cast<const char*>(distances.data()), distances.size() * sizeof(float));
+    std::cout << R"({"mrays_per_s": )" << rate << R"(, "build_s": )" << build_seconds << "}\n";
     rtcReleaseScene(scene);
     rtcReleaseDevice(device);
 }
@@ -212,9 +240,11 @@ void benchmark(const fs::path& folder, unsigned side, const Stopwatch& stopwatch
 }  // namespace
 
 int main(int count, char** words) try {
-    if (count != 6) throw std::runtime_error("usage: embree FOLDER CAMERAS SIDE THREADS SECONDS");
-    constexpr int timings = 6;
-    benchmark(words[1], std::stoul(words[3]), {std::stoul(words[2]), unsigned(std::stoul(words[4])), std::stod(words[5]) / timings});
+    const std::string work = count == 7 ? words[4] : "";
+    if (work != "depth" && work != "probes" && work != "lidar")
+        throw std::runtime_error("usage: embree FOLDER CAMERAS SIDE depth|probes|lidar THREADS SECONDS");
+    const int timings = work == "depth" ? 5 : 1;
+    benchmark(words[1], std::stoul(words[3]), work, {std::stoul(words[2]), unsigned(std::stoul(words[5])), std::stod(words[6]) / timings});
 } catch (const std::exception& error) {
     std::cerr << "embree: " << error.what() << "\n";
     return 1;

@@ -1,7 +1,6 @@
 """Times each feature at a small and a large batch of 64x64 images, and prints Markdown."""
 
 import argparse
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from statistics import median
 import numpy as np
 
 import programs
-from programs import ProgramError, Report, figure, print_table, progress, report, run
+from programs import Report, figure, print_table, progress, report, run
 
 # Options of `bitray bench`. EARLIER stands for a file of the same cameras, a few centimetres back.
 EARLIER = "EARLIER"
@@ -127,7 +126,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except ProgramError as error:
-        sys.exit(str(error))
+    programs.main(main)

@@ -1,7 +1,7 @@
 """Times OptiX, through Mitsuba 3, on a folder from workload.py, and prints one line of JSON.
 
 One kernel makes the rays, traces them and writes depth. Only its time on the device counts, which
-leaves out Python and the launch. The images go to FOLDER/optix-depth.f32.
+leaves out Python and the launch. The images go to FOLDER/optix.f32.
 """
 
 import argparse
@@ -65,7 +65,7 @@ def main() -> None:
         )
 
     blocks = depth.numpy().reshape(cameras, side // BLOCK[1], side // BLOCK[0], BLOCK[1], BLOCK[0])
-    np.ascontiguousarray(blocks.swapaxes(2, 3)).tofile(folder / "optix-depth.f32")
+    np.ascontiguousarray(blocks.swapaxes(2, 3)).tofile(folder / "optix.f32")
     print(
         json.dumps({"mrays_per_s": cameras * side * side / statistics.median(milliseconds[WARM_UP:]) / 1e3})
     )

@@ -2,9 +2,10 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,19 @@ class ProgramError(Exception):
     """A program failed; the message is the last thing that it said."""
 
 
-def run(*words: object) -> str:
-    """Runs a program and returns its standard output."""
-    command = [str(word) for word in words]
+def main(script: Callable[[], None]) -> None:
+    """Runs a script, and ends a failure with one line."""
     try:
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        script()
+    except ProgramError as error:
+        sys.exit(f"error: {error}")
+
+
+def run(*words: object, **variables: str) -> str:
+    """Runs a program, with more variables in its environment, and returns its standard output."""
+    command, environment = [str(word) for word in words], os.environ | variables
+    try:
+        result = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
     except OSError as error:
         raise ProgramError(f"{command[0]}: {error.strerror}") from error
     if result.returncode != 0:
@@ -29,15 +38,19 @@ def run(*words: object) -> str:
     return result.stdout
 
 
-def report(*words: object) -> Report:
+def report(*words: object, **variables: str) -> Report:
     """Runs a program whose last line is a JSON object."""
-    parsed: Report = json.loads(run(*words).splitlines()[-1])
+    parsed: Report = json.loads(run(*words, **variables).splitlines()[-1])
     return parsed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seconds", type=float, default=1.0, help="the length of each timing")
     parser.add_argument("--rounds", type=int, default=5, help="how often each timing is taken")
+    add_built_argument(parser)
+
+
+def add_built_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--built",
         type=Path,

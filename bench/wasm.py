@@ -5,7 +5,6 @@ All three render the same depth images on one thread, and take turns. Build the 
 
 import argparse
 import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,9 +13,8 @@ from statistics import median
 import numpy as np
 
 import programs
-from compare import DEPTH, TOLERANCE
-from programs import ProgramError, figure, print_table, progress, report, run
-from workload import Workload
+from programs import figure, print_table, progress, report, run
+from workload import DEPTH, TOLERANCE, Workload
 
 DRIVER = Path(__file__).resolve().parent / "node"
 BATCHES = [(64, 64), (4, 256)]
@@ -72,7 +70,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except ProgramError as error:
-        sys.exit(f"error: {error}")
+    programs.main(main)

@@ -12,6 +12,11 @@ from programs import ProgramError, run
 CAMERAS = 4096
 FIELD_OF_VIEW = math.radians(80)
 
+# The peers treat alpha-masked surfaces as solid. Their distances should be ours to within the tolerance.
+SOLID = "--no-alpha-masks"
+DEPTH = ("--outputs", "depth", SOLID)
+TOLERANCE = 1e-4
+
 # A point in the open (FLU metres), and how far from it along each axis cameras may stand.
 PLACES = {
     "sponza": ((0.0, 0.0, 1.5), 0.8),
@@ -56,6 +61,9 @@ class Workload:
         run(built / "examples/export_triangles", scene, folder / "triangles.f32")
         scattered_cameras(eye, spread).tofile(folder / "cameras.f32")
         return cls(scene, folder)
+
+    def triangle_count(self) -> int:
+        return (self.folder / "triangles.f32").stat().st_size // 36
 
     def bitray_arguments(self, cameras: int, side: int) -> list[object]:
         """The scene, its first cameras and the image size, for `bitray render` or `bitray bench`."""
