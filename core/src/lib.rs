@@ -23,6 +23,7 @@ mod pose;
 pub mod records;
 pub mod rng;
 pub mod screw;
+pub mod script;
 pub mod sensor;
 mod settings;
 pub mod shade;

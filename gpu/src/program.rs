@@ -1,6 +1,7 @@
 //! A recorded kernel: structured control flow over values that are each assigned once.
 
 use bitray_core::layout::Buffer;
+pub use bitray_core::script::{Binary, Unary};
 
 /// A value. It is visible after its definition, within the block that defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,50 +14,6 @@ pub enum Kind {
     F32,
     U32,
     Bool,
-}
-
-/// An operation on one value, as in [`Primitives`](bitray_core::lanes::Primitives).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "each is the primitive of its name")]
-pub enum Unary {
-    Neg,
-    Abs,
-    Floor,
-    ToBits,
-    FromBits,
-    Truncate,
-    Convert,
-    Not,
-}
-
-/// An operation on two values, as in [`Primitives`](bitray_core::lanes::Primitives).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "each is the primitive of its name")]
-pub enum Binary {
-    Add,
-    Sub,
-    Mul,
-    Min,
-    Max,
-    Less,
-    AtMost,
-    Equal,
-    WrappingAdd,
-    WrappingSub,
-    WrappingMul,
-    Divide,
-    BitAnd,
-    BitOr,
-    BitXor,
-    ShiftLeft,
-    ShiftRight,
-    SignedMin,
-    SignedMax,
-    Below,
-    Same,
-    And,
-    Or,
-    Xor,
 }
 
 /// How a value is computed.

@@ -1,7 +1,10 @@
 //! Lanes that write down what they are asked to do. Running a kernel on them once gives its [`Program`].
 
 mod prune;
+mod script;
 mod tape;
+
+pub use script::record_script;
 
 use crate::program::{Binary, Expression, Kind, MAX_NESTING, Phi, Program, Statement, Unary, Value};
 use bitray_core::kernel::{Kernel, Parameters};

@@ -3,6 +3,7 @@
 mod programs;
 mod queue;
 mod random;
+mod scripts;
 pub mod skip;
 
 use crate::GpuQueue;

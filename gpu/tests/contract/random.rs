@@ -9,8 +9,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::cell::Cell;
 
-const THREADS: usize = 150;
-const INPUT_WORDS: u32 = 1024;
+pub const THREADS: usize = 150;
+pub const INPUT_WORDS: u32 = 1024;
 const STACK_SLOTS: u32 = 8;
 /// Each thread's part of `Answers`: words for `Store`, then its final registers.
 const SCRATCH_WORDS: u32 = 8;
@@ -18,7 +18,7 @@ const THREAD_WORDS: u32 = SCRATCH_WORDS + Registers::<Host>::WORDS as u32;
 
 /// A step. Its array names the register to write and three to read.
 #[derive(Clone, Debug)]
-enum Step {
+pub enum Step {
     Float(u8, [usize; 4]),
     Word(u8, [usize; 4]),
     Mask(u8, [usize; 4]),
@@ -32,7 +32,20 @@ enum Step {
     Repeat(usize, Vec<Step>),
 }
 
-fn steps() -> impl Strategy<Value = Vec<Step>> {
+impl Step {
+    fn uses_memory(&self) -> bool {
+        matches!(self, Self::LoadQuad(_) | Self::Store(_) | Self::Poke(_) | Self::Word(14.., _))
+    }
+}
+
+/// Checks seeded random programs, which use buffers and stacks only if `memory` allows it.
+pub fn for_random_programs(cases: u32, memory: bool, check: impl Fn(Vec<Step>) -> Result<(), TestCaseError>) {
+    let config =
+        Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    TestRunner::new(config).run(&steps(memory), check).unwrap();
+}
+
+fn steps(memory: bool) -> impl Strategy<Value = Vec<Step>> {
     let registers = || prop::array::uniform4(0..4usize);
     let simple = prop_oneof![
         6 => (0..13u8, registers()).prop_map(|(operation, at)| Step::Float(operation, at)),
@@ -44,6 +57,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         2 => registers().prop_map(Step::Store),
         2 => registers().prop_map(Step::Poke),
     ];
+    let simple = simple.prop_filter("it uses memory", move |step| memory || !step.uses_memory());
     let step = simple.prop_recursive(3, 24, 4, |inner| {
         (any::<bool>(), 0..4usize, prop::collection::vec(inner, 0..6))
             .prop_map(|(loops, at, body)| if loops { Step::Repeat(at, body) } else { Step::When(at, body) })
@@ -52,10 +66,10 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
 }
 
 #[derive(Clone, Copy, State)]
-struct Registers<L: Lanes> {
-    floats: [Float<L>; 4],
-    words: [Uint<L>; 4],
-    masks: [Mask<L>; 4],
+pub struct Registers<L: Lanes> {
+    pub floats: [Float<L>; 4],
+    pub words: [Uint<L>; 4],
+    pub masks: [Mask<L>; 4],
 }
 
 /// Keeps floats clear of what devices may treat differently: subnormals, infinities and negative zero.
@@ -72,12 +86,18 @@ struct Thread<L: Stacks> {
     scratch: Uint<L>,
 }
 
+/// Runs steps that use no memory.
+pub fn run_pure<L: Stacks>(l: L, steps: &[Step], registers: Registers<L>) -> Registers<L> {
+    Thread::new(l, 0.into()).block(l, steps, registers)
+}
+
 impl<L: Stacks> Thread<L> {
+    fn new(l: L, index: Uint<L>) -> Self {
+        Self { stacks: [l.stack(), l.stack()], scratch: index * THREAD_WORDS }
+    }
+
     fn run(l: L, index: Uint<L>, steps: &[Step]) {
-        let [words, others] = l.load_quads(Buffer::Input, index);
-        let start =
-            Registers { floats: each(others, float_of), words, masks: each(words, |word| word.has(1 << 20)) };
-        let mut thread = Self { stacks: [l.stack(), l.stack()], scratch: index * THREAD_WORDS };
+        let (start, mut thread) = (Registers::start(l, index), Self::new(l, index));
         for slot in 0..STACK_SLOTS {
             l.poke(&mut thread.stacks[0], slot.into(), index + slot);
             l.poke(&mut thread.stacks[1], slot.into(), index * slot);
@@ -146,6 +166,12 @@ impl<L: Stacks> Thread<L> {
 }
 
 impl<L: Lanes> Registers<L> {
+    /// What a thread makes of its part of `Input`.
+    pub fn start(l: L, index: Uint<L>) -> Self {
+        let [words, others] = l.load_quads(Buffer::Input, index);
+        Self { floats: each(others, float_of), words, masks: each(words, |word| word.has(1 << 20)) }
+    }
+
     fn float(&self, operation: u8, [i, j, k]: [usize; 3]) -> Float<L> {
         let [a, b, c] = [i, j, k].map(|at| self.floats[at]);
         match operation {
@@ -181,9 +207,9 @@ impl<L: Lanes> Registers<L> {
 }
 
 #[derive(Clone, Copy)]
-struct Slices<'a> {
-    input: &'a [u32],
-    answers: &'a [Cell<u32>],
+pub struct Slices<'a> {
+    pub input: &'a [u32],
+    pub answers: &'a [Cell<u32>],
 }
 
 impl Memory for Slices<'_> {
@@ -204,9 +230,7 @@ impl Memory for Slices<'_> {
 fn random_programs_give_the_scalar_bits() {
     let Some(gpu) = device() else { return };
     let input = pattern(7, INPUT_WORDS as usize);
-    let config =
-        Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-    let verdict = TestRunner::new(config).run(&steps(), |steps| {
+    for_random_programs(64, true, |steps| {
         let mut expected = vec![0; THREADS * THREAD_WORDS as usize];
         let memory = Slices { input: &input, answers: Cell::from_mut(&mut expected[..]).as_slice_of_cells() };
         (0..THREADS as u32).for_each(|index| Thread::run(Scalar::<_>::new(memory), Uint(index), &steps));
@@ -220,5 +244,4 @@ fn random_programs_give_the_scalar_bits() {
         prop_assert_eq!(difference, None);
         Ok(())
     });
-    verdict.unwrap();
 }
