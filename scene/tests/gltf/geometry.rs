@@ -122,3 +122,40 @@ fn skins_follow_their_joints_and_not_their_node() {
     assert_close(world_triangles(&file.scene())[0].as_flattened(), &expected, 1e-6);
     assert_close(&file.mesh().normals[1], &[0.0, 0.0, 1.0], 1e-6);
 }
+
+#[test]
+fn a_skin_needs_joints_with_weights_and_without_either_the_mesh_follows_its_node() {
+    let mut file = File::triangle();
+    file.json["skins"] = json!([{"joints": [0]}]);
+    file.json["nodes"][0] = json!({"mesh": 0, "skin": 0, "translation": [100, 0, 0]});
+    assert_eq!(world_triangles(&file.scene())[0][0], [101.0, -3.0, 2.0]);
+    let refusal = |file: &File| bitray_scene::scene_from_bytes(&file.glb()).unwrap_err().to_string();
+    file.attribute("JOINTS_0", U8, &[[1u8; 4]; 3]);
+    assert!(refusal(&file).contains("only one of JOINTS_0 and WEIGHTS_0"));
+    file.attribute("WEIGHTS_0", F32, &[[0.25f32; 4]; 3]);
+    assert!(refusal(&file).contains("no joint 1"));
+}
+
+#[test]
+fn integer_colours_are_always_normalised_and_tangents_need_normals() {
+    let mut file = File::triangle();
+    file.attribute("COLOR_0", U8, &[[255u8, 51, 0, 255]; 3]);
+    file.attribute("TANGENT", F32, &[[1f32, 0.0, 0.0, 1.0]; 3]);
+    assert_eq!((file.mesh().colors[0], file.mesh().tangents), ([1.0, 0.2, 0.0, 1.0], vec![]));
+}
+
+#[test]
+fn what_has_no_effect_is_named_once() {
+    let mut file = File::triangle();
+    let cloud = json!({"KHR_draco_mesh_compression": {"bufferView": 0, "attributes": {"POSITION": 0}}});
+    file.json["meshes"][0]["primitives"] = json!([
+        {"attributes": {"POSITION": 0}, "targets": [{"COLOR_0": 0}, {"TEXCOORD_1": 0}]},
+        {"attributes": {"POSITION": 0}, "mode": 0, "extensions": cloud},
+        {"attributes": {"POSITION": 0}, "mode": 2},
+        {"attributes": {"POSITION": 0}, "mode": 3},
+        {"attributes": {"NORMAL": 0}},
+    ]);
+    let expected =
+        ["lines", "morphs of colours and texture coordinates", "points", "primitives without positions"];
+    assert_eq!(file.scene().ignored, expected);
+}

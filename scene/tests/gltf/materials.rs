@@ -19,7 +19,7 @@ fn base_texels(file: &File) -> Vec<[u8; 4]> {
 fn factors_and_extensions_are_read() {
     let json = json!({
         "pbrMetallicRoughness": {"baseColorFactor": [0.1, 0.2, 1.001, 0.4], "metallicFactor": 0.5, "roughnessFactor": 0.6},
-        "emissiveFactor": [1, 0.5, 0], "alphaMode": "MASK",
+        "emissiveFactor": [1, 0.5, -0.001], "alphaMode": "MASK",
         "extensions": {
             "KHR_materials_unlit": {},
             "KHR_materials_emissive_strength": {"emissiveStrength": 4},

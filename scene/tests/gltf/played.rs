@@ -2,7 +2,7 @@
 
 use crate::builder::*;
 use crate::model::{Corner, Model, turn_normal};
-use bitray_scene::{Animation, Scene, animation_from_bytes, load_animation, load_scene};
+use bitray_scene::{Animation, Instance, Scene, animation_from_bytes, load_animation, load_scene};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde_json::json;
@@ -162,4 +162,24 @@ fn a_quantised_animation_moves_as_its_original() {
             [&original, &quantised].map(|it| centres(&it.scene_at(0, seconds).unwrap()));
         assert_close(&quantised, &original, 0.02);
     }
+}
+
+/// The tests above show that these scenes are right. This one holds every platform to the same last bit.
+#[test]
+fn a_creature_has_the_same_bits_everywhere() {
+    let hashes = ["LINEAR", "CUBICSPLINE"].map(|interpolation| {
+        let bytes = Dice(SeedableRng::seed_from_u64(1)).creature(interpolation).glb();
+        let scene = animation_from_bytes(&bytes).unwrap().scene_at(0, 0.6).unwrap();
+        let numbers = scene.instances.iter().flat_map(|Instance { mesh, transform, .. }| {
+            [
+                transform.0.as_flattened(),
+                mesh.positions.as_flattened(),
+                mesh.normals.as_flattened(),
+                mesh.tangents.as_flattened(),
+            ]
+            .concat()
+        });
+        numbers.fold(0u64, |hash, number| hash.wrapping_mul(0x0100_0000_01B3) ^ u64::from(number.to_bits()))
+    });
+    assert_eq!(hashes, [2_265_715_098_472_913_349, 4_619_698_942_554_776_053]);
 }

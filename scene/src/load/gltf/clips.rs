@@ -52,7 +52,7 @@ struct Sampler {
 
 pub(super) fn read(document: &Document) -> Loaded<Vec<(Clip, Vec<Channel>)>> {
     let Some(json) = &document.animations else { return Ok(Vec::new()) };
-    let clips: Vec<ClipJson> = typed(json.clone()).about("animations")?;
+    let clips: Vec<ClipJson> = typed(json).about("animations")?;
     let read = |(index, json)| clip(document, json).about(format_args!("animation {index}"));
     clips.into_iter().enumerate().map(read).collect()
 }

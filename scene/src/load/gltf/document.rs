@@ -8,7 +8,6 @@ use gltf::json::root::Get;
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
 use serde_json::Value;
-use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
@@ -16,7 +15,7 @@ pub(super) struct Document<'a> {
     pub root: json::Root,
     pub animations: Option<Value>,
     pub files: &'a Files<'a>,
-    binary_chunk: Option<Cow<'a, [u8]>>,
+    binary_chunk: Option<&'a [u8]>,
     /// Each is read when first needed, so unused ones may be absent.
     buffers: Vec<OnceCell<Loaded<Vec<u8>>>>,
     /// The same for compressed views.
@@ -27,8 +26,9 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn new(bytes: &'a [u8], files: &'a Files<'a>) -> Loaded<Self> {
-        let Parsed { root, animations, binary_chunk } = parse(bytes)?;
-        let ignored = RefCell::new(extensions::ignored(&root)?.collect());
+        let Parsed { root, animations, binary_chunk, morphs_looks } = parse(bytes)?;
+        let morphs = morphs_looks.then(|| "morphs of colours and texture coordinates".into());
+        let ignored = RefCell::new(extensions::ignored(&root)?.chain(morphs).collect());
         Ok(Self {
             buffers: vec![OnceCell::new(); root.buffers.len()],
             #[cfg(feature = "meshopt")]
@@ -78,7 +78,7 @@ impl<'a> Document<'a> {
     }
 
     pub(super) fn buffer(&self, index: Index<json::Buffer>) -> Loaded<&[u8]> {
-        match (&self.get("buffer", index)?.uri, &self.binary_chunk) {
+        match (&self.get("buffer", index)?.uri, self.binary_chunk) {
             (Some(uri), _) => {
                 let bytes = self.buffers[index.value()].get_or_init(|| self.files.fetch(uri));
                 bytes.as_deref().about(format_args!("buffer {index}"))

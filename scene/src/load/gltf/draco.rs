@@ -36,6 +36,7 @@ pub(super) fn decode(document: &Document, primitive: &json::mesh::Primitive) -> 
     let mut stream = DecoderBuffer::new(document.view(compression.buffer_view)?).with_limits(limits);
     let mut mesh = draco_core::Mesh::new();
     MeshDecoder::new().decode(&mut stream, &mut mesh).about("bad Draco data")?;
+    document.spend(mesh.faces().len() as u64, size_of::<[u32; 3]>())?;
     let mut attributes = BTreeMap::new();
     for (semantic, id) in compression.attributes {
         let (Some(&accessor), Checked::Valid(semantic)) = (primitive.attributes.get(&semantic), semantic)

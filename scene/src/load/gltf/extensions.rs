@@ -68,5 +68,5 @@ pub(super) fn find<T: DeserializeOwned>(
     others: Option<&Map<String, Value>>,
     names: &[&str],
 ) -> Loaded<Option<T>> {
-    names.iter().find_map(|&name| Some(typed(others?.get(name)?.clone()).about(name))).transpose()
+    names.iter().find_map(|&name| Some(typed(others?.get(name)?).about(name))).transpose()
 }

@@ -46,13 +46,16 @@ fn read_primitive(
 fn vertices(primitive: &Primitive) -> Loaded<Mesh> {
     let vectors =
         |semantic| Loaded::Ok(primitive.attribute(semantic)?.into_iter().map(frame::vector).collect());
-    let tangents = primitive.attribute(Semantic::Tangents)?.into_iter().map(|[x, y, z, handedness]| {
+    let normals: Vec<_> = vectors(Semantic::Normals)?;
+    // glTF says that tangents mean nothing without normals.
+    let tangents = if normals.is_empty() { Vec::new() } else { primitive.attribute(Semantic::Tangents)? };
+    let tangents = tangents.into_iter().map(|[x, y, z, handedness]| {
         let [x, y, z] = frame::vector([x, y, z]);
         [x, y, z, handedness]
     });
     Ok(Mesh {
         positions: vectors(Semantic::Positions)?,
-        normals: vectors(Semantic::Normals)?,
+        normals,
         tangents: tangents.collect(),
         uv_sets: uv_sets(primitive)?,
         colors: colors(primitive)?,

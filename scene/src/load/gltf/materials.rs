@@ -105,7 +105,7 @@ fn factors(json: &json::Material) -> Loaded<Material> {
         roughness: unit(pbr.roughness_factor.0),
         normal_scale: json.normal_texture.as_ref().map_or(1.0, |it| it.scale),
         occlusion_strength: json.occlusion_texture.as_ref().map_or(1.0, |it| unit(it.strength.0)),
-        emissive: json.emissive_factor.0.map(|value| value * strength),
+        emissive: json.emissive_factor.0.map(|value| (value * strength).clamp(0.0, f32::INFINITY)),
         alpha_mode: alpha_mode(json)?,
         unlit: extensions.is_some_and(|it| it.unlit.is_some()),
         ..Material::default()

@@ -1,6 +1,6 @@
 //! glTF 2.0.
 //!
-//! The `gltf` crate splits the container and gives the JSON its types. Its validator and readers panic on some
+//! The `gltf` crate gives the JSON its types. Its validator and readers panic on some
 //! broken files and refuse compressed ones, so every index and byte range is checked here, where it is used.
 
 mod accessor;

@@ -7,6 +7,7 @@ use gltf::json::mesh::{Mode, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
 use std::collections::BTreeMap;
+use std::convert::identity;
 
 /// The data that a compressed primitive has in place of its accessors'.
 #[derive(Default)]
@@ -31,28 +32,30 @@ impl<'a> Primitive<'a> {
     /// `None` for a primitive that has no surface.
     pub(super) fn open(document: &'a Document, json: &'a json::mesh::Primitive) -> Loaded<Option<Self>> {
         let mode = valid("mode", json.mode)?;
+        let left_out = match mode {
+            Mode::Points => "points",
+            Mode::Lines | Mode::LineLoop | Mode::LineStrip => "lines",
+            _ if !json.attributes.contains_key(&Checked::Valid(Semantic::Positions)) => {
+                "primitives without positions"
+            }
+            _ => return Self::surface(document, json, mode).map(Some),
+        };
+        document.ignore(left_out);
+        Ok(None)
+    }
+
+    fn surface(document: &'a Document, json: &'a json::mesh::Primitive, mode: Mode) -> Loaded<Self> {
         #[cfg(feature = "draco")]
         let unpacked = super::draco::decode(document, json)?;
         #[cfg(not(feature = "draco"))]
         let unpacked = Unpacked::default();
+        // Draco gives back a list, whatever it was made from.
+        let mode = if unpacked.indices.is_some() { Mode::Triangles } else { mode };
         let mut primitive =
             Self { json, triangles: Vec::new(), document, unpacked, stored: 0, kept: Vec::new() };
-        let left_out = match mode {
-            Mode::Points => "points",
-            Mode::Lines | Mode::LineLoop | Mode::LineStrip => "lines",
-            _ => match primitive.accessor(Semantic::Positions)?.map(|positions| positions.count) {
-                Some(stored) => {
-                    primitive.stored = stored;
-                    // Draco gives back a list, whatever it was made from.
-                    let mode = if primitive.unpacked.indices.is_some() { Mode::Triangles } else { mode };
-                    primitive.triangles = assemble(mode, &primitive.renumbered_indices()?);
-                    return Ok(Some(primitive));
-                }
-                None => "primitives without positions",
-            },
-        };
-        document.ignore(left_out);
-        Ok(None)
+        primitive.stored = primitive.accessor(Semantic::Positions)?.map_or(0, |positions| positions.count);
+        primitive.triangles = assemble(mode, &primitive.renumbered_indices()?);
+        Ok(primitive)
     }
 
     /// Also chooses the vertices to keep.
@@ -90,7 +93,9 @@ impl<'a> Primitive<'a> {
     /// An attribute's value at each vertex. It is empty if the primitive lacks the attribute.
     pub(super) fn attribute<const N: usize>(&self, semantic: Semantic) -> Loaded<Vec<[f32; N]>> {
         let name = semantic.to_string();
-        self.accessor(semantic).and_then(|accessor| self.per_vertex(accessor)).about(name)
+        // glTF has no colours in whole numbers, but exporters forget to say that theirs are normalised.
+        let widen = if matches!(semantic, Semantic::Colors(_)) { Accessor::normalized } else { identity };
+        self.accessor(semantic).and_then(|accessor| self.per_vertex(accessor.map(widen))).about(name)
     }
 
     /// A morph target's displacement of each vertex. It is empty if there is none.
