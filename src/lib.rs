@@ -36,17 +36,20 @@ pub mod cli;
 #[cfg(not(target_arch = "wasm32"))]
 mod open;
 pub mod preview;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod shading;
 mod views;
 
 pub use bitray_core::{
-    Camera, Element, Fidelity, FlowStatus, MAX_COORDINATE, Output, Outputs, PIXEL_VERSION, Pose, UnknownName,
-    ids, packed, rng, xyz,
+    Camera, Element, Fidelity, FlowStatus, Integrator, MAX_COORDINATE, Output, Outputs, PIXEL_VERSION, Pose,
+    Preset, ToneMapping, UnknownName, ids, packed, rng, xyz,
 };
 pub use bitray_cpu::InstructionSet;
 pub use bitray_engine::{
-    All, AssetHandle, Atmosphere, Device, DeviceArray, DeviceInfo, Error, Flatten, Frame, FreeSpace, Input,
-    Lens, LibraryUsage, LightChange, Lines, Look, Motion, Noise, PackedScene, Placement, Ray, RayHit,
-    RayTable, RaysHandle, Renderer, RollingShutter, SceneHandle, Settings, Subject, Target, probe_direction,
+    All, AssetHandle, Atmosphere, Device, DeviceArray, DeviceInfo, Error, Flatten, Focus, Frame, FreeSpace,
+    Input, Lens, LibraryUsage, LightChange, Lines, Look, Motion, Noise, PackedScene, Placement, Plan,
+    Progress, Ray, RayHit, RayTable, RaysHandle, Renderer, RollingShutter, SceneHandle, Settings, Subject,
+    Target, probe_direction,
 };
 pub use bitray_scene::{
     AlphaMode, Asset, Background, House, Image, Instance, InstanceOutline, Joint, Light, LightKind, Material,
@@ -59,6 +62,7 @@ pub use bitray_scene::{
 };
 #[cfg(not(target_arch = "wasm32"))]
 pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, list, open, open_with};
+
 pub use views::{Framing, default_cameras};
 
 /// What it takes to write a backend. Hand one to [`Device::new`], and check it against the [`oracle`](backend::oracle).

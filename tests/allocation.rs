@@ -1,6 +1,6 @@
 //! Steady frames allocate nothing. The allocator counts for the whole process, so this is one test alone.
 
-use bitray::{All, Backend, Camera, Fidelity, Options, Output, Outputs, Pose, Renderer, Settings};
+use bitray::{All, Backend, Camera, Fidelity, Options, Outputs, Pose, Renderer, Settings};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use std::alloc::System;
 
@@ -23,7 +23,7 @@ fn steady_frames_allocate_nothing() {
 
     let plain = Settings { width: 12, height: 9, cameras: CAMERAS, ..Settings::default() };
     let moving = Settings {
-        outputs: Outputs::from(Output::ALL),
+        outputs: Outputs::DIRECT,
         fidelity: Fidelity::High,
         blur: 2,
         probes: 8,

@@ -88,6 +88,11 @@ impl<L: Lanes> Hit<L> {
         self.instance.ne(NONE)
     }
 
+    /// Whether a walk has said that it lets no light through; see [`Stop`](crate::trace::Stop).
+    pub fn is_known_opaque(self) -> Mask<L> {
+        self.t.eq(0.0)
+    }
+
     /// Whether this comes strictly before `other`, by t, then instance, then triangle.
     pub fn precedes(self, other: Self) -> Mask<L> {
         let lesser_triangle = self.instance.eq(other.instance) & self.triangle.lt(other.triangle);

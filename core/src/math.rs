@@ -40,6 +40,11 @@ impl<L: Lanes> Float<L> {
         y + y * (1.0 - self * y)
     }
 
+    /// `self / divisor`, where a divisor below 2^-60 counts as that.
+    pub fn over(self, divisor: Self) -> Self {
+        self * divisor.max(pow2(-60)).recip()
+    }
+
     /// `1 / sqrt(self)`, within 1.5 ulp, from 2^-124 to 2^124.
     pub fn rsqrt(self) -> Self {
         let half = self * 0.5;

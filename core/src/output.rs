@@ -1,7 +1,6 @@
 //! What a renderer can produce.
 
 use core::fmt;
-use core::str::FromStr;
 
 /// Defines an enum with the names that users type.
 macro_rules! named {
@@ -24,35 +23,37 @@ macro_rules! named {
             }
         }
 
-        impl fmt::Display for $type {
-            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        impl core::fmt::Display for $type {
+            fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
                 f.pad(self.name())
             }
         }
 
-        impl FromStr for $type {
-            type Err = UnknownName;
+        impl core::str::FromStr for $type {
+            type Err = $crate::UnknownName;
 
-            fn from_str(name: &str) -> Result<Self, UnknownName> {
-                let unknown = UnknownName { kind: $kind, choices: concat!($(" ", $name),*) };
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                let unknown = $crate::UnknownName { kind: $kind, choices: concat!($(" ", $name),*) };
                 Self::ALL.into_iter().find(|value| value.name() == name).ok_or(unknown)
             }
         }
     };
 }
 
+pub(crate) use named;
+
 /// A name that is none of those on offer.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("unknown {kind}; the choices are:{choices}")]
 pub struct UnknownName {
-    kind: &'static str,
-    choices: &'static str,
+    pub(crate) kind: &'static str,
+    pub(crate) choices: &'static str,
 }
 
 named! {
     /// An array that a frame can hold, for N cameras of H x W pixels and P probes.
     Output, "output" {
-        /// `u8` (N, H, W, 4): sRGB colour, and an alpha of 255.
+        /// `u8` (N, H, W, 4): sRGB colour, and an alpha that is 255 unless the background is transparent.
         Rgb = "rgb",
         /// `f32` (N, H, W, 3): the same sRGB colour from 0 to 1, before quantisation.
         RgbFloat = "rgb_float",
@@ -82,6 +83,16 @@ named! {
         Points = "points",
         /// `f32` (N, H, W, 3): the same as (forward, left, up) from the camera. A miss is +inf.
         CameraPoints = "camera_points",
+        /// `f32` (N, H, W, 3): linear, exposed light, before bloom, sensor noise and tone mapping.
+        Radiance = "radiance",
+        /// `f32` (N, H, W): the share of the pixel that is not transparent background.
+        Alpha = "alpha",
+        /// `f32` (N, H, W, 3): the mean linear base colour of the samples' first surfaces. A miss is 0.
+        Albedo = "albedo",
+        /// `f32` (N, H, W, 3): their mean shading normal in the world, at unit length. A miss is 0.
+        ShadingNormals = "shading_normals",
+        /// `f32` (N, H, W, 3): the variance of `radiance` before denoising, if its samples were independent.
+        Variance = "variance",
     }
 }
 
@@ -124,6 +135,7 @@ impl Output {
         match self {
             Self::Rgb => 4,
             Self::RgbFloat | Self::Normals | Self::Points | Self::CameraPoints => 3,
+            Self::Radiance | Self::Albedo | Self::ShadingNormals | Self::Variance => 3,
             Self::FlowBackward | Self::FlowForward => 2,
             _ => 1,
         }
@@ -140,8 +152,18 @@ impl Output {
 pub struct Outputs(u32);
 
 impl Outputs {
-    /// The outputs that are shaded.
-    pub const COLOR: Self = Self::of(&[Output::Rgb, Output::RgbFloat]);
+    /// Colour for a display.
+    pub const DISPLAYED: Self = Self::of(&[Output::Rgb, Output::RgbFloat]);
+    /// Colour, linear or not.
+    pub const COLOR: Self = Self::DISPLAYED.union(Self::of(&[Output::Radiance]));
+    /// What guides a denoiser.
+    pub const GUIDES: Self = Self::of(&[Output::Albedo, Output::ShadingNormals]);
+    /// The outputs that only the Whitted and path tracers have.
+    pub const TRACED: Self = Self::GUIDES.union(Self::of(&[Output::Alpha, Output::Variance]));
+    /// The outputs that an integrator makes.
+    pub const SHADED: Self = Self::COLOR.union(Self::TRACED);
+    /// Every output of the direct integrator.
+    pub const DIRECT: Self = Self::of(&Output::ALL).without(Self::TRACED);
     /// Flow on the current grid, and its status.
     pub const BACKWARD: Self = Self::of(&[Output::FlowBackward, Output::FlowBackwardStatus]);
     /// Flow on the previous grid, and its status.

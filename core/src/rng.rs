@@ -145,6 +145,11 @@ impl<L: Lanes> HashedStream<L> {
         Self::new(self.state ^ key)
     }
 
+    /// 32 random bits.
+    pub fn bits(self) -> Uint<L> {
+        self.state
+    }
+
     /// The stream's number in `[0, 1)` for a dimension.
     pub fn uniform(self, dimension: impl Into<Uint<L>>) -> Float<L> {
         (self.branch(dimension.into()).state >> 8).to_float() * pow2(-24)

@@ -1,6 +1,6 @@
 //! What a renderer renders.
 
-use crate::{Fidelity, Output, Outputs, RollingShutter};
+use crate::{Fidelity, Integrator, Output, Outputs, RollingShutter, ToneMapping};
 use core::ops::RangeInclusive;
 
 /// The size of a batch, and what to make of it.
@@ -21,7 +21,9 @@ pub struct Settings {
     pub cameras: u32,
     /// What each camera produces, until `Renderer::set_outputs` narrows that.
     pub outputs: Outputs,
-    /// How much work goes into colour.
+    /// How light gets to the eye.
+    pub integrator: Integrator,
+    /// How much work the direct integrator puts into colour.
     pub fidelity: Fidelity,
     /// Pixels see only what is deeper than this, in metres.
     pub near: f32,
@@ -29,9 +31,10 @@ pub struct Settings {
     pub far: f32,
     /// Whether alpha masks cut holes. If not, masked surfaces are solid in every output.
     pub alpha_masks: bool,
-    /// Colour takes this many samples across each pixel, and as many down.
+    /// Colour takes this many samples across each pixel, and as many down. Paths spread over it anyway.
     pub anti_aliasing: u32,
     /// Colour takes this many samples between shutter open and close; with 0, one at shutter close.
+    /// Each path takes one of those moments.
     pub blur: u32,
     /// How lines are exposed one after the other, if they are. It rules out optical flow.
     pub rolling_shutter: Option<RollingShutter>,
@@ -41,6 +44,29 @@ pub struct Settings {
     pub overlays: u32,
     /// The number of parts that each overlay can hold.
     pub slots_per_overlay: u32,
+    /// The number of paths through each pixel in a frame.
+    pub samples: u32,
+    /// Whether each frame adds its paths to those of the frames before, until anything that the cameras see is
+    /// set. The frame number then stands still.
+    pub progressive: bool,
+    /// The most reflections and refractions between a light and the eye, in the Whitted and path tracers.
+    pub max_bounces: u32,
+    /// The most radiance that a path adds at once after two bounces. A finite one trades fireflies for bias.
+    pub clamp: f32,
+    /// Whether the background is left out of colour, and lowers alpha instead. It still gives light.
+    pub transparent_background: bool,
+    /// Whether path-traced colour is smoothed within its edges.
+    pub denoise: bool,
+    /// Whether path-traced frames are jittered, and blended with those before by optical flow.
+    pub temporal: bool,
+    /// With `temporal`, paths are traced at the size over this.
+    pub upscale: u32,
+    /// The share of the light beyond white that spreads around it, from 0 to 1.
+    pub bloom: f32,
+    /// How radiance becomes `rgb` and `rgb_float`.
+    pub tone_mapping: ToneMapping,
+    /// The most bytes for samples and rays under way; by default, what suits the device. No bit depends on it.
+    pub memory_budget: Option<u64>,
 }
 
 /// One 64 x 64 camera with `rgb` and `depth` at `medium`, no clipping and no overlays.
@@ -61,6 +87,18 @@ impl Default for Settings {
             probes: 0,
             overlays: 0,
             slots_per_overlay: 0,
+            integrator: Integrator::Direct,
+            samples: 64,
+            progressive: false,
+            max_bounces: 8,
+            clamp: f32::INFINITY,
+            transparent_background: false,
+            denoise: false,
+            temporal: false,
+            upscale: 1,
+            bloom: 0.0,
+            tone_mapping: ToneMapping::Clamp,
+            memory_budget: None,
         }
     }
 }
@@ -111,6 +149,10 @@ impl Settings {
 
     /// Fails unless each is in its range, and they fit together.
     pub fn validate(&self) -> Result<(), SettingsError> {
+        self.validate_batch().and_then(|()| self.validate_integrator())
+    }
+
+    pub(crate) fn validate_batch(&self) -> Result<(), SettingsError> {
         for (name, value, least, most) in [
             ("the width", self.width, 1, Self::MAX_SIDE),
             ("the height", self.height, 1, Self::MAX_SIDE),
@@ -154,9 +196,9 @@ impl Settings {
         }
     }
 
-    /// Whether any output is optical flow.
+    /// Whether an output or temporal accumulation needs optical flow.
     pub fn has_flow(&self) -> bool {
-        self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD))
+        self.temporal || self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD))
     }
 
     /// The number of moments within the exposure.

@@ -134,26 +134,33 @@ impl<L: Lanes> Facet<L> {
         footprint: Option<&Footprint<L>>,
     ) -> Vec3<L> {
         l.when(material.flags.has(map.bit()), Vec3::splat(1.0), |l| {
-            l.outlined(|l| {
-                let texture = self.texture(l, map);
-                texture::sample(
-                    l,
-                    &texture,
-                    self.texture_coordinates(l, &texture, footprint.is_none()),
-                    weights,
-                    footprint,
-                )
-            })
+            self.sample_at(l, self.texture_address(map), weights, footprint)
         })
     }
 
-    /// The record of a texture that its material has.
-    pub fn texture(&self, l: L, map: Map) -> Texture<L> {
-        Texture::load(
-            l,
-            Buffer::Library,
-            self.material + (Material::<L>::QUADS + map as u32 * Texture::<L>::QUADS),
-        )
+    /// Likewise for the [`Texture`] at an address.
+    pub fn sample_at(
+        &self,
+        l: L,
+        address: Uint<L>,
+        weights: [Float<L>; 2],
+        footprint: Option<&Footprint<L>>,
+    ) -> Vec3<L> {
+        l.outlined(|l| {
+            let texture = Texture::load(l, Buffer::Library, address);
+            texture::sample(
+                l,
+                &texture,
+                self.texture_coordinates(l, &texture, footprint.is_none()),
+                weights,
+                footprint,
+            )
+        })
+    }
+
+    /// The address of a texture that its material has.
+    pub fn texture_address(&self, map: Map) -> Uint<L> {
+        self.material + (Material::<L>::QUADS + map as u32 * Texture::<L>::QUADS)
     }
 
     /// The u of its three corners in a texture, and their v.

@@ -27,7 +27,7 @@ pub struct Query<L: Lanes> {
 pub enum Stop {
     /// Never.
     Nearest,
-    /// At any hit that lets no light through.
+    /// At any hit that lets no light through. The walk may say so by giving it a t of 0.
     AnyOpaque,
     /// At any hit.
     Any,
@@ -88,7 +88,7 @@ impl<L: Lanes> Query<L> {
 
 /// Whether an alpha-masked triangle is solid at a point.
 #[lanes]
-fn is_solid<L: Lanes>(
+pub(crate) fn is_solid<L: Lanes>(
     l: L,
     context: &Context<L>,
     world: &World<L>,

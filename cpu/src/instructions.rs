@@ -11,6 +11,15 @@ use fearless_simd::Level;
 use std::fmt;
 use std::str::FromStr;
 
+/// Whether this build holds an instruction set's kernels. `BITRAY_BUILD_ONLY=avx2` leaves out the others, which
+/// makes a developer's build several times shorter.
+const fn is_built(name: &str) -> bool {
+    match option_env!("BITRAY_BUILD_ONLY") {
+        Some(only) => only.eq_ignore_ascii_case(name),
+        None => true,
+    }
+}
+
 macro_rules! instruction_sets {
     ($($(#[$doc:meta])* $set:ident = $name:literal on $arch:literal by $detect:ident,)*) => {
         /// A set of vector instructions.
@@ -30,7 +39,7 @@ macro_rules! instruction_sets {
 
             pub(crate) fn proof(self) -> Option<Proof> {
                 match self {
-                    $(#[cfg(target_arch = $arch)] Self::$set => Level::new().$detect().map(Proof::$set),)*
+                    $(#[cfg(target_arch = $arch)] Self::$set if is_built($name) => Level::new().$detect().map(Proof::$set),)*
                     _ => None,
                 }
             }
@@ -41,7 +50,9 @@ macro_rules! instruction_sets {
             pub(crate) fn run(self, memory: &Buffers, kernel: Kernel, parameters: &Parameters<Host>, trees: &Trees, job: u32) {
                 match self {
                     $(#[cfg(target_arch = $arch)] Self::$set(proof) => {
-                        Wide::enter(proof, memory, |l| kernels::run(l, kernel, parameters, trees, job))
+                        if const { is_built($name) } {
+                            Wide::enter(proof, memory, |l| kernels::run(l, memory, kernel, parameters, trees, job))
+                        }
                     })*
                 }
             }

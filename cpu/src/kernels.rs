@@ -5,14 +5,19 @@ use crate::simd::{LANE_INDICES, Rows, Vector, WIDTH, first};
 use crate::tile::{Area, BLOCKS, SIDE, Tile, TileMemory};
 use crate::tree::Trees;
 use crate::walk::{Entry, Geometry, STACK_ENTRIES};
+use bitray_core::bvh::Walker;
 use bitray_core::kernel::{self, Cast, Context, Film, FirstHit, Image, Kernel, Parameters, Pixel};
-use bitray_core::lanes::{Host, State, Uint, lanes};
+use bitray_core::lanes::{Host, Ieee, Scalar, State, Uint, lanes};
 use bitray_core::sensor::Optics;
+use bitray_core::transport::{GROUP, Stage};
+use bitray_engine::host::Buffers;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-/// The number of indices in a job of any kernel but an image.
-const JOB_INDICES: u32 = 512;
+/// The number of indices in a job of any kernel but an image. Each of the path tracer's takes many samples.
+fn job_length(kernel: Kernel) -> u32 {
+    if matches!(kernel, Kernel::Transport(_, Stage::Path { .. })) { GROUP } else { 512 }
+}
 
 /// A thread's working memory.
 struct Scratch {
@@ -33,7 +38,10 @@ thread_local! {
 pub fn is_wide(kernel: Kernel) -> bool {
     matches!(
         kernel,
-        Kernel::Image(..) | Kernel::Probes(..) | Kernel::Cast(_, Cast::Closest | Cast::Occlusion)
+        Kernel::Image(..)
+            | Kernel::Transport(..)
+            | Kernel::Probes(..)
+            | Kernel::Cast(_, Cast::Closest | Cast::Occlusion)
     )
 }
 
@@ -45,17 +53,24 @@ fn tiles(parameters: &Parameters<Host>) -> [u32; 2] {
 pub fn job_count(kernel: Kernel, parameters: &Parameters<Host>) -> u32 {
     match kernel {
         Kernel::Image(..) => parameters.cameras.0 * tiles(parameters)[0] * tiles(parameters)[1],
-        _ => parameters.threads.0.div_ceil(JOB_INDICES),
+        _ => parameters.threads.0.div_ceil(job_length(kernel)),
     }
 }
 
 /// The indices in a job of any kernel but an image.
-pub fn job_indices(parameters: &Parameters<Host>, job: u32) -> Range<u32> {
-    job * JOB_INDICES..parameters.threads.0.min((job + 1) * JOB_INDICES)
+pub fn job_indices(kernel: Kernel, parameters: &Parameters<Host>, job: u32) -> Range<u32> {
+    job * job_length(kernel)..parameters.threads.0.min((job + 1) * job_length(kernel))
 }
 
 /// Runs one job of a kernel that [`is_wide`].
-pub fn run<L: Vector>(l: L, kernel: Kernel, parameters: &Parameters<Host>, trees: &Trees, job: u32) {
+pub fn run<L: Vector>(
+    l: L,
+    memory: &Buffers,
+    kernel: Kernel,
+    parameters: &Parameters<Host>,
+    trees: &Trees,
+    job: u32,
+) {
     SCRATCH.with_borrow_mut(|scratch| match kernel {
         Kernel::Image(features, image) => {
             let [across, down] = tiles(parameters);
@@ -64,16 +79,27 @@ pub fn run<L: Vector>(l: L, kernel: Kernel, parameters: &Parameters<Host>, trees
                 Area { start, size: [0, 1].map(|axis| SIDE.min(parameters.size[axis].0 - start[axis])) };
             render_tile(l, features, image, job / (across * down), area, trees, scratch);
         }
-        _ => {
-            trace_rays(l, kernel, job_indices(parameters, job), &WideTracer { trees, stack: &scratch.stack })
+        Kernel::Transport(features, stage) if const { !L::SUITS_TRANSPORT } => {
+            let l = Scalar::<_, Ieee>::new(memory);
+            let context = Context { features, parameters: Parameters::read(l) };
+            job_indices(kernel, parameters, job)
+                .for_each(|index| stage.run(l, &context, &Walker, Uint(index)));
         }
+        _ => trace_rays(
+            l,
+            kernel,
+            job_indices(kernel, parameters, job),
+            &WideTracer { trees, stack: &scratch.stack },
+        ),
     });
 }
 
 #[lanes]
 fn trace_rays<L: Vector>(l: L, kernel: Kernel, indices: Range<u32>, tracer: &WideTracer) {
     l.outlined(|l| {
-        let (Kernel::Probes(features, _) | Kernel::Cast(features, _)) = kernel else {
+        let (Kernel::Probes(features, _) | Kernel::Cast(features, _) | Kernel::Transport(features, _)) =
+            kernel
+        else {
             unreachable!("{kernel:?} traces no rays")
         };
         let context = Context { features, parameters: Parameters::read(l) };
@@ -82,6 +108,9 @@ fn trace_rays<L: Vector>(l: L, kernel: Kernel, indices: Range<u32>, tracer: &Wid
             l.when(index.lt(indices.end), (), |l| match kernel {
                 Kernel::Cast(_, cast) => kernel::cast(l, &context, tracer, cast, index),
                 Kernel::Probes(_, outputs) => kernel::probes(l, &context, tracer, outputs, index),
+                Kernel::Transport(_, stage) if const { L::SUITS_TRANSPORT } => {
+                    stage.run(l, &context, tracer, index)
+                }
                 _ => {}
             });
         }
@@ -100,12 +129,13 @@ fn render_tile<L: Vector>(
 ) {
     l.outlined(|l| {
         let (context, camera) = (Context { features, parameters: Parameters::read(l) }, Uint::from(camera));
-        if L::bits(context.parameters.wants(l, camera, image.outputs)) == 0 {
+        let any_pixel = image.pixel(camera, [0.into(); 2]);
+        if L::bits(any_pixel.wants(l, &context.parameters, image.outputs)) == 0 {
             return;
         }
         let (tracer, samples) =
             (WideTracer { trees, stack: &scratch.stack }, first(image.sample_count(&context.parameters)));
-        let any_pixel = Pixel { camera, place: [0.into(); 2], outputs: image.outputs };
+
         let has_lens =
             L::bits(Optics::new(&context, &context.parameters.view(l, 0.into(), camera)).is_pinhole(l)) == 0;
         if has_lens || features.rolling_shutter {

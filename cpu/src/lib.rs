@@ -114,8 +114,8 @@ impl Runner for Cpu {
         let work = |job| match kernels::is_wide(kernel) {
             _ if memory.is_cancelled() || !self.share.has_job(kernel, job) => {}
             true => self.proof.run(memory, kernel, parameters, trees, job),
-            false => kernels::job_indices(parameters, job)
-                .for_each(|index| kernel.run(Scalar::<_, Ieee>::new(memory), Uint(index))),
+            false => kernels::job_indices(kernel, parameters, job)
+                .for_each(|index| kernel.run_direct(Scalar::<_, Ieee>::new(memory), Uint(index))),
         };
         let jobs = 0..kernels::job_count(kernel, parameters);
         // Tiles differ tenfold in cost, so each is a job that any thread can take.

@@ -36,7 +36,11 @@ impl<L: Vector> Tracer<L> for WideTracer<'_> {
                 let geometry = Geometry { context, world: &world, trees: self.trees };
                 let mut packet = Packet::new(geometry, query, stop, rays, hits, query.far);
                 geometry.walk(l.all(), &mut packet, self.stack);
-                (waiting, hits) = (waiting ^ rays, packet.best);
+                let is_opaque = packet.limits.lt(0.0) & (stop == Stop::AnyOpaque);
+                (waiting, hits) = (
+                    waiting ^ rays,
+                    Hit { t: is_opaque.select(Float::from(0.0), packet.best.t), ..packet.best },
+                );
             }
             hits
         })

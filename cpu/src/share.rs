@@ -7,7 +7,7 @@ use std::ops::Range;
 
 /// Every `count`th tile of a batch's images, so that each share gets a like amount of work.
 ///
-/// Probes and casts are not split.
+/// Probes, casts and colour that goes by way of the film are not split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Share {
     index: u32,
@@ -28,7 +28,7 @@ impl Share {
     }
 
     pub(crate) fn has_job(self, kernel: Kernel, job: u32) -> bool {
-        !matches!(kernel, Kernel::Image(..)) || job % self.count == self.index
+        !matches!(kernel, Kernel::Image(_, image) if !image.staged) || job % self.count == self.index
     }
 
     /// Its pixels, as runs of indices into an output that every camera has.

@@ -28,6 +28,11 @@ pub trait Backend: Send + Sync {
         let _ = address;
     }
 
+    /// The number of indices that keep the device busy, with enough to spare to even out their costs.
+    fn concurrency(&self) -> u32 {
+        1 << 19
+    }
+
     /// A new queue, whose buffers are all empty.
     fn queue(&self) -> Result<Box<dyn Queue>, Error>;
 }

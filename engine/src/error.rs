@@ -20,6 +20,9 @@ pub enum Error {
         problem: String,
     },
 
+    /// A checkpoint cannot be taken up.
+    #[error("the checkpoint cannot be resumed: {0}")]
+    Checkpoint(&'static str),
     /// A backend has no device here.
     #[error("the {backend} backend is not available: {reason}")]
     Unavailable {

@@ -4,6 +4,7 @@ use crate::Settings;
 use crate::backend::Queue;
 use bitray_core::layout::Buffer;
 use bitray_core::{Output, Outputs};
+use std::ops::Range;
 
 /// The outputs of the last launch. Each is dense, camera by camera and row by row; see [`Output`].
 ///
@@ -19,11 +20,26 @@ pub struct Frame<'a> {
 #[derive(Default)]
 pub(crate) struct FrameLayout {
     pub cameras: [Vec<u32>; Output::ALL.len()],
+    /// The outputs, if they were rendered in parts and are no longer on the device.
+    pub gathered: Option<[Vec<u32>; Output::ALL.len()]>,
 }
 
 impl FrameLayout {
     pub fn words(&self, settings: &Settings, output: Output) -> usize {
         self.cameras[output as usize].len() * settings.elements(output) * output.words()
+    }
+
+    /// The words of an output that a run of cameras has.
+    pub fn words_of(&self, settings: &Settings, output: Output, cameras: Range<u32>) -> Range<usize> {
+        let rows = |end: u32| self.cameras[output as usize].partition_point(|&camera| camera < end);
+        let length = settings.elements(output) * output.words();
+        rows(cameras.start) * length..rows(cameras.end) * length
+    }
+
+    /// The buffers that hold the outputs on the device, and their lengths.
+    pub fn on_device(&self, settings: &Settings) -> impl Iterator<Item = (Buffer, usize)> {
+        let outputs = if self.gathered.is_some() { Outputs::default() } else { self.outputs() };
+        outputs.iter().map(|output| (Buffer::Output(output), self.words(settings, output)))
     }
 
     pub fn outputs(&self) -> Outputs {
@@ -57,6 +73,11 @@ impl<'a> Frame<'a> {
         probe_hit: ProbeHit as u32,
         points: Points as [f32; 3],
         camera_points: CameraPoints as [f32; 3],
+        radiance: Radiance as [f32; 3],
+        alpha: Alpha as f32,
+        albedo: Albedo as [f32; 3],
+        shading_normals: ShadingNormals as [f32; 3],
+        variance: Variance as [f32; 3],
     }
 
     /// The settings that it was rendered with.
@@ -76,7 +97,11 @@ impl<'a> Frame<'a> {
 
     /// An output as 32-bit words.
     pub fn words(&self, output: Output) -> &'a [u32] {
-        &self.queue.downloaded(Buffer::Output(output))[..self.layout.words(self.settings, output)]
+        let words = match &self.layout.gathered {
+            Some(gathered) => &gathered[output as usize],
+            None => self.queue.downloaded(Buffer::Output(output)),
+        };
+        &words[..self.layout.words(self.settings, output)]
     }
 
     /// One camera's part of an output, if it has one.

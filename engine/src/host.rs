@@ -135,6 +135,10 @@ impl<R: Runner> Backend for HostBackend<R> {
         R::forget(&mut self.0.library.write().unwrap_or_else(PoisonError::into_inner).1, address);
     }
 
+    fn concurrency(&self) -> u32 {
+        512 * rayon::current_num_threads() as u32
+    }
+
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {
         Ok(Box::new(HostQueue {
             shared: self.0.clone(),

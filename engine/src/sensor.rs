@@ -109,6 +109,37 @@ impl Lens {
     }
 }
 
+/// A camera's depth of field, as a thin lens gives it. The default is a pinhole, which is sharp everywhere.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Focus {
+    /// The radius of the lens's opening, in metres: half the focal length over the f-number.
+    pub aperture: f32,
+    /// The depth that is sharp, in metres; the range, for lenses that clip by range. It may be infinite.
+    pub distance: f32,
+}
+
+impl Default for Focus {
+    fn default() -> Self {
+        Self { aperture: 0.0, distance: f32::INFINITY }
+    }
+}
+
+impl Focus {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        Error::require(
+            (0.0..=1000.0).contains(&self.aperture),
+            "the aperture",
+            self.aperture,
+            "from 0 to 1000",
+        )?;
+        Error::require(self.distance >= 1e-6, "the distance of focus", self.distance, "0.000001 or more")
+    }
+
+    pub(crate) fn record(&self) -> sensor::Focus<Host> {
+        sensor::Focus { aperture: Float(self.aperture).tidy(), nearness: Float(1.0 / self.distance).tidy() }
+    }
+}
+
 /// A camera's noise. The default is none.
 ///
 /// Colour noise is added in linear light, after exposure. Range noise moves `depth`, `range` and both point

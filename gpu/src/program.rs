@@ -78,7 +78,7 @@ pub struct Program {
     pub body: Vec<Statement>,
     /// The number of private arrays of [`STACK_WORDS`](bitray_core::lanes::STACK_WORDS) in each thread.
     pub stacks: usize,
-    /// The buffers that it uses. It only writes those in [`written`](Self::written), and only reads the rest.
+    /// The buffers that it uses. Of those in [`written`](Self::written), it reads only working memory.
     pub buffers: Vec<Buffer>,
     /// The buffers that it writes.
     pub written: Vec<Buffer>,

@@ -42,7 +42,13 @@ impl Printer<'_> {
             .written
             .iter()
             .any(|buffer| matches!(buffer, Buffer::Output(output) if Outputs::COLOR.contains(*output)));
-        let registers = if shades { 80 } else { 64 };
+        let registers = if program.written.contains(&Buffer::Samples) {
+            128
+        } else if shades {
+            80
+        } else {
+            64
+        };
         line!(self, ".version 7.0\n.target sm_52\n.address_size 64");
         line!(self, ".visible .entry {ENTRY}({arguments}) .maxnreg {registers} {{");
         // Each value has a register of its number; a phi has a second, for its value in transit.
@@ -77,6 +83,11 @@ impl Printer<'_> {
         format!("{}{}", self.class(value).0, value.0)
     }
 
+    /// The cache for constant data is faster, but does not see writes.
+    fn load(&self, buffer: Buffer) -> &'static str {
+        if self.program.written.contains(&buffer) { "ld.global" } else { "ld.global.nc" }
+    }
+
     fn label(&mut self) -> String {
         self.labels += 1;
         format!("L{}", self.labels)
@@ -99,7 +110,8 @@ impl Printer<'_> {
             Statement::LoadQuad { words, buffer, at, offset } => {
                 self.address("buffer", buffer.index(), *at, 16);
                 let words = words.map(|word| self.register(word)).join(", ");
-                line!(self, "ld.global.nc.v4.b32 {{{words}}}, [%address+{}];", offset * 16);
+                let load = self.load(*buffer);
+                line!(self, "{load}.v4.b32 {{{words}}}, [%address+{}];", offset * 16);
             }
             Statement::Store { buffer, word, values } => {
                 self.address("buffer", buffer.index(), *word, 4);
@@ -163,7 +175,8 @@ impl Printer<'_> {
             }
             Expression::Load(buffer, word) => {
                 self.address("buffer", buffer.index(), word, 4);
-                line!(self, "ld.global.nc.b32 {result}, [%address];");
+                let load = self.load(buffer);
+                line!(self, "{load}.b32 {result}, [%address];");
             }
             Expression::Peek(stack, index) => {
                 self.address("stack", stack, index, 4);

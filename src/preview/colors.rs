@@ -2,6 +2,8 @@
 
 use crate::Output;
 use crate::ids::MISS;
+use bitray_core::lanes::{Float, Host};
+use bitray_core::shade::color::encode_srgb;
 use std::f32::consts::TAU;
 
 type Rgba = [u8; 4];
@@ -25,9 +27,18 @@ pub fn colorize(output: Output, words: &[u32]) -> Vec<[u8; 4]> {
     match output {
         Output::Rgb => labels(u32::to_ne_bytes),
         Output::RgbFloat => floats.as_chunks().0.iter().map(|&color| opaque(color)).collect(),
+        Output::Radiance | Output::Albedo => {
+            floats.as_chunks().0.iter().map(|&color| encoded(color)).collect()
+        }
+        Output::Variance => {
+            floats.as_chunks().0.iter().map(|color: &[f32; 3]| encoded(color.map(f32::sqrt))).collect()
+        }
+        Output::Alpha => floats.iter().map(|&alpha| opaque([alpha; 3])).collect(),
         Output::Depth | Output::Range | Output::ProbeDistance => distances(floats),
         Output::Instance | Output::Semantic => labels(id_color),
-        Output::Normals => floats.as_chunks().0.iter().map(|&normal| normal_color(normal)).collect(),
+        Output::Normals | Output::ShadingNormals => {
+            floats.as_chunks().0.iter().map(|&normal| normal_color(normal)).collect()
+        }
         Output::FlowBackward | Output::FlowForward => flows(floats.as_chunks().0),
         Output::FlowBackwardStatus | Output::FlowForwardStatus => {
             labels(|status| STATUSES.get(status as usize).copied().unwrap_or(BLACK))
@@ -37,6 +48,10 @@ pub fn colorize(output: Output, words: &[u32]) -> Vec<[u8; 4]> {
         }
         Output::ProbeHit => labels(|hit| if hit == 0 { BLACK } else { GREEN }),
     }
+}
+
+fn encoded(linear: [f32; 3]) -> Rgba {
+    opaque(linear.map(|value| encode_srgb(Float::<Host>(value)).0))
 }
 
 /// Red, green and blue rise along x, y and z, and start again at each metre.

@@ -2,7 +2,8 @@
 //!
 //! | Output | Picture |
 //! |---|---|
-//! | colour | as it is |
+//! | colour, albedo, alpha | as it is |
+//! | variance | the standard deviation, as colour |
 //! | distances | yellow when near to violet when far, on a log scale between the 2nd and 98th percentiles |
 //! | ids | a colour for each id, the same in every frame |
 //! | normals | x, y and z as red, green and blue |

@@ -27,13 +27,13 @@ fn no_arguments_render_the_house() {
 fn every_output_has_an_array_a_picture_and_an_entry() {
     let here = Workspace::new();
     here.write_cameras("cameras.npy", &[camera_at([0.0; 3]), camera_at([1.0, 0.0, 0.0])]);
-    let outputs = Output::ALL.map(Output::name).join(",");
+    let outputs = bitray::Outputs::DIRECT.iter().map(Output::name).collect::<Vec<_>>().join(",");
     here.succeed(&format!(
         "render wall.gltf --cameras cameras.npy --size 7x5 --probes 9 --outputs {outputs}"
     ));
 
     let manifest = here.manifest();
-    for output in Output::ALL {
+    for output in bitray::Outputs::DIRECT.iter() {
         let (entry, array) = (&manifest["outputs"][output.name()], here.npy(output.name()));
         assert_eq!(entry["shape"], json!(array.shape()));
         assert_eq!(

@@ -17,7 +17,7 @@ fn episode() -> u64 {
     let settings = Settings {
         width: 24,
         height: 16,
-        outputs: Output::ALL.into(),
+        outputs: bitray::Outputs::DIRECT,
         fidelity: Fidelity::High,
         blur: 2,
         probes: 8,
@@ -116,7 +116,7 @@ fn frames_do_not_depend_on_the_threads_that_built_the_scene() {
     let scene = bitray::house(0);
     let cameras: Vec<_> =
         scene.viewpoints.iter().map(|view| Camera::from_fov(view.pose, 80.0, 1.0)).collect();
-    let settings = Settings { outputs: Output::ALL.into(), probes: 16, ..Settings::default() };
+    let settings = Settings { outputs: bitray::Outputs::DIRECT, probes: 16, ..Settings::default() };
     let [mut one, mut two] =
         [1, 2].map(|threads| on_threads(threads, || renderer(&cpu(), &scene, &cameras, settings)));
     assert_same(&Snapshot::from(one.render().unwrap()), &mut two);

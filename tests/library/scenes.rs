@@ -2,7 +2,7 @@
 
 use crate::{assert_same, fast_devices, renderer};
 use bitray::backend::oracle::{self, Snapshot};
-use bitray::{Backend, Camera, Device, Fidelity, Framing, Motion, Output, Scene, Settings, xyz};
+use bitray::{Backend, Camera, Device, Fidelity, Framing, Motion, Scene, Settings, xyz};
 use std::path::Path;
 
 fn has_the_same_bits_everywhere(scene: &Scene) {
@@ -13,8 +13,13 @@ fn has_the_same_bits_everywhere(scene: &Scene) {
         |camera: &Camera| Camera { position: xyz::add(camera.position, [0.1, -0.05, 0.02]), ..*camera };
     let previous: Vec<_> = cameras.iter().map(moved).collect();
 
-    let settings =
-        Settings { width: 28, height: 21, outputs: Output::ALL.into(), probes: 32, ..Settings::default() };
+    let settings = Settings {
+        width: 28,
+        height: 21,
+        outputs: bitray::Outputs::DIRECT,
+        probes: 32,
+        ..Settings::default()
+    };
     let at_each_fidelity = |device: &Device, visit: &mut dyn FnMut(&mut bitray::Renderer)| {
         let mut renderer = renderer(device, scene, &cameras, settings);
         for fidelity in Fidelity::ALL {

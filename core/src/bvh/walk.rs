@@ -223,7 +223,8 @@ impl<L: Stacks> Tracer<L> for Walker {
     fn trace(&self, l: L, context: &Context<L>, world: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L> {
         l.outlined(|l| {
             let along = AlongRay { context, world, query, stop, slabs: Slabs::new(query) };
-            search(l, context, world, &along, (Hit::none(query.far), Mask::from(false))).0
+            let (hit, settled) = search(l, context, world, &along, (Hit::none(query.far), Mask::from(false)));
+            Hit { t: (settled & (stop == Stop::AnyOpaque)).select(Float::from(0.0), hit.t), ..hit }
         })
     }
 }

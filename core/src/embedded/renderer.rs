@@ -9,7 +9,7 @@ use crate::layout::{
 };
 use crate::records::put;
 use crate::records::ranges::require;
-use crate::{Camera, Output, Pose, Settings, SettingsError};
+use crate::{Camera, Output, Outputs, Pose, Settings, SettingsError};
 use core::cell::Cell;
 use core::ops::Range;
 
@@ -38,7 +38,7 @@ pub struct Renderer<'a> {
 impl<'a> Renderer<'a> {
     /// A renderer whose cameras see `scene` from [`Camera::default`], with all its buffers in `words`.
     ///
-    /// It renders one instant: blur, a rolling shutter and optical flow are errors.
+    /// It renders one instant, with the direct integrator: blur, a rolling shutter, flow and tone mapping are errors.
     pub fn new(
         library: Library<'a>,
         scene: SceneHandle,
@@ -46,10 +46,10 @@ impl<'a> Renderer<'a> {
         words: &'a mut [u32],
     ) -> Result<Self, Error> {
         library.owner().check(scene.owner)?;
-        settings.validate()?;
-        if settings.moments() > 1 {
+        settings.validate_batch()?;
+        if settings.moments() > 1 || settings.uses_film() || settings.outputs.intersects(Outputs::TRACED) {
             return Err(SettingsError::Unsupported(
-                "blur, a rolling shutter and optical flow need the full renderer",
+                "only direct shading of one instant works without an allocator",
             )
             .into());
         }
@@ -95,6 +95,7 @@ impl<'a> Renderer<'a> {
             exposure: Float(1.0),
             reset: Uint(0),
             overlay_count: Uint(overlays.len() as u32),
+            sources: [Uint(0); 2],
         };
         let words = &mut self.buffer(Buffer::Rigs)[camera as usize * Rig::length(count as usize)..];
         rig.write(words, outputs, &mut [camera; Output::ALL.len()], overlays);
@@ -172,7 +173,7 @@ impl<'a> Renderer<'a> {
         let placing = [Kernel::Views, Kernel::Place, Kernel::Group].into_iter();
         for kernel in placing.chain(settings.output_kernels(self.features, settings.outputs)) {
             for index in 0..settings.threads(kernel) {
-                kernel.run(Scalar::<_, Ieee>::new(&buffers), Uint(index));
+                kernel.run_direct(Scalar::<_, Ieee>::new(&buffers), Uint(index));
             }
         }
         let hidden = buffers.words[Buffer::Faults.index()][Fault::Slot as usize].take().checked_sub(1);

@@ -5,8 +5,9 @@
 
 use super::{BLOCK, Context, Parameters, flow, labels};
 use crate::camera::View;
+use crate::film::pixel_at;
 use crate::hit::Hit;
-use crate::lanes::{Float, Lanes, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE};
 use crate::sensor::{Noise, Optics, Sight};
 use crate::shade::Shader;
@@ -25,6 +26,8 @@ pub struct Image {
     pub fidelity: Fidelity,
     /// Whether it takes every anti-aliasing and blur sample, or just the centre at shutter close.
     pub multisampled: bool,
+    /// Whether it writes radiance or backward flow to the film, for every camera that has colour.
+    pub staged: bool,
 }
 
 /// A pixel of a camera, in one pass.
@@ -36,6 +39,8 @@ pub struct Pixel<L: Lanes> {
     pub place: [Uint<L>; 2],
     /// The pass's outputs.
     pub outputs: Outputs,
+    /// Whether the pass is [staged](Image::staged).
+    pub staged: bool,
 }
 
 /// One of the rays that each pixel of a camera takes.
@@ -79,7 +84,7 @@ impl<L: Lanes> Sample<L> {
 #[lanes]
 impl<L: Lanes> Pixel<L> {
     /// Computes and writes one output, if this pass and this camera have it.
-    pub(super) fn write<const N: usize>(
+    pub(crate) fn write<const N: usize>(
         &self,
         l: L,
         parameters: &Parameters<L>,
@@ -87,21 +92,43 @@ impl<L: Lanes> Pixel<L> {
         words: impl FnOnce(L) -> [Uint<L>; N],
     ) {
         if self.outputs.contains(output) {
-            let ([width, height], [x, y]) = (parameters.size, self.place);
-            let row = parameters.row(l, self.camera, output);
-            l.when(row.ne(NONE), (), |l| {
-                l.store_words(Buffer::Output(output), ((row * height + y) * width + x) * N as u32, &words(l));
-            });
+            let (buffer, (row, word)) = if self.staged {
+                let job = &parameters.job;
+                let texel =
+                    job.target + pixel_at(parameters.size, self.camera - job.first_camera, self.place);
+                (Buffer::Film, (self.camera, texel * 4 + if N == 1 { 2 } else { 0 }))
+            } else {
+                let row = parameters.row(l, self.camera, output);
+                (Buffer::Output(output), (row, pixel_at(parameters.size, row, self.place) * N as u32))
+            };
+            l.when(row.ne(NONE), (), |l| l.store_words(buffer, word, &words(l)));
         }
+    }
+
+    /// Whether its camera has a use for any of these outputs of the pass.
+    pub fn wants(&self, l: L, parameters: &Parameters<L>, outputs: Outputs) -> Mask<L> {
+        parameters.wants(l, self.camera, if self.staged { Outputs::SHADED } else { outputs })
+    }
+
+    /// Writes a linear colour that is ready for a display.
+    pub(crate) fn write_encoded(&self, l: L, parameters: &Parameters<L>, color: Vec3<L>, alpha: Float<L>) {
+        let encoded = color.map(|value| encode_srgb(value));
+        self.write(l, parameters, Output::Rgb, |_| [quantize(encoded, alpha)]);
+        self.write(l, parameters, Output::RgbFloat, |_| each(encoded.to_array(), |value| value.to_bits()));
     }
 
     fn write_color(&self, l: L, context: &Context<L>, radiance: Vec3<L>) {
         l.outlined(|l| {
-            let encoded = Noise::color(l, context, self, radiance).map(|value| encode_srgb(value));
-            self.write(l, &context.parameters, Output::Rgb, |_| [quantize(encoded)]);
-            self.write(l, &context.parameters, Output::RgbFloat, |_| {
-                each(encoded.to_array(), |value| value.to_bits())
-            });
+            let bits = each(radiance.tidy().to_array(), |value| value.to_bits());
+            self.write(l, &context.parameters, Output::Radiance, |_| bits);
+            if self.outputs.intersects(Outputs::DISPLAYED) {
+                self.write_encoded(
+                    l,
+                    &context.parameters,
+                    Noise::color(l, context, self, radiance),
+                    1.0.into(),
+                );
+            }
         });
     }
 }
@@ -117,9 +144,15 @@ impl Image {
         let (camera, row) = block_row.div_rem(down);
         let place = [column * BLOCK[0] + (index & 7), row * BLOCK[1] + ((index >> 3) & 3)];
         let in_image = place[0].lt(parameters.size[0]) & place[1].lt(parameters.size[1]);
-        l.when(in_image & parameters.wants(l, camera, self.outputs), (), |l| {
-            self.render(l, context, tracer, &Pixel { camera, place, outputs: self.outputs });
+        let pixel = self.pixel(camera, place);
+        l.when(in_image & pixel.wants(l, parameters, self.outputs), (), |l| {
+            self.render(l, context, tracer, &pixel)
         });
+    }
+
+    /// A camera's pixel in this pass.
+    pub fn pixel<L: Lanes>(self, camera: Uint<L>, place: [Uint<L>; 2]) -> Pixel<L> {
+        Pixel { camera, place, outputs: self.outputs, staged: self.staged }
     }
 
     /// Renders a pixel, tracing each of its samples on its own.
@@ -193,7 +226,7 @@ impl Image {
         if !self.outputs.intersects(Outputs::COLOR) {
             return film;
         }
-        let wanted = parameters.wants(l, pixel.camera, self.outputs.intersection(Outputs::COLOR));
+        let wanted = pixel.wants(l, parameters, self.outputs.intersection(Outputs::COLOR));
         let shader =
             Shader { context, tracer, view: &sample.view, fidelity: self.fidelity, pixel: pixel.place };
         let radiance = l.when(wanted & sight.exists, Vec3::splat(0.0), |l| {

@@ -20,6 +20,7 @@ use crate::Outputs;
 use crate::bvh::Walker;
 use crate::lanes::{Lanes, Stacks, Uint, lanes};
 use crate::layout::Field;
+use crate::transport::Stage;
 
 /// A program, with the settings that are folded into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +41,8 @@ pub enum Kernel {
     Probes(Features, Outputs),
     /// Answers each [`CastRay`] in `Input`.
     Cast(Features, Cast),
+    /// Runs one stage of making colour by way of the film.
+    Transport(Features, Stage),
     /// Writes the [`self_test::results`] of each index to `Answers`.
     SelfTest,
 }
@@ -66,6 +69,12 @@ pub struct Features {
     pub noise: bool,
     /// Cameras' own changes to lights and materials.
     pub variations: bool,
+    /// Materials with a [`Finish`](crate::layout::Finish).
+    pub finishes: bool,
+    /// Finishes with a coat.
+    pub coats: bool,
+    /// Finishes with a volume.
+    pub volumes: bool,
 }
 
 impl Features {
@@ -81,6 +90,9 @@ impl Features {
             rolling_shutter: self.rolling_shutter | other.rolling_shutter,
             noise: self.noise | other.noise,
             variations: self.variations | other.variations,
+            finishes: self.finishes | other.finishes,
+            coats: self.coats | other.coats,
+            volumes: self.volumes | other.volumes,
         }
     }
 }
@@ -98,6 +110,16 @@ pub struct Context<L: Lanes> {
 impl Kernel {
     /// Does the work of one index, which must be below the launch's [`Parameters::threads`].
     pub fn run<L: Stacks>(self, l: L, index: Uint<L>) {
+        match self {
+            Self::Transport(features, stage) => l.outlined(|l| {
+                stage.run(l, &Context { features, parameters: Parameters::read(l) }, &Walker, index)
+            }),
+            _ => l.outlined(|l| self.run_direct(l, index)),
+        }
+    }
+
+    /// The same for any kernel but [`Transport`](Self::Transport), whose code a program then need not hold.
+    pub fn run_direct<L: Stacks>(self, l: L, index: Uint<L>) {
         let parameters = Parameters::read(l);
         let context = |features| Context { features, parameters };
         l.outlined(|l| match self {
@@ -111,6 +133,7 @@ impl Kernel {
             Self::Cast(features, Cast::Touch) => l.outlined(|l| cast::touch(l, &context(features), index)),
             Self::Cast(features, kind) => l.outlined(|l| cast(l, &context(features), &Walker, kind, index)),
             Self::SelfTest => self_test::run(l, index),
+            Self::Transport(..) => unreachable!(),
         });
     }
 }

@@ -1,6 +1,7 @@
 //! The numbers that a launch passes to its kernel.
 
 use crate::camera::View;
+use crate::film::Job;
 use crate::lanes::{Float, Host, Lanes, MAX_WORDS, Mask, State, Uint, lanes};
 use crate::layout::{Buffer, Group, NONE, Placed, RIG_ROWS};
 use crate::{Output, Outputs};
@@ -71,6 +72,8 @@ pub struct Parameters<L: Lanes> {
     pub import_moment: Uint<L>,
     /// The number of rows that it reads for each moment.
     pub import_rows: Uint<L>,
+    /// What a stage of the film works on.
+    pub job: Job<L>,
 }
 
 impl Parameters<Host> {
@@ -112,7 +115,11 @@ impl<L: Lanes> Parameters<L> {
     pub fn rolling_moment(&self, place: [Uint<L>; 2], exposed: Float<L>) -> Uint<L> {
         let (line, step) =
             self.readout_axis.eq(1).select((place[1], self.pixel_step[1]), (place[0], self.pixel_step[0]));
-        let share = (line.to_float() + 0.5) * step * self.readout + exposed * (1.0 - self.readout);
+        self.moment_at((line.to_float() + 0.5) * step * self.readout + exposed * (1.0 - self.readout))
+    }
+
+    /// The moment nearest to a share of the time from open to close.
+    pub fn moment_at(&self, share: Float<L>) -> Uint<L> {
         (share * self.times.to_float()).truncate().signed_min(self.times - 1) + 1
     }
 

@@ -76,10 +76,13 @@ impl Settings {
                 mirrors: features.mirrors && fidelity >= Fidelity::Medium,
                 variations: features.variations && outputs.intersects(Outputs::COLOR),
                 alpha_masks: geometry.alpha_masks,
+                finishes: false,
+                coats: false,
+                volumes: false,
                 ..features
             };
             (!outputs.is_empty())
-                .then_some(Kernel::Image(features, Image { outputs, fidelity, multisampled }))
+                .then_some(Kernel::Image(features, Image { outputs, fidelity, multisampled, staged: false }))
         };
         let is_multisampled = self.anti_aliasing > 1 || self.blur > 0;
         let multisampled =

@@ -101,7 +101,8 @@ pub trait Lanes: Primitives {
     /// Reads `N` quads of four words, from quad `at` on.
     fn load_quads<const N: usize>(self, buffer: Buffer, at: Uint<Self>) -> [[Uint<Self>; 4]; N];
 
-    /// Writes consecutive words, from index `word` on. No kernel reads a buffer that it writes.
+    /// Writes consecutive words, from index `word` on. No kernel reads a buffer that it writes, but for
+    /// [working memory](Buffer::is_working), where no index reads what another is writing.
     fn store_words(self, buffer: Buffer, word: Uint<Self>, values: &[Uint<Self>]);
 
     /// `then()` in the lanes where `condition` holds, and `otherwise` in the rest.

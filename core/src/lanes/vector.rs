@@ -78,6 +78,11 @@ impl<L: Lanes> Vec3<L> {
         self.x.max(self.y).max(self.z)
     }
 
+    /// The mean of the components.
+    pub fn mean(self) -> Float<L> {
+        self.x + ((self.y - self.x) + (self.z - self.x)) * (1.0 / 3.0)
+    }
+
     /// The largest magnitude among the components.
     pub fn reach(self) -> Float<L> {
         self.abs().greatest()

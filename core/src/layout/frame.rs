@@ -21,10 +21,12 @@ pub struct Rig<L: Lanes> {
     pub reset: Uint<L>,
     /// The number of overlays that it sees.
     pub overlay_count: Uint<L>,
+    /// The addresses of the [`Sources`](super::Sources) of its scene and of its environment's.
+    pub sources: [Uint<L>; 2],
 }
 
 /// The word of a [`Rig`] where its image's index in each output starts; `NONE` where it lacks that output.
-pub const RIG_ROWS: u32 = 5;
+pub const RIG_ROWS: u32 = 7;
 
 /// The word of a [`Rig`] where its overlays' indices start.
 pub const RIG_OVERLAYS: u32 = RIG_ROWS + crate::Output::ALL.len() as u32;

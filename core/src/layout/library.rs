@@ -143,6 +143,8 @@ pub struct Material<L: Lanes> {
     pub flat_color: Vec3<L>,
     pub normal_scale: Float<L>,
     pub occlusion_strength: Float<L>,
+    /// The distance in quads to its [`Finish`](super::Finish), or 0 for the plain one.
+    pub finish: Uint<L>,
 }
 
 /// The distance in quads from one [`Material`] to the next.

@@ -3,11 +3,15 @@
 //! A buffer is an array of 32-bit words. Records start on a quad of four words, and an address counts quads.
 //! Each record's struct is its layout, field by field, for the code that packs it and the code that reads it.
 
+mod finish;
 mod frame;
 mod library;
+mod lighting;
 
+pub use finish::*;
 pub use frame::*;
 pub use library::*;
+pub use lighting::*;
 
 use crate::Output;
 use crate::lanes::{Host, MAX_WORDS, State, Uint};
@@ -58,13 +62,22 @@ pub enum Buffer {
     Looks,
     /// Sorted pairs of an instance id or a slot and its group, then likewise of a class.
     Subjects,
+    /// The planes of the [`film`](crate::film).
+    Film,
+    /// The samples of one tile, and the rays that they have yet to follow.
+    Samples,
     /// An output, for the cameras that have it.
     Output(Output),
 }
 
 impl Buffer {
     /// The number of different buffers.
-    pub const COUNT: usize = 17 + Output::ALL.len();
+    pub const COUNT: usize = 19 + Output::ALL.len();
+
+    /// Whether one kernel may both read and write it.
+    pub const fn is_working(self) -> bool {
+        matches!(self, Self::Film | Self::Samples)
+    }
 
     /// A different number below [`COUNT`](Self::COUNT) for each buffer.
     #[inline(always)]
@@ -87,7 +100,9 @@ impl Buffer {
             Self::LightChanges => 14,
             Self::Looks => 15,
             Self::Subjects => 16,
-            Self::Output(output) => 17 + output as usize,
+            Self::Film => 17,
+            Self::Samples => 18,
+            Self::Output(output) => 19 + output as usize,
         }
     }
 }

@@ -5,8 +5,8 @@ use crate::bvh::{END, FIRST_NODE, LEAF, Tree};
 use crate::kernel::Features;
 use crate::lanes::{Host, State, Uint};
 use crate::layout::{
-    Environment, Instance, Light, MATERIAL_STRIDE, MAX_LEVELS, Map, Material, Mesh, NONE, Quad, Scene,
-    Texture,
+    Environment, FINISH_STRIDE, Finish, FinishMap, Instance, Light, MATERIAL_STRIDE, MAX_LEVELS, Map,
+    Material, Mesh, NONE, Quad, Scene, Texture,
 };
 use crate::records::put;
 use crate::records::ranges::{self, COORDINATE, Checked, RADIANCE, read, require, span};
@@ -99,10 +99,23 @@ impl<'a, 'm> Walk<'a, 'm> {
         let material: Material<Host> = self.read(at)?;
         ranges::material(&material)?;
         self.features = self.features.union(material.features());
+        if material.finish.0 != 0 {
+            self.finish(at.saturating_add(material.finish.0))?;
+        }
         let mut maps = Map::ALL.into_iter().filter(|map| material.flags.has(map.bit()).0);
         maps.try_for_each(|map| {
             self.texture(at + Material::<Host>::QUADS + map as u32 * Texture::<Host>::QUADS)
         })
+    }
+
+    fn finish(&mut self, at: u32) -> Checked {
+        let beyond_materials = at.checked_sub(self.block.entry.count * MATERIAL_STRIDE);
+        require(beyond_materials.is_some_and(|quads| quads % FINISH_STRIDE == 0), "the place of a finish")?;
+        let finish: Finish<Host> = self.read(at)?;
+        ranges::finish(&finish)?;
+        self.features = self.features.union(finish.features());
+        let mut maps = FinishMap::ALL.into_iter().filter(|map| finish.maps.has(map.bit()).0);
+        maps.try_for_each(|map| self.texture(at + Finish::<Host>::texture_offset(Uint(map as u32)).0))
     }
 
     fn texture(&mut self, at: u32) -> Checked {

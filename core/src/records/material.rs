@@ -4,7 +4,7 @@ use super::{tidy, tidy3};
 use crate::bvh::leaf_flags;
 use crate::kernel::Features;
 use crate::lanes::{Host, Uint, Vec3};
-use crate::layout::{Map, Material, material_flags};
+use crate::layout::{Finish, Map, Material, material_flags};
 
 /// The numbers of a glTF material. Colours are linear RGB.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,6 +68,7 @@ impl Factors {
             flat_color: (base_color * texture_mean).tidy(),
             normal_scale: tidy(self.normal_scale),
             occlusion_strength: tidy(self.occlusion_strength),
+            finish: Uint(0),
         }
     }
 }
@@ -88,5 +89,17 @@ impl Material<Host> {
     pub fn leaf_flags(&self) -> u32 {
         let Features { alpha_masks, translucency, .. } = self.features();
         u32::from(alpha_masks) * leaf_flags::MASKED + u32::from(translucency) * leaf_flags::TRANSLUCENT
+    }
+}
+
+impl Finish<Host> {
+    /// What kernels must be able to do to render it.
+    pub fn features(&self) -> Features {
+        Features {
+            finishes: true,
+            coats: self.clearcoat.0 > 0.0,
+            volumes: self.volume.0,
+            ..Features::default()
+        }
     }
 }

@@ -5,8 +5,8 @@ use crate::MAX_COORDINATE;
 use crate::bvh::{Bounds, BoxTransform};
 use crate::lanes::{Host, MAX_WORDS, State, Uint};
 use crate::layout::{
-    Environment, Face, Instance, Light, LightKind, Map, Material, Mesh, NONE, Quad, Vertex, decode,
-    material_flags,
+    Environment, Face, Finish, FinishMap, Instance, Light, LightKind, Map, Material, Mesh, NONE, Quad,
+    Vertex, decode, material_flags,
 };
 use crate::math::pow2;
 use core::ops::RangeInclusive;
@@ -89,6 +89,20 @@ pub fn material(it: &Material<Host>) -> Checked {
     fields(it.alpha_cutoff, 0.0..=MAX_COORDINATE, "a material's alpha cutoff")?;
     fields(it.emissive, RADIANCE, "a material's emission")?;
     fields(it.normal_scale, -MAX_NORMAL_SCALE..=MAX_NORMAL_SCALE, "a material's normal scale")
+}
+
+pub fn finish(it: &Finish<Host>) -> Checked {
+    require(it.maps.0 >> FinishMap::ALL.len() == 0, "a finish's textures")?;
+    fields(it.ior, 1.0..=1024.0, "an index of refraction")?;
+    fields(it.absorption, RADIANCE, "a volume's absorption")?;
+    fields(
+        [it.specular, it.clearcoat, it.clearcoat_roughness, it.anisotropy],
+        UNIT,
+        "a finish's factor from 0 to 1",
+    )?;
+    fields(it.specular_color, 0.0..=1024.0, "a specular colour")?;
+    fields(it.clearcoat_normal_scale, -MAX_NORMAL_SCALE..=MAX_NORMAL_SCALE, "a coat's normal scale")?;
+    fields(it.anisotropy_turn, -1.0..=1.0, "a rotation of anisotropy")
 }
 
 pub fn instance(it: &Instance<Host>) -> Checked {

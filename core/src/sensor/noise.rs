@@ -25,7 +25,7 @@ pub struct Noise<L: Lanes> {
 #[lanes]
 impl<L: Lanes> Noise<L> {
     /// The noise of a pixel's camera, and the pixel's random numbers in this frame.
-    fn at(l: L, context: &Context<L>, pixel: &Pixel<L>) -> (Self, HashedStream<L>) {
+    pub(crate) fn at(l: L, context: &Context<L>, pixel: &Pixel<L>) -> (Self, HashedStream<L>) {
         let noise = Sensor::load(l, Buffer::Sensors, pixel.camera * Sensor::<L>::QUADS).noise;
         let ([low, high], [x, y]) = (context.parameters.seed, pixel.place);
         let frame = HashedStream::new(low).branch(high).branch(noise.stream).branch(context.parameters.frame);

@@ -1,9 +1,9 @@
 //! What rays see when they hit nothing.
 
 use super::texture::neighbours;
-use crate::lanes::{Lanes, Mask, Uint, Vec3, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, Environment, NONE};
-use core::f32::consts::FRAC_1_PI;
+use core::f32::consts::{FRAC_1_PI, PI, TAU};
 
 /// The radiance along `direction` in the [`Environment`] at an address.
 #[lanes]
@@ -15,13 +15,25 @@ pub fn radiance<L: Lanes>(l: L, environment: Uint<L>, direction: Vec3<L>) -> Vec
     l.when(environment.panorama.ne(NONE), gradient, |l| panorama(l, environment.panorama, direction))
 }
 
+/// How far across and down a panorama a unit direction lies, from 0 to 1.
 #[lanes]
-fn panorama<L: Lanes>(l: L, at: Uint<L>, Vec3 { x, y, z }: Vec3<L>) -> Vec3<L> {
-    let [[width, height, ..]] = l.load_quads::<1>(Buffer::Library, at);
-    let u = 0.5 - y.atan2(x) * (FRAC_1_PI / 2.0);
-    let v = (x * x + y * y).sqrt().atan2(z) * FRAC_1_PI;
-    let (columns, across) = neighbours(u.clamp(0.0, 1.0), width, Mask::from(true));
-    let (rows, down) = neighbours(v.clamp(0.0, 1.0), height, Mask::from(false));
+pub fn place<L: Lanes>(Vec3 { x, y, z }: Vec3<L>) -> [Float<L>; 2] {
+    let (u, v) = (0.5 - y.atan2(x) * (FRAC_1_PI / 2.0), (x * x + y * y).sqrt().atan2(z) * FRAC_1_PI);
+    [u.clamp(0.0, 1.0), v.clamp(0.0, 1.0)]
+}
+
+/// The unit direction of such a place.
+#[lanes]
+pub fn direction<L: Lanes>([u, v]: [Float<L>; 2]) -> Vec3<L> {
+    let ((y, x), (radius, z)) = (((0.5 - u) * TAU).sin_cos(), (v * PI).sin_cos());
+    Vec3::new(x * radius, y * radius, z)
+}
+
+#[lanes]
+fn panorama<L: Lanes>(l: L, at: Uint<L>, direction: Vec3<L>) -> Vec3<L> {
+    let ([[width, height, ..]], [u, v]) = (l.load_quads::<1>(Buffer::Library, at), place(direction));
+    let (columns, across) = neighbours(u, width, Mask::from(true));
+    let (rows, down) = neighbours(v, height, Mask::from(false));
     let [top, bottom] = each(rows, |row| {
         let [left, right] =
             each(columns, |column| Vec3::load(l, Buffer::Library, at + 1 + row * width + column));

@@ -16,11 +16,12 @@ pub fn decode_srgb(code: u8) -> f32 {
     (if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }) as f32
 }
 
-/// An encoded colour as the bytes red, green, blue and 255.
+/// An encoded colour as the bytes red, green, blue and alpha.
 #[lanes]
-pub fn quantize<L: Lanes>(encoded: Vec3<L>) -> Uint<L> {
-    let [red, green, blue] = each(encoded.to_array(), |value| (value * 255.0 + 0.5).truncate());
-    red | (green << 8) | (blue << 16) | 0xFF00_0000
+pub fn quantize<L: Lanes>(encoded: Vec3<L>, alpha: Float<L>) -> Uint<L> {
+    let [red, green, blue, alpha] =
+        each([encoded.x, encoded.y, encoded.z, alpha], |value| (value * 255.0 + 0.5).truncate());
+    red | (green << 8) | (blue << 16) | (alpha << 24)
 }
 
 /// A running mean, kept as the first sample and the sum of differences from it, so that equal samples

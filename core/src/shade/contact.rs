@@ -2,8 +2,8 @@
 
 use super::texture::Footprint;
 use crate::hit::Ray;
-use crate::lanes::{Float, Lanes, State, Vec3, each, lanes};
-use crate::layout::{Map, Material};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::{Buffer, Map, Material, NONE, Texture};
 use crate::math::pow2;
 use crate::surface::{Facet, Plane};
 
@@ -28,8 +28,8 @@ pub struct Contact<L: Lanes> {
     pub plane: Plane<L>,
     /// The barycentric weights of the point.
     pub weights: [Float<L>; 2],
-    /// How they change from pixel to pixel.
-    pub footprint: Footprint<L>,
+    /// How they change from pixel to pixel, unless textures are read at level 0.
+    pub footprint: Option<Footprint<L>>,
     /// The unit vector back along the beam.
     pub toward_eye: Vec3<L>,
     /// How the point changes from pixel to pixel.
@@ -38,6 +38,9 @@ pub struct Contact<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Contact<L> {
+    /// In place of a texture's address: the mesh's first texture coordinates, as they are.
+    pub const FIRST_UVS: u32 = NONE;
+
     /// Where `beam` hits `facet`, at `t`.
     pub fn new(beam: &Beam<L>, facet: Facet<L>, t: Float<L>) -> Self {
         let weights = Ray::new(beam.origin, beam.direction).cross(facet.corners).weights();
@@ -53,50 +56,86 @@ impl<L: Lanes> Contact<L> {
         let footprint = each(point_steps, |step| {
             each(gradients, |gradient| (step.dot(gradient) * plane.inverse_area).clamp(-pow2(20), pow2(20)))
         });
-        Self { facet, plane, weights, footprint, toward_eye, point_steps }
+        Self { facet, plane, weights, footprint: Some(footprint), toward_eye, point_steps }
+    }
+
+    /// Where a ray with a unit direction and no width hits `facet`.
+    pub fn sharp(ray: &Ray<L>, direction: Vec3<L>, facet: Facet<L>) -> Self {
+        let (weights, plane) = (ray.cross(facet.corners).weights(), facet.plane(direction));
+        Self { facet, plane, weights, footprint: None, toward_eye: -direction, point_steps: State::zero() }
     }
 
     /// One of the material's textures here, or white if there is none.
     pub fn sample(&self, l: L, material: &Material<L>, map: Map) -> Vec3<L> {
-        self.facet.sample(l, material, map, self.weights, Some(&self.footprint))
+        self.facet.sample(l, material, map, self.weights, self.footprint.as_ref())
     }
 
     /// The base colour here.
     pub fn base_color(&self, l: L, material: &Material<L>) -> Vec3<L> {
-        self.facet.base_color(l, material, self.weights, Some(&self.footprint))
+        self.facet.base_color(l, material, self.weights, self.footprint.as_ref())
+    }
+
+    /// The [`Texture`] at an address here.
+    pub fn sample_at(&self, l: L, address: Uint<L>) -> Vec3<L> {
+        self.facet.sample_at(l, address, self.weights, self.footprint.as_ref())
+    }
+
+    /// The metallic and roughness factors here.
+    pub fn metallic_roughness(&self, l: L, material: &Material<L>) -> (Float<L>, Float<L>) {
+        let texel = self.sample(l, material, Map::MetallicRoughness);
+        (material.metallic * texel.z, material.roughness * texel.y)
+    }
+
+    /// -1 where the instance is a mirror image, and otherwise 1.
+    fn handedness(&self) -> Float<L> {
+        self.facet.instance.transform.determinant().tidy_sign()
+    }
+
+    /// Whether the beam comes from outside the mesh, by its winding.
+    pub fn is_outside(&self) -> Mask<L> {
+        self.plane.front ^ self.handedness().lt(0.0)
+    }
+
+    /// The vertices' unit normal, and the sign that takes it to the beam's side.
+    pub fn smooth_normal(&self) -> (Vec3<L>, Float<L>) {
+        let [a, b, c] = each(self.facet.vertices, |vertex| vertex.normal);
+        let local = a + ((b - a) * self.weights[0] + (c - a) * self.weights[1]);
+        let flat = self.plane.front.select(self.plane.facing, -self.plane.facing);
+        let outward = self.facet.instance.transform.normal(local).normalize_or(flat) * self.handedness();
+        (outward, outward.dot(self.plane.facing).tidy_sign())
     }
 
     /// The unit shading normal on the beam's side, bent by the normal map if `mapped`.
     pub fn shading_normal(&self, l: L, material: &Material<L>, mapped: bool) -> Vec3<L> {
-        let transform = self.facet.instance.transform;
-        let [a, b, c] = each(self.facet.vertices, |vertex| vertex.normal);
-        let handedness = transform.determinant().tidy_sign();
-        let smooth = transform.normal(a + ((b - a) * self.weights[0] + (c - a) * self.weights[1]));
-        let flat = self.plane.front.select(self.plane.facing, -self.plane.facing);
-        let outward = smooth.normalize_or(flat) * handedness;
-        let side = outward.dot(self.plane.facing).tidy_sign();
-        if !mapped {
-            return outward * side;
-        }
-        l.when(material.flags.has(Map::Normal.bit()), outward, |l| {
-            self.bend(l, material, outward, handedness)
+        let (outward, side) = self.smooth_normal();
+        l.when(material.flags.has(Map::Normal.bit()) & mapped, outward, |l| {
+            let texture = self.facet.texture_address(Map::Normal);
+            self.bend(l, texture, self.sample_at(l, texture), material.normal_scale, outward)
         }) * side
     }
 
-    fn bend(&self, l: L, material: &Material<L>, normal: Vec3<L>, handedness: Float<L>) -> Vec3<L> {
+    /// An outward normal, bent by a texel of the normal map at an address.
+    pub fn bend(&self, l: L, texture: Uint<L>, texel: Vec3<L>, scale: Float<L>, normal: Vec3<L>) -> Vec3<L> {
+        let ([tangent, bitangent], texel) = (self.tangents(l, texture, normal), texel * 2.0 - 1.0);
+        ((tangent * texel.x + bitangent * texel.y) * scale + normal * texel.z).normalize_or(normal)
+    }
+
+    /// The unit tangent and bitangent around an outward normal: the mesh's own, or else those of a texture.
+    pub fn tangents(&self, l: L, texture: Uint<L>, normal: Vec3<L>) -> [Vec3<L>; 2] {
         let (given, given_sign) = self.facet.attribute(l, self.facet.mesh.tangents, self.weights, 0.0);
-        let given = (self.facet.instance.transform.vector(given), given_sign * handedness);
+        let given = (self.facet.instance.transform.vector(given), given_sign * self.handedness());
         let (tangent, sign) =
-            l.when(given_sign.tidy().eq(0.0), given, |l| self.tangent_from_texture(l, normal));
+            l.when(given_sign.tidy().eq(0.0), given, |l| self.tangent_from_texture(l, texture, normal));
         let tangent = (tangent - normal * tangent.dot(normal)).normalize();
-        let texel = self.sample(l, material, Map::Normal) * 2.0 - 1.0;
-        let sideways = tangent * texel.x + normal.cross(tangent) * (texel.y * sign.tidy_sign());
-        (sideways * material.normal_scale + normal * texel.z).normalize_or(normal)
+        [tangent, normal.cross(tangent) * sign.tidy_sign()]
     }
 
     /// The direction in which u grows, and a sign as glTF's tangents have. Green points up, against v.
-    fn tangent_from_texture(&self, l: L, normal: Vec3<L>) -> (Vec3<L>, Float<L>) {
-        let corners = self.facet.texture_coordinates(l, &self.facet.texture(l, Map::Normal), false);
+    fn tangent_from_texture(&self, l: L, texture: Uint<L>, normal: Vec3<L>) -> (Vec3<L>, Float<L>) {
+        let first = each([0, 1], |axis| each(self.facet.vertices, |vertex| vertex.uv[axis]));
+        let corners = l.when(texture.ne(Self::FIRST_UVS), first, |l| {
+            self.facet.texture_coordinates(l, &Texture::load(l, Buffer::Library, texture), true)
+        });
         let [[u1, u2], [v1, v2]] = each(corners, |[a, b, c]| [b - a, c - a]);
         let [to_b, to_c] = self.facet.corners.sides();
         let orientation = (u1 * v2 - u2 * v1).tidy_sign();

@@ -34,21 +34,21 @@ pub struct Receiver<L: Lanes> {
 }
 
 /// A light as seen from a point.
-struct Source<L: Lanes> {
+pub struct Source<L: Lanes> {
     /// The unit vector toward its centre.
-    direction: Vec3<L>,
+    pub direction: Vec3<L>,
     /// The illuminance on a surface that faces it.
-    illuminance: Vec3<L>,
+    pub illuminance: Vec3<L>,
     /// The tangent of the angle that its radius spans.
-    angular_radius: Float<L>,
+    pub angular_radius: Float<L>,
     /// The distance to its sphere; what is inside that, such as a bulb, casts no shadow.
-    clearance: Float<L>,
+    pub clearance: Float<L>,
 }
 
 #[lanes]
 impl<L: Lanes> Source<L> {
-    fn new(light: &Light<L>, receiver: &Receiver<L>) -> Self {
-        let offset = light.position - receiver.origin;
+    pub fn new(light: &Light<L>, origin: Vec3<L>, toward_eye: Vec3<L>) -> Self {
+        let offset = light.position - origin;
         let square = offset.dot(offset);
         let inverse_distance = square.max(light.radius * light.radius).max(pow2(-20)).rsqrt();
         let direction = offset.normalize();
@@ -57,8 +57,7 @@ impl<L: Lanes> Source<L> {
         let falloff = (1.0 - reach * reach) * cone * cone * inverse_distance * inverse_distance;
 
         let local = light.kind.eq(LightKind::Local as u32);
-        let distant =
-            light.kind.eq(LightKind::Distant as u32).select(-light.direction, receiver.brdf.toward_eye);
+        let distant = light.kind.eq(LightKind::Distant as u32).select(-light.direction, toward_eye);
         Self {
             direction: local.select(direction, distant),
             illuminance: light.intensity * local.select(falloff, 1.0),
@@ -80,12 +79,17 @@ struct Shadow<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
+    /// One of the punctual lights, as this camera sees it.
+    pub(crate) fn light(&self, l: L, environment: &Environment<L>, index: Uint<L>) -> Light<L> {
+        let light = Light::load(l, Buffer::Library, environment.lights + index * Light::<L>::QUADS);
+        LightChange::apply(l, self.context, self.view, index, light)
+    }
+
     /// The radiance that a point reflects from all the lights.
     pub(super) fn direct_light(&self, l: L, environment: &Environment<L>, receiver: &Receiver<L>) -> Vec3<L> {
         let (_, sum) = l.iterate((Uint::from(0), Vec3::splat(0.0)), |l, (index, sum)| {
-            let light = Light::load(l, Buffer::Library, environment.lights + index * Light::<L>::QUADS);
-            let light = LightChange::apply(l, self.context, self.view, index, light);
-            let source = Source::new(&light, receiver);
+            let light = self.light(l, environment, index);
+            let source = Source::new(&light, receiver.origin, receiver.brdf.toward_eye);
             let height =
                 source.direction.dot(receiver.facing).min(source.direction.dot(receiver.brdf.normal));
             let shines = receiver.lit & (height * source.illuminance.greatest()).tidy().gt(0.0);
@@ -125,7 +129,9 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
                 let hit = self.tracer.trace(l, self.context, &self.view.world, &query, Stop::AnyOpaque);
                 let mut passed = hit.exists().select(Vec3::splat(0.0), shadow.passed);
                 if self.context.features.translucency {
-                    passed = l.when(hit.exists(), passed, |l| shadow.passed * self.filter(l, &ray, hit));
+                    passed = l.when(hit.exists() & !hit.is_known_opaque(), passed, |l| {
+                        shadow.passed * self.filter(l, &ray, hit)
+                    });
                 }
                 let spent = passed.greatest().lt(FAINT) | shadow.layers.ge(MAX_LAYERS);
                 let passed = spent.select(Vec3::splat(0.0), passed.tidy());

@@ -1,10 +1,10 @@
 //! The colour of a ray.
 
-mod background;
-mod brdf;
+pub mod background;
+pub(crate) mod brdf;
 pub mod color;
-mod contact;
-mod light;
+pub(crate) mod contact;
+pub(crate) mod light;
 mod response;
 pub mod texture;
 pub mod variation;
@@ -26,7 +26,7 @@ use variation::{Atmosphere, Look};
 pub const MAX_LAYERS: u32 = 1024;
 
 /// A share of light too small to follow.
-const FAINT: f32 = pow2(-12);
+pub(crate) const FAINT: f32 = pow2(-12);
 
 /// Shades the rays of one view.
 pub struct Shader<'a, L: Lanes, T> {
@@ -80,6 +80,11 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             });
             self.follow(l, Beam { origin, direction, origin_steps, direction_steps }, hit)
         };
+        self.expose(l, radiance)
+    }
+
+    /// Some radiance, times the camera's exposure.
+    pub(crate) fn expose(&self, l: L, radiance: Vec3<L>) -> Vec3<L> {
         match Atmosphere::of(l, self.context, self.view) {
             Some(atmosphere) => radiance * (self.view.exposure * atmosphere.exposure),
             None => radiance * self.view.exposure,
@@ -106,7 +111,7 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
     }
 
     /// The triangle of a hit and its material, as this camera sees them.
-    fn surface(&self, l: L, hit: Hit<L>) -> (Facet<L>, Material<L>) {
+    pub(crate) fn surface(&self, l: L, hit: Hit<L>) -> (Facet<L>, Material<L>) {
         let mut facet = Facet::load(l, self.context, &self.view.world, hit);
         if !self.context.features.variations {
             return (facet, facet.material(l));
@@ -116,15 +121,21 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         (facet, look.apply(facet.material(l)))
     }
 
-    fn background(&self, l: L, direction: Vec3<L>) -> Vec3<L> {
+    /// A direction in the frame of this camera's background; with a `sense` of -1, the other way.
+    pub(crate) fn turn_background(&self, l: L, direction: Vec3<L>, sense: f32) -> Vec3<L> {
+        let Some(atmosphere) = Atmosphere::of(l, self.context, self.view) else { return direction };
+        let ((sin, cos), Vec3 { x, y, z }) = (atmosphere.background_yaw.sin_cos(), direction);
+        Vec3::new(x * cos + y * (sin * sense), y * cos - x * (sin * sense), z)
+    }
+
+    pub(crate) fn background(&self, l: L, direction: Vec3<L>) -> Vec3<L> {
         l.outlined(|l| {
-            let (mut direction, mut factor) = (direction, Vec3::splat(1.0));
-            if let Some(atmosphere) = Atmosphere::of(l, self.context, self.view) {
-                let ((sin, cos), Vec3 { x, y, z }) = (atmosphere.background_yaw.sin_cos(), direction);
-                (direction, factor) =
-                    (Vec3::new(x * cos + y * sin, y * cos - x * sin, z), atmosphere.background);
+            let radiance =
+                background::radiance(l, self.view.environment, self.turn_background(l, direction, 1.0));
+            match Atmosphere::of(l, self.context, self.view) {
+                Some(atmosphere) => radiance * atmosphere.background,
+                None => radiance,
             }
-            background::radiance(l, self.view.environment, direction) * factor
         })
     }
 

@@ -45,7 +45,7 @@ pub fn headlit<L: Lanes>(
     let lit = !material.flags.has(material_flags::UNLIT);
     let brightness = lit.select(0.2 + 0.8 * normal.dot(contact.toward_eye).abs(), 1.0);
     let polish = l.when(may_bounce & lit & material.metallic.gt(0.0), Float::from(0.0), |l| {
-        let (metallic, roughness) = metallic_roughness(l, contact, material);
+        let (metallic, roughness) = contact.metallic_roughness(l, material);
         metallic * (1.0 - roughness)
     });
     Response {
@@ -54,12 +54,6 @@ pub fn headlit<L: Lanes>(
         through: Vec3::splat(0.0),
         normal,
     }
-}
-
-#[lanes]
-fn metallic_roughness<L: Lanes>(l: L, contact: &Contact<L>, material: &Material<L>) -> (Float<L>, Float<L>) {
-    let texel = contact.sample(l, material, Map::MetallicRoughness);
-    (material.metallic * texel.z, material.roughness * texel.y)
 }
 
 #[lanes]
@@ -74,7 +68,7 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         may_bounce: Mask<L>,
     ) -> Response<L> {
         let (color, normal) = (contact.base_color(l, material), contact.shading_normal(l, material, true));
-        let (metallic, roughness) = metallic_roughness(l, contact, material);
+        let (metallic, roughness) = contact.metallic_roughness(l, material);
         let lit = !material.flags.has(material_flags::UNLIT);
         let glass = material.transmission * (1.0 - metallic);
         let diffuse = color * (1.0 - metallic - glass).max(0.0);
@@ -109,7 +103,7 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             return Response { radiance, mirror, through: Vec3::splat(0.0), normal };
         }
         let alpha = l.when(material.flags.has(material_flags::BLENDED), Float::from(1.0), |l| {
-            contact.facet.alpha(l, material, contact.weights, Some(&contact.footprint))
+            contact.facet.alpha(l, material, contact.weights, contact.footprint.as_ref())
         });
         let through = Vec3::splat(1.0).lerp(color * unmirrored * glass, alpha);
         Response { radiance: radiance * alpha, mirror: mirror * alpha, through, normal }

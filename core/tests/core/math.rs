@@ -118,7 +118,7 @@ fn values_that_keep_still_things_still_are_exact() {
 #[test]
 fn every_srgb_code_survives_a_round_trip() {
     for code in 0..=255 {
-        let word = quantize(Vec3::splat(encode_srgb(float(decode_srgb(code))))).0;
+        let word = quantize(Vec3::splat(encode_srgb(float(decode_srgb(code)))), float(1.0)).0;
         assert_eq!(word.to_le_bytes(), [code, code, code, 255]);
     }
 }

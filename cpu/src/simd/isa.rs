@@ -13,6 +13,9 @@ pub unsafe trait Isa: Simd {
     /// The relative error of its reciprocal estimate, or 0 where that is too poor to use.
     const RECIP_ERROR: f32;
 
+    /// Whether it has the integer products, shifts and rounding that the integrators are full of.
+    const SUITS_TRANSPORT: bool = true;
+
     /// Either operand on a tie, as for [`max`](Self::max).
     #[inline(always)]
     fn min(a: f32x16<Self>, b: f32x16<Self>) -> f32x16<Self> {
@@ -33,23 +36,24 @@ pub unsafe trait Isa: Simd {
 
 #[cfg(not(target_arch = "wasm32"))]
 macro_rules! instruction_sets {
-    ($($(#[$target:meta])* $token:ident: $error:expr,)*) => {$(
+    ($($(#[$target:meta])* $token:ident: $error:expr, $suits:expr;)*) => {$(
         $(#[$target])*
         // SAFETY: the trait is private to this crate, whose kernels all start at `Wide::enter`.
         unsafe impl Isa for fearless_simd::$token {
             // SAFETY: as above.
             const TOKEN: Self = unsafe { Self::assume_supported() };
             const RECIP_ERROR: f32 = $error;
+            const SUITS_TRANSPORT: bool = $suits;
         }
     )*};
 }
 
 #[cfg(not(target_arch = "wasm32"))]
 instruction_sets! {
-    #[cfg(target_arch = "x86_64")] Avx512: 1.0 / 16384.0,
-    #[cfg(target_arch = "x86_64")] Avx2: 1.5 / 4096.0,
-    #[cfg(target_arch = "x86_64")] Sse2: 1.5 / 4096.0,
-    #[cfg(target_arch = "aarch64")] Neon: 0.0,
+    #[cfg(target_arch = "x86_64")] Avx512: 1.0 / 16384.0, true;
+    #[cfg(target_arch = "x86_64")] Avx2: 1.5 / 4096.0, true;
+    #[cfg(target_arch = "x86_64")] Sse2: 1.5 / 4096.0, false;
+    #[cfg(target_arch = "aarch64")] Neon: 0.0, true;
 }
 
 #[cfg(target_arch = "wasm32")]

@@ -53,6 +53,8 @@ pub const LANE_INDICES: Row<u32> = Row([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
 pub trait Vector: Lanes {
     /// The relative error of [`rough_recip`](Self::rough_recip).
     const RECIP_ERROR: f32;
+    /// Whether the integrators are worth compiling for it. Otherwise they take one lane at a time.
+    const SUITS_TRANSPORT: bool;
 
     fn floats(values: &[f32; WIDTH]) -> Float<Self>;
     fn uints(values: &[u32; WIDTH]) -> Uint<Self>;

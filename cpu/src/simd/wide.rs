@@ -150,6 +150,7 @@ impl<S: Isa> Lanes for Wide<'_, S> {
 #[lanes]
 impl<S: Isa> Vector for Wide<'_, S> {
     const RECIP_ERROR: f32 = S::RECIP_ERROR + 4.0 * f32::EPSILON;
+    const SUITS_TRANSPORT: bool = S::SUITS_TRANSPORT;
 
     fn floats(values: &[f32; WIDTH]) -> Float<Self> {
         Float(f32x16::load_array_ref(S::TOKEN, values))

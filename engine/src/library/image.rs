@@ -2,7 +2,7 @@
 
 use super::store::{Block, Draft, Hasher, Key, Store};
 use crate::Error;
-use bitray_core::layout::{MAX_LEVELS, Map};
+use bitray_core::layout::{FinishMap, MAX_LEVELS, Map};
 use bitray_core::records::tidy3;
 use bitray_core::shade::color::decode_srgb;
 use bitray_core::shade::texture::pack_texel;
@@ -24,6 +24,14 @@ impl Reading {
             Map::BaseColor | Map::Emissive => Self::Srgb,
             Map::Alpha => Self::Alpha,
             Map::MetallicRoughness | Map::Normal | Map::Occlusion => Self::Linear,
+        }
+    }
+
+    pub fn of_finish(map: FinishMap) -> Self {
+        match map {
+            FinishMap::Specular => Self::Alpha,
+            FinishMap::SpecularColor => Self::Srgb,
+            _ => Self::Linear,
         }
     }
 

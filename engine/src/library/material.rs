@@ -1,17 +1,18 @@
 //! Packs an instance's materials.
 
+use super::finish;
 use super::image::{self, Reading};
 use super::store::{Block, Store};
 use crate::Error;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, State, Uint, Vec3};
-use bitray_core::layout::{self, Map, encode, texture_flags};
+use bitray_core::layout::{self, FinishMap, MATERIAL_STRIDE, Map, encode, texture_flags};
 use bitray_core::records::tidy3;
 use bitray_scene::{AlphaMode, Image, Material, Texture, Wrap};
 use std::sync::Arc;
 
 /// The texture that serves a map, if the map has any effect.
-pub fn texture(material: &Material, map: Map) -> Option<&Texture> {
+fn texture(material: &Material, map: Map) -> Option<&Texture> {
     match map {
         Map::Alpha if material.alpha_mode == AlphaMode::Opaque => None,
         Map::BaseColor | Map::Alpha => material.base_color_texture.as_ref(),
@@ -22,9 +23,18 @@ pub fn texture(material: &Material, map: Map) -> Option<&Texture> {
     }
 }
 
+/// Every image that a material needs, and how it is read.
+pub fn images(material: &Material) -> impl Iterator<Item = (&Arc<Image>, Reading)> {
+    let own = Map::ALL.into_iter().map(|map| (texture(material, map), Reading::of(map)));
+    let more =
+        FinishMap::ALL.into_iter().map(|map| (finish::texture(material, map), Reading::of_finish(map)));
+    own.chain(more).filter_map(|(texture, reading)| Some((&texture?.image, reading)))
+}
+
 /// What kernels must be able to do to render a material.
 pub fn features(material: &Material) -> Features {
-    record(material, Vec3::splat(1.0)).features()
+    let more = finish::record(material).map(|finish| finish.features());
+    record(material, Vec3::splat(1.0)).features().union(more.unwrap_or_default())
 }
 
 /// The leaf flags of a material's triangles.
@@ -38,22 +48,35 @@ pub fn obtain(
     materials: &[Material],
     stored: impl Fn(&Arc<Image>, Reading) -> Arc<Block>,
 ) -> Result<Arc<Block>, Error> {
-    let (mut quads, mut needs) = (Vec::new(), Vec::new());
+    let textures = |texture: Option<&Texture>, reading| {
+        encode(
+            texture
+                .map_or(State::zero(), |texture| texture_record(texture, &stored(&texture.image, reading))),
+        )
+    };
+    let (mut quads, mut finishes) = (Vec::new(), Vec::new());
     for material in materials {
-        let maps = Map::ALL.map(|map| {
-            texture(material, map).map(|texture| (texture, stored(&texture.image, Reading::of(map))))
-        });
-        let mean =
-            maps[Map::BaseColor as usize].as_ref().map_or(Vec3::splat(1.0), |(_, image)| image.summary());
-        quads.extend(encode(record(material, mean)));
-        for map in maps {
-            quads.extend(encode(
-                map.as_ref().map_or(State::zero(), |(texture, image)| texture_record(texture, image)),
-            ));
-            needs.extend(map.map(|(_, image)| image));
+        let colors = material.base_color_texture.as_ref();
+        let mut own = record(
+            material,
+            colors.map_or(Vec3::splat(1.0), |it| stored(&it.image, Reading::Srgb).summary()),
+        );
+        if let Some(record) = finish::record(material) {
+            own.finish =
+                Uint((materials.len() * MATERIAL_STRIDE as usize + finishes.len() - quads.len()) as u32);
+            finishes.extend(encode(record));
+            finishes.extend(
+                FinishMap::ALL
+                    .into_iter()
+                    .flat_map(|map| textures(finish::texture(material, map), Reading::of_finish(map))),
+            );
         }
+        quads.extend(encode(own));
+        quads.extend(Map::ALL.into_iter().flat_map(|map| textures(texture(material, map), Reading::of(map))));
     }
-    store.obtain_records(&quads, needs)
+    quads.extend(finishes);
+    let needs = materials.iter().flat_map(images).map(|(image, reading)| stored(image, reading));
+    store.obtain_records(&quads, needs.collect())
 }
 
 fn record(material: &Material, texture_mean: Vec3<Host>) -> layout::Material<Host> {

@@ -4,6 +4,7 @@
 
 mod asset;
 mod environment;
+mod finish;
 mod image;
 mod material;
 mod mesh;
@@ -11,11 +12,13 @@ pub(crate) mod packing;
 pub(crate) mod palette;
 mod rays;
 mod scene;
+mod sources;
 mod store;
 mod tree;
 mod visuals;
 
 pub use asset::AssetHandle;
+pub(crate) use material::features as material_features;
 pub use rays::RaysHandle;
 pub use scene::{Flatten, SceneHandle};
 pub use store::LibraryUsage;

@@ -5,22 +5,36 @@ use super::{Flatten, SceneHandle};
 use crate::backend::{Backend, Content, DeviceInfo, Queue};
 use crate::{Error, host};
 use bitray_core::bvh::{END, FIRST_NODE, LEAF};
-use bitray_core::lanes::Host;
-use bitray_core::layout::{self, Environment, Instance, MATERIAL_STRIDE, Map, NONE, Quad, Texture, decode};
+use bitray_core::lanes::{Host, Uint};
+use bitray_core::layout::{
+    self, Environment, Finish, FinishMap, Instance, MATERIAL_STRIDE, Map, NONE, Quad, Texture, decode,
+};
 use bitray_core::packed::{self, Blocks, Entry, Kind, PackError};
 use bitray_scene::Scene;
 use std::collections::{BTreeMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// A backend that only keeps what it is given.
 #[derive(Clone, Default)]
-struct Capture(Arc<Mutex<Captured>>);
+pub struct Capture(Arc<Mutex<Captured>>);
 
 #[derive(Default)]
-struct Captured {
-    library: Vec<Quad>,
+pub struct Captured {
+    pub library: Vec<Quad>,
     /// The length of the block at each address.
     lengths: BTreeMap<u32, usize>,
+}
+
+impl Capture {
+    /// A new one, and a store that fills it.
+    pub fn open() -> (Self, Arc<Store>) {
+        let capture = Self::default();
+        (capture.clone(), Store::new(Box::new(capture)))
+    }
+
+    pub fn captured(&self) -> MutexGuard<'_, Captured> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Backend for Capture {
@@ -29,7 +43,7 @@ impl Backend for Capture {
     }
 
     fn store(&self, address: u32, quads: &[Quad], _: Content) -> Result<(), Error> {
-        let Captured { library, lengths } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Captured { library, lengths } = &mut *self.captured();
         // Even an empty block takes a quad, so that no two have the same address.
         let length = quads.len().max(1);
         library.resize(library.len().max(address as usize + length), [0; 4]);
@@ -45,9 +59,9 @@ impl Backend for Capture {
 
 /// The bytes of a packed scene. Threads decide where blocks are built, but not where they lie here.
 pub fn pack(scene: &Scene, flatten: Flatten, notes: &[u8]) -> Result<Vec<u8>, Error> {
-    let capture = Capture::default();
-    let handle = SceneHandle::load(&Store::new(Box::new(capture.clone())), scene, flatten)?;
-    let Captured { library, lengths } = &*capture.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let (capture, store) = Capture::open();
+    let handle = SceneHandle::load(&store, scene, flatten)?;
+    let Captured { library, lengths } = &*capture.captured();
     let order = directory(scene, library, handle.address());
     let (mut addresses, mut end) = (BTreeMap::new(), 0);
     for entry in &order {
@@ -124,12 +138,13 @@ fn directory(scene: &Scene, library: &[Quad], address: u32) -> Vec<Entry> {
 
 /// The textures that the material at the start of `quads` has.
 fn textures(quads: &[Quad]) -> impl Iterator<Item = Texture<Host>> {
-    let flags = decode::<layout::Material<Host>>(quads).flags;
-    let offset = |map: Map| layout::Material::<Host>::QUADS + map as u32 * Texture::<Host>::QUADS;
-    Map::ALL
-        .into_iter()
-        .filter(move |map| flags.has(map.bit()).0)
-        .map(move |map| decode(&quads[offset(map) as usize..]))
+    let layout::Material::<Host> { flags, finish, .. } = decode(quads);
+    let own = Map::ALL.into_iter().filter(move |map| flags.has(map.bit()).0);
+    let own = own.map(|map| layout::Material::<Host>::QUADS + map as u32 * Texture::<Host>::QUADS);
+    let maps = if finish.0 == 0 { 0 } else { decode::<Finish<Host>>(&quads[finish.0 as usize..]).maps.0 };
+    let more = FinishMap::ALL.into_iter().filter(move |map| maps & map.bit() != 0);
+    let more = more.map(move |map| (finish + Finish::texture_offset(Uint(map as u32))).0);
+    own.chain(more).map(move |offset| decode(&quads[offset as usize..]))
 }
 
 /// Uploads checked blocks, unless the library has them, and returns the scene's.

@@ -1,5 +1,6 @@
 //! Packs a scene.
 
+use super::sources::{self, Emitters, Surroundings};
 use super::store::{Block, Key, Store};
 use super::tree::{self, Source};
 use super::visuals::{self, Visual};
@@ -8,7 +9,7 @@ use crate::Error;
 use bitray_core::bvh::{BoxTransform, END, Tree};
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, Uint};
-use bitray_core::layout::{self, encode};
+use bitray_core::layout::{self, Environment, Light, NONE, decode, encode};
 use bitray_core::packed::Packed;
 use bitray_scene::Scene;
 use std::collections::{HashMap, HashSet};
@@ -35,6 +36,7 @@ pub enum Flatten {
 #[derive(Clone)]
 pub struct SceneHandle {
     block: Arc<Block>,
+    sources: Arc<Block>,
     pub(crate) features: Features,
     instance_count: u32,
 }
@@ -65,7 +67,8 @@ impl SceneHandle {
         let instances =
             store.obtain_records(&records, visuals.into_iter().flat_map(Visual::needs).collect())?;
 
-        let (environment, mut needs) = environment::obtain(store, scene)?;
+        let panorama = environment::panorama(scene);
+        let (surroundings, mut needs) = environment::obtain(store, scene, panorama.as_deref())?;
         let head = layout::Scene {
             flattened: flat_root,
             instanced: instanced_root,
@@ -73,13 +76,25 @@ impl SceneHandle {
             instance_count: Uint(instance_count),
         };
         needs.extend([flattened, instanced, instances]);
-        let block = store.obtain_records(&encode((head, environment)).collect::<Vec<_>>(), needs)?;
-        Ok(Self { block, features, instance_count })
+        let block =
+            store.obtain_records(&encode((head, surroundings.environment)).collect::<Vec<_>>(), needs)?;
+        let sources = sources::obtain(store, &block, &surroundings, || Emitters::of_scene(scene))?;
+        Ok(Self { block, sources, features, instance_count })
     }
 
     pub(crate) fn load_packed(store: &Arc<Store>, packed: Packed) -> Result<Self, Error> {
-        let block = packing::unpack(store, packed.blocks())?;
-        Ok(Self { block, features: packed.features(), instance_count: packed.instance_count() })
+        let (blocks, at) = (packed.blocks(), |address: u32| &packed.blocks().library[address as usize..]);
+        let block = packing::unpack(store, blocks)?;
+        let (_, environment): (layout::Scene<Host>, Environment<Host>) = decode(at(blocks.scene));
+        let lights = at(environment.lights.0).chunks(Light::<Host>::QUADS as usize).map(decode);
+        let panorama = (environment.panorama.0 != NONE).then(|| at(environment.panorama.0));
+        let surroundings = Surroundings {
+            environment,
+            lights: lights.take(environment.light_count.0 as usize).collect(),
+            panorama: panorama.map(|quads| &quads[..=quads[0][0] as usize * quads[0][1] as usize]),
+        };
+        let sources = sources::obtain(store, &block, &surroundings, || Ok(Emitters::of_blocks(blocks)))?;
+        Ok(Self { block, sources, features: packed.features(), instance_count: packed.instance_count() })
     }
 
     /// The number of instances; overlays' ids start there.
@@ -93,6 +108,10 @@ impl SceneHandle {
 
     pub(crate) fn environment_address(&self) -> u32 {
         self.address() + layout::Scene::<Host>::QUADS
+    }
+
+    pub(crate) fn sources_address(&self) -> u32 {
+        self.sources.address()
     }
 
     pub(crate) fn store(&self) -> &Arc<Store> {

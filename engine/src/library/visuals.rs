@@ -1,13 +1,13 @@
 //! Stores what a set of instances needs, each distinct thing once and all at the same time.
 
-use super::image::{self, Reading};
+use super::image;
 use super::store::{Block, Key, Store};
 use super::tree::{self, Source};
 use super::{material, mesh};
 use crate::Error;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, Uint};
-use bitray_core::layout::{self, Map, NONE};
+use bitray_core::layout::{self, NONE};
 use bitray_core::records::tidy_pose;
 use bitray_scene::Instance;
 use rayon::prelude::*;
@@ -47,11 +47,7 @@ impl Visual<'_> {
 pub fn store<'a>(store: &Arc<Store>, instances: &[&'a Instance]) -> Result<Vec<Visual<'a>>, Error> {
     let tables: HashMap<_, _> =
         instances.iter().map(|instance| (identity(&instance.materials), &instance.materials)).collect();
-    let textures = tables.values().flat_map(|table| table.iter()).flat_map(|material| {
-        Map::ALL
-            .into_iter()
-            .filter_map(|map| Some((&material::texture(material, map)?.image, Reading::of(map))))
-    });
+    let textures = tables.values().flat_map(|table| table.iter()).flat_map(material::images);
     let images = textures.map(|(image, reading)| ((identity(image), reading), (image, reading))).collect();
     let meshes = instances.iter().map(|instance| (identity(&instance.mesh), &instance.mesh)).collect();
     let (images, meshes) = rayon::join(

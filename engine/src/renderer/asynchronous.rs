@@ -15,8 +15,7 @@ impl Renderer {
     pub async fn frame_async(&mut self) -> Result<Frame<'_>, Error> {
         self.require_frame()?;
         memory::check_host(&self.settings, &self.layout)?;
-        let part = |output| (Buffer::Output(output), self.layout.words(&self.settings, output));
-        self.download_async(self.layout.outputs().iter().map(part).collect()).await?;
+        self.download_async(self.layout.on_device(&self.settings).collect()).await?;
         Ok(Frame { queue: &*self.queue, settings: &self.settings, layout: &self.layout })
     }
 

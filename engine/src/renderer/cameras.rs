@@ -32,6 +32,7 @@ impl Renderer {
     pub fn set_cameras<'a>(&mut self, cameras: impl Into<Motion<'a, Camera>>) -> Result<(), Error> {
         let motion = cameras.into();
         motion.check(&self.settings, self.settings.cameras as usize, &RULE)?;
+        self.reset_samples();
         for (moment, input) in motion.inputs() {
             let offset = self.camera_offset(moment, 0);
             input.send(&mut *self.queue, Buffer::Cameras, offset)?;
@@ -56,6 +57,7 @@ impl Renderer {
                 requirement: RULE.requirement,
             });
         }
+        self.reset_samples();
         for moment in [InputMoment::Close, InputMoment::Open] {
             let offset = self.camera_offset(moment, index);
             Input::from(&camera).send(&mut *self.queue, Buffer::Cameras, offset)?;

@@ -2,6 +2,7 @@
 
 use super::Renderer;
 use crate::Error;
+use bitray_core::Outputs;
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{Buffer, InputMoment};
@@ -9,13 +10,20 @@ use bitray_core::layout::{Buffer, InputMoment};
 impl Renderer {
     /// Starts rendering a frame from everything as it is now set. On a GPU it returns at once, and it
     /// allocates nothing unless the batch has grown. The CPU backends do the work before they return.
+    /// The Whitted and path tracers wait for every tile but the last, where a frame takes more than one.
     pub fn launch(&mut self) -> Result<(), Error> {
+        self.launch_samples(self.settings.samples_per_pixel())
+    }
+
+    pub(super) fn launch_samples(&mut self, samples: u32) -> Result<(), Error> {
         self.has_frame = false;
         self.prepare()?;
-        self.lay_out_frame()?;
         self.upload_sensors()?;
-        for kernel in self.settings.output_kernels(self.features, self.layout.outputs()) {
-            self.run_over_frame(kernel)?;
+        if self.settings.uses_film() {
+            self.expose(samples)?;
+        } else {
+            self.lay_out_frame()?;
+            self.run_passes(self.layout.outputs())?;
         }
         if self.settings.has_flow() {
             self.advance_cameras()?;
@@ -24,7 +32,7 @@ impl Renderer {
             }
             self.rigs.clear_resets();
         }
-        self.sensors.frame = self.sensors.frame.wrapping_add(1);
+        self.sensors.frame = self.sensors.frame.wrapping_add((!self.settings.progressive).into());
         self.has_frame = true;
         self.queue.submit()
     }
@@ -44,6 +52,13 @@ impl Renderer {
         Ok(())
     }
 
+    /// Renders these outputs with the direct integrator.
+    pub(super) fn run_passes(&mut self, outputs: Outputs) -> Result<(), Error> {
+        self.settings
+            .output_kernels(self.features, outputs)
+            .try_for_each(|kernel| self.run_over_frame(kernel))
+    }
+
     fn run_over_frame(&mut self, kernel: Kernel) -> Result<(), Error> {
         self.run(kernel, self.settings.threads(kernel), self.parameters())
     }
@@ -61,7 +76,7 @@ impl Renderer {
     pub(super) fn compile(&mut self) -> Result<(), Error> {
         self.queue.compile(Kernel::Views)?;
         // Assets may bring features of their own, and with them other kernels.
-        if self.settings.overlays == 0 {
+        if self.settings.overlays == 0 && !self.settings.uses_film() {
             self.settings
                 .output_kernels(self.features, self.settings.outputs)
                 .try_for_each(|kernel| self.queue.compile(kernel))?;

@@ -15,6 +15,7 @@ impl Renderer {
     /// The memory must be writable, and nothing else may use it until the launch has run.
     pub unsafe fn launch_into(&mut self, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
         check_apart(targets)?;
+        self.require_whole()?;
         // SAFETY: the caller vouches for the memory, and its alignment is checked.
         let lent = targets
             .iter()

@@ -12,7 +12,10 @@ pub const MAX_THREADS: u32 = u32::MAX - (1 << 16);
 
 /// Fails unless a renderer with these settings can fit a device.
 pub fn check(settings: &Settings, device: &DeviceInfo) -> Result<(), Error> {
-    let bytes = settings.buffer_words().map(|(_, words)| words * 4).sum();
+    // With a film, the outputs may gather on the host; the plan sees to that.
+    let must_fit =
+        |(buffer, _): &(Buffer, u128)| !(settings.uses_film() && matches!(buffer, Buffer::Output(_)));
+    let bytes = settings.buffer_words().filter(must_fit).map(|(_, words)| words * 4).sum();
     if bytes > device.memory.into() {
         return Err(Error::OutOfMemory { purpose: "a batch of this size", bytes });
     }

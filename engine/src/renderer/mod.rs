@@ -3,6 +3,7 @@
 mod asynchronous;
 mod cameras;
 mod cast;
+mod film;
 mod free_space;
 mod launch;
 mod lend;
@@ -14,6 +15,7 @@ mod sensors;
 mod variations;
 
 pub use cast::{Ray, RayHit};
+pub use film::Progress;
 pub use free_space::FreeSpace;
 pub use overlays::Placement;
 pub use poses::{All, Target};
@@ -46,6 +48,8 @@ pub struct Renderer {
     journal: poses::Journal,
     sensors: sensors::Sensors,
     variations: variations::Variations,
+    film: film::Film,
+    cancel: Arc<AtomicBool>,
     layout: FrameLayout,
     /// Whether the rigs have changed since that was worked out.
     layout_is_stale: bool,
@@ -73,12 +77,15 @@ impl Renderer {
             journal: poses::Journal::default(),
             sensors: Default::default(),
             variations: Default::default(),
+            film: Default::default(),
+            cancel: Arc::default(),
             has_unchecked_inputs: false,
             layout: FrameLayout::default(),
             layout_is_stale: true,
             has_frame: false,
             may_fault: false,
         };
+        renderer.plan()?;
         renderer.reserve()?;
         renderer.queue.write(Buffer::Faults, 0, &[0; Fault::ALL.len()])?;
         renderer.sensors.resize(settings.cameras);
@@ -105,6 +112,8 @@ impl Renderer {
         new.validate()?;
         memory::check(&new, &self.store.info)?;
         self.sensors.check(&new)?;
+        self.plan_for(&new)?;
+        self.film.clear();
         (self.settings, self.has_frame) = (new, false);
         if let Err(error) = self
             .reserve()
@@ -130,6 +139,7 @@ impl Renderer {
         let settings = Settings { near, far, ..self.settings };
         settings.validate()?;
         self.settings = settings;
+        self.reset_samples();
         Ok(())
     }
 
@@ -173,8 +183,8 @@ impl Renderer {
         self.require_frame()?;
         self.sync()?;
         memory::check_host(&self.settings, &self.layout)?;
-        for output in self.layout.outputs().iter() {
-            self.queue.download(Buffer::Output(output), self.layout.words(&self.settings, output))?;
+        for (buffer, words) in self.layout.on_device(&self.settings) {
+            self.queue.download(buffer, words)?;
         }
         Ok(Frame { queue: &*self.queue, settings: &self.settings, layout: &self.layout })
     }
@@ -188,6 +198,7 @@ impl Renderer {
         if !self.layout.outputs().contains(output) {
             return Err(Error::Unsupported("no camera has that output"));
         }
+        self.require_whole()?;
         let address = self.queue.address(Buffer::Output(output));
         let address = address
             .ok_or(Error::Unsupported("this backend does not share its memory; read the frame instead"))?;
@@ -200,10 +211,21 @@ impl Renderer {
         self.queue.cuda_stream()
     }
 
-    /// Lets another thread stop a long launch or cast on the CPU backends, which fail with [`Error::Cancelled`]
-    /// while `flag` is set. Keep it set until that call has returned. A GPU finishes what it was given.
+    /// Lets another thread stop a long launch or cast, which fails with [`Error::Cancelled`] while `flag` is set.
+    /// Keep it set until that call has returned. A GPU finishes its tile, or a direct frame. Accumulated samples
+    /// are lost.
     pub fn cancel_on(&mut self, flag: Arc<AtomicBool>) {
-        self.queue.cancel_on(flag);
+        self.queue.cancel_on(flag.clone());
+        self.cancel = flag;
+    }
+
+    fn require_whole(&self) -> Result<(), Error> {
+        if self.settings.uses_film() && self.plan()?.parts > 1 {
+            return Err(Error::Unsupported(
+                "this batch does not fit the device whole; read the frame instead",
+            ));
+        }
+        Ok(())
     }
 
     fn require_frame(&self) -> Result<(), Error> {

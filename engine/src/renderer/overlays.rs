@@ -135,6 +135,7 @@ impl Renderer {
     pub fn despawn(&mut self, placement: Placement) -> Result<(), Error> {
         let (overlay, position) = self.overlays.find(placement)?;
         self.overlays.occupants[overlay].remove(position);
+        self.reset_samples();
         self.overlays.changed = true;
         Ok(())
     }

@@ -243,6 +243,7 @@ impl Renderer {
         input: &Input<T>,
     ) -> Result<(), Error> {
         let rows = self.rows(target, field)?;
+        self.reset_samples();
         let Target::One(placement) = target else { return self.import(field, moments, rows, input) };
         let (overlay, position) = self.overlays.find(placement)?;
         for (index, (moment, row)) in
@@ -297,6 +298,7 @@ impl Renderer {
     /// Gives a new placement the resting value of each of these fields.
     pub(super) fn rest(&mut self, placement: Placement, fields: &[Field]) -> Result<(), Error> {
         let (overlay, position) = self.overlays.find(placement)?;
+        self.reset_samples();
         let occupant = &self.overlays.occupants[overlay][position];
         for &field in fields {
             let value = field.at_rest();

@@ -7,6 +7,7 @@ use bitray_core::lanes::{Float, Uint};
 use bitray_core::layout::{self, Buffer};
 use bitray_core::math::pow2;
 use bitray_core::{Output, Outputs};
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -24,6 +25,10 @@ pub struct Rigs {
     rigs: Vec<Rig>,
     /// Whether the device's copy is out of date.
     changed: bool,
+    /// Whether a caller has changed any since the film's last frame.
+    pub is_edited: bool,
+    /// The cameras that have outputs, while a batch is rendered in parts.
+    part: Option<Range<u32>>,
     /// That copy, and the quads in each of its rigs.
     words: Vec<u32>,
     pub stride: u32,
@@ -47,6 +52,8 @@ impl Rigs {
         Self {
             rigs: vec![Rig::new(scene, settings); settings.cameras as usize],
             changed: true,
+            is_edited: false,
+            part: None,
             words: Vec::new(),
             stride: 0,
         }
@@ -65,7 +72,7 @@ impl Rigs {
 
     fn change(&mut self, camera: u32) -> Result<&mut Rig, Error> {
         self.check(camera)?;
-        self.changed = true;
+        (self.changed, self.is_edited) = (true, true);
         Ok(&mut self.rigs[camera as usize])
     }
 
@@ -87,6 +94,10 @@ impl Rigs {
             ));
         }
         Ok(())
+    }
+
+    pub fn restrict(&mut self, part: Option<Range<u32>>) {
+        (self.part, self.changed) = (part, true);
     }
 
     pub fn clear_resets(&mut self) {
@@ -165,6 +176,7 @@ impl Renderer {
     }
 
     /// Makes a camera's next frame its own previous one, overlays included, so that a teleport shows no flow.
+    /// It also drops that camera's temporal history.
     pub fn reset(&mut self, camera: u32) -> Result<(), Error> {
         self.rigs.check(camera)?;
         if self.settings.has_flow() {
@@ -182,7 +194,7 @@ impl Renderer {
 
     /// Brings the device's copy of the rigs up to date.
     pub(super) fn upload_rigs(&mut self) -> Result<(), Error> {
-        let Rigs { rigs, changed: true, words, stride } = &mut self.rigs else { return Ok(()) };
+        let Rigs { rigs, changed: true, words, stride, part, .. } = &mut self.rigs else { return Ok(()) };
         let most_overlays = rigs.iter().map(|rig| rig.overlays.len()).max().unwrap_or(0);
         let length = layout::Rig::length(most_overlays);
         let total = length.saturating_mul(rigs.len());
@@ -198,15 +210,23 @@ impl Renderer {
         }
 
         let mut counts = [0; Output::ALL.len()];
-        for (rig, words) in rigs.iter().zip(words.chunks_exact_mut(length)) {
+        for ((rig, words), camera) in rigs.iter().zip(words.chunks_exact_mut(length)).zip(0..) {
+            let lighting = rig.environment.as_ref().unwrap_or(&rig.scene);
             let head = layout::Rig {
                 scene: Uint(rig.scene.address()),
-                environment: Uint(rig.environment.as_ref().unwrap_or(&rig.scene).environment_address()),
+                environment: Uint(lighting.environment_address()),
                 exposure: Float::from(rig.exposure).tidy(),
                 reset: Uint(rig.reset.into()),
                 overlay_count: Uint(rig.overlays.len() as u32),
+                sources: [&rig.scene, lighting].map(|scene| Uint(scene.sources_address())),
             };
-            head.write(words, rig.outputs, &mut counts, &rig.overlays);
+            let is_shown = part.as_ref().is_none_or(|part| part.contains(&camera));
+            head.write(
+                words,
+                if is_shown { rig.outputs } else { Outputs::default() },
+                &mut counts,
+                &rig.overlays,
+            );
         }
         self.queue.reserve(Buffer::Rigs, total)?;
         self.queue.write(Buffer::Rigs, 0, words)?;
@@ -215,17 +235,23 @@ impl Renderer {
         Ok(())
     }
 
-    /// Sizes the outputs for the cameras that have them.
-    pub(super) fn lay_out_frame(&mut self) -> Result<(), Error> {
-        for output in self.settings.outputs.iter() {
-            if self.layout_is_stale {
+    /// Works out which cameras each output holds.
+    pub(super) fn list_cameras(&mut self) {
+        if std::mem::take(&mut self.layout_is_stale) {
+            for output in self.settings.outputs.iter() {
                 let cameras = &mut self.layout.cameras[output as usize];
                 cameras.clear();
                 cameras.extend(self.rigs.having(output));
             }
-            self.queue.reserve(Buffer::Output(output), self.layout.words(&self.settings, output))?;
         }
-        self.layout_is_stale = false;
-        Ok(())
+    }
+
+    /// Sizes the outputs for the cameras that have them.
+    pub(super) fn lay_out_frame(&mut self) -> Result<(), Error> {
+        self.list_cameras();
+        self.layout.gathered = None;
+        self.settings.outputs.iter().try_for_each(|output| {
+            self.queue.reserve(Buffer::Output(output), self.layout.words(&self.settings, output))
+        })
     }
 }

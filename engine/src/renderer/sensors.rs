@@ -1,7 +1,8 @@
 //! Each camera's lens and noise.
 
 use super::Renderer;
-use crate::{Error, Lens, Noise, Settings};
+use crate::{Error, Focus, Lens, Noise, Settings};
+use bitray_core::Integrator;
 use bitray_core::lanes::Host;
 use bitray_core::layout::{Buffer, Quad, encode};
 use bitray_core::sensor;
@@ -12,6 +13,7 @@ struct Sensor {
     /// That lens as kernels read it, which takes a search to work out.
     record: sensor::Lens<Host>,
     noise: Noise,
+    focus: Focus,
     stream: u32,
 }
 
@@ -55,6 +57,7 @@ impl Sensors {
             lens: Lens::Pinhole,
             record: Lens::Pinhole.record(),
             noise: Noise::default(),
+            focus: Focus::default(),
             stream,
         }));
         self.changed = true;
@@ -69,6 +72,7 @@ impl Renderer {
     fn sensor(&mut self, camera: u32) -> Result<&mut Sensor, Error> {
         self.rigs.check(camera)?;
         self.sensors.changed = true;
+        self.reset_samples();
         Ok(&mut self.sensors.sensors[camera as usize])
     }
 
@@ -82,6 +86,11 @@ impl Renderer {
                 return Err(Error::ForeignHandle("ray table was loaded on another device"));
             }
             self.rigs.refuse_flow(camera, None)?;
+            if self.settings.temporal {
+                return Err(Error::Unsupported(
+                    "a table of rays has no optical flow, which temporal accumulation needs",
+                ));
+            }
         }
         let sensor = self.sensor(camera)?;
         (sensor.lens, sensor.record) = (lens.clone(), lens.record());
@@ -97,20 +106,31 @@ impl Renderer {
         Ok(())
     }
 
+    /// Gives a camera depth of field, in the path tracer's colour. At first everything is sharp.
+    pub fn set_focus(&mut self, camera: u32, focus: Focus) -> Result<(), Error> {
+        focus.validate()?;
+        if focus.aperture > 0.0 && self.settings.integrator != Integrator::Path {
+            return Err(Error::Unsupported("depth of field needs the path integrator"));
+        }
+        self.sensor(camera)?.focus = focus;
+        Ok(())
+    }
+
     /// Sets the number that tells a camera's noise from others'. At first it is the camera's index.
     ///
-    /// Noise depends on the seed, this, the frame's number and the pixel, and on nothing else.
+    /// Noise and paths depend on the seed, this, the frame's number and the pixel, and on nothing else.
     pub fn set_stream(&mut self, camera: u32, stream: u32) -> Result<(), Error> {
         self.sensor(camera)?.stream = stream;
         Ok(())
     }
 
-    /// Sets the seed of all noise. At first it is 0.
+    /// Sets the seed of all noise and all paths. At first it is 0.
     pub fn set_seed(&mut self, seed: u64) {
         self.sensors.seed = seed;
+        self.reset_samples();
     }
 
-    /// The number of the next frame. It starts at 0, and each launch adds 1.
+    /// The number of the next frame. It starts at 0, and each launch adds 1 unless the renderer is progressive.
     pub fn frame_number(&self) -> u32 {
         self.sensors.frame
     }
@@ -118,14 +138,18 @@ impl Renderer {
     /// Sets the number of the next frame, to replay its noise.
     pub fn set_frame_number(&mut self, number: u32) {
         self.sensors.frame = number;
+        self.reset_samples();
     }
 
     /// Brings the device's copy of the sensors up to date, if any kernel reads it.
     pub(super) fn upload_sensors(&mut self) -> Result<(), Error> {
         let Sensors { sensors, changed, quads, .. } = &mut self.sensors;
-        if *changed && (self.features.lenses || self.features.noise) {
-            let record =
-                |own: &Sensor| sensor::Sensor { noise: own.noise.record(own.stream), lens: own.record };
+        if *changed && (self.features.lenses || self.features.noise || self.settings.uses_film()) {
+            let record = |own: &Sensor| sensor::Sensor {
+                noise: own.noise.record(own.stream),
+                lens: own.record,
+                focus: own.focus.record(),
+            };
             quads.clear();
             quads.extend(sensors.iter().map(record).flat_map(encode));
             self.queue.reserve(Buffer::Sensors, quads.len() * 4)?;

@@ -2,8 +2,9 @@
 
 use super::Renderer;
 use crate::input::Rule;
-use crate::library::{Block, palette};
+use crate::library::{Block, material_features, palette};
 use crate::{Atmosphere, Error, Input, LightChange, Look, Subject};
+use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, MAX_WORDS, Uint};
 use bitray_core::layout::Buffer;
 use bitray_core::shade::variation::{self, SLOT_KEY, Variation};
@@ -105,6 +106,7 @@ impl Renderer {
         }
         // A look can polish any surface.
         self.features.mirrors = true;
+        self.features = palette.iter().map(material_features).fold(self.features, Features::union);
         self.variations = Variations {
             groups: count,
             subjects: [by_id.len() as u32, by_class.len() as u32],
@@ -172,6 +174,7 @@ impl Renderer {
     ) -> Result<(), Error> {
         input.check(self.settings.cameras as usize * per_camera as usize, rule)?;
         let words = self.check_variation_room::<T>(per_camera)?;
+        self.reset_samples();
         if !self.features.variations {
             self.lay_out(Buffer::Atmospheres, 1, &[Atmosphere::default()], 0)?;
             for buffer in [Buffer::LightChanges, Buffer::Looks, Buffer::Subjects] {

@@ -16,7 +16,8 @@ use tape::{Tape, with_tape};
 /// Records a kernel.
 pub fn record(kernel: Kernel) -> Program {
     let program = record_with(|l, index| kernel.run(l, index));
-    let depth = program.nesting(&program.body);
+    // These have none of the outer checks and loops that cost nothing, but the one of their index.
+    let depth = program.nesting(&program.body) + if matches!(kernel, Kernel::Transport(..)) { 3 } else { 0 };
     assert!(depth <= MAX_NESTING, "{kernel:?} nests {depth} deep, which NVIDIA's compiler gets wrong");
     program
 }

@@ -21,6 +21,7 @@ pub fn prune(mut program: Program) -> Program {
         Statement::Store { buffer, .. } => note(written, buffer),
         _ => {}
     });
+    buffers.retain(|buffer| !(buffer.is_working() && written.contains(buffer)));
     assert!(written.iter().all(|buffer| !buffers.contains(buffer)), "a kernel reads a buffer that it writes");
     buffers.extend_from_slice(written);
     program

@@ -88,8 +88,12 @@ impl Tape {
         }
         let value = self.fresh(kind, None);
         self.push(Statement::Let(value, expression));
-        // Buffers that a kernel reads never change under it, but its stacks do.
-        if !matches!(expression, Expression::Peek(..)) {
+        // Buffers that a kernel reads never change under it, but its stacks and working memory do.
+        let may_change = match expression {
+            Expression::Load(buffer, _) => buffer.is_working(),
+            _ => matches!(expression, Expression::Peek(..)),
+        };
+        if !may_change {
             self.scope().values.insert(expression, value);
         }
         match expression {
@@ -132,7 +136,9 @@ impl Tape {
         }
         let words = [(); 4].map(|()| self.fresh(Kind::U32, None));
         self.push(Statement::LoadQuad { words, buffer, at, offset });
-        self.scope().quads.insert((buffer, at, offset), words);
+        if !buffer.is_working() {
+            self.scope().quads.insert((buffer, at, offset), words);
+        }
         words
     }
 

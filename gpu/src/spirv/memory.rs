@@ -20,14 +20,18 @@ pub struct Array {
 }
 
 impl Array {
-    /// An array that is never written or never read, as `access` says, and that nothing else aliases.
-    pub fn declare(builder: &mut Builder, element: Word, element_bytes: u32, access: Decoration) -> Self {
+    /// An array with these promises about its use.
+    pub fn declare(
+        builder: &mut Builder,
+        element: Word,
+        element_bytes: u32,
+        promises: &[Decoration],
+    ) -> Self {
         let array = builder.id();
         builder.type_runtime_array_id(Some(array), element);
         builder.decorate(array, Decoration::ArrayStride, [element_bytes.into()]);
         let block = declare_block(builder, &[(array, 0)]);
-        builder.member_decorate(block, 0, access, []);
-        builder.member_decorate(block, 0, Decoration::Restrict, []);
+        promises.iter().for_each(|&promise| builder.member_decorate(block, 0, promise, []));
         let [pointer, element_pointer] =
             [block, element].map(|to| builder.type_pointer(None, DEVICE_MEMORY, to));
         Self { pointer, element, element_pointer, element_bytes }
@@ -119,14 +123,20 @@ impl Emitter<'_> {
         )
     }
 
+    fn changes(&self, buffer: Buffer) -> bool {
+        self.program.written.contains(&buffer)
+    }
+
     pub fn load_word(&mut self, result: Word, buffer: Buffer, word: Value) -> Result<Word> {
-        let pointer = self.element(self.types.readable_words, buffer, word, 0)?;
-        self.load(self.types.readable_words, Some(result), pointer)
+        let array = if self.changes(buffer) { self.types.working_words } else { self.types.readable_words };
+        let pointer = self.element(array, buffer, word, 0)?;
+        self.load(array, Some(result), pointer)
     }
 
     pub fn load_quad(&mut self, words: [Value; 4], buffer: Buffer, at: Value, offset: u32) -> Result {
-        let pointer = self.element(self.types.readable_quads, buffer, at, offset)?;
-        let quad = self.load(self.types.readable_quads, None, pointer)?;
+        let array = if self.changes(buffer) { self.types.working_quads } else { self.types.readable_quads };
+        let pointer = self.element(array, buffer, at, offset)?;
+        let quad = self.load(array, None, pointer)?;
         for (component, word) in (0..).zip(words) {
             let result = self.id(word);
             self.builder.composite_extract(self.types.u32, Some(result), quad, [component])?;
@@ -135,7 +145,7 @@ impl Emitter<'_> {
     }
 
     pub fn store(&mut self, buffer: Buffer, word: Value, values: &[Value]) -> Result {
-        let array = self.types.writable_words;
+        let array = if buffer.is_working() { self.types.working_words } else { self.types.writable_words };
         for (offset, &value) in (0..).zip(values) {
             let (pointer, value) = (self.element(array, buffer, word, offset)?, self.id(value));
             self.builder.store(pointer, value, Some(MemoryAccess::ALIGNED), [array.element_bytes.into()])?;

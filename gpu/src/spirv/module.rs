@@ -44,6 +44,9 @@ pub struct Types {
     pub readable_words: Array,
     pub readable_quads: Array,
     pub writable_words: Array,
+    /// For working memory that a kernel both reads and writes.
+    pub working_words: Array,
+    pub working_quads: Array,
 }
 
 pub fn build(program: &Program, target: Target) -> Result<Module> {
@@ -67,9 +70,11 @@ impl Types {
         let quad = builder.type_vector(u32, 4);
         let mut array = |element, bytes, access| Array::declare(builder, element, bytes, access);
         Self {
-            readable_words: array(u32, 4, Decoration::NonWritable),
-            readable_quads: array(quad, 16, Decoration::NonWritable),
-            writable_words: array(u32, 4, Decoration::NonReadable),
+            readable_words: array(u32, 4, &[Decoration::NonWritable, Decoration::Restrict][..]),
+            readable_quads: array(quad, 16, &[Decoration::NonWritable, Decoration::Restrict]),
+            writable_words: array(u32, 4, &[Decoration::NonReadable, Decoration::Restrict]),
+            working_words: array(u32, 4, &[]),
+            working_quads: array(quad, 16, &[]),
             bool: builder.type_bool(),
             f32: builder.type_float(32, None),
             u64: builder.type_int(64, 0),

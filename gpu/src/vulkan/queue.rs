@@ -24,7 +24,6 @@ pub struct VulkanQueue {
     commands: Commands,
 }
 
-#[derive(Default)]
 struct Buffers([Option<Allocation>; Buffer::COUNT]);
 
 impl Buffers {
@@ -61,7 +60,7 @@ impl VulkanQueue {
     pub(super) fn new(shared: Arc<Shared>) -> Result<Self, Error> {
         let alarm = Alarm::new(&shared.device)?;
         let commands = Commands { shared, last: Ticket::default() };
-        Ok(Self { buffers: Buffers::default(), copies: Default::default(), alarm, commands })
+        Ok(Self { buffers: Buffers([const { None }; _]), copies: [const { None }; _], alarm, commands })
     }
 
     /// Compiles any recorded program, runs it as [`launch`](Queue::launch) would, and waits for it.

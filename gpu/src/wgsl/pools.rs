@@ -20,12 +20,22 @@ pub enum Pool {
     Groups,
     /// What the host reads.
     Results,
+    /// The film and its samples.
+    Working,
 }
 
 impl Pool {
     /// Every pool, in the order of their binding numbers.
-    pub const ALL: [Self; 7] =
-        [Self::Library, Self::Inputs, Self::Poses, Self::Views, Self::Placed, Self::Groups, Self::Results];
+    pub const ALL: [Self; 8] = [
+        Self::Library,
+        Self::Inputs,
+        Self::Poses,
+        Self::Views,
+        Self::Placed,
+        Self::Groups,
+        Self::Results,
+        Self::Working,
+    ];
 
     /// The pool that holds a buffer.
     pub fn of(buffer: Buffer) -> Self {
@@ -36,6 +46,7 @@ impl Pool {
             Buffer::Placed => Self::Placed,
             Buffer::Groups => Self::Groups,
             Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
+            Buffer::Film | Buffer::Samples => Self::Working,
             _ => Self::Inputs,
         }
     }

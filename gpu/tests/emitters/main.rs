@@ -6,7 +6,8 @@ mod wgsl;
 
 use bitray_core::kernel::{Cast, Features, Image, Kernel};
 use bitray_core::layout::Field;
-use bitray_core::{Fidelity, Output, Outputs};
+use bitray_core::transport::Stage;
+use bitray_core::{Fidelity, Outputs};
 use bitray_gpu::program::{Binary, Expression, Program, Statement, for_each_statement};
 use bitray_gpu::record::record;
 use std::sync::LazyLock;
@@ -21,6 +22,9 @@ const EVERYTHING: Features = Features {
     rolling_shutter: true,
     noise: true,
     variations: true,
+    finishes: true,
+    coats: true,
+    volumes: true,
 };
 
 /// Every kind of kernel, with all features and outputs on.
@@ -31,13 +35,25 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     kernels.push(Kernel::Probes(EVERYTHING, Outputs::PROBES));
 
     let image = |outputs, fidelity, multisampled| {
-        Kernel::Image(EVERYTHING, Image { outputs, fidelity, multisampled })
+        Kernel::Image(EVERYTHING, Image { outputs, fidelity, multisampled, staged: false })
     };
-    let first_pass = Outputs::of(&Output::ALL).without(Outputs::PROBES).without(Outputs::FORWARD);
+    let first_pass = Outputs::DIRECT.without(Outputs::PROBES).without(Outputs::FORWARD);
     kernels.push(image(Outputs::FORWARD, Fidelity::Low, false));
     for fidelity in Fidelity::ALL {
         kernels.extend([image(first_pass, fidelity, false), image(Outputs::COLOR, fidelity, true)]);
     }
+    let stages = [
+        Stage::Path { guides: true },
+        Stage::Whitted { guides: true, shading: None },
+        Stage::Accumulate { guides: true },
+        Stage::Demodulate,
+        Stage::Denoise,
+        Stage::Temporal,
+        Stage::Bloom,
+        Stage::Develop(Outputs::SHADED),
+    ];
+    kernels.extend(stages.map(|stage| Kernel::Transport(EVERYTHING, stage)));
+    kernels.push(Kernel::Transport(Features { translucency: false, ..EVERYTHING }, stages[1]));
     kernels.into_iter().map(|kernel| (kernel, record(kernel))).collect()
 });
 

@@ -11,7 +11,9 @@ mod props;
 mod queries;
 mod recorder;
 mod sensors;
+mod stages;
 mod surfaces;
+mod transport;
 
 pub(crate) use recorder::Recorder;
 
@@ -34,5 +36,7 @@ pub fn corpus() -> &'static [Case] {
         sensors: optics, lidars, noise, rolling_shutter, variations;
         queries: probes, casts, free_space;
         batches: mixed_scenes, resize, house;
+        transport: tone_mapping, whitted_materials, path_box, path_materials, transport_extremes, transport_motion,
+            realtime;
     }
 }

@@ -79,7 +79,7 @@ pub fn joints(recorder: &mut Recorder) -> Result<(), Error> {
 }
 
 pub fn camera_blur(recorder: &mut Recorder) -> Result<(), Error> {
-    let outputs = Outputs::COLOR.union([Output::Depth].into());
+    let outputs = Outputs::DISPLAYED.union([Output::Depth].into());
     let open = [look([-4.5, 0.9, 1.8], [0.0, 0.5, 0.5]), views()[1]];
     [(5, 1), (1, 1), (2, 2)].into_iter().try_for_each(|(blur, anti_aliasing)| {
         let settings = Settings { blur, anti_aliasing, outputs, ..settings(Fidelity::Medium) };
@@ -180,7 +180,7 @@ pub fn everything(recorder: &mut Recorder) -> Result<(), Error> {
     let settings = Settings {
         width: 45,
         height: 27,
-        outputs: Output::ALL.into_iter().collect(),
+        outputs: Outputs::DIRECT,
         fidelity: Fidelity::VeryHigh,
         anti_aliasing: 2,
         blur: 2,

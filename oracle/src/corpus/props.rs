@@ -20,12 +20,18 @@ pub const LABELS: Outputs =
 
 /// Colour and labels, at a size that fills no tile or block.
 pub fn settings(fidelity: Fidelity) -> Settings {
-    Settings { width: 70, height: 42, outputs: LABELS.union(Outputs::COLOR), fidelity, ..Settings::default() }
+    Settings {
+        width: 70,
+        height: 42,
+        outputs: LABELS.union(Outputs::DISPLAYED),
+        fidelity,
+        ..Settings::default()
+    }
 }
 
 /// Colour alone.
 pub fn color(fidelity: Fidelity) -> Settings {
-    Settings { outputs: Outputs::COLOR, ..settings(fidelity) }
+    Settings { outputs: Outputs::DISPLAYED, ..settings(fidelity) }
 }
 
 pub fn look(eye: Xyz, target: Xyz) -> Camera {

@@ -10,7 +10,7 @@ use bitray_engine::{
 use bitray_scene::{Background, Material, Panorama, Scene};
 
 const POINTS: Outputs = Outputs::of(&[Output::Points, Output::CameraPoints]);
-const STILL: Outputs = LABELS.union(Outputs::COLOR).union(POINTS);
+const STILL: Outputs = LABELS.union(Outputs::DISPLAYED).union(POINTS);
 const SIZE: [u32; 2] = [70, 42];
 const NOISE: Noise = Noise { read: 0.01, shot: 0.004, range: 0.01, range_quadratic: 0.002, dropout: 0.1 };
 

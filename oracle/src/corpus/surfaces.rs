@@ -107,7 +107,7 @@ pub fn mirrors(recorder: &mut Recorder) -> Result<(), Error> {
 }
 
 pub fn anti_aliasing(recorder: &mut Recorder) -> Result<(), Error> {
-    let outputs = Outputs::COLOR.union([Output::Depth].into());
+    let outputs = Outputs::DISPLAYED.union([Output::Depth].into());
     [2, 3].into_iter().try_for_each(|anti_aliasing| {
         let settings = Settings { anti_aliasing, outputs, ..settings(Fidelity::Medium) };
         recorder.shoot(&still_life(), settings, &views()[..1])

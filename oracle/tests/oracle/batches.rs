@@ -38,11 +38,11 @@ fn an_output_is_the_same_whichever_others_are_made() {
     };
     let plain = Settings { blur: 0, anti_aliasing: 1, ..everything() };
     let (all, mut rig) = (camera_of(&moving(plain).render().unwrap(), 0), moving(plain));
-    for output in Output::ALL {
+    for output in Outputs::DIRECT.iter() {
         rig.set_outputs(output as u32, [output]).unwrap();
     }
     let rig = rig.render().unwrap();
-    for output in Output::ALL {
+    for output in Outputs::DIRECT.iter() {
         let expected = Snapshot { arrays: vec![all.array(output.name()).unwrap().clone()] };
         let probes = if Outputs::PROBES.contains(output) { plain.probes } else { 0 };
         assert_same(

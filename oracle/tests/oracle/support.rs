@@ -31,7 +31,7 @@ pub fn square(side: u32, fidelity: Fidelity) -> Settings {
 
 /// Every output, with blur, anti-aliasing and shadows.
 pub fn everything() -> Settings {
-    let outputs = Output::ALL.into_iter().collect();
+    let outputs = Outputs::DIRECT;
     Settings { outputs, blur: 2, anti_aliasing: 2, probes: 9, ..square(19, Fidelity::VeryHigh) }
 }
 

@@ -1,0 +1,98 @@
+//! Temporal accumulation and upscaling (Karis 2014). Each pixel blends the jittered samples near it into what its
+//! surface point showed in the frames before, which optical flow finds.
+
+use super::{Texel, fold_taps, locate, pixel_at};
+use crate::FlowStatus;
+use crate::kernel::Parameters;
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::{Buffer, NONE, Rig};
+use crate::shade::texture::neighbours;
+
+/// The number of frames after which the jitter repeats, and over which the past fades.
+const PERIOD: u32 = 16;
+
+/// A sample's weight halves this many times at the distance of one pixel.
+const SHARPNESS: f32 = 4.0;
+
+/// The weight of a blurry estimate that fills in where no sample has come near.
+const FILL: f32 = 1.0 / 64.0;
+
+/// The place in a pixel that a frame samples: Halton's sequence in bases 2 and 3.
+pub fn jitter(frame: u32) -> [f32; 2] {
+    [2, 3].map(|base| {
+        let (mut digits, mut numerator, mut denominator) = (frame % PERIOD + 1, 0, 1);
+        while digits > 0 {
+            (digits, numerator, denominator) =
+                (digits / base, numerator * base + digits % base, denominator * base);
+        }
+        numerator as f32 / denominator as f32
+    })
+}
+
+/// Reads the film's colour at `source`, the history at `other` and the flow at `step`.
+#[lanes]
+pub fn blend_history<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>) {
+    let (job, (camera, place)) = (&parameters.job, locate(parameters.size, pixel));
+    let (cell, scale) = (each(place, |k| k / job.upscale), job.upscale.to_float());
+    let (middle, density) = (pixel_at(job.film_size, camera, cell), (scale * scale).recip());
+    let nearest = Texel::load(l, Buffer::Film, job.source + middle).color;
+    let (sum, [least, most]) = fold_taps(
+        l,
+        job.film_size,
+        middle,
+        (1, 1.into()),
+        (Texel::zero(), [nearest; 2]),
+        |l, tap, (sum, [least, most])| {
+            let color = Texel::load(l, Buffer::Film, job.source + tap.pixel).color;
+            let [x, y] = each([0, 1], |axis| {
+                (cell[axis].to_float() + tap.offset[axis] + job.jitter[axis]) * scale
+                    - (place[axis].to_float() + 0.5)
+            });
+            let halvings = (x * x + y * y) * SHARPNESS;
+            let weight = (-halvings).exp2().tidy() + (-halvings * 0.5 * density).exp2() * density * FILL;
+            (
+                Texel { color: sum.color + color * weight, extra: sum.extra + weight },
+                [least.min(color), most.max(color)],
+            )
+        },
+    );
+
+    let rig = Rig::load(l, Buffer::Rigs, (job.first_camera + camera) * parameters.rig_stride);
+    let has_past = job.other.ne(NONE)
+        & rig.reset.eq(0)
+        & parameters.wants(l, job.first_camera + camera, crate::Outputs::SHADED);
+    let past = l.when(has_past, Texel::zero(), |l| {
+        let [[across, down, status, _]] = l.load_quads::<1>(Buffer::Film, job.step + pixel);
+        let is_sky = status.eq(FlowStatus::Miss as u32);
+        l.when(status.eq(FlowStatus::Valid as u32) | is_sky, Texel::zero(), |l| {
+            let flow = [Float::from_bits(across), Float::from_bits(down)];
+            let past =
+                recall(l, parameters, camera, each([0, 1], |axis| place[axis].to_float() + 0.5 + flow[axis]));
+            // The background has no flow, but no noise either, so it must look like what is there now.
+            Texel { color: is_sky.select(past.color.max(least).min(most), past.color), ..past }
+        })
+    });
+    let kept = past.extra * (1.0 - 1.0 / PERIOD as f32);
+    let color: Vec3<L> = (past.color * kept + sum.color) * Float::from(1.0).over(kept + sum.extra);
+    Texel { color: color.tidy(), extra: (kept + sum.extra).tidy() }.store(
+        l,
+        Buffer::Film,
+        job.target + pixel,
+    );
+}
+
+/// The history at a position in the last frame: its colour, and the weight behind that.
+#[lanes]
+fn recall<L: Lanes>(l: L, parameters: &Parameters<L>, camera: Uint<L>, position: [Float<L>; 2]) -> Texel<L> {
+    let [(columns, across), (rows, down)] = each([0, 1], |axis| {
+        let share = (position[axis] * parameters.pixel_step[axis]).clamp(0.0, 1.0);
+        neighbours(share, parameters.size[axis], Mask::from(false))
+    });
+    let [top, bottom] = each(rows, |y| {
+        let [left, right] = each(columns, |x| {
+            Texel::load(l, Buffer::Film, parameters.job.other + pixel_at(parameters.size, camera, [x, y]))
+        });
+        left.toward(right, across)
+    });
+    top.toward(bottom, down)
+}

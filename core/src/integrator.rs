@@ -1,0 +1,105 @@
+//! How colour is made from light.
+
+use crate::output::named;
+use crate::{Outputs, Settings, SettingsError};
+
+named! {
+    /// How light gets from its sources to the eye.
+    Integrator, "integrator" {
+        /// The first surfaces, shaded at a [`Fidelity`](crate::Fidelity). It is by far the fastest.
+        Direct = "direct",
+        /// Punctual lights with sharp shadows, and every reflection and refraction. It has no noise.
+        Whitted = "whitted",
+        /// All of the light, by random paths. It is unbiased up to the bounce limit.
+        Path = "path",
+    }
+}
+
+named! {
+    /// How radiance is brought into the range of `rgb` and `rgb_float`.
+    ToneMapping, "tone mapping" {
+        /// Anything above 1 is cut off.
+        Clamp = "clamp",
+        /// The filmic curve of ACES.
+        Aces = "aces",
+        /// Khronos PBR Neutral, which keeps colours true below its highlights.
+        Neutral = "neutral",
+    }
+}
+
+named! {
+    /// A set of settings for the path tracer; see [`Settings::with_preset`].
+    Preset, "preset" {
+        /// 256 samples of up to 16 bounces, unbiased.
+        Offline = "offline",
+        /// One sample of up to 4 bounces at half the size, clamped, denoised and blended over frames.
+        Realtime = "realtime",
+    }
+}
+
+impl Settings {
+    /// The most samples in one pixel's mean.
+    pub const MAX_SAMPLES: u32 = 1 << 20;
+    /// The highest bounce limit.
+    pub const MAX_BOUNCES: u32 = 256;
+    /// The most that traced images are enlarged.
+    pub const MAX_UPSCALE: u32 = 4;
+
+    /// These settings, with a preset's integrator, samples, bounces, clamp, denoising, history and upscaling.
+    pub fn with_preset(self, preset: Preset) -> Self {
+        let (samples, max_bounces, clamp, upscale) = match preset {
+            Preset::Offline => (256, 16, f32::INFINITY, 1),
+            Preset::Realtime => (1, 4, 16.0, 2),
+        };
+        let (denoise, temporal) = (preset == Preset::Realtime, preset == Preset::Realtime);
+        Self { integrator: Integrator::Path, samples, max_bounces, clamp, denoise, temporal, upscale, ..self }
+    }
+
+    /// Whether colour goes by way of the [`film`](crate::film).
+    pub fn uses_film(&self) -> bool {
+        self.integrator != Integrator::Direct || self.tone_mapping != ToneMapping::Clamp || self.bloom != 0.0
+    }
+
+    /// The number of samples that each pixel takes in a frame.
+    pub fn samples_per_pixel(&self) -> u32 {
+        match self.integrator {
+            Integrator::Path => self.samples,
+            Integrator::Direct | Integrator::Whitted => self.anti_aliasing.pow(2) * self.blur.max(1),
+        }
+    }
+
+    pub(crate) fn validate_integrator(&self) -> Result<(), SettingsError> {
+        SettingsError::count("the number of samples", self.samples, 1..=Self::MAX_SAMPLES)?;
+        SettingsError::count("the bounce limit", self.max_bounces, 0..=Self::MAX_BOUNCES)?;
+        SettingsError::count("the upscaling", self.upscale, 1..=Self::MAX_UPSCALE)?;
+        let numbers = [
+            ("the clamp", self.clamp, self.clamp > 0.0, "above 0"),
+            ("the bloom", self.bloom, (0.0..=1.0).contains(&self.bloom), "from 0 to 1"),
+        ];
+        if let Some(&(name, value, _, requirement)) = numbers.iter().find(|number| !number.2) {
+            return Err(SettingsError::Number { name, value, requirement });
+        }
+        let is_direct = self.integrator == Integrator::Direct;
+        let needs_path = self.denoise || self.temporal || self.progressive || self.clamp.is_finite();
+        let conflicts = [
+            (
+                is_direct && self.outputs.intersects(Outputs::TRACED),
+                "alpha, albedo, shading_normals and variance need the whitted or path integrator",
+            ),
+            (
+                is_direct && self.transparent_background,
+                "a transparent background needs the whitted or path integrator",
+            ),
+            (
+                self.integrator != Integrator::Path && needs_path,
+                "clamping, denoising and accumulation over frames need the path integrator",
+            ),
+            (self.progressive && self.temporal, "a renderer is either progressive or temporal"),
+            (self.upscale > 1 && !self.temporal, "upscaling needs temporal accumulation"),
+        ];
+        conflicts
+            .into_iter()
+            .find(|conflict| conflict.0)
+            .map_or(Ok(()), |(_, why)| Err(SettingsError::Unsupported(why)))
+    }
+}

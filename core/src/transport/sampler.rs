@@ -1,0 +1,83 @@
+//! Owen-scrambled Sobol points, shuffled anew for each pair of dimensions (Burley 2020).
+
+use crate::lanes::{Float, Lanes, State, Uint, each, lanes};
+use crate::math::pow2;
+use crate::rng::HashedStream;
+
+/// Each shift of a butterfly over a word's bits, and the bits that have a partner that far above them.
+const BUTTERFLY: [(u32, u32); 5] =
+    [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0F0F_0F0F), (8, 0x00FF_00FF), (16, 0x0000_FFFF)];
+
+/// The random numbers of one sample of one pixel.
+#[derive(Clone, Copy, State)]
+pub struct Sampler<L: Lanes> {
+    pixel: HashedStream<L>,
+    /// The sample's index, with its bits reversed.
+    reversed: Uint<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Sampler<L> {
+    /// The sample of this index, in a pixel's stream.
+    pub fn new(pixel: HashedStream<L>, index: Uint<L>) -> Self {
+        Self { pixel, reversed: reverse(index) }
+    }
+
+    /// A point in the unit square. A pixel's first 2^k points of any `dimension` lie one in each of any 2^k equal
+    /// boxes whose sides are powers of two, and are unrelated to those of other dimensions.
+    pub fn pair(self, dimension: Uint<L>) -> [Float<L>; 2] {
+        let seeds = self.pixel.branch(dimension);
+        let index = reverse(scramble(self.reversed, seeds.bits()));
+        // The second dimension's matrix is Pascal's triangle modulo 2.
+        let mut second = index;
+        for (shift, mask) in BUTTERFLY {
+            second = second ^ ((second >> shift) & mask);
+        }
+        each([(index, 1), (second, 2)], |(digits, axis)| {
+            (reverse(scramble(digits, seeds.branch(axis.into()).bits())) >> 8).to_float() * pow2(-24)
+        })
+    }
+
+    /// Unstratified numbers, for choices that gain little from strata.
+    pub fn loose(self, key: Uint<L>) -> HashedStream<L> {
+        self.pixel.branch(key ^ u32::MAX).branch(self.reversed)
+    }
+}
+
+/// A bijection in which each bit flips at random, by the bits below it (Laine and Karras 2011).
+#[lanes]
+fn scramble<L: Lanes>(mut x: Uint<L>, seed: Uint<L>) -> Uint<L> {
+    x = (x ^ (x * 0x9E37_79BA)) + seed;
+    x = x * ((seed >> 16) | 1);
+    x = x ^ (x * 0x85EB_CA6C);
+    x ^ (x * 0xC2B2_AE36)
+}
+
+#[lanes]
+fn reverse<L: Lanes>(mut x: Uint<L>) -> Uint<L> {
+    for (shift, mask) in BUTTERFLY {
+        x = ((x >> shift) & mask) | ((x & mask) << shift);
+    }
+    x
+}
+
+/// Uses up part of a random number: whether it is below `chance`, and what is left of it, again from 0 to 1.
+#[lanes]
+pub fn choose<L: Lanes>(random: Float<L>, chance: Float<L>) -> (crate::lanes::Mask<L>, Float<L>) {
+    let below = random.lt(chance);
+    let (rest, width) = below.select((random, chance), (random - chance, 1.0 - chance));
+    (below, rest.over(width).min(1.0 - pow2(-24)))
+}
+
+/// A point of the unit disc, evenly distributed.
+#[lanes]
+pub fn on_disc<L: Lanes>([turn, area]: [Float<L>; 2]) -> [Float<L>; 2] {
+    let ((sin, cos), radius) = ((turn * core::f32::consts::TAU).sin_cos(), area.sqrt());
+    [cos * radius, sin * radius]
+}
+
+/// Barycentric weights, evenly distributed, with little distortion of strata (Heitz 2019).
+#[lanes]
+pub fn on_triangle<L: Lanes>([u, v]: [Float<L>; 2]) -> [Float<L>; 2] {
+    u.gt(v).select([u - v * 0.5, v * 0.5], [u * 0.5, v - u * 0.5])
+}

@@ -1,0 +1,170 @@
+//! Lists a scene's emissive triangles.
+
+use super::clusters::Member;
+use crate::Error;
+use crate::library::packing::Capture;
+use crate::library::visuals;
+use bitray_core::camera::World;
+use bitray_core::hit::Hit;
+use bitray_core::kernel::Context;
+use bitray_core::lanes::{Float, Host, Mask, Memory, Scalar, State, Uint, Vec3};
+use bitray_core::layout::{self, Buffer, Emitter, MATERIAL_STRIDE, Map, NONE, Quad, decode, encode};
+use bitray_core::packed::Blocks;
+use bitray_core::surface::Facet;
+use bitray_scene::{Instance, Material, Scene};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// The most triangles that are listed, and that are looked at. Paths still find the rest, with more noise.
+const MAX_EMITTERS: usize = 1 << 18;
+const MAX_SURVEYED: usize = 1 << 23;
+
+/// Where in a triangle its texture is tried, and the least share of its factor that it is taken to have.
+const TRIALS: [[f32; 2]; 4] = [[0.333, 0.333], [0.667, 0.167], [0.167, 0.667], [0.167, 0.167]];
+const LEAST_TEXEL: f32 = 1.0 / 256.0;
+
+/// A scene's emissive triangles, by instance and then by index.
+#[derive(Default)]
+pub struct Emitters {
+    pub members: Vec<Member>,
+    instance_count: usize,
+    /// The id and the number of triangles of each instance that has any of them.
+    instances: Vec<(u32, usize)>,
+    surveyed: usize,
+}
+
+/// A library in host memory.
+#[derive(Clone, Copy)]
+struct Library<'a>(&'a [Quad]);
+
+impl Memory for Library<'_> {
+    fn parameter(self, _: usize) -> u32 {
+        0
+    }
+
+    fn load(self, _: Buffer, word: usize) -> u32 {
+        self.0.as_flattened()[word]
+    }
+
+    fn store(self, _: Buffer, _: usize, _: u32) {}
+}
+
+impl Emitters {
+    /// Those of a scene. It packs just what emits, since the device's library cannot be read.
+    pub fn of_scene(scene: &Scene) -> Result<Self, Error> {
+        let mut tables: HashMap<_, Option<Arc<[Material]>>> = HashMap::new();
+        let mut glowing = Vec::new();
+        for (instance, id) in scene.instances.iter().zip(0..) {
+            let table = tables
+                .entry(Arc::as_ptr(&instance.materials))
+                .or_insert_with(|| emission_only(&instance.materials));
+            let stripped = |materials| (id, Instance { materials, ..instance.clone() });
+            glowing.extend(table.clone().map(stripped));
+        }
+        let (capture, store) = Capture::open();
+        let visuals =
+            visuals::store(&store, &glowing.iter().map(|(_, instance)| instance).collect::<Vec<_>>())?;
+        let records = store.obtain_records(
+            &visuals.iter().flat_map(|visual| encode(visual.record())).collect::<Vec<_>>(),
+            Vec::new(),
+        )?;
+        let mut emitters = Self { instance_count: scene.instances.len(), ..Self::default() };
+        let library = &capture.captured().library;
+        for ((id, instance), index) in glowing.iter().zip(0..) {
+            let address = records.address() + index * layout::Instance::<Host>::QUADS;
+            emitters.survey(library, address, *id, instance.mesh.triangles.len());
+        }
+        Ok(emitters)
+    }
+
+    /// Those of a packed scene.
+    pub fn of_blocks(blocks: Blocks) -> Self {
+        let at = |address: u32| &blocks.library[address as usize..];
+        let count = |address: u32| {
+            blocks.entries[blocks.entries.partition_point(|entry| entry.address < address)].count
+        };
+        let head: layout::Scene<Host> = decode(at(blocks.scene));
+        let (mut emitters, mut tables) =
+            (Self { instance_count: head.instance_count.0 as usize, ..Self::default() }, HashMap::new());
+        for id in 0..head.instance_count.0 {
+            let address = head.instances.0 + id * layout::Instance::<Host>::QUADS;
+            let layout::Instance::<Host> { mesh, materials, .. } = decode(at(address));
+            let glows = |slot| {
+                decode::<layout::Material<Host>>(at(materials.0 + slot * MATERIAL_STRIDE))
+                    .emissive
+                    .greatest()
+                    .0
+                    > 0.0
+            };
+            if *tables.entry(materials.0).or_insert_with(|| (0..count(materials.0)).any(glows)) {
+                emitters.survey(blocks.library, address, id, count(mesh.0) as usize);
+            }
+        }
+        emitters
+    }
+
+    /// Adds the emissive triangles of the instance whose record is at an address.
+    fn survey(&mut self, library: &[Quad], address: u32, id: u32, triangles: usize) {
+        if self.surveyed + triangles > MAX_SURVEYED || self.members.len() == MAX_EMITTERS {
+            return;
+        }
+        let (l, listed) = (Scalar::<_>::new(Library(library)), self.members.len());
+        let context = Context { features: Default::default(), parameters: State::zero() };
+        let world =
+            World { scene: layout::Scene { instances: Uint(address), ..State::zero() }, ..State::zero() };
+        let members = (0..triangles as u32).filter_map(|index| {
+            let facet = Facet::load(l, &context, &world, Hit { triangle: Uint(index), ..State::zero() });
+            let material = facet.material(l);
+            (material.emissive.greatest().0 > 0.0).then_some(())?;
+            let texels =
+                TRIALS.map(|weights| facet.sample(l, &material, Map::Emissive, weights.map(Float), None));
+            let texel = (texels.into_iter().fold(Vec3::splat(0.0), |sum, texel| sum + texel) * 0.25)
+                .max(Vec3::splat(LEAST_TEXEL));
+            let inverse_area = facet.plane(Vec3::splat(1.0)).inverse_area.0;
+            // Seen from all around, a triangle shows half of its area.
+            let power = (material.emissive * texel).mean().0 / (4.0 * inverse_area);
+            let (low, high) = facet.corners.extent();
+            let emitter = Emitter {
+                instance: Uint(id),
+                index: Uint(index),
+                is_masked: Mask(material.alpha_cutoff.0 > 0.0),
+            };
+            let corners = (<[f32; 3]>::from(low).into(), <[f32; 3]>::from(high).into());
+            (inverse_area > 0.0 && power > 0.0).then_some(Member { corners, power, emitter })
+        });
+        self.members.extend(members.take(MAX_EMITTERS - listed));
+        self.surveyed += triangles;
+        self.instances.extend((self.members.len() > listed).then_some((id, triangles)));
+    }
+
+    /// The length of their [directory](layout::Sources::directory).
+    pub fn directory_words(&self) -> usize {
+        let triangles: usize = self.instances.iter().map(|&(_, triangles)| triangles).sum();
+        if triangles == 0 { 0 } else { self.instance_count + triangles }
+    }
+
+    /// Writes that into `words`, whose first has the index `start`, given the link to each member.
+    pub fn write_directory(&self, start: u32, words: &mut [u32], links: &[u32]) {
+        words.fill(NONE);
+        let mut end = self.instance_count;
+        for &(id, triangles) in &self.instances {
+            words[id as usize] = start + end as u32;
+            end += triangles;
+        }
+        for (Member { emitter, .. }, &link) in self.members.iter().zip(links) {
+            words[(words[emitter.instance.0 as usize] - start + emitter.index.0) as usize] = link;
+        }
+    }
+}
+
+/// Materials without the textures that emit nothing, if any of them emits.
+fn emission_only(materials: &[Material]) -> Option<Arc<[Material]>> {
+    let glows = |material: &Material| material.emissive.iter().any(|&value| value > 0.0);
+    let strip = |material: &Material| Material {
+        emissive: material.emissive,
+        emissive_texture: material.emissive_texture.clone().filter(|_| glows(material)),
+        alpha_mode: material.alpha_mode,
+        ..Material::default()
+    };
+    materials.iter().any(glows).then(|| materials.iter().map(strip).collect())
+}

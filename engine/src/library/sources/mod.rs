@@ -1,0 +1,93 @@
+//! Derives the tables by which the integrators find a scene's light. They come from its records alone, so a packed
+//! scene gets the same.
+
+mod clusters;
+mod emitters;
+mod panorama;
+
+use super::store::{Block, Draft, Hasher, Store};
+use crate::Error;
+use bitray_core::lanes::{Host, Mask, State, Uint, Vec3};
+use bitray_core::layout::{Emitter, Environment, Light, LightKind, NONE, Quad, Sources, encode};
+use bitray_core::records::put;
+use clusters::Member;
+pub use emitters::Emitters;
+use std::sync::Arc;
+
+/// A scene's light, but for its triangles.
+pub struct Surroundings<'a> {
+    pub environment: Environment<Host>,
+    pub lights: Vec<Light<Host>>,
+    /// The panorama's block, if there is one.
+    pub panorama: Option<&'a [Quad]>,
+}
+
+/// The [`Sources`] of the scene in a block.
+pub fn obtain(
+    store: &Arc<Store>,
+    scene: &Arc<Block>,
+    surroundings: &Surroundings,
+    emitters: impl FnOnce() -> Result<Emitters, Error>,
+) -> Result<Arc<Block>, Error> {
+    let key = Hasher::new("sources").add_key(scene.key).finish();
+    store.obtain(key, || {
+        let (emitters, panorama) =
+            (emitters()?, surroundings.panorama.map(|quads| panorama::obtain(store, quads)).transpose()?);
+        let [local, distant] =
+            [LightKind::Local, LightKind::Distant].map(|kind| punctual(&surroundings.lights, kind));
+        let trees: usize =
+            [&emitters.members, &local, &distant].map(|members| clusters::quads(members.len())).iter().sum();
+        let directory = Sources::<Host>::QUADS as usize + trees;
+        let draft = Draft {
+            needs: panorama.iter().chain([scene]).cloned().collect(),
+            ..Draft::records(key, directory + emitters.directory_words().div_ceil(4))
+        };
+        store.insert(draft, |address, quads| {
+            let mut writer = clusters::Writer { address, quads, end: Sources::<Host>::QUADS as usize };
+            let [(triangles, links), (local, _), (distant, _)] =
+                [&emitters.members, &local, &distant].map(|members| writer.tree(members));
+            let start = address + directory as u32;
+            emitters.write_directory(start * 4, quads[directory..].as_flattened_mut(), &links);
+            let [quarters, levels, densities, glow] =
+                panorama.as_ref().map_or([Uint(NONE); 4], |block| block.summary());
+            let is_unlit = Mask(surroundings.is_unlit());
+            put(
+                quads,
+                Sources {
+                    triangles,
+                    local,
+                    distant,
+                    directory: Uint(start),
+                    quarters,
+                    levels,
+                    densities,
+                    glow,
+                    is_unlit,
+                },
+            );
+        })
+    })
+}
+
+impl Surroundings<'_> {
+    fn is_unlit(&self) -> bool {
+        let Environment { ambient, nadir, horizon, zenith, .. } = self.environment;
+        let has_sky =
+            self.panorama.is_some() || encode([nadir, horizon, zenith]).flatten().any(|word| word != 0);
+        let has_lights = self.lights.iter().any(|light| light.kind.0 != LightKind::Headlight as u32);
+        !has_sky && !has_lights && ambient.greatest().0 > 0.0
+    }
+}
+
+fn punctual(lights: &[Light<Host>], kind: LightKind) -> Vec<Member> {
+    let member = |(light, index): (&Light<Host>, u32)| {
+        let (center, radius) = match kind {
+            LightKind::Local => (light.position, Vec3::splat(light.radius)),
+            _ => State::zero(),
+        };
+        let emitter = Emitter { index: Uint(index), ..State::zero() };
+        Member { corners: (center - radius, center + radius), power: light.intensity.mean().0, emitter }
+    };
+    let chosen = lights.iter().zip(0..).filter(|(light, _)| light.kind.0 == kind as u32);
+    chosen.map(member).filter(|member| member.power > 0.0).collect()
+}

@@ -1,0 +1,101 @@
+//! Derives where a panorama's samples go, and how it lights matte surfaces.
+
+use crate::Error;
+use crate::library::store::{Block, Draft, Hasher, Store};
+use bitray_core::lanes::{Float, Host, Uint, Vec3};
+use bitray_core::layout::{Glow, Quad, Quarters};
+use bitray_core::records::{put, tidy, tidy3};
+use bitray_core::shade::background;
+use rayon::prelude::*;
+use std::f64::consts::PI;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The grid of cells has from 2^4 to 2^9 on a side.
+const LEVELS: [u32; 2] = [4, 9];
+
+/// The tables of the panorama in `quads`. The block's summary is their last four addresses and counts in `Sources`.
+pub fn obtain(store: &Arc<Store>, quads: &[Quad]) -> Result<Arc<Block>, Error> {
+    let key = Hasher::new("panorama tables").add(quads).finish();
+    store.obtain(key, || {
+        let [width, height, ..] = quads[0];
+        let levels = width.max(height).next_power_of_two().ilog2().clamp(LEVELS[0], LEVELS[1]);
+        let side = 1 << levels;
+        let cells = light_by_cell(&quads[1..], [width as usize, height as usize], side);
+        let densities = first_node(levels);
+        let glow = densities + side * side / 4;
+        store.insert(Draft::records(key, glow + Glow::<Host>::QUADS as usize), |address, quads| {
+            let weights: Vec<f64> = cells.iter().map(|color| color.iter().sum()).collect();
+            let total = write_quarters(quads, &weights, levels, (0, 0), [0, 0]);
+            for (word, weight) in quads[densities..glow].as_flattened_mut().iter_mut().zip(weights) {
+                *word = tidy(if total > 0.0 { weight / total * (side * side) as f64 } else { 1.0 } as f32)
+                    .to_bits()
+                    .0;
+            }
+            put(&mut quads[glow..], glow_of(&cells, side));
+            [address, levels, address + densities as u32, address + glow as u32].map(Uint::<Host>)
+        })
+    })
+}
+
+fn first_node(level: u32) -> usize {
+    ((1 << (2 * level)) - 1) / 3
+}
+
+/// Each cell's mean radiance times its solid angle. The mean takes in every texel that the filter reaches there.
+fn light_by_cell(texels: &[Quad], [width, height]: [usize; 2], side: usize) -> Vec<[f64; 3]> {
+    // Counted from the texel before the first.
+    let reach = |cell: usize, length: usize| -> Range<usize> {
+        (2 * cell * length + side) / (2 * side)..(2 * (cell + 1) * length + side).div_ceil(2 * side) + 1
+    };
+    let cell = |index: usize| {
+        let (columns, rows) = (reach(index % side, width), reach(index / side, height));
+        let mut sum = [0.0; 3];
+        for row in rows.clone().map(|y| &texels[(y.max(1) - 1).min(height - 1) * width..][..width]) {
+            for texel in columns.clone().map(|x| row[(x + width - 1) % width]) {
+                sum = std::array::from_fn(|k| sum[k] + f64::from(f32::from_bits(texel[k])));
+            }
+        }
+        let sine = libm::sin(PI * ((index / side) as f64 + 0.5) / side as f64);
+        sum.map(|sum| {
+            sum / (columns.len() * rows.len()) as f64 * sine * (2.0 * PI * PI / (side * side) as f64)
+        })
+    };
+    (0..side * side).into_par_iter().with_min_len(side).map(cell).collect()
+}
+
+/// Writes a node of some level and those below it, and returns their weight.
+fn write_quarters(
+    quads: &mut [Quad],
+    weights: &[f64],
+    levels: u32,
+    (level, node): (u32, usize),
+    [x, y]: [usize; 2],
+) -> f64 {
+    if level == levels {
+        return weights[(y << levels) + x];
+    }
+    let [a, b, c, d] = [0, 1, 2, 3].map(|k| {
+        write_quarters(quads, weights, levels, (level + 1, 4 * node + 1 + k), [2 * x + k % 2, 2 * y + k / 2])
+    });
+    let chance = |first: f64, second: f64| {
+        tidy(if first + second > 0.0 { first / (first + second) } else { 0.5 } as f32)
+    };
+    put(&mut quads[node..], Quarters { upper: chance(a + b, c + d), left: [chance(a, b), chance(c, d)] });
+    a + b + c + d
+}
+
+/// Up to its second harmonic, a clamped cosine t is `3/32 + t/2 + 15/32 t²`.
+fn glow_of(cells: &[[f64; 3]], side: usize) -> Glow<Host> {
+    let mut sums = [[0.0; 3]; 9];
+    for (index, color) in cells.iter().enumerate() {
+        let place = [index % side, index / side].map(|k| Float::<Host>((k as f32 + 0.5) / side as f32));
+        for (k, term) in
+            Glow::terms(background::direction(place)).map(|term| f64::from(term.0)).into_iter().enumerate()
+        {
+            let factor = [term / 2.0, 3.0 / 32.0 + term * (15.0 / 32.0), term * (15.0 / 16.0)][k / 3];
+            sums[k] = std::array::from_fn(|channel| sums[k][channel] + color[channel] * factor / PI);
+        }
+    }
+    Glow { colors: sums.map(|sum| -> Vec3<Host> { tidy3(sum.map(|value| value as f32)) }) }
+}

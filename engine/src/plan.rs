@@ -1,0 +1,166 @@
+//! How a frame is divided to fit a device.
+
+use crate::{DeviceInfo, Error, Settings};
+use bitray_core::layout::{Buffer, MAX_QUADS, Quad};
+use bitray_core::transport::GROUP;
+use bitray_core::{Integrator, Outputs};
+use std::fmt;
+
+const QUAD_BYTES: u64 = size_of::<Quad>() as u64;
+
+/// The most memory that samples take unless the settings say otherwise, if that is under an eighth of the device's.
+const DEFAULT_BUDGET: u64 = 1 << 30;
+
+/// The most samples in one launch.
+const MAX_TILE: u64 = 1 << 25;
+
+/// How a renderer will make its next frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The backend and its device.
+    pub device: DeviceInfo,
+    /// The integrator.
+    pub integrator: Integrator,
+    /// The samples of colour that each pixel takes.
+    pub samples: u32,
+    /// The width and height at which those are traced.
+    pub traced_size: [u32; 2],
+    /// The cameras that are rendered together. If the device cannot hold all, the frame gathers in host memory.
+    pub cameras_per_part: u32,
+    /// The number of those parts.
+    pub parts: u32,
+    /// The most samples in a tile, or 0 without tiles. On a slow device tiles shrink, to keep each launch short.
+    pub tile_samples: u32,
+    /// The device memory for one part's outputs, in bytes.
+    pub output_bytes: u64,
+    /// Likewise for its film: the running means, and the pictures between them and the outputs.
+    pub film_bytes: u64,
+    /// Likewise for one tile's samples and waiting rays.
+    pub tile_bytes: u64,
+}
+
+impl Plan {
+    /// The plan for a device that has so many bytes in use, where each sample takes so many quads.
+    pub(crate) fn new(
+        settings: &Settings,
+        device: &DeviceInfo,
+        used: u64,
+        sample_quads: u32,
+    ) -> Result<Self, Error> {
+        let is_output = |(buffer, _): &(Buffer, u128)| matches!(buffer, Buffer::Output(_));
+        let bytes = |(_, words): (Buffer, u128)| words as u64 * 4;
+        let state: u64 = settings.buffer_words().filter(|buffer| !is_output(buffer)).map(bytes).sum();
+        let outputs: u64 =
+            Settings { cameras: 1, ..*settings }.buffer_words().filter(is_output).map(bytes).sum();
+        let layout = FilmLayout::new(settings, 1);
+        let (film, sample) = (layout.quads * QUAD_BYTES, u64::from(sample_quads) * QUAD_BYTES);
+
+        let most = u64::from(MAX_QUADS - (1 << 14)) * QUAD_BYTES;
+        let budget = settings
+            .memory_budget
+            .unwrap_or(DEFAULT_BUDGET.min(device.memory / 8))
+            .min(device.memory / 2)
+            .min(most);
+        let least = sample * u64::from(GROUP);
+        Error::require(
+            budget >= least,
+            "the memory budget",
+            format_args!("{budget} bytes"),
+            format_args!("{least} or more"),
+        )?;
+        let all_samples =
+            (layout.traced * u64::from(settings.cameras)).saturating_mul(settings.samples_per_pixel().into());
+        let tile_samples = budget.checked_div(sample).unwrap_or(0).min(all_samples).min(MAX_TILE);
+
+        let mut cameras_per_part = u64::from(settings.cameras);
+        if film > 0 {
+            // Drivers and other programs need some of the memory too.
+            let room =
+                (device.memory - device.memory / 8).saturating_sub(used + state + tile_samples * sample);
+            let fitting = (room / (film + outputs)).min(most / film);
+            let fewest = if settings.temporal { cameras_per_part } else { 1 };
+            if fitting < fewest {
+                return Err(Error::OutOfMemory {
+                    purpose: "the film",
+                    bytes: ((film + outputs) * fewest).into(),
+                });
+            }
+            cameras_per_part = cameras_per_part.min(fitting);
+        }
+        Ok(Self {
+            device: device.clone(),
+            integrator: settings.integrator,
+            samples: settings.samples_per_pixel(),
+            traced_size: layout.size,
+            cameras_per_part: cameras_per_part as u32,
+            parts: settings.cameras.div_ceil(cameras_per_part as u32),
+            tile_samples: tile_samples as u32,
+            output_bytes: outputs * cameras_per_part,
+            film_bytes: film * cameras_per_part,
+            tile_bytes: tile_samples * sample,
+        })
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self {
+            device, integrator, samples, traced_size: [width, height], cameras_per_part, parts, ..
+        } = self;
+        let mib = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+        writeln!(f, "backend:    {device}")?;
+        writeln!(f, "integrator: {integrator}")?;
+        writeln!(f, "samples:    {samples} for each pixel of {width}x{height}")?;
+        write!(f, "tiling:     {parts} x {cameras_per_part} cameras")?;
+        if self.tile_samples > 0 {
+            write!(f, ", in tiles of up to {} samples", self.tile_samples)?;
+        }
+        let [outputs, film, tile] = [self.output_bytes, self.film_bytes, self.tile_bytes].map(mib);
+        write!(
+            f,
+            "\nmemory:     {outputs:.1} MiB of outputs, {film:.1} MiB of film, {tile:.1} MiB for a tile"
+        )
+    }
+}
+
+/// The addresses of the film's planes, for some cameras.
+pub(crate) struct FilmLayout {
+    pub size: [u32; 2],
+    /// The length of a plane at that size, and at the outputs'.
+    pub traced: u64,
+    pub full: u64,
+    pub has_guides: bool,
+    /// The end of the planes that samples add to.
+    pub means: u64,
+    /// Each pair takes turns as a filter's source and target.
+    pub denoised: [u64; 2],
+    pub history: [u64; 2],
+    pub bloom: [u64; 2],
+    pub flow: u64,
+    pub quads: u64,
+}
+
+impl FilmLayout {
+    pub fn new(settings: &Settings, cameras: u32) -> Self {
+        let plane = |[width, height]: [u32; 2]| u64::from(cameras) * u64::from(width) * u64::from(height);
+        let size = [settings.width, settings.height].map(|side| side.div_ceil(settings.upscale));
+        let (traced, full) = (plane(size), plane([settings.width, settings.height]));
+        let has_guides = settings.denoise || settings.outputs.intersects(Outputs::GUIDES);
+        let planes = match settings.integrator {
+            _ if !settings.uses_film() || !settings.outputs.intersects(Outputs::SHADED) => 0,
+            Integrator::Direct => 1,
+            Integrator::Whitted | Integrator::Path => 2 + 2 * u64::from(has_guides),
+        };
+        let (means, mut end) = (planes * traced, planes * traced);
+        let mut take = |is_needed: bool, length: u64| {
+            let next = end + length * u64::from(is_needed && planes > 0);
+            std::mem::replace(&mut end, next)
+        };
+        let denoised = [(); 2].map(|()| take(settings.denoise, traced));
+        let history = [(); 2].map(|()| take(settings.temporal, full));
+        let bloom = [(); 2].map(|()| take(settings.bloom > 0.0, full));
+        let flow = take(settings.temporal, full);
+        Self { size, traced, full, has_guides, means, denoised, history, bloom, flow, quads: end }
+    }
+}

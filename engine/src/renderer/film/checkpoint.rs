@@ -1,0 +1,142 @@
+//! Saving a progressive render, and taking it up again on any backend. `docs/light-transport.md` gives the format.
+
+use super::Renderer;
+use crate::plan::FilmLayout;
+use crate::{Error, Plan, Settings};
+use bitray_core::PIXEL_VERSION;
+use bitray_core::layout::Buffer;
+use bytemuck::{Pod, Zeroable};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+const MAGIC: [u8; 8] = *b"\x89bitfilm";
+const FORMAT_VERSION: u32 = 1;
+
+/// The checksum covers every byte from here on.
+const CHECKED_FROM: usize = 16;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    magic: [u8; 8],
+    checksum: u64,
+    version: u32,
+    pixel_version: u32,
+    /// The width, the height and the number of cameras.
+    size: [u32; 3],
+    samples: u32,
+    fingerprint: u64,
+}
+
+impl Renderer {
+    /// The samples that a [progressive](Settings::progressive) renderer has so far, as bytes to save.
+    pub fn checkpoint(&mut self) -> Result<Vec<u8>, Error> {
+        let (plan, layout) = self.whole_film()?;
+        let (samples, words) = (self.accumulated_samples(), layout.means as usize * 4);
+        if samples == 0 {
+            return Err(Error::Unsupported(
+                "there are no samples to save; render first, and set nothing after that",
+            ));
+        }
+        let Settings { width, height, cameras, .. } = self.settings;
+        let header = Header {
+            magic: MAGIC,
+            checksum: 0,
+            version: FORMAT_VERSION,
+            pixel_version: PIXEL_VERSION,
+            size: [width, height, cameras],
+            samples,
+            fingerprint: self.fingerprint(&plan, &layout)?,
+        };
+        self.queue.download(Buffer::Film, words)?;
+        let film = bytemuck::cast_slice(&self.queue.downloaded(Buffer::Film)[..words]);
+        let mut bytes = [bytemuck::bytes_of(&header), film].concat();
+        let checksum = xxh3_64(&bytes[CHECKED_FROM..]);
+        bytes[MAGIC.len()..CHECKED_FROM].copy_from_slice(&checksum.to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// Takes up a [checkpoint](Self::checkpoint) from any backend, and launches its frame. Later frames add to it.
+    ///
+    /// Set everything as it was first. A checkpoint of another world, camera or seed is refused.
+    pub fn resume(&mut self, checkpoint: &[u8]) -> Result<(), Error> {
+        let (plan, layout) = self.whole_film()?;
+        let (header, film) = open(checkpoint).map_err(Error::Checkpoint)?;
+        let Settings { width, height, cameras, .. } = self.settings;
+        if header.size != [width, height, cameras] {
+            return Err(Error::Checkpoint("it has another size or number of cameras"));
+        }
+        let lacks_guides = Error::Checkpoint("it has no albedo and normals, which these settings need");
+        let film: Vec<u32> =
+            bytemuck::pod_collect_to_vec(film.get(..layout.means as usize * 16).ok_or(lacks_guides)?);
+        let counts = film
+            .chunks_exact(4)
+            .skip(layout.traced as usize)
+            .take(layout.traced as usize)
+            .map(|texel| texel[3]);
+        let is_sound =
+            |&word: &u32| f32::from_bits(word).abs() < 1e32 && !f32::from_bits(word).is_subnormal();
+        if !film.iter().all(is_sound)
+            || !counts.into_iter().all(|count| f32::from_bits(count) == header.samples as f32)
+        {
+            return Err(Error::Checkpoint("its pixels are not those of any render"));
+        }
+        if header.fingerprint != self.fingerprint(&plan, &layout)? {
+            return Err(Error::Checkpoint(
+                "it was rendered with another scene, other cameras, another seed or other settings",
+            ));
+        }
+        self.queue.reserve(Buffer::Film, layout.quads as usize * 4)?;
+        self.queue.write(Buffer::Film, 0, &film)?;
+        (self.film.samples, self.rigs.is_edited) = (header.samples, false);
+        self.launch_samples(0)
+    }
+
+    fn whole_film(&self) -> Result<(Plan, FilmLayout), Error> {
+        let (plan, layout) = (self.plan()?, FilmLayout::new(&self.settings, self.settings.cameras));
+        if !self.settings.progressive || layout.means == 0 {
+            Err(Error::Unsupported("checkpoints need a progressive renderer with colour"))
+        } else if plan.parts > 1 {
+            Err(Error::Unsupported("checkpoints need a batch that fits the device whole; use fewer cameras"))
+        } else {
+            Ok((plan, layout))
+        }
+    }
+
+    /// A hash of each pixel's first sample. It tells worlds apart without reading them back from the device.
+    fn fingerprint(&mut self, plan: &Plan, layout: &FilmLayout) -> Result<u64, Error> {
+        self.prepare()?;
+        self.upload_sensors()?;
+        let (job, mut hasher) = (self.job(layout, 0), Xxh3::new());
+        let [low, high] = self.parameters().seed.map(|word| word.0);
+        hasher.update(bytemuck::bytes_of(&[
+            job.max_bounces.0,
+            job.clamp.0.to_bits(),
+            low,
+            high,
+            self.sensors.frame,
+        ]));
+        self.trace_tiles(plan, layout.has_guides, job, 0..1, |renderer, tile| {
+            let words = tile.pixels.0 as usize * 4;
+            renderer.queue.download(Buffer::Samples, words)?;
+            hasher.update(bytemuck::cast_slice(&renderer.queue.downloaded(Buffer::Samples)[..words]));
+            Ok(())
+        })?;
+        Ok(hasher.digest())
+    }
+}
+
+/// A checkpoint's header and its planes.
+fn open(bytes: &[u8]) -> Result<(Header, &[u8]), &'static str> {
+    let parts = bytes.split_at_checked(size_of::<Header>()).filter(|_| bytes.starts_with(&MAGIC));
+    let (header, film) = parts.ok_or("it is not a checkpoint")?;
+    let header: Header = bytemuck::pod_read_unaligned(header);
+    if header.version != FORMAT_VERSION || header.pixel_version != PIXEL_VERSION {
+        Err("a later release wrote it; upgrade")
+    } else if header.checksum != xxh3_64(&bytes[CHECKED_FROM..])
+        || !(1..=Settings::MAX_SAMPLES).contains(&header.samples)
+    {
+        Err("it is damaged or cut short")
+    } else {
+        Ok((header, film))
+    }
+}
