@@ -118,6 +118,34 @@ pub struct Ray<L: Lanes> {
     along_y: Mask<L>,
 }
 
+/// A ray whose axes are in the order that puts its longest last, for walks that can read triangles in that order.
+#[derive(Clone, Copy, State)]
+pub struct Shear<L: Lanes> {
+    origin: Vec3<L>,
+    slopes: [Float<L>; 2],
+}
+
+#[lanes]
+impl<L: Lanes> Shear<L> {
+    /// [`Crossing::is_inside`], for a triangle whose axes are in that order too.
+    pub fn is_inside(&self, triangle: Triangle<L>) -> Mask<L> {
+        surround(shear(triangle.relative_to(self.origin), self.slopes).1)
+    }
+}
+
+/// A triangle in the frame where a ray from the origin is the z axis, and its edge functions.
+#[lanes]
+fn shear<L: Lanes>(triangle: Triangle<L>, [across, down]: [Float<L>; 2]) -> (Triangle<L>, Vec3<L>) {
+    let sheared @ Triangle { a, b, c } =
+        triangle.map(|p| Vec3::new(p.x - across * p.z, p.y - down * p.z, p.z));
+    (sheared, Vec3::new(c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x))
+}
+
+#[lanes]
+fn surround<L: Lanes>(edges: Vec3<L>) -> Mask<L> {
+    edges.least().ge(0.0) ^ edges.greatest().le(0.0)
+}
+
 /// A triangle as a ray sees it.
 #[derive(Clone, Copy)]
 pub struct Crossing<L: Lanes> {
@@ -158,13 +186,15 @@ impl<L: Lanes> Ray<L> {
     /// The first step of the test, on a world-space triangle.
     pub fn cross(&self, triangle: Triangle<L>) -> Crossing<L> {
         let relative = triangle.relative_to(self.origin);
-        let sheared = relative.map(|corner| {
-            let p = self.longest_last(corner);
-            Vec3::new(p.x - self.shear.x * p.z, p.y - self.shear.y * p.z, p.z)
-        });
-        let Triangle { a, b, c } = sheared;
-        let edges = Vec3::new(c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x);
+        let (sheared, edges) =
+            shear(relative.map(|corner| self.longest_last(corner)), [self.shear.x, self.shear.y]);
         Crossing { relative, sheared, edges }
+    }
+
+    /// What that step needs of it, and which of the world's axes comes first when its longest comes last.
+    pub fn shear(&self) -> (Shear<L>, Uint<L>) {
+        let first_axis = self.along_x.select(Uint::from(1), self.along_y.select(Uint::from(2), 0));
+        (Shear { origin: self.longest_last(self.origin), slopes: [self.shear.x, self.shear.y] }, first_axis)
     }
 
     /// The second step, where the crossing [is inside](Crossing::is_inside): whether it is a hit, and its t.
@@ -198,7 +228,7 @@ impl<L: Lanes> Crossing<L> {
     ///
     /// Neighbours compute a shared edge from the same numbers, so no ray slips between them.
     pub fn is_inside(&self) -> Mask<L> {
-        self.edges.least().ge(0.0) ^ self.edges.greatest().le(0.0)
+        surround(self.edges)
     }
 
     /// Whether the ray meets an edge or a corner, and so passes the test on the neighbours too.

@@ -4,7 +4,7 @@ use crate::packet::WideTracer;
 use crate::simd::{LANE_INDICES, Rows, Vector, WIDTH, first};
 use crate::tile::{Area, BLOCKS, SIDE, Tile, TileMemory};
 use crate::tree::Trees;
-use crate::walk::{Entry, Geometry, STACK_ENTRIES};
+use crate::walk::{Agendas, Entry, Geometry, STACK_ENTRIES};
 use bitray_core::bvh::Walker;
 use bitray_core::kernel::{self, Cast, Context, Film, FirstHit, Image, Kernel, Parameters, Pixel};
 use bitray_core::lanes::{Host, Ieee, Scalar, State, Uint, lanes};
@@ -24,6 +24,7 @@ struct Scratch {
     tile: Box<TileMemory>,
     films: Vec<Rows<{ Film::<Host>::WORDS }>>,
     stack: Vec<Cell<Entry>>,
+    agendas: Box<Agendas>,
 }
 
 thread_local! {
@@ -31,6 +32,7 @@ thread_local! {
         tile: Box::default(),
         films: vec![Default::default(); BLOCKS],
         stack: vec![Cell::default(); STACK_ENTRIES],
+        agendas: Box::default(),
     });
 }
 
@@ -89,7 +91,7 @@ pub fn run<L: Vector>(
             l,
             kernel,
             job_indices(kernel, parameters, job),
-            &WideTracer { trees, stack: &scratch.stack },
+            &WideTracer { trees, agendas: &scratch.agendas, stack: &scratch.stack },
         ),
     });
 }
@@ -133,8 +135,10 @@ fn render_tile<L: Vector>(
         if L::bits(any_pixel.wants(l, &context.parameters, image.outputs)) == 0 {
             return;
         }
-        let (tracer, samples) =
-            (WideTracer { trees, stack: &scratch.stack }, first(image.sample_count(&context.parameters)));
+        let (tracer, samples) = (
+            WideTracer { trees, agendas: &scratch.agendas, stack: &scratch.stack },
+            first(image.sample_count(&context.parameters)),
+        );
 
         let has_lens =
             L::bits(Optics::new(&context, &context.parameters.view(l, 0.into(), camera)).is_pinhole(l)) == 0;
@@ -148,7 +152,8 @@ fn render_tile<L: Vector>(
         }
         for index in 0..samples {
             let sample = image.sample(l, &context, &any_pixel, index.into());
-            let geometry = Geometry { context: &context, world: &sample.view.world, trees };
+            let geometry =
+                Geometry { context: &context, world: &sample.view.world, trees, agendas: &scratch.agendas };
             let tile = Tile::walk(l, geometry, &sample, area, &mut scratch.tile, &scratch.stack);
             for block in area.blocks() {
                 let (place, exists) = area.pixels(block);

@@ -6,6 +6,7 @@
 mod instructions;
 mod kernels;
 mod packet;
+mod relay;
 mod share;
 mod simd;
 mod tile;

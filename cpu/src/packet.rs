@@ -4,9 +4,9 @@
 //! and rays that part ways lose nothing.
 
 use crate::simd::{Rows, Vector, broadcast, set_bits};
-use crate::tree::Trees;
-use crate::walk::{Entry, Geometry, Site, Stack, Verdict, Visitor};
-use bitray_core::bvh::{Bounds, Leaf, Slabs};
+use crate::tree::{Trees, WideTree};
+use crate::walk::{Agendas, Entry, Geometry, Site, Stack, Verdict, Visitor};
+use bitray_core::bvh::{Bounds, BoxTransform, Leaf, Slabs};
 use bitray_core::camera::World;
 use bitray_core::hit::{Hit, Ray, Triangle};
 use bitray_core::kernel::Context;
@@ -16,6 +16,7 @@ use bitray_core::trace::{Query, Stop, Tracer};
 /// The [`Tracer`] of the CPU.
 pub struct WideTracer<'a> {
     pub trees: &'a Trees,
+    pub agendas: &'a Agendas,
     pub stack: &'a Stack,
 }
 
@@ -33,7 +34,7 @@ impl<L: Vector> Tracer<L> for WideTracer<'_> {
                     alike = alike & worlds.moment.eq(world.moment) & worlds.overlays.eq(world.overlays);
                 }
                 let rays = waiting & L::bits(alike);
-                let geometry = Geometry { context, world: &world, trees: self.trees };
+                let geometry = Geometry { context, world: &world, trees: self.trees, agendas: self.agendas };
                 let mut packet = Packet::new(geometry, query, stop, rays, hits, query.far);
                 geometry.walk(l.all(), &mut packet, self.stack);
                 let is_opaque = packet.limits.lt(0.0) & (stop == Stop::AnyOpaque);
@@ -50,16 +51,16 @@ impl<L: Vector> Tracer<L> for WideTracer<'_> {
 /// Rays in one world, and the best hit that each has found.
 pub struct Packet<'a, L: Vector> {
     geometry: Geometry<'a, L>,
-    query: &'a Query<L>,
+    pub query: &'a Query<L>,
     stop: Stop,
-    slabs: Rows<{ Slabs::<Host>::WORDS }>,
+    pub slabs: Rows<{ Slabs::<Host>::WORDS }>,
     rays: Rows<{ Ray::<Host>::WORDS }>,
     /// The bits of all its rays, and of those that reached the entry being visited.
     all: u32,
     current: u32,
     pub best: Hit<L>,
     /// Boxes that start beyond this cannot matter to a ray; it is negative once nothing can.
-    limits: Float<L>,
+    pub limits: Float<L>,
 }
 
 #[lanes]
@@ -87,9 +88,9 @@ impl<'a, L: Vector> Packet<'a, L> {
     }
 
     /// Gives each ray the whole test on one triangle of a leaf.
-    fn test(&mut self, l: L, site: Site<L>, records: Uint<L>) {
+    pub fn test(&mut self, l: L, placement: Option<&(u32, BoxTransform<L>)>, records: Uint<L>) {
         let mut leaf = l.gather_leaves(records);
-        if let Some(&(id, ref boxes)) = site.placement {
+        if let Some(&(id, ref boxes)) = placement {
             leaf = Leaf { corners: leaf.corners.to_world(boxes.transform), instance: id.into(), ..leaf };
         }
         let Geometry { context, world, .. } = self.geometry;
@@ -104,6 +105,13 @@ impl<'a, L: Vector> Packet<'a, L> {
 impl<L: Vector> Visitor<L> for Packet<'_, L> {
     fn restart(&mut self) {
         self.current = self.all & L::bits(self.limits.ge(0.0));
+    }
+
+    fn needs_walk(&mut self, l: L, tree: &WideTree) -> bool {
+        self.restart();
+        let agendas = self.geometry.agendas;
+        self.current = l.outlined(|l| self.relay(l, tree, self.current, &mut agendas.borrow_mut()));
+        self.current != 0
     }
 
     /// It notes for each box the least t at which a ray enters it, and the bits of the rays that do.
@@ -140,7 +148,7 @@ impl<L: Vector> Visitor<L> for Packet<'_, L> {
             |l, crossed| {
                 self.test(
                     l,
-                    site,
+                    site.placement,
                     crossed.trailing_zeros() * Leaf::<L>::QUADS + site.tree.first_record(entry.link),
                 );
                 crossed & (crossed - 1)

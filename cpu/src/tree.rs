@@ -80,10 +80,16 @@ impl WideTree {
 
     /// A leaf's triangles, and the bits of the lanes that hold one.
     pub fn leaf<L: Vector>(&self, link: Link) -> (Triangle<L>, u32) {
+        self.turned_leaf(link, 0)
+    }
+
+    /// The same, with the axes taken in turn from one of them on.
+    pub fn turned_leaf<L: Vector>(&self, link: Link, first_axis: usize) -> (Triangle<L>, u32) {
         let (corners, count) = (self.leaf_corners(link), triangles(link).len());
-        let run =
-            |k: usize| L::floats(corners[k * count..].first_chunk().expect("runs are followed by enough"));
-        let [a, b, c] = each([0, 3, 6], |k| Vec3::new(run(k), run(k + 1), run(k + 2)));
+        let [x, y, z] = [[0, 1, 2], [1, 2, 0], [2, 0, 1], [0; 3]][first_axis % 4];
+        // SAFETY: `k` is 8 at most, and the corners hold eight runs and a vector.
+        let run = |k: usize| L::floats(unsafe { &*corners.as_ptr().add(k * count).cast() });
+        let [a, b, c] = each([0, 3, 6], |k| Vec3::new(run(k + x), run(k + y), run(k + z)));
         (Triangle { a, b, c }, (1 << count) - 1)
     }
 

@@ -1,5 +1,6 @@
 //! The order in which a tile or a packet of rays visits a world's wide trees: nearest first, with boxes in the lanes.
 
+use crate::relay::Agenda;
 use crate::simd::{LANE_INDICES, Vector, WIDTH, first, set_bits};
 use crate::tree::{Link, Trees, WideTree};
 use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, MAX_DEPTH};
@@ -9,7 +10,7 @@ use bitray_core::kernel::Context;
 use bitray_core::lanes::{Float, Mask, Uint, lanes};
 use bitray_core::layout::{Buffer, GROUP_SLOTS, Group, Instance};
 use bitray_core::surface::load_instance;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 /// Room for three walks within one another: instances, a mesh, and some pixels' rays in a tile.
 pub const STACK_ENTRIES: usize = 3 * (MAX_DEPTH + 1) * WIDTH;
@@ -22,6 +23,9 @@ pub struct Entry {
 }
 
 pub type Stack = [Cell<Entry>];
+
+/// Working memory for a [relay](crate::relay).
+pub type Agendas = RefCell<[Agenda; WIDTH]>;
 
 /// What a visitor makes of the boxes in the lanes.
 pub struct Verdict<L: Vector> {
@@ -38,6 +42,7 @@ pub struct Geometry<'a, L: Vector> {
     pub context: &'a Context<L>,
     pub world: &'a World<L>,
     pub trees: &'a Trees,
+    pub agendas: &'a Agendas,
 }
 
 /// A tree, and where it stands if that is not the world's frame.
@@ -52,6 +57,11 @@ pub struct Site<'a, L: Vector> {
 pub trait Visitor<L: Vector> {
     /// Learns that the next boxes hang from no entry.
     fn restart(&mut self) {}
+
+    /// Learns that a tree of world-space triangles comes next, and says whether it still needs that walked.
+    fn needs_walk(&mut self, _: L, _: &WideTree) -> bool {
+        true
+    }
 
     /// Judges world-space boxes.
     fn judge(&self, bounds: Bounds<L>) -> Verdict<L>;
@@ -81,14 +91,10 @@ impl<L: Vector> Geometry<'_, L> {
         }
         let (flattened, instanced) = (first(self.world.scene.flattened), first(self.world.scene.instanced));
         if flattened != END {
-            visitor.restart();
-            self.descend(
-                l,
-                visitor,
-                Site { tree: &self.trees[&(flattened & !LEAF)], placement: None },
-                0,
-                stack,
-            );
+            let tree = &self.trees[&(flattened & !LEAF)];
+            if visitor.needs_walk(l, tree) {
+                self.descend(l, visitor, Site { tree, placement: None }, 0, stack);
+            }
         }
         visitor.restart();
         match instanced {

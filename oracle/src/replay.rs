@@ -52,7 +52,7 @@ enum Command {
     Reserve(Buffer, usize),
     Write(Buffer, usize, Vec<u32>),
     Copy(Buffer, Range<usize>, usize),
-    Launch(Kernel, [u32; MAX_WORDS]),
+    Launch(Box<(Kernel, [u32; MAX_WORDS])>),
     Download(Buffer, usize),
 }
 
@@ -80,7 +80,7 @@ async fn give(queue: &mut dyn Queue, command: &Command) -> Result<(), Error> {
         Command::Reserve(buffer, words) => queue.reserve(buffer, words),
         Command::Write(buffer, offset, ref words) => queue.write(buffer, offset, words),
         Command::Copy(buffer, ref source, target) => queue.copy_within(buffer, source.clone(), target),
-        Command::Launch(kernel, words) => queue.launch(kernel, &Parameters::from_words(&words.map(Uint))),
+        Command::Launch(ref launch) => queue.launch(launch.0, &Parameters::from_words(&launch.1.map(Uint))),
         Command::Download(buffer, words) => queue.download_async(&[(buffer, words)]).await,
     }
 }
@@ -154,7 +154,7 @@ impl Queue for StandInQueue {
     }
 
     fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
-        self.note(Command::Launch(kernel, parameters.words()))
+        self.note(Command::Launch(Box::new((kernel, parameters.words()))))
     }
 
     fn sync(&mut self) -> Result<(), Error> {

@@ -77,6 +77,7 @@ pub trait Vector: Lanes {
     fn prefetch_record(self, at: u32);
     /// The least of all lanes.
     fn least(values: Float<Self>) -> f32;
+    fn least_uint(values: Uint<Self>) -> u32;
     /// The values in the lanes of a mask, moved to the front.
     fn compress(values: Uint<Self>, mask: Mask<Self>) -> Uint<Self>;
 }

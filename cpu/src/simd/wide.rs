@@ -212,6 +212,10 @@ impl<S: Isa> Vector for Wide<'_, S> {
         values.0.reduce_min()
     }
 
+    fn least_uint(values: Uint<Self>) -> u32 {
+        values.0.reduce_min()
+    }
+
     fn compress(values: Uint<Self>, mask: Mask<Self>) -> Uint<Self> {
         Uint(values.0.compress(mask.0))
     }

@@ -111,9 +111,9 @@ impl<L: Vector> Tile<'_, L> {
                 // A candidate that failed, or lay farther than it seemed, may have hidden the true hit.
                 let misled = has_candidate & (hit.t * L::floats(&memory.horizons[block].0)).ge(1.0);
                 let hit = l.when(misled, hit, |l| {
-                    let (Geometry { context, world, trees }, query) =
+                    let (Geometry { context, world, trees, agendas }, query) =
                         (self.geometry, self.query(self.area.pixels(block).0));
-                    WideTracer { trees, stack }.trace(l, context, world, &query, Stop::Nearest)
+                    WideTracer { trees, agendas, stack }.trace(l, context, world, &query, Stop::Nearest)
                 });
                 (self.memory.exact[block], self.memory.has_exact[block]) = (Rows::new(hit), true);
             }
