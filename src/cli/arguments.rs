@@ -1,5 +1,6 @@
 //! The command line.
 
+use super::light::LightArguments;
 use super::sensor::SensorArguments;
 use anyhow::{Context, Result};
 use bitray::xyz::Xyz;
@@ -79,6 +80,8 @@ pub struct JobArguments {
     pub cameras: CameraArguments,
     #[command(flatten, next_help_heading = "Images")]
     pub images: ImageArguments,
+    #[command(flatten, next_help_heading = "Light")]
+    pub light: LightArguments,
     #[command(flatten, next_help_heading = "Sensors")]
     pub sensor: SensorArguments,
     #[command(flatten, next_help_heading = "Device")]
@@ -90,7 +93,7 @@ pub struct SceneArguments {
     /// A glTF, OBJ, STL, PLY, Collada, URDF or .bitray file [default: the built-in house]
     #[arg(value_name = "SCENE")]
     pub path: Option<PathBuf>,
-    /// Chooses the built-in house, the default cameras and the noise
+    /// Chooses the built-in house, the default cameras, the noise and the paths
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
 }
@@ -127,12 +130,12 @@ pub struct ImageArguments {
     pub size: Option<[u32; 2]>,
     #[arg(long, value_name = "A,B", value_delimiter = ',', help = outputs_help())]
     pub outputs: Vec<Output>,
-    /// low, medium, high or veryhigh
-    #[arg(long, value_name = "F", default_value = "medium")]
-    pub fidelity: Fidelity,
-    /// Anti-alias colour on an N x N grid
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = within(1, Settings::MAX_ANTI_ALIASING))]
-    pub aa: u32,
+    /// low, medium, high or veryhigh [default: medium]
+    #[arg(long, value_name = "F")]
+    pub fidelity: Option<Fidelity>,
+    /// Anti-alias colour on an N x N grid [default: 1]
+    #[arg(long, value_name = "N", value_parser = within(1, Settings::MAX_ANTI_ALIASING))]
+    pub aa: Option<u32>,
     /// Blur colour with N samples between shutter open and close
     #[arg(long, value_name = "N", value_parser = within(1, Settings::MAX_BLUR))]
     pub blur: Option<u32>,
@@ -198,7 +201,7 @@ fn outputs_help() -> String {
     format!("Any of {names} [default: rgb,depth, and the flow outputs with --previous-cameras]")
 }
 
-fn within(least: u32, most: u32) -> RangedI64ValueParser<u32> {
+pub fn within(least: u32, most: u32) -> RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(i64::from(least)..=i64::from(most))
 }
 

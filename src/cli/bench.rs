@@ -5,8 +5,10 @@ use super::arms::Arms;
 use super::job::{Defaults, Job};
 use super::{manifest, terminal};
 use anyhow::Result;
-use bitray::{Error, Outputs, Settings};
+use bitray::{Error, Integrator, Outputs, Renderer, Settings};
 use serde_json::json;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const DEFAULTS: Defaults = Defaults { size: [64, 64], cameras: 256 };
@@ -23,19 +25,42 @@ pub fn run(arguments: &BenchArguments) -> Result<()> {
     arms.iter().try_for_each(|arms| arms.spawn(&mut renderer))?;
 
     let mut step = 0;
-    let mut frame = || {
+    let mut frame = |renderer: &mut Renderer| {
         step += 1;
         renderer.set_cameras(job.motion(0..job.cameras.len()))?;
-        arms.iter().try_for_each(|arms| arms.pose(&mut renderer, step))?;
+        arms.iter().try_for_each(|arms| arms.pose(renderer, step))?;
         renderer.launch()?;
         renderer.sync()
     };
-    frame()?;
-    Timing::of(&mut frame, arguments.seconds.mul_f64(WARM_UP))?;
+    warm_up(&mut renderer, &mut frame, arguments.seconds.mul_f64(WARM_UP))?;
     progress.set_message("timing");
-    let timing = Timing::of(&mut frame, arguments.seconds)?;
+    let timing = Timing::of(&mut || frame(&mut renderer), arguments.seconds)?;
     drop(progress);
     report(&job, arguments, &timing, arms.map(|arms| arms.coverage))
+}
+
+/// Builds the kernels with a frame of one path a pixel, and then runs whole frames for some time. The tracers are
+/// stopped there, so that a long frame is rendered only once.
+fn warm_up(
+    renderer: &mut Renderer,
+    frame: &mut impl FnMut(&mut Renderer) -> Result<(), Error>,
+    time: Duration,
+) -> Result<(), Error> {
+    let samples = renderer.settings().samples;
+    renderer.set_samples(1)?;
+    frame(renderer)?;
+    renderer.set_samples(samples)?;
+
+    let (start, is_over) = (Instant::now(), Arc::new(AtomicBool::new(false)));
+    renderer.cancel_on(is_over.clone());
+    renderer.on_progress(move |_| is_over.store(start.elapsed() >= time, Relaxed));
+    let outcome = Timing::of(&mut || frame(renderer), time);
+    renderer.cancel_on(Arc::default());
+    renderer.on_progress(|_| ());
+    match outcome {
+        Ok(_) | Err(Error::Cancelled) => renderer.sync(),
+        Err(error) => Err(error),
+    }
 }
 
 struct Timing {
@@ -62,12 +87,24 @@ fn rays(settings: &Settings) -> f64 {
         * f64::from(if has_image { settings.width * settings.height } else { settings.probes })
 }
 
+/// The samples of colour that a frame traces.
+fn samples(settings: &Settings) -> f64 {
+    let [width, height] = [settings.width, settings.height].map(|side| side.div_ceil(settings.upscale));
+    let has_color = settings.outputs.intersects(Outputs::SHADED);
+    [has_color.into(), settings.cameras, width, height, settings.samples_per_pixel()]
+        .map(f64::from)
+        .iter()
+        .product()
+}
+
 fn report(job: &Job, arguments: &BenchArguments, timing: &Timing, coverage: Option<f32>) -> Result<()> {
     let frames_per_s = timing.frames as f64 / timing.seconds;
     let (mrays_per_s, build_s) = (frames_per_s * rays(&job.settings) / 1e6, job.build_time.as_secs_f64());
+    let msamples_per_s = frames_per_s * samples(&job.settings) / 1e6;
     if arguments.json {
         return terminal::say(json!({
             "mrays_per_s": mrays_per_s,
+            "msamples_per_s": msamples_per_s,
             "frames_per_s": frames_per_s,
             "backend": job.device.info().backend,
             "device": job.device.info().name,
@@ -90,8 +127,12 @@ fn report(job: &Job, arguments: &BenchArguments, timing: &Timing, coverage: Opti
     if let Some(coverage) = coverage {
         terminal::say(format_args!("Overlays cover {:.1}% of the pixels.", 100.0 * coverage))?;
     }
+    let rate = match job.settings.integrator {
+        Integrator::Direct => format!("{mrays_per_s:.2} Mrays/s, {frames_per_s:.2} frames/s"),
+        _ => format!("{msamples_per_s:.2} Msamples/s, {:.4} s a frame", frames_per_s.recip()),
+    };
     terminal::say(format_args!(
-        "{mrays_per_s:.2} Mrays/s, {frames_per_s:.2} frames/s over {}; built in {build_s:.3} s",
+        "{rate} over {}; built in {build_s:.3} s",
         terminal::count(timing.frames, "frame")
     ))
 }

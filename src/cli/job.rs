@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use bitray::backend::host;
 use bitray::xyz::{self, Xyz};
 use bitray::{
-    Camera, Device, Error, Framing, Lens, Motion, Noise, Outline, Output, Outputs, Pose, Renderer,
+    Camera, Device, Error, Focus, Framing, Lens, Motion, Noise, Outline, Output, Outputs, Pose, Renderer,
     SceneHandle, Settings,
 };
 use std::ops::Range;
@@ -33,6 +33,7 @@ pub struct Job {
     pub build_time: Duration,
     pub settings: Settings,
     pub exposure: f32,
+    focus: Focus,
     lens: Lens,
     noise: Noise,
     seed: u64,
@@ -88,6 +89,7 @@ impl Job {
             build_time,
             settings,
             exposure: images.exposure,
+            focus: arguments.light.focus(),
             lens,
             noise: sensor.noise(),
             seed: arguments.scene.seed,
@@ -104,6 +106,7 @@ impl Job {
         for camera in 0..settings.cameras {
             renderer.set_exposure(camera, self.exposure)?;
             renderer.set_lens(camera, &self.lens)?;
+            renderer.set_focus(camera, self.focus)?;
             renderer.set_noise(camera, self.noise)?;
         }
         renderer.set_seed(self.seed);
@@ -161,21 +164,24 @@ fn settings(arguments: &JobArguments, defaults: &Defaults, cameras: u32) -> Resu
         "--lens {} has no use for --fov",
         sensor.lens.text
     );
-    Ok(Settings {
+    let settings = Settings {
         width,
         height,
         cameras,
         outputs: outputs.union(when(images.probes.is_some(), Outputs::PROBES)),
-        fidelity: images.fidelity,
+        fidelity: images.fidelity.unwrap_or(Settings::default().fidelity),
         near: images.near,
         far: images.far,
         alpha_masks: !images.no_alpha_masks,
-        anti_aliasing: images.aa,
+        anti_aliasing: images.aa.unwrap_or(1),
         blur,
         rolling_shutter,
         probes: images.probes.unwrap_or(0),
         ..Settings::default()
-    })
+    };
+    let settings = arguments.light.apply(settings, images)?;
+    settings.validate()?;
+    Ok(settings)
 }
 
 /// Rendering in parts would otherwise fill the disk with arrays that nothing here could hold.

@@ -5,7 +5,7 @@ use super::folder::Hashes;
 use super::job::Job;
 use super::sensor::lines_name;
 use anyhow::{Context, Result};
-use bitray::{Element, Noise, Output, PIXEL_VERSION, RollingShutter, Settings};
+use bitray::{Element, Noise, Output, PIXEL_VERSION, Preset, RollingShutter, Settings};
 use serde_json::{Map, Value, json};
 use std::io::ErrorKind;
 use std::path::Path;
@@ -70,6 +70,20 @@ pub fn settings(job: &Job, arguments: &JobArguments) -> Value {
         "height": height,
         "cameras": cameras,
         "outputs": outputs.iter().map(Output::name).collect::<Value>(),
+        "integrator": job.settings.integrator.name(),
+        "preset": arguments.light.preset.map(Preset::name),
+        "spp": job.settings.samples_per_pixel(),
+        "max_bounces": job.settings.max_bounces,
+        "clamp": job.settings.clamp,
+        "denoise": if job.settings.denoise { "atrous" } else { "none" },
+        "temporal": job.settings.temporal,
+        "upscale": job.settings.upscale,
+        "tone_mapping": job.settings.tone_mapping.name(),
+        "bloom": job.settings.bloom,
+        "transparent": job.settings.transparent_background,
+        "aperture": arguments.light.focus().aperture,
+        "focus_distance": arguments.light.focus().distance,
+        "memory_budget": job.settings.memory_budget,
         "fidelity": fidelity.name(),
         "near": near,
         "far": far,

@@ -7,6 +7,7 @@ mod folder;
 mod inspect;
 mod job;
 mod lens;
+mod light;
 mod manifest;
 mod npy;
 mod pack;
