@@ -33,11 +33,30 @@ fn stray_values_are_clamped_but_nan_and_bombs_are_errors() {
 }
 
 #[test]
-fn a_compression_that_varies_by_platform_is_refused() {
-    const FIELD: &[u8] = b"compression\0compression\0\x01\0\0\0";
-    const DWAA: u8 = 8;
+fn a_radiance_file_may_call_itself_rgbe() {
+    let panorama = Panorama::from_bytes(b"#?RGBE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x80\x40\x20\x81");
+    assert_eq!(panorama.unwrap().texels, [[1.0, 0.5, 0.25]]);
+}
+
+/// Why an EXR is refused once the attribute of this name and type starts with `value`.
+fn refusal(attribute: &[u8], value: &[u8]) -> String {
     let mut bytes = encode([[1.0; 3]; 2], ImageFormat::OpenExr);
-    let place = bytes.windows(FIELD.len()).position(|window| window == FIELD).unwrap() + FIELD.len();
-    bytes[place] = DWAA;
-    assert!(Panorama::from_bytes(&bytes).unwrap_err().to_string().contains("save it with PIZ"));
+    let start = bytes.windows(attribute.len()).position(|window| window == attribute).unwrap();
+    bytes[start + attribute.len() + size_of::<u32>()..][..value.len()].copy_from_slice(value);
+    Panorama::from_bytes(&bytes).unwrap_err().to_string()
+}
+
+#[test]
+fn a_compression_that_varies_by_platform_is_refused() {
+    const DWAA: u8 = 8;
+    assert!(refusal(b"compression\0compression\0", &[DWAA]).contains("save it with PIZ"));
+}
+
+#[test]
+fn a_bomb_cannot_hide_behind_a_small_display_window() {
+    for (last, reason) in [([1 << 28, 1], "from 1 to 32768"), ([32_000; 2], "pass the limit")] {
+        let error =
+            refusal(b"dataWindow\0box2i\0", [0, 0, last[0], last[1]].map(i32::to_le_bytes).as_flattened());
+        assert!(error.contains("its data window") && error.contains(reason), "{error}");
+    }
 }

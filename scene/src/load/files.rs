@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 const MAX_FILE_BYTES: u64 = u32::MAX as u64;
+/// How the stand-in begins that a clone holds until Git LFS has fetched the file.
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 /// The files of one load, and the memory that they entitle it to.
 pub(super) struct Files<'a> {
@@ -56,6 +58,9 @@ impl<'a> Files<'a> {
         let mut bytes = Vec::with_capacity(self.budget.spend(length, 1)?);
         // Kernel files claim to be empty, and some never end.
         File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).map_err(unreadable)?;
+        if bytes.starts_with(LFS_POINTER) {
+            return Err("is only a Git LFS pointer; run `git lfs pull`".into());
+        }
         Ok(bytes)
     }
 

@@ -3,7 +3,7 @@
 use super::files::Files;
 use super::{Loaded, gltf};
 #[cfg(feature = "robots")]
-use super::{RobotOptions, meshes::MeshFormat, urdf};
+use super::{RobotOptions, meshes::MeshFormat, text, urdf};
 use crate::{Asset, Scene};
 use std::path::Path;
 
@@ -30,7 +30,11 @@ impl Format {
     }
 
     pub(super) fn of_bytes(bytes: &[u8]) -> Loaded<Self> {
-        usual_extension(bytes).and_then(Self::of_extension).ok_or_else(|| UNKNOWN.into())
+        let extension = usual_extension(bytes);
+        // The signs of a format cannot be seen in UTF-16.
+        #[cfg(feature = "robots")]
+        let extension = extension.or_else(|| usual_extension(text::decode(bytes).as_bytes()));
+        extension.and_then(Self::of_extension).ok_or_else(|| UNKNOWN.into())
     }
 
     fn of_extension(extension: &str) -> Option<Self> {
@@ -81,8 +85,8 @@ fn usual_extension(bytes: &[u8]) -> Option<&'static str> {
         .map(|&count| 84 + 50 * u64::from(u32::from_le_bytes(count)));
     let is_vertex = |line: &[u8]| matches!(line.trim_ascii_start(), [b'v', b' ' | b'\t', ..]);
     match () {
-        () if begins("glTF") => Some("glb"),
         () if stl_length == Some(bytes.len() as u64) || begins("solid") => Some("stl"),
+        () if begins("glTF") => Some("glb"),
         () if begins("{") => Some("gltf"),
         () if begins("ply") => Some("ply"),
         () if begins("<") && holds("<COLLADA") => Some("dae"),

@@ -3,6 +3,7 @@
 use super::budget::Budget;
 use super::{Context, Loaded};
 use crate::Image;
+use image::codecs::webp::WebPDecoder;
 use image::{ImageFormat, ImageReader, Limits};
 use jpeg_decoder::PixelFormat;
 use std::borrow::Cow;
@@ -52,6 +53,12 @@ fn codec(bytes: &[u8]) -> Codec {
 /// Naming the formats keeps them from depending on which features of `image` the user's program turns on.
 fn png_or_webp_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
     match image::guess_format(bytes) {
+        // The decoder does not check that a frame has the size that it claims, and then panics.
+        Ok(ImageFormat::WebP)
+            if WebPDecoder::new(Cursor::new(bytes)).about("bad header")?.has_animation() =>
+        {
+            Err("it is an animated WebP; save one frame of it".into())
+        }
         Ok(ImageFormat::Png | ImageFormat::WebP) => size(bytes),
         _ => Err("it is not an image of a supported format; save it as PNG or JPEG".into()),
     }
@@ -88,7 +95,12 @@ fn jpeg_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
     let mut decoder = jpeg_decoder::Decoder::new(bytes);
     decoder.read_info().about("bad header")?;
     let info = decoder.info().ok_or("bad header")?;
-    Ok((info.width.into(), info.height.into()))
+    let (width, height) = (u32::from(info.width), u32::from(info.height));
+    // Each block of 8 x 8 takes a bit at least. The decoder would make up the missing ones, however many.
+    if u64::from(width * height) > 8 * 8 * 8 * bytes.len() as u64 {
+        return Err(format!("it is too short for a JPEG of {width} x {height}"));
+    }
+    Ok((width, height))
 }
 
 fn decode_jpeg(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {

@@ -1,5 +1,6 @@
 //! Radiance and OpenEXR panoramas.
 
+use super::budget::Budget;
 use super::files::Files;
 use super::{Context, Loaded, from_bytes, from_file, images};
 use crate::{Panorama, Scene, SceneError};
@@ -23,9 +24,12 @@ impl Panorama {
 }
 
 fn parse(bytes: &[u8], files: &Files) -> Loaded<Panorama> {
+    // Radiance takes any program's name here, but the decoder takes only its own.
+    let renamed = bytes.strip_prefix(b"#?RGBE").map(|rest| [b"#?RADIANCE", rest].concat());
+    let bytes = renamed.as_deref().unwrap_or(bytes);
     match image::guess_format(bytes) {
         Ok(ImageFormat::Hdr) => {}
-        Ok(ImageFormat::OpenExr) => refuse_dwa(bytes)?,
+        Ok(ImageFormat::OpenExr) => check_layers(bytes, &files.budget)?,
         _ => return Err("is neither a Radiance (.hdr) nor an OpenEXR (.exr) image".into()),
     }
     images::reserve(images::size(bytes)?, size_of::<[f32; 3]>(), &files.budget)?;
@@ -38,14 +42,18 @@ fn parse(bytes: &[u8], files: &Files) -> Loaded<Panorama> {
     Ok(Panorama { width, height, texels: texels.collect() })
 }
 
-/// The decoder for DWA uses the platform's own `powf` and `cos`.
-fn refuse_dwa(bytes: &[u8]) -> Loaded<()> {
-    let headers = MetaData::read_from_buffered(bytes, false).about("bad header")?.headers;
-    if headers.iter().any(|header| matches!(header.compression, Compression::DWAA(_) | Compression::DWAB(_)))
-    {
-        return Err(
-            "uses DWA compression, which decodes differently by platform; save it with PIZ or ZIP".into()
-        );
+/// An EXR's size is that of its display window, but its layers are decoded at their own, with all their channels.
+fn check_layers(bytes: &[u8], budget: &Budget) -> Loaded<()> {
+    for layer in MetaData::read_from_buffered(bytes, false).about("bad header")?.headers {
+        // Its decoder uses the platform's own `powf` and `cos`.
+        if matches!(layer.compression, Compression::DWAA(_) | Compression::DWAB(_)) {
+            return Err(
+                "uses DWA compression, which decodes differently by platform; save it with PIZ or ZIP".into(),
+            );
+        }
+        let side = |length: usize| u32::try_from(length).unwrap_or(u32::MAX);
+        let size = (side(layer.layer_size.width()), side(layer.layer_size.height()));
+        images::reserve(size, layer.channels.bytes_per_pixel, budget).about("its data window")?;
     }
     Ok(())
 }

@@ -1,13 +1,18 @@
 //! XML, for Collada and URDF.
 
-use super::{Context, Loaded, text};
+use super::{Context, Loaded};
+use encoding_rs::{Encoding, UTF_8};
 use roxmltree::{Document, Node, ParsingOptions};
+
+/// The parser's time and memory grow with the squares of these.
+const MAX_ATTRIBUTES: usize = 1024;
+const MAX_NAMESPACES: usize = 4096;
 
 /// A file's text with its comments blanked.
 ///
 /// ROS tools accept comments that XML forbids: rows of dashes, and a licence above the declaration.
 pub(super) fn decode(bytes: &[u8]) -> String {
-    let text = text::decode(bytes);
+    let text = declared_encoding(bytes).unwrap_or(UTF_8).decode(bytes).0;
     let (mut kept, mut rest) = (String::new(), &*text);
     while let Some((before, opened)) = rest.split_once("<!--")
         && let Some((comment, after)) = opened.split_once("-->")
@@ -19,8 +24,22 @@ pub(super) fn decode(bytes: &[u8]) -> String {
     kept + rest
 }
 
+/// What `<?xml encoding="..."?>` names. A byte order mark overrides it.
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let label = str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    // A declaration that can be read as ASCII is wrong if it says UTF-16.
+    Encoding::for_label_no_replacement(label.as_bytes()).map(Encoding::output_encoding)
+}
+
 /// Parses a document whose root element is called `root`.
 pub(super) fn parse<'a>(text: &'a str, root: &str) -> Loaded<Document<'a>> {
+    if text.split('<').any(|element| element.matches('=').count() > MAX_ATTRIBUTES) {
+        return Err(format!("an element has more than {MAX_ATTRIBUTES} attributes"));
+    }
+    if text.matches("xmlns").count() > MAX_NAMESPACES {
+        return Err(format!("it declares namespaces more than {MAX_NAMESPACES} times"));
+    }
     // Entities can multiply a file's size.
     let options = ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..ParsingOptions::default() };
     let document = Document::parse_with_options(text.trim_start(), options).about("bad XML")?;

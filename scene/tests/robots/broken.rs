@@ -65,6 +65,47 @@ fn nodes_that_multiply_meet_the_memory_limit() {
 }
 
 #[test]
+fn files_whose_cost_would_be_the_square_of_their_size_are_refused() {
+    let attributes: String = (0..2000).map(|k| format!(" a{k}=''")).collect();
+    let instances = format!("<node>{}", "<instance_geometry url='#shape'/>".repeat(4000));
+    let long = |length| "a".repeat(length);
+    for (name, file, reason) in [
+        ("a.urdf", format!("<robot{attributes}/>"), "more than 1024 attributes"),
+        ("a.urdf", format!("<robot>{}</robot>", "<a xmlns:b='c'/>".repeat(5000)), "more than 4096 times"),
+        ("a.obj", format!("o {}", long(1025)), "1024 bytes at most"),
+        (
+            "a.dae",
+            collada::FILE
+                .replace("triangles", "polylist")
+                .replace("<p>", "<vcount>3</vcount><p>0 1 2</p><p>"),
+            "adds up to 0",
+        ),
+    ] {
+        Folder::new().assert_refused(name, file, reason);
+    }
+    let slot = collada::FILE.replace("material=\"slot", &format!("material=\"{}", long(500_000)));
+    Folder::new().assert_refused("a.dae", slot.replace("<node>", &instances), "pass the limit");
+}
+
+#[test]
+fn a_position_that_is_not_finite_is_an_error_in_every_format() {
+    let mut binary = stl::binary("", 1);
+    binary[96..100].copy_from_slice(&f32::NAN.to_le_bytes());
+    Folder::new().assert_refused("a.stl", binary, "NaN");
+    for word in ["nan", "-inf", "1e39"] {
+        for (name, file, reason) in [
+            ("a.obj", format!("v {word} 0 0\nf 1 1 1"), "a position"),
+            ("a.stl", stl::TEXT.replace("1e1", word), "bad STL"),
+            ("a.ply", ply::text().replace("\n4 0 0 ", &format!("\n{word} 0 0 ")), "a position"),
+            ("a.dae", collada::FILE.replace(">1 0 0  ", &format!(">{word} 0 0 ")), "a position"),
+            ("a.urdf", urdf::GRIPPER.replace("2 4 6", &format!("2 4 {word}")), "a position"),
+        ] {
+            Folder::new().assert_refused(name, file, reason);
+        }
+    }
+}
+
+#[test]
 fn other_formats_are_refused() {
     Folder::new().assert_refused(
         "a.fbx",

@@ -52,6 +52,7 @@ fn the_unit_and_up_axis_apply() {
         assert_eq!(world_triangles(&scene(&[("Z_UP", axis), ("meter=\"1", "meter=\"0.5")])), [expected]);
     }
     for bytes in resaved(FILE) {
+        assert_eq!(scene_from_bytes(&bytes).unwrap(), scene(&[]));
         assert_eq!(Folder::new().scene("a.DAE", bytes), scene(&[]));
     }
 }

@@ -6,8 +6,10 @@ mod broken;
 #[allow(dead_code, reason = "the glTF tests use the rest")]
 mod builder;
 mod collada;
+mod images;
 mod obj;
 mod ply;
+mod references;
 mod samples;
 mod stl;
 mod support;

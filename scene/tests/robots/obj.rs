@@ -105,6 +105,14 @@ fn attributes_that_only_some_vertices_have_stay_in_place() {
 }
 
 #[test]
+fn normals_that_an_exporter_could_not_find_leave_faces_flat() {
+    for normal in ["nan -nan nan", "-1.#IND00 1.#QNAN0 0"] {
+        let scene = scene_from_bytes(format!("{TRIANGLE}vn {normal}\nf 1//1 2//1 3//1").as_bytes()).unwrap();
+        assert_eq!(scene.instances[0].mesh.normals, [[0.0; 3]; 3]);
+    }
+}
+
+#[test]
 fn texture_options_and_opacity_maps_apply() {
     let folder =
         with_library("newmtl four\nmap_Kd -s 2 4 -o 0.5 0.25 0 -clamp on four.png\nmap_d the holes.png");
@@ -128,6 +136,7 @@ fn faults_are_named() {
         QUAD,
         "gone.png: cannot be read",
     );
+    with_library(b"newmtl gr\xFCn\nnewmtl gr\xF6n").assert_refused("a.obj", QUAD, "as UTF-8");
     with_library("").assert_refused("a.obj", QUAD, "quad.mtl: is empty");
     with_library("newmtl four\nKd 0,5 1 1").assert_refused("a.obj", QUAD, "\"0,5\" is not a valid number");
     assert!(

@@ -37,9 +37,36 @@ fn text_and_binary_files_give_polygons_with_all_attributes() {
         binary("little", u32::to_le_bytes),
         binary("big", u32::to_be_bytes),
         text().replace("0 0.5", "0. .5").replace("1 0.5", "1. .5").into(),
+        text().replace("end_header", "comment was format binary\nend_header").into(),
     ];
     for bytes in others.into_iter().chain(resaved(&text())) {
+        assert_eq!(scene_from_bytes(&bytes).unwrap(), scene);
         assert_eq!(Folder::new().scene("a.PLY", bytes), scene);
+    }
+}
+
+#[test]
+fn point_cloud_tools_may_write_nan_and_name_properties_freely() {
+    let ply = text().replace("element face", "property float scalar_Illuminance_(PCV)\nelement face");
+    let scene = scene_from_bytes(
+        ply.replace("0 0 1 0.5 0.25 255 128 0", "nan -nan 1.#QNAN 0.5 0.25 255 128 0 nan").as_bytes(),
+    )
+    .unwrap();
+    assert_eq!(areas(&scene), [1.0, 1.0]);
+    assert_eq!(scene.instances[0].mesh.normals, [[0.0; 3]; 4]);
+}
+
+#[test]
+fn float_colours_have_one_scale_for_the_whole_file() {
+    for (color, expected) in
+        [("1.0000001 0.50196 0", [1.0, 0.21586, 0.0]), ("255 128 1", [1.0, 0.21586, 0.0003])]
+    {
+        let ply = text().replace("property uchar", "property float").replace("255 128 0", color);
+        assert_close(
+            &scene_from_bytes(ply.as_bytes()).unwrap().instances[0].mesh.colors[0][..3],
+            &expected,
+            1e-5,
+        );
     }
 }
 

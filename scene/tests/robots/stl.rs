@@ -19,6 +19,7 @@ fn every_spelling_gives_the_same_triangle() {
         binary("", 1),
         binary("solid part\nfacet", 1),
         binary("{ply", 1),
+        binary("glTF, converted", 1),
         TEXT.to_uppercase().into(),
         TEXT.replace(" my part", "").replace("0 0 1", "-1.#IND nan 0").into(),
     ];

@@ -30,11 +30,11 @@ pub const GRIPPER: &str = r#"<?xml version="1.0"?>
 </robot>
 "#;
 
-fn one_link(visual: &str) -> String {
+pub fn one_link(visual: &str) -> String {
     format!("<robot name='r'><link name='only'><visual>{visual}</visual></link></robot>")
 }
 
-fn one_mesh(uri: &str) -> String {
+pub fn one_mesh(uri: &str) -> String {
     one_link(&format!(
         "<geometry><mesh filename='{uri}'/></geometry><material name='m'><color rgba='0 1 0 1'/></material>"
     ))
@@ -67,6 +67,15 @@ fn links_become_parts_and_mimics_follow_their_chain() {
         format!("<!-- ---- licence ---- -->\n{}", GRIPPER.replace("<robot", "<!DOCTYPE robot><robot"));
     for bytes in resaved(GRIPPER).into_iter().chain([loose.into()]) {
         assert_eq!(load_robot(folder.write("b.urdf", bytes)).unwrap(), robot);
+    }
+}
+
+#[test]
+fn a_declared_encoding_applies() {
+    for (label, name) in [("ISO-8859-1", &b"Fu\xDF"[..]), ("utf-16", "Fuß".as_bytes())] {
+        let start = format!("<?xml version='1.0' encoding='{label}'?><robot name='r'><link name='");
+        let asset = asset_from_bytes(&[start.as_bytes(), name, b"'/></robot>"].concat()).unwrap();
+        assert_eq!(asset.parts[0].name, "Fuß");
     }
 }
 

@@ -47,6 +47,9 @@ impl Library {
         for (keyword, rest) in text::lines(&text::decode(&bytes)).map(text::first_word) {
             files.budget.spend(1, size_of::<(String, Definition)>())?;
             if keyword.eq_ignore_ascii_case("newmtl") {
+                if rest.contains(char::REPLACEMENT_CHARACTER) && self.definitions.contains_key(rest) {
+                    return Err(format!("two materials read as {rest:.80}; save it and the OBJ as UTF-8"));
+                }
                 let blank = Definition { file: file.clone(), values: BTreeMap::new() };
                 current = Some(self.definitions.entry(rest.into()).insert_entry(blank).into_mut());
             } else if let Some(definition) = current.as_mut().filter(|_| !rest.is_empty()) {

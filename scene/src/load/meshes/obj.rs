@@ -10,6 +10,11 @@ use crate::load::{Context, Loaded, text};
 use crate::{Material, Mesh, Part};
 use std::collections::{BTreeSet, HashMap};
 
+/// Each run of faces compares and copies its names.
+const MAX_NAME_BYTES: usize = 1024;
+/// White, whether colours run to 1 or to 255.
+const UNCOLORED: &str = "inf";
+
 /// What a run of faces has in common.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Run<'a> {
@@ -18,6 +23,12 @@ struct Run<'a> {
     material: Option<&'a str>,
     /// Whether corners have a position, texture coordinates and a normal.
     attributes: [bool; 3],
+}
+
+impl<'a> Run<'a> {
+    fn name(&self) -> &'a str {
+        if self.group.is_empty() { self.object } else { self.group }
+    }
 }
 
 #[derive(Default)]
@@ -47,17 +58,12 @@ pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Mode
     for (run, read) in statements.runs.iter().zip(statements.parse()?) {
         let piece = mesh(&read, statements.brightest, files)?;
         let place = *places.entry((run.object, run.group)).or_insert_with(|| {
-            objects.push((
-                if run.group.is_empty() { run.object } else { run.group },
-                Mesh::default(),
-                Vec::new(),
-            ));
+            objects.push((run.name(), Mesh::default(), Vec::new()));
             objects.len() - 1
         });
-        let (name, mesh, materials) = &mut objects[place];
+        let (_, mesh, materials) = &mut objects[place];
         let slot = *slots.entry((place, run.material)).or_insert(materials.len());
         if slot == materials.len() {
-            files.budget.spend(name.len() as u64, 2)?;
             let named = run.material.map(|name| library.material(name, files)).transpose()?.flatten();
             materials.push(named.unwrap_or_else(|| surface::unnamed(&piece, paint)));
         }
@@ -82,8 +88,13 @@ impl<'a> Statements<'a> {
         match keyword {
             "v" => self.add_position(&words())?,
             "vt" => self.add_attribute(1, keyword, &[&words()[..], &["0"]].concat()),
+            // This is how Microsoft's C library prints NaN.
+            "vn" if rest.contains("1.#") => self.add_attribute(2, keyword, &["0"; 3]),
             "vn" => self.add_attribute(2, keyword, &words()),
             "f" => self.add_face(&words())?,
+            "o" | "g" | "usemtl" if rest.len() > MAX_NAME_BYTES => {
+                return Err(format!("a name may have {MAX_NAME_BYTES} bytes at most"));
+            }
             "o" => (self.current.object, self.current.group) = (rest, ""),
             "g" => self.current.group = rest,
             "usemtl" => self.current.material = Some(rest),
@@ -175,32 +186,20 @@ impl<'a> Statements<'a> {
     }
 }
 
-/// White, whether colours run to 1 or to 255.
-const UNCOLORED: &str = "inf";
-
 fn mesh(read: &tobj::Mesh, brightest: Option<f32>, files: &Files) -> Loaded<Mesh> {
     files.budget.spend(read.positions.len() as u64 / 3, VERTEX_BYTES)?;
     let mut mesh = Mesh::new(read.positions.as_chunks().0.to_vec(), Vec::new());
-    mesh.normals = read.normals.as_chunks().0.to_vec();
+    mesh.normals = read.normals.as_chunks().0.iter().copied().map(surface::normal).collect();
     if !read.texcoords.is_empty() {
         mesh.uv_sets.push(read.texcoords.as_chunks().0.iter().copied().map(surface::uv).collect());
     }
-    if let Some(brightest) = brightest {
-        let white = if brightest < 2.0 { 1.0 } else { 255.0 };
-        mesh.colors = read
-            .vertex_color
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&color| surface::vertex_color(color, white))
-            .collect();
+    if let Some(white) = brightest.map(surface::white) {
+        let colors = read.vertex_color.as_chunks().0.iter();
+        mesh.colors = colors.map(|&color| surface::vertex_color(color, white)).collect();
     }
     if read.face_arities.is_empty() {
         mesh.triangles = read.indices.as_chunks().0.to_vec();
     }
-    let mut rest = &read.indices[..];
-    for &arity in &read.face_arities {
-        polygon::add(&mut mesh, rest.split_off(..arity as usize).unwrap_or_default(), &[])?;
-    }
+    polygon::add_each(&mut mesh, &read.indices, &read.face_arities)?;
     Ok(mesh)
 }

@@ -34,6 +34,13 @@ pub(super) fn add(mesh: &mut Mesh, corners: &[u32], holes: &[u32]) -> Loaded<()>
     Ok(())
 }
 
+/// Adds polygons whose corners follow one another, given how many each has.
+pub(super) fn add_each(mesh: &mut Mesh, mut corners: &[u32], counts: &[u32]) -> Loaded<()> {
+    counts
+        .iter()
+        .try_for_each(|&count| add(mesh, corners.split_off(..count as usize).unwrap_or_default(), &[]))
+}
+
 /// The corners as seen along the axis nearest to the outline's normal, from where it runs counter-clockwise.
 fn flatten(mesh: &Mesh, corners: &[u32], outline: &[u32]) -> Option<Vec<[f64; 2]>> {
     let place = |corner: u32| mesh.positions[corner as usize];

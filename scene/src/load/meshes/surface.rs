@@ -3,9 +3,9 @@
 use crate::load::files::{Files, is_relative};
 use crate::load::images::EncodedImage;
 use crate::load::{Context, Loaded};
-use crate::{AlphaMode, Image, Material, Mesh, srgb};
+use crate::{AlphaMode, Image, Material, Mesh, Texture, srgb};
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A matte material, blended if its alpha is below 1. Values are clamped from 0 to 1.
@@ -24,10 +24,20 @@ pub(super) fn roughness(exponent: f32) -> f32 {
     (2.0 / (exponent.max(0.0) + 2.0)).sqrt().sqrt()
 }
 
+/// What white is in a file whose colours may run to 1 or to 255, given its greatest value.
+pub(super) fn white(brightest: f32) -> f32 {
+    if brightest < 2.0 { 1.0 } else { 255.0 }
+}
+
 /// The linear colour of an sRGB one whose channels run up to `white`.
 pub(super) fn vertex_color(color: [f32; 3], white: f32) -> [f32; 4] {
     let [red, green, blue] = color.map(|value| srgb::to_linear((value / white).clamp(0.0, 1.0)));
     [red, green, blue, 1.0]
+}
+
+/// Exporters write NaN where they found no normal, and zero is how a mesh says that.
+pub(super) fn normal(normal: [f32; 3]) -> [f32; 3] {
+    if normal.iter().all(|value| value.is_finite()) { normal } else { [0.0; 3] }
 }
 
 /// These formats count v up from an image's bottom edge; we count it down from the top.
@@ -40,7 +50,22 @@ pub(super) fn uv([u, v]: [f32; 2]) -> [f32; 2] {
 /// Exporters write absolute paths of the author's machine. Those stand for the file of that name beside the model.
 pub(super) fn locate(name: &str, files: &Files) -> Loaded<PathBuf> {
     let name = name.trim_matches('"');
-    files.resolve(if is_relative(name) { name } else { name.rsplit(['/', '\\']).next().unwrap_or(name) })
+    let name = if is_relative(name) { name } else { name.rsplit(['/', '\\']).next().unwrap_or(name) };
+    let path = files.resolve(name)?;
+    Ok(if path.exists() { path } else { in_any_case(files.folder()?, name).unwrap_or(path) })
+}
+
+/// The file that Windows and macOS, where most models are made, would open for a relative path.
+fn in_any_case(folder: &Path, name: &str) -> Option<PathBuf> {
+    name.split(['/', '\\']).try_fold(folder.join("."), |folder, step| {
+        Some(folder.join(step)).filter(|exact| exact.exists()).or_else(|| {
+            let entries = folder.read_dir().ok()?.flatten();
+            entries
+                .filter(|entry| entry.file_name().eq_ignore_ascii_case(step))
+                .map(|entry| entry.path())
+                .min()
+        })
+    })
 }
 
 /// The images of one file, each decoded once.
@@ -64,7 +89,7 @@ impl Textures {
 }
 
 /// Cuts holes in a material where `mask` is clear or, if it has no alpha, dark.
-pub(super) fn cut_out(material: &mut Material, mask: crate::Texture, files: &Files) -> Loaded<()> {
+pub(super) fn cut_out(material: &mut Material, mask: Texture, files: &Files) -> Loaded<()> {
     let holes = mask.image.clone();
     let colors = material.base_color_texture.as_ref().map(|texture| texture.image.clone());
     if material.alpha_mode == AlphaMode::Opaque {

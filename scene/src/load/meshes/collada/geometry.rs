@@ -6,6 +6,7 @@ use crate::load::meshes::{VERTEX_BYTES, polygon, surface};
 use crate::load::xml::{children, content, find, tag};
 use crate::load::{Context, Loaded, text};
 use std::collections::HashMap;
+use std::mem::take;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -77,6 +78,30 @@ impl<'a> Reader<'a> {
     }
 
     fn primitive(&mut self, element: Node<'a>) -> Loaded<Mesh> {
+        let mut builder = self.builder(element)?;
+        let mut counts = text::numbers(find(element, "vcount").map_or("", content))?;
+        for list in element.children().filter(|&list| matches!(tag(list), "p" | "ph")) {
+            let mut corners = Vec::new();
+            let mut holes = Vec::new();
+            for ring in list.descendants().filter(|&ring| matches!(tag(ring), "p" | "h")) {
+                let indices: Vec<u32> = text::numbers(content(ring))?;
+                self.files.budget.spend((indices.len() / builder.width) as u64, VERTEX_BYTES)?;
+                holes.extend((tag(ring) == "h" && !indices.is_empty()).then_some(corners.len() as u32));
+                corners.extend(builder.corners(&indices)?);
+            }
+            match tag(element) {
+                // The counts are for the first list, as there should be no other.
+                "polylist" if !corners.is_empty() => {
+                    add_polylist(&mut builder.mesh, &corners, &take(&mut counts))
+                }
+                kind => add_faces(&mut builder.mesh, kind, &corners, &holes),
+            }?;
+        }
+        Ok(builder.mesh)
+    }
+
+    /// A builder that is connected to the element's inputs.
+    fn builder(&mut self, element: Node<'a>) -> Loaded<Builder> {
         let mut builder = Builder { width: 1, ..Builder::default() };
         for input in children(element, "input") {
             let offset = usize::from(input.attribute("offset").map_or(Ok(0), text::number::<u8>)?);
@@ -90,18 +115,7 @@ impl<'a> Reader<'a> {
                 self.connect(&mut builder, input, offset)?;
             }
         }
-        for list in element.children().filter(|&list| matches!(tag(list), "p" | "ph")) {
-            let mut corners = Vec::new();
-            let mut holes = Vec::new();
-            for ring in list.descendants().filter(|&ring| matches!(tag(ring), "p" | "h")) {
-                let indices: Vec<u32> = text::numbers(content(ring))?;
-                self.files.budget.spend((indices.len() / builder.width) as u64, VERTEX_BYTES)?;
-                holes.extend((tag(ring) == "h" && !indices.is_empty()).then_some(corners.len() as u32));
-                corners.extend(builder.corners(&indices)?);
-            }
-            add_faces(&mut builder.mesh, element, &corners, &holes)?;
-        }
-        Ok(builder.mesh)
+        Ok(builder)
     }
 
     fn connect(&mut self, builder: &mut Builder, input: Node<'a>, offset: usize) -> Loaded<()> {
@@ -154,7 +168,7 @@ impl Builder {
         let vertex = mesh.positions.len() as u32;
         mesh.positions.push(inputs.get("POSITION").ok_or("it has no positions")?.get(corner)?);
         if let Some(normals) = inputs.get("NORMAL") {
-            mesh.normals.push(normals.get(corner)?);
+            mesh.normals.push(surface::normal(normals.get(corner)?));
         }
         if let Some(uvs) = inputs.get("TEXCOORD") {
             mesh.uv_sets.resize(1, Vec::new());
@@ -168,27 +182,25 @@ impl Builder {
     }
 }
 
-/// Adds the faces that one list of corners stands for in `element`.
-fn add_faces(mesh: &mut Mesh, element: Node, mut corners: &[u32], holes: &[u32]) -> Loaded<()> {
+/// Adds the faces that one list of corners stands for in an element of this kind.
+fn add_faces(mesh: &mut Mesh, kind: &str, corners: &[u32], holes: &[u32]) -> Loaded<()> {
     let steps = 2..corners.len();
-    match (tag(element), corners.as_chunks()) {
+    match (kind, corners.as_chunks()) {
         ("triangles", (triangles, [])) => mesh.triangles.extend(triangles),
         ("triangles", _) => return Err(format!("{} corners are not whole triangles", corners.len())),
         ("trifans", _) => mesh.triangles.extend(steps.map(|k| [corners[0], corners[k - 1], corners[k]])),
         ("tristrips", _) => {
             mesh.triangles.extend(steps.map(|k| [corners[k - 2 + k % 2], corners[k - 1 - k % 2], corners[k]]))
         }
-        ("polylist", _) if !corners.is_empty() => {
-            let counts: Vec<u32> = text::numbers(find(element, "vcount").map_or("", content))?;
-            let total: u64 = counts.iter().copied().map(u64::from).sum();
-            if total != corners.len() as u64 {
-                return Err(format!("<vcount> adds up to {total} corners, but there are {}", corners.len()));
-            }
-            for count in counts {
-                polygon::add(mesh, corners.split_off(..count as usize).unwrap_or_default(), &[])?;
-            }
-        }
         _ => polygon::add(mesh, corners, holes)?,
     }
     Ok(())
+}
+
+fn add_polylist(mesh: &mut Mesh, corners: &[u32], counts: &[u32]) -> Loaded<()> {
+    let total: u64 = counts.iter().copied().map(u64::from).sum();
+    if total != corners.len() as u64 {
+        return Err(format!("<vcount> adds up to {total} corners, but there are {}", corners.len()));
+    }
+    polygon::add_each(mesh, corners, counts)
 }

@@ -151,7 +151,6 @@ impl<'a> Reader<'a> {
         if geometry.mesh.triangles.is_empty() {
             return Ok(());
         }
-        self.files.budget.spend(geometry.symbols.len() as u64, size_of::<Material>())?;
         let bindings = find(link, "bind_material/technique_common")
             .into_iter()
             .flat_map(|it| children(it, "instance_material"));
@@ -159,6 +158,7 @@ impl<'a> Reader<'a> {
             bindings.filter_map(|it| it.attribute("symbol").zip(it.attribute("target"))).collect();
         let mut materials = Vec::new();
         for symbol in &geometry.symbols {
+            self.files.budget.spend(1, size_of::<Material>() + symbol.len())?;
             materials.push(match self.lookup("material", targets.get(symbol).unwrap_or(symbol)) {
                 Some(material) => self.material(material)?,
                 None => surface::unnamed(&geometry.mesh, self.paint),

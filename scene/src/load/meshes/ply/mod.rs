@@ -1,13 +1,14 @@
 //! PLY, through `ply-rs-bw`.
 
+mod spelling;
+
 use super::surface::{self, Textures};
 use super::{Model, VERTEX_BYTES, polygon};
 use crate::load::files::Files;
 use crate::load::{Context, Loaded, text};
 use crate::{Instance, Material, Mesh};
 use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::{Encoding, Header, Property, PropertyAccess, PropertyAccessResult};
-use std::borrow::Cow;
+use ply_rs_bw::ply::{Header, Property, PropertyAccess, PropertyAccessResult};
 
 /// The properties that we read of a vertex or a face.
 #[derive(Default)]
@@ -15,7 +16,7 @@ struct Element {
     position: [Option<f32>; 3],
     normal: Option<[f32; 3]>,
     uv: Option<[f32; 2]>,
-    /// In sRGB, from 0 to 1.
+    /// In sRGB. Integers are scaled to run to 1, but floats may run to 1 or to 255.
     color: Option<[f32; 3]>,
     /// `None` if the list is missing, or holds anything but indices.
     corners: Option<Vec<u32>>,
@@ -31,7 +32,7 @@ impl PropertyAccess for Element {
     fn set_property(&mut self, name: &str, property: Property) -> PropertyAccessResult {
         let value = property.to_f32_lossy().unwrap_or(f32::NAN);
         let share = match property {
-            Property::Float(_) | Property::Double(_) if value <= 1.0 => value,
+            Property::Float(_) | Property::Double(_) => value,
             Property::UShort(_) => value / 65535.0,
             _ => value / 255.0,
         };
@@ -59,7 +60,7 @@ impl PropertyAccess for Element {
 }
 
 pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Model> {
-    let (header, body) = split(bytes)?;
+    let (header, body) = spelling::split(bytes)?;
     for element in header.elements.values() {
         if element.count > body.len() {
             return Err(format!(
@@ -84,34 +85,6 @@ pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Mode
     Ok(Model { instances: vec![Instance::new(mesh, material)], ..Model::default() })
 }
 
-/// The header, and the data after it.
-fn split(bytes: &[u8]) -> Loaded<(Header, Cow<'_, [u8]>)> {
-    let mut length = 0;
-    let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').inspect(|line| length += line.len());
-    let is_binary = lines.by_ref().any(|line| line.trim_ascii() == b"end_header")
-        && bytes[..length].windows(13).any(|it| it == b"format binary");
-    let (text, binary) = bytes.split_at(if is_binary { length } else { bytes.len() });
-    let text: String = text::lines(&text::decode(text)).flat_map(|line| [line, "\n"]).collect();
-    let mut reader = Reader::new(text.as_bytes());
-    let header = Parser::<Element>::new().read_header(&mut reader).about("bad PLY header")?;
-    let body = if header.encoding == Encoding::Ascii && !is_binary {
-        respelt(&text::decode(reader.into_inner())).into_bytes().into()
-    } else {
-        binary.into()
-    };
-    Ok((header, body))
-}
-
-/// The parser wants a digit on each side of a decimal point.
-fn respelt(numbers: &str) -> String {
-    let padded = |(place, _): (usize, _)| {
-        let is_digit = |place: usize| numbers.as_bytes().get(place).is_some_and(u8::is_ascii_digit);
-        [if is_digit(place.wrapping_sub(1)) { "" } else { "0" }, if is_digit(place + 1) { "." } else { ".0" }]
-    };
-    let points = numbers.match_indices('.').map(padded).chain([[""; 2]]);
-    numbers.split('.').zip(points).flat_map(|(digits, [zero, point])| [digits, zero, point]).collect()
-}
-
 fn texture_name(header: &Header) -> Loaded<Option<&str>> {
     let comments = header.comments.iter().map(|comment| text::first_word(comment));
     let names: Vec<_> = comments.filter(|(key, _)| key.eq_ignore_ascii_case("TextureFile")).collect();
@@ -124,10 +97,14 @@ fn texture_name(header: &Header) -> Loaded<Option<&str>> {
 
 fn mesh(vertices: &[Element], faces: &[Element], files: &Files) -> Loaded<Mesh> {
     let mut mesh = Mesh::default();
+    let colors = vertices.iter().chain(faces).filter_map(|element| element.color);
+    let white = surface::white(colors.flatten().fold(0.0, f32::max));
     // What a face says of its corners needs vertices of its own.
     let shared = faces.iter().all(|face| face.color.is_none() && face.corner_uvs.is_empty());
     if shared {
-        vertices.iter().try_for_each(|vertex| add_vertex(&mut mesh, vertex, None, None))?;
+        vertices
+            .iter()
+            .try_for_each(|vertex| add_vertex(&mut mesh, vertex, vertex.uv, vertex.color, white))?;
     }
     for face in faces {
         let corners = face.corners.as_deref().ok_or("a face lacks vertex_indices of 0 and above")?;
@@ -141,7 +118,8 @@ fn mesh(vertices: &[Element], faces: &[Element], files: &Files) -> Loaded<Mesh> 
             let vertex = vertices.get(corner as usize);
             let vertex = vertex
                 .ok_or_else(|| format!("a face uses vertex {corner}, but there are {}", vertices.len()))?;
-            add_vertex(&mut mesh, vertex, face.color, face.corner_uvs.as_chunks().0.get(place).copied())?;
+            let uv = face.corner_uvs.as_chunks().0.get(place).copied().or(vertex.uv);
+            add_vertex(&mut mesh, vertex, uv, vertex.color.or(face.color), white)?;
         }
         polygon::add(&mut mesh, &Vec::from_iter(first..first + corners.len() as u32), &[])?;
     }
@@ -152,20 +130,18 @@ fn mesh(vertices: &[Element], faces: &[Element], files: &Files) -> Loaded<Mesh> 
 fn add_vertex(
     mesh: &mut Mesh,
     vertex: &Element,
-    face_color: Option<[f32; 3]>,
     uv: Option<[f32; 2]>,
+    color: Option<[f32; 3]>,
+    white: f32,
 ) -> Loaded<()> {
     let [Some(x), Some(y), Some(z)] = vertex.position else { return Err("a vertex lacks x, y or z".into()) };
-    if let Some(uv) = uv.or(vertex.uv) {
+    if let Some(uv) = uv {
         mesh.uv_sets.resize(1, Vec::new());
         mesh.uv_sets[0].resize(mesh.positions.len(), [0.0; 2]);
         mesh.uv_sets[0].push(surface::uv(uv));
     }
     mesh.positions.push([x, y, z]);
-    // Point-cloud tools write NaN where they found no normal.
-    mesh.normals.extend(
-        vertex.normal.map(|normal| if normal.iter().any(|it| it.is_nan()) { [0.0; 3] } else { normal }),
-    );
-    mesh.colors.extend(vertex.color.or(face_color).map(|color| surface::vertex_color(color, 1.0)));
+    mesh.normals.extend(vertex.normal.map(surface::normal));
+    mesh.colors.extend(color.map(|color| surface::vertex_color(color, white)));
     Ok(())
 }
