@@ -92,6 +92,7 @@ fn faults_are_named() {
         ("face 1", "face 0", "no faces"),
         ("4 0 1 2 3", "4 0 1 2 4", "vertex 4, but there are 4"),
         ("4 0 1 2 3", "4 0 1 2 -1", "vertex_indices"),
+        ("float nx", "float nx\0", "bad PLY header"),
         ("float z", "float w", "lacks x, y or z"),
     ] {
         Folder::new().assert_refused("a.ply", text().replace(from, to), reason);

@@ -47,9 +47,9 @@ fn binary_start(bytes: &[u8]) -> Option<usize> {
 
 /// Tools name their own properties freely, as in `scalar_Illuminance_(PCV)`. We read none of those.
 fn header_line(line: &str, place: usize) -> Cow<'_, str> {
-    let is_plain = |name: &str| name.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '_');
+    let is_free = |letter: char| !letter.is_ascii_alphabetic() && letter != '_' && !letter.is_control();
     match line.rsplit_once(char::is_whitespace) {
-        Some((start, name)) if start.starts_with("property") && !is_plain(name) => {
+        Some((start, name)) if start.starts_with("property") && name.contains(is_free) => {
             format!("{start} other{place}").into()
         }
         _ => line.into(),
