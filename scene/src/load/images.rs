@@ -95,15 +95,15 @@ fn jpeg_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
     let mut decoder = jpeg_decoder::Decoder::new(bytes);
     decoder.read_info().about("bad header")?;
     let info = decoder.info().ok_or("bad header")?;
-    let (width, height) = (u32::from(info.width), u32::from(info.height));
+    Ok((info.width.into(), info.height.into()))
+}
+
+fn decode_jpeg(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
+    let (width, height) = jpeg_size(bytes)?;
     // Each block of 8 x 8 takes a bit at least. The decoder would make up the missing ones, however many.
     if u64::from(width * height) > 8 * 8 * 8 * bytes.len() as u64 {
         return Err(format!("it is too short for a JPEG of {width} x {height}"));
     }
-    Ok((width, height))
-}
-
-fn decode_jpeg(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
     let mut decoder = jpeg_decoder::Decoder::new(bytes);
     let samples = decoder.decode().about("bad data")?;
     let uninked = |ink: u8, black: u8| (u32::from(!ink) * u32::from(!black) / 255) as u8;

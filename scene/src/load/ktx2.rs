@@ -4,8 +4,8 @@ use super::Loaded;
 use basisu::{DecodeFlags, SourceFormat, TargetFormat, Transcoder};
 
 pub(super) const MAGIC: &[u8] = b"\xABKTX 20";
-/// Where the header gives the inflated length of the largest level.
-const INFLATED_LENGTH: std::ops::Range<usize> = 96..104;
+/// Where the header starts to give the offsets and lengths of the file's sections, and then of its largest level.
+const INDEX: usize = 48;
 
 fn open(bytes: &[u8]) -> Loaded<Transcoder<'_>> {
     let texture = Transcoder::new(bytes).map_err(|error| format!("bad KTX2 header: {error:?}"))?;
@@ -16,13 +16,22 @@ fn open(bytes: &[u8]) -> Loaded<Transcoder<'_>> {
 }
 
 pub(super) fn size(bytes: &[u8]) -> Loaded<(u32, u32)> {
+    let index =
+        bytes.get(INDEX..).and_then(|rest| rest.as_chunks().0.first_chunk()).ok_or("it is too short")?;
+    let [format, keys, global, global_length, level, level_length, inflated] = index.map(u64::from_le_bytes);
+    let end = |offset_and_length: u64| (offset_and_length & 0xFFFF_FFFF) + (offset_and_length >> 32);
+    let ends =
+        [end(format), end(keys), global.saturating_add(global_length), level.saturating_add(level_length)];
+    // The transcoder's own sums can overflow.
+    if ends.into_iter().any(|end| end > bytes.len() as u64) {
+        return Err("its data reaches past its end".into());
+    }
     let (width, height) = open(bytes)?.base_dimensions();
     // The transcoder allocates whatever length the header claims. Blocks of 4 x 4 texels take 16 bytes.
-    let most = (u64::from(width) + 3).saturating_mul(u64::from(height) + 3);
-    match bytes.get(INFLATED_LENGTH).and_then(|field| field.try_into().ok()).map(u64::from_le_bytes) {
-        Some(claimed) if claimed <= most => Ok((width, height)),
-        _ => Err(format!("its data is too long for one image of {width} x {height}")),
+    if inflated > (u64::from(width) + 3).saturating_mul(u64::from(height) + 3) {
+        return Err(format!("its data is too long for one image of {width} x {height}"));
     }
+    Ok((width, height))
 }
 
 /// The largest level; the renderer makes its own mipmaps.

@@ -43,13 +43,12 @@ fn sizes_are_checked_before_anything_is_decoded() {
     let mut bytes = encode(ImageFormat::Jpeg);
     let size =
         bytes.windows(FRAME_HEADER.len()).position(|it| it == FRAME_HEADER).unwrap() + FRAME_HEADER.len();
-    for (sides, length, reason) in [
-        ([1, 32_769], 1000, "from 1 to 32768"),
-        ([16_000; 2], 1000, "too short for a JPEG of 16000 x 16000"),
-        ([32_768; 2], 3 << 20, "pass the limit"),
+    for (sides, reason) in [
+        ([1, 32_769], "from 1 to 32768"),
+        ([16_000; 2], "too short for a JPEG of 16000 x 16000"),
+        ([32_768; 2], "pass the limit"),
     ] {
         bytes[size..size + 4].copy_from_slice(sides.map(u16::to_be_bytes).as_flattened());
-        bytes.resize(length, 0);
         let error = loader()(&bytes).unwrap_err().to_string();
         assert!(error.contains(reason), "{error}");
     }
@@ -69,4 +68,41 @@ fn an_animated_webp_is_refused() {
     let file = [b"WEBP".into(), canvas, chunk(b"ANIM", &[0; 6]), chunk(b"ANMF", &frame.concat())].concat();
     let error = loader()(&chunk(b"RIFF", &file)).unwrap_err().to_string();
     assert!(error.contains("animated WebP"), "{error}");
+}
+
+#[cfg(feature = "ktx2")]
+#[test]
+fn the_index_of_a_ktx2_file_is_checked() {
+    const UASTC: u32 = 166;
+    const SRGB: u32 = 2;
+    const RGBA: u32 = 3;
+    let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
+    let header = words(&[0, 1, 4, 4, 0, 0, 1, 1, 0, 104, 44, 0, 0]);
+    let format = words(&[
+        44,
+        0,
+        2 | 40 << 16,
+        UASTC | SRGB << 16,
+        0x303,
+        16,
+        0,
+        127 << 16 | RGBA << 24,
+        0,
+        0,
+        u32::MAX,
+    ]);
+    // One block, in the mode for a solid colour.
+    let block = (0x17 | u128::from(u32::from_le_bytes([10, 20, 30, 40])) << 5).to_le_bytes();
+    let load = |index: [u64; 5]| {
+        let index = index.map(u64::to_le_bytes);
+        loader()(&[b"\xABKTX 20\xBB\r\n\x1A\n", &header[..], index.as_flattened(), &format, &block].concat())
+    };
+    assert_eq!(load([0, 0, 148, 16, 16]).unwrap().texels, [[10, 20, 30, 40]; 16]);
+    for (index, reason) in [
+        ([0, 0, u64::MAX, 16, 16], "past its end"),
+        ([1, u64::MAX, 148, 16, 16], "past its end"),
+        ([0, 0, 148, 16, 1 << 40], "too long"),
+    ] {
+        assert!(load(index).unwrap_err().to_string().contains(reason), "{index:?}");
+    }
 }
