@@ -97,4 +97,7 @@ fn faults_are_named() {
     ] {
         Folder::new().assert_refused("a.ply", text().replace(from, to), reason);
     }
+    // Where binary data starts is not known after a lone carriage return.
+    let mangled = text().replace("ascii", "binary_big_endian").replace('\n', "\r");
+    Folder::new().assert_refused("a.ply", mangled, "too short");
 }

@@ -3,7 +3,7 @@
 use super::Element;
 use crate::load::{Context, Loaded, text};
 use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::Header;
+use ply_rs_bw::ply::{Encoding, Header};
 use std::borrow::Cow;
 
 /// The header, and the data after it.
@@ -19,14 +19,13 @@ pub(super) fn split(bytes: &[u8]) -> Loaded<(Header, Cow<'_, [u8]>)> {
         }
     }
     let header = Parser::<Element>::new().read_header(&mut Reader::new(header.as_bytes()));
-    let mut numbers = String::new();
-    for line in lines {
-        numbers.extend(line.split_whitespace().flat_map(number).chain(["\n"]));
+    let header = header.about("bad PLY header")?;
+    if header.encoding != Encoding::Ascii {
+        return Ok((header, binary.into()));
     }
-    Ok((
-        header.about("bad PLY header")?,
-        if binary.is_empty() { numbers.into_bytes().into() } else { binary.into() },
-    ))
+    let numbers: String =
+        lines.flat_map(|line| line.split_whitespace().flat_map(number).chain(["\n"])).collect();
+    Ok((header, numbers.into_bytes().into()))
 }
 
 /// Where the data starts, if it is not text.
