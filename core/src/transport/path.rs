@@ -326,7 +326,7 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
             let share = arrival
                 .is_punctual
                 .select(Float::from(1.0), power_heuristic(arrival.density, response.density));
-            let scattered = (response.value * share.over(arrival.density)).min(Vec3::splat(pow2(40))).tidy();
+            let scattered = (response.value * share.over(arrival.density)).min(Vec3::splat(pow2(40)));
             let mut light = arrival.light.min(Vec3::splat(pow2(50))) * scattered;
             if self.shader.context.features.volumes {
                 let media = through.select(substance.media[1], substance.media[0]);

@@ -91,7 +91,7 @@ impl<L: Lanes> Receiver<L> {
 /// The density of directions from a distance toward an evenly sampled triangle.
 #[lanes]
 fn triangle_density<L: Lanes>(plane: &Plane<L>, direction: Vec3<L>, distance: Float<L>) -> Float<L> {
-    let spread = (distance * distance * plane.inverse_area).clamp(pow2(-40), pow2(30));
+    let spread = (distance * distance * plane.inverse_area).clamp(pow2(-40), pow2(60));
     spread * 2.0 * plane.facing.dot(direction).abs().max(pow2(-20)).recip()
 }
 
