@@ -2,11 +2,14 @@
 
 use super::{Texel, fold_taps};
 use crate::kernel::Parameters;
-use crate::lanes::{Float, Lanes, Uint, Vec3, lanes};
+use crate::lanes::{Lanes, Uint, Vec3, lanes};
 use crate::layout::Buffer;
 
 /// The share of the light that each pass moves. What stays gives the glow a bright core.
 const MOVED: f32 = 0.75;
+
+/// The sum of all the taps' weights.
+const SPLINE_SUM: f32 = 256.0;
 
 /// The part of a colour by which its brightest channel exceeds white.
 #[lanes]
@@ -22,10 +25,11 @@ pub fn bloom<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>) {
         let color = Texel::load(l, Buffer::Film, job.source + pixel).color;
         l.when(job.step.eq(1), color, |_| excess(color))
     };
-    let start = (Vec3::splat(0.0), Float::from(0.0));
-    let (sum, total) = fold_taps(l, parameters.size, pixel, (2, job.step), start, |l, tap, (sum, total)| {
-        (sum + read(l, tap.pixel) * tap.spline(), total + tap.spline())
+    // Each pair of pixels trades evenly, so no light is lost at the image's edge.
+    let own = read(l, pixel);
+    let gain = fold_taps(l, parameters.size, pixel, (2, job.step), Vec3::splat(0.0), |l, tap, gain| {
+        gain + (read(l, tap.pixel) - own) * tap.spline()
     });
-    let color = read(l, pixel).lerp(sum * total.recip(), MOVED.into()).tidy();
+    let color = (own + gain * (MOVED / SPLINE_SUM)).tidy();
     Texel { color, extra: 0.0.into() }.store(l, Buffer::Film, job.target + pixel);
 }
