@@ -58,13 +58,12 @@ pub fn blend_history<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>)
     );
 
     let rig = Rig::load(l, Buffer::Rigs, (job.first_camera + camera) * parameters.rig_stride);
-    let has_past = job.other.ne(NONE)
-        & rig.reset.eq(0)
-        & parameters.wants(l, job.first_camera + camera, crate::Outputs::SHADED);
-    let past = l.when(has_past, Texel::zero(), |l| {
+    let is_wanted = parameters.wants(l, job.first_camera + camera, crate::Outputs::SHADED);
+    let past = l.when(job.other.ne(NONE) & rig.reset.eq(0) & is_wanted, Texel::zero(), |l| {
         let [[across, down, status, _]] = l.load_quads::<1>(Buffer::Film, job.step + pixel);
         let is_sky = status.eq(FlowStatus::Miss as u32);
-        l.when(status.eq(FlowStatus::Valid as u32) | is_sky, Texel::zero(), |l| {
+        let is_known = status.eq(FlowStatus::Valid as u32) | is_sky;
+        l.when(is_known & !borders_uncovered(l, parameters, pixel), Texel::zero(), |l| {
             let flow = [Float::from_bits(across), Float::from_bits(down)];
             let past =
                 recall(l, parameters, camera, each([0, 1], |axis| place[axis].to_float() + 0.5 + flow[axis]));
@@ -74,11 +73,17 @@ pub fn blend_history<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>)
     });
     let kept = past.extra * (1.0 - 1.0 / PERIOD as f32);
     let color: Vec3<L> = (past.color * kept + sum.color) * Float::from(1.0).over(kept + sum.extra);
-    Texel { color: color.tidy(), extra: (kept + sum.extra).tidy() }.store(
-        l,
-        Buffer::Film,
-        job.target + pixel,
-    );
+    let weight = is_wanted.select((kept + sum.extra).tidy(), 0.0);
+    Texel { color: color.tidy(), extra: weight }.store(l, Buffer::Film, job.target + pixel);
+}
+
+/// Whether a pixel's neighbour was hidden in the last frame. Its own history then holds some of what hid that.
+#[lanes]
+fn borders_uncovered<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>) -> Mask<L> {
+    fold_taps(l, parameters.size, pixel, (1, 1.into()), Mask::from(false), |l, tap, found| {
+        let [[_, _, status, _]] = l.load_quads::<1>(Buffer::Film, parameters.job.step + tap.pixel);
+        found | status.eq(FlowStatus::Occluded as u32)
+    })
 }
 
 /// The history at a position in the last frame: its colour, and the weight behind that.
