@@ -36,9 +36,14 @@ impl FrameLayout {
         rows(cameras.start) * length..rows(cameras.end) * length
     }
 
+    /// Whether the device holds only the last part of the frame, and of its film.
+    pub fn is_in_parts(&self) -> bool {
+        self.gathered.is_some()
+    }
+
     /// The buffers that hold the outputs on the device, and their lengths.
     pub fn on_device(&self, settings: &Settings) -> impl Iterator<Item = (Buffer, usize)> {
-        let outputs = if self.gathered.is_some() { Outputs::default() } else { self.outputs() };
+        let outputs = if self.is_in_parts() { Outputs::default() } else { self.outputs() };
         outputs.iter().map(|output| (Buffer::Output(output), self.words(settings, output)))
     }
 

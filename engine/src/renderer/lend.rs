@@ -15,7 +15,7 @@ impl Renderer {
     /// The memory must be writable, and nothing else may use it until the launch has run.
     pub unsafe fn launch_into(&mut self, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
         check_apart(targets)?;
-        self.require_whole()?;
+        super::require_whole(self.settings.uses_film() && self.plan()?.parts > 1)?;
         // SAFETY: the caller vouches for the memory, and its alignment is checked.
         let lent = targets
             .iter()

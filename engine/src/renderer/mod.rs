@@ -198,7 +198,7 @@ impl Renderer {
         if !self.layout.outputs().contains(output) {
             return Err(Error::Unsupported("no camera has that output"));
         }
-        self.require_whole()?;
+        require_whole(self.layout.is_in_parts())?;
         let address = self.queue.address(Buffer::Output(output));
         let address = address
             .ok_or(Error::Unsupported("this backend does not share its memory; read the frame instead"))?;
@@ -219,15 +219,6 @@ impl Renderer {
         self.cancel = flag;
     }
 
-    fn require_whole(&self) -> Result<(), Error> {
-        if self.settings.uses_film() && self.plan()?.parts > 1 {
-            return Err(Error::Unsupported(
-                "this batch does not fit the device whole; read the frame instead",
-            ));
-        }
-        Ok(())
-    }
-
     fn require_frame(&self) -> Result<(), Error> {
         if self.has_frame {
             Ok(())
@@ -235,6 +226,13 @@ impl Renderer {
             Err(Error::Unsupported("no frame of this size has been launched yet"))
         }
     }
+}
+
+fn require_whole(is_in_parts: bool) -> Result<(), Error> {
+    if is_in_parts {
+        return Err(Error::Unsupported("this batch does not fit the device whole; read the frame instead"));
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Renderer {

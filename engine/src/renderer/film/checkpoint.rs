@@ -14,6 +14,9 @@ const FORMAT_VERSION: u32 = 1;
 /// The checksum covers every byte from here on.
 const CHECKED_FROM: usize = 16;
 
+const IN_PARTS: Error =
+    Error::Unsupported("checkpoints need a batch that fits the device whole; use fewer cameras");
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Header {
@@ -36,6 +39,9 @@ impl Renderer {
             return Err(Error::Unsupported(
                 "there are no samples to save; render first, and set nothing after that",
             ));
+        }
+        if self.layout.is_in_parts() {
+            return Err(IN_PARTS);
         }
         let Settings { width, height, cameras, .. } = self.settings;
         let header = Header {
@@ -85,6 +91,7 @@ impl Renderer {
                 "it was rendered with another scene, other cameras, another seed or other settings",
             ));
         }
+        self.lay_out_frame()?;
         self.queue.reserve(Buffer::Film, layout.quads as usize * 4)?;
         self.queue.write(Buffer::Film, 0, &film)?;
         (self.film.samples, self.rigs.is_edited) = (header.samples, false);
@@ -96,7 +103,7 @@ impl Renderer {
         if !self.settings.progressive || layout.means == 0 {
             Err(Error::Unsupported("checkpoints need a progressive renderer with colour"))
         } else if plan.parts > 1 {
-            Err(Error::Unsupported("checkpoints need a batch that fits the device whole; use fewer cameras"))
+            Err(IN_PARTS)
         } else {
             Ok((plan, layout))
         }

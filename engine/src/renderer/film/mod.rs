@@ -135,8 +135,9 @@ impl Renderer {
                 renderer.expose_part(&plan, cameras, 0..total, None)
             })?;
         } else {
+            let held = if self.layout.is_in_parts() { 0 } else { kept };
             self.lay_out_frame()?;
-            self.expose_part(&plan, 0..self.settings.cameras, kept..total, history)?;
+            self.expose_part(&plan, 0..self.settings.cameras, held..total, history)?;
         }
         self.film.samples = if self.settings.progressive { total } else { 0 };
         Ok(())
