@@ -24,7 +24,8 @@
 //! ```
 //!
 //! The default feature `cli` builds the `bitray` program. A library needs none of it. The default features `draco`,
-//! `ktx2` and `meshopt` read compressed glTF, and `robots` reads URDF, OBJ, STL, PLY and Collada.
+//! `ktx2` and `meshopt` read compressed glTF, `robots` reads URDF, OBJ, STL, PLY and Collada, and `images` writes
+//! PNG and EXR files and image sequences. The feature `oidn` adds Open Image Denoise.
 #![forbid(unsafe_code)]
 
 // The command line uses this crate as any program would.
@@ -33,11 +34,18 @@ extern crate self as bitray;
 
 #[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(feature = "images")]
+pub mod images;
+#[cfg(feature = "oidn")]
+pub mod oidn;
 #[cfg(not(target_arch = "wasm32"))]
 mod open;
 pub mod preview;
+#[cfg(feature = "images")]
+mod sequence;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod shading;
+mod still;
 mod views;
 
 pub use bitray_core::{
@@ -52,9 +60,10 @@ pub use bitray_engine::{
     Target, probe_direction,
 };
 pub use bitray_scene::{
-    AlphaMode, Asset, Background, House, Image, Instance, InstanceOutline, Joint, Light, LightKind, Material,
-    Mesh, Outline, Panorama, Part, Scene, SceneError, Texture, Viewpoint, Wrap, asset_from_bytes, house,
-    load_asset, load_scene, quadrotor, robot_arm, scene_from_bytes,
+    AlphaMode, Animation, Asset, Background, Clip, House, Image, Instance, InstanceOutline, Joint, Light,
+    LightKind, Material, Mesh, Outline, Panorama, Part, Scene, SceneError, Texture, Viewpoint, Wrap,
+    animation_from_bytes, asset_from_bytes, house, load_animation, load_asset, load_scene, quadrotor,
+    robot_arm, scene_from_bytes,
 };
 #[cfg(feature = "robots")]
 pub use bitray_scene::{
@@ -62,7 +71,9 @@ pub use bitray_scene::{
 };
 #[cfg(not(target_arch = "wasm32"))]
 pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, list, open, open_with};
-
+#[cfg(feature = "images")]
+pub use sequence::{Player, Sequence, render_sequence};
+pub use still::{frames_per_still, launch_still};
 pub use views::{Framing, default_cameras};
 
 /// What it takes to write a backend. Hand one to [`Device::new`], and check it against the [`oracle`](backend::oracle).

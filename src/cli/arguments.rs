@@ -1,5 +1,6 @@
 //! The command line.
 
+use super::frames::AnimationArguments;
 use super::light::LightArguments;
 use super::sensor::SensorArguments;
 use anyhow::{Context, Result};
@@ -53,8 +54,23 @@ pub struct RenderArguments {
     /// The folder to write to
     #[arg(long, value_name = "DIR", default_value = "bitray-out")]
     pub out: PathBuf,
+    /// Also write each camera's images at full size: PNG for rgb, and EXR for floats
+    #[arg(long)]
+    pub images: bool,
+    /// Print the backend, integrator, samples, tiling and memory, and render nothing
+    #[arg(long)]
+    pub plan: bool,
+    /// Save the path tracer's samples to this file as it goes, and go on from those that it holds
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
+    /// The time between those saves
+    #[arg(long, value_name = "S", default_value = "60", value_parser = seconds)]
+    #[arg(requires = "checkpoint", allow_hyphen_values = true)]
+    pub checkpoint_every: Duration,
     #[command(flatten)]
     pub job: JobArguments,
+    #[command(flatten, next_help_heading = "Animation")]
+    pub animation: AnimationArguments,
 }
 
 #[derive(Args)]
@@ -103,7 +119,7 @@ pub struct CameraArguments {
     /// An (N, 12) array of position, dir_00, dir_du and dir_dv [default: placed to show the scene]
     #[arg(long, value_name = "F.npy", conflicts_with_all = ["count", "eye", "look_at", "fov"])]
     pub cameras: Option<PathBuf>,
-    /// How many default cameras to place [default: 12, or 256 for bench]
+    /// How many default cameras to place [default: 12, or 1 with --frames, or 256 for bench]
     #[arg(long, value_name = "N", value_parser = within(1, MAX_COUNT), conflicts_with_all = ["eye", "look_at"])]
     pub count: Option<u32>,
     /// Place one camera here, in metres with +Z up
@@ -184,6 +200,13 @@ impl SceneArguments {
     }
 }
 
+impl CameraArguments {
+    /// Whether the program is to choose them.
+    pub fn are_default(&self) -> bool {
+        self.cameras.is_none() && self.eye.is_none()
+    }
+}
+
 impl DeviceArguments {
     /// Sizes the global thread pool, which serves loading and the CPU backend alike, and returns the other options.
     pub fn apply(&self) -> Result<Options> {
@@ -223,6 +246,13 @@ fn fov(text: &str) -> Result<f32, &'static str> {
         .ok()
         .filter(|&degrees| degrees > 0.0 && degrees < 180.0)
         .ok_or("expected an angle between 0 and 180")
+}
+
+pub fn positive(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&value: &f32| value > 0.0 && value.is_finite())
+        .ok_or("expected a number above 0")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -3,21 +3,20 @@
 use super::arguments::BenchArguments;
 use super::arms::Arms;
 use super::job::{Defaults, Job};
-use super::{manifest, terminal};
-use anyhow::Result;
+use super::{manifest, terminal, watch};
+use anyhow::{Result, ensure};
 use bitray::{Error, Integrator, Outputs, Renderer, Settings};
 use serde_json::json;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-const DEFAULTS: Defaults = Defaults { size: [64, 64], cameras: 256 };
-
 /// The warm-up lasts this share of the timed run, after a first frame that may build kernels.
 const WARM_UP: f64 = 0.1;
 
 pub fn run(arguments: &BenchArguments) -> Result<()> {
-    let job = Job::new(&arguments.job, &DEFAULTS)?;
+    ensure!(!arguments.job.light.has_oidn(), "bench reads no frame back, so it cannot time --denoise oidn");
+    let job = Job::new(&arguments.job, &Defaults::BENCH)?;
     let progress = terminal::spinner("warming up");
     let load_arms = |parts| Arms::new(&job.device, &job.handle, &job.settings, &job.cameras, parts);
     let arms = arguments.overlays.map(load_arms).transpose()?;
@@ -87,20 +86,11 @@ fn rays(settings: &Settings) -> f64 {
         * f64::from(if has_image { settings.width * settings.height } else { settings.probes })
 }
 
-/// The samples of colour that a frame traces.
-fn samples(settings: &Settings) -> f64 {
-    let [width, height] = [settings.width, settings.height].map(|side| side.div_ceil(settings.upscale));
-    let has_color = settings.outputs.intersects(Outputs::SHADED);
-    [has_color.into(), settings.cameras, width, height, settings.samples_per_pixel()]
-        .map(f64::from)
-        .iter()
-        .product()
-}
-
 fn report(job: &Job, arguments: &BenchArguments, timing: &Timing, coverage: Option<f32>) -> Result<()> {
     let frames_per_s = timing.frames as f64 / timing.seconds;
     let (mrays_per_s, build_s) = (frames_per_s * rays(&job.settings) / 1e6, job.build_time.as_secs_f64());
-    let msamples_per_s = frames_per_s * samples(&job.settings) / 1e6;
+    let has_color = job.settings.outputs.intersects(Outputs::SHADED);
+    let msamples_per_s = if has_color { frames_per_s * watch::samples(&job.settings) / 1e6 } else { 0.0 };
     if arguments.json {
         return terminal::say(json!({
             "mrays_per_s": mrays_per_s,

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use xxhash_rust::xxh3::Xxh3;
+use tempfile::TempDir;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 /// Files' names and hashes.
 pub type Hashes = BTreeMap<String, String>;
@@ -16,6 +17,9 @@ pub type Hashes = BTreeMap<String, String>;
 pub struct Folder {
     path: PathBuf,
     drafts: BTreeMap<String, Draft>,
+    /// Files that may be too many to keep open wait in a hidden folder.
+    shelf: Option<TempDir>,
+    shelved: Hashes,
 }
 
 struct Draft {
@@ -23,12 +27,17 @@ struct Draft {
     hasher: Xxh3,
 }
 
+/// Creates a folder if need be.
+pub fn create(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))
+}
+
 impl Folder {
     /// Creates the folder if need be. It fails if the manifest's name is taken by something else.
     pub fn open(path: &Path) -> Result<Self> {
-        fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))?;
+        create(path)?;
         manifest::listed_files(path)?;
-        Ok(Self { path: path.into(), drafts: BTreeMap::new() })
+        Ok(Self { path: path.into(), drafts: BTreeMap::new(), shelf: None, shelved: Hashes::new() })
     }
 
     /// Adds bytes to the end of a new file.
@@ -45,9 +54,26 @@ impl Folder {
         draft.file.write_all(bytes).with_context(failure)
     }
 
+    /// Adds a whole new file, without keeping it open.
+    pub fn shelve(&mut self, name: String, bytes: &[u8]) -> Result<()> {
+        let path = self.path.join(&name);
+        let failure = || format!("cannot write {}", path.display());
+        ensure!(!path.is_dir(), "{}: it is a folder", failure());
+        let shelf = match self.shelf.take() {
+            Some(shelf) => shelf,
+            None => TempDir::with_prefix_in(".bitray", &self.path).with_context(failure)?,
+        };
+        let mut file = File::create(self.shelf.insert(shelf).path().join(&name)).with_context(failure)?;
+        file.write_all(bytes).and_then(|()| file.sync_all()).with_context(failure)?;
+        self.shelved.insert(name, manifest::hex(xxh3_64(bytes)));
+        Ok(())
+    }
+
     /// The new files so far.
     pub fn hashes(&self) -> Hashes {
-        self.drafts.iter().map(|(name, draft)| (name.clone(), manifest::hex(draft.hasher.digest()))).collect()
+        let drafts =
+            self.drafts.iter().map(|(name, draft)| (name.clone(), manifest::hex(draft.hasher.digest())));
+        drafts.chain(self.shelved.clone()).collect()
     }
 
     /// Puts the new files in place, and removes what is left of the last render.
@@ -60,14 +86,18 @@ impl Folder {
         // Renders into one folder take turns, where the file system has locks.
         let _turn = File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
 
-        let old = manifest::listed_files(&self.path)?;
-        let stale = old.iter().filter(|(name, _)| !self.drafts.contains_key(*name));
+        let (old, new) = (manifest::listed_files(&self.path)?, self.hashes());
+        let stale = old.iter().filter(|(name, _)| !new.contains_key(*name));
         let stale = stale.map(|(name, hash)| (self.path.join(name), hash));
         let unchanged: Vec<_> =
             stale.filter(|(path, hash)| has_hash(path, hash)).map(|(path, _)| path).collect();
         let old_manifest = Some(self.path.join(manifest::NAME)).filter(|path| path.exists());
         old_manifest.into_iter().chain(unchanged).try_for_each(fs::remove_file).with_context(failure)?;
 
+        if let Some(shelf) = &self.shelf {
+            let place = |name: &String| fs::rename(shelf.path().join(name), self.path.join(name));
+            self.shelved.keys().try_for_each(place).with_context(failure)?;
+        }
         let new_manifest = self.drafts.remove(manifest::NAME);
         let mut drafts = self.drafts.into_values().chain(new_manifest);
         drafts.try_for_each(|draft| draft.file.commit()).with_context(failure)

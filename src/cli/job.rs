@@ -1,17 +1,18 @@
 //! What `render` and `bench` have in common: a scene on a device, cameras and settings.
 
 use super::arguments::{CameraArguments, JobArguments};
+use super::pictures::Oidn;
 use super::source::Source;
 use super::{npy, terminal};
 use anyhow::{Result, ensure};
 use bitray::backend::host;
 use bitray::xyz::{self, Xyz};
 use bitray::{
-    Camera, Device, Error, Focus, Framing, Lens, Motion, Noise, Outline, Output, Outputs, Pose, Renderer,
-    SceneHandle, Settings,
+    Background, Camera, Device, Error, Focus, Framing, Lens, Motion, Noise, Options, Outline, Output,
+    Outputs, Pose, Renderer, Scene, SceneHandle, Settings, images,
 };
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 const FLOW: Outputs = Outputs::BACKWARD.union(Outputs::FORWARD);
@@ -25,13 +26,23 @@ pub struct Defaults {
     pub cameras: u32,
 }
 
+impl Defaults {
+    pub const RENDER: Self = Self { size: [480, 360], cameras: 12 };
+    const ANIMATION: Self = Self { cameras: 1, ..Self::RENDER };
+    pub const BENCH: Self = Self { size: [64, 64], cameras: 256 };
+}
+
 pub struct Job {
     pub device: Device,
     pub scene: Outline,
+    /// The scene's, unless that is packed.
+    pub background: Option<Background>,
     pub handle: SceneHandle,
     /// How long [`Device::load`] took.
     pub build_time: Duration,
+    /// Their outputs are those to write.
     pub settings: Settings,
+    pub oidn: Option<Oidn>,
     pub exposure: f32,
     focus: Focus,
     lens: Lens,
@@ -45,10 +56,25 @@ pub struct Job {
 }
 
 impl Job {
-    /// Checks the quick things first, and then loads the scene.
     pub fn new(arguments: &JobArguments, defaults: &Defaults) -> Result<Self> {
+        Self::load(arguments, arguments.device.apply()?, defaults, |environment| {
+            Source::read(&arguments.scene, environment)
+        })
+    }
+
+    /// The job of an animation that starts with this scene.
+    pub fn animated(arguments: &JobArguments, options: Options, start: Scene) -> Result<Self> {
+        Self::load(arguments, options, &Defaults::ANIMATION, |environment| Source::new(start, environment))
+    }
+
+    /// Checks the quick things first, and then loads the scene.
+    fn load(
+        arguments: &JobArguments,
+        options: Options,
+        defaults: &Defaults,
+        read: impl FnOnce(Option<&Path>) -> Result<Source>,
+    ) -> Result<Self> {
         let JobArguments { cameras: wanted, images, sensor, .. } = arguments;
-        let options = arguments.device.apply()?;
         let given = wanted.cameras.as_deref().map(npy::read_cameras).transpose()?;
         let count = match (&given, wanted.eye) {
             (Some(given), _) => given.len() as u32,
@@ -58,13 +84,14 @@ impl Job {
         let settings = settings(arguments, defaults, count)?;
         let open_cameras = read_matching(&wanted.open_cameras, count)?;
         let previous_cameras = read_matching(&wanted.previous_cameras, count)?;
+        let oidn = arguments.light.has_oidn().then(Oidn::open).transpose()?;
 
         let progress = terminal::spinner("opening the device");
         let device = bitray::open_with(options)?;
         check_memory(&settings, &device)?;
         let lens = sensor.lens.load(&device, &settings)?;
         progress.set_message("loading the scene");
-        let source = Source::read(&arguments.scene, images.environment.as_deref())?;
+        let source = read(images.environment.as_deref())?;
         progress.set_message("building trees");
         let start = Instant::now();
         let handle = source.load(&device)?;
@@ -77,17 +104,16 @@ impl Job {
         let cameras = match (given, wanted.eye) {
             (Some(given), _) => given,
             (None, Some(eye)) => vec![sensor.lens.fit(camera_at(eye, wanted, &scene, &framing)?)?],
-            (None, None) => {
-                let placed = framing.cameras(&scene, &handle)?;
-                placed.into_iter().map(|camera| sensor.lens.fit(camera)).collect::<Result<_>>()?
-            }
+            (None, None) => sensor.lens.fit_all(framing.cameras(&scene, &handle)?)?,
         };
         Ok(Self {
             device,
             scene,
+            background: source.background(),
             handle,
             build_time,
             settings,
+            oidn,
             exposure: images.exposure,
             focus: arguments.light.focus(),
             lens,
@@ -100,10 +126,22 @@ impl Job {
         })
     }
 
-    /// A renderer of the scene, with the job's exposure, lens and noise.
+    /// A renderer of the scene, [equipped](Self::equip).
     pub fn renderer(&self, settings: Settings) -> Result<Renderer, Error> {
-        let mut renderer = Renderer::new(&self.handle, settings)?;
-        for camera in 0..settings.cameras {
+        let mut renderer = Renderer::new(&self.handle, self.widen(settings))?;
+        self.equip(&mut renderer)?;
+        Ok(renderer)
+    }
+
+    /// These settings, with the outputs that a denoiser on the host reads.
+    pub fn widen(&self, settings: Settings) -> Settings {
+        let inputs = self.oidn.as_ref().map(Oidn::inputs).unwrap_or_default();
+        Settings { outputs: settings.outputs.union(inputs), ..settings }
+    }
+
+    /// Gives a renderer the job's exposure, lens, focus and noise.
+    pub fn equip(&self, renderer: &mut Renderer) -> Result<(), Error> {
+        for camera in 0..renderer.settings().cameras {
             renderer.set_exposure(camera, self.exposure)?;
             renderer.set_lens(camera, &self.lens)?;
             renderer.set_focus(camera, self.focus)?;
@@ -111,7 +149,7 @@ impl Job {
         }
         renderer.set_seed(self.seed);
         renderer.set_frame_number(self.frame);
-        Ok(renderer)
+        Ok(())
     }
 
     /// Some of the cameras. Flow is always from the given previous ones or from themselves, never from another frame.
@@ -179,7 +217,16 @@ fn settings(arguments: &JobArguments, defaults: &Defaults, cameras: u32) -> Resu
         probes: images.probes.unwrap_or(0),
         ..Settings::default()
     };
-    let settings = arguments.light.apply(settings, images)?;
+    let settings = images::with_needed_alpha(arguments.light.apply(settings, images)?);
+    ensure!(
+        !(has_previous && settings.temporal),
+        "--preset realtime builds its history from cameras that stand still; leave out --previous-cameras"
+    );
+    let Noise { read, shot, .. } = sensor.noise();
+    ensure!(
+        !arguments.light.has_oidn() || [settings.bloom, read, shot] == [0.0; 3],
+        "--denoise oidn runs after the device's work, so it rules out --bloom, --read-noise and --shot-noise"
+    );
     settings.validate()?;
     Ok(settings)
 }

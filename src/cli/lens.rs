@@ -87,6 +87,11 @@ impl LensArgument {
         device.load_rays(&table).map(Lens::Table)
     }
 
+    /// [Fits](Self::fit) each camera.
+    pub fn fit_all(&self, cameras: Vec<Camera>) -> Result<Vec<Camera>> {
+        cameras.into_iter().map(|camera| self.fit(camera)).collect()
+    }
+
     /// Gives a camera that the program placed the focal length at which a fisheye's circle spans the longer side.
     pub fn fit(&self, camera: Camera) -> Result<Camera> {
         let Kind::Formula(Lens::Fisheye { coefficients, fov }) = self.kind else { return Ok(camera) };

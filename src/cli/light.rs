@@ -49,6 +49,7 @@ pub struct LightArguments {
 pub enum Denoiser {
     None,
     Atrous,
+    Oidn,
 }
 
 impl LightArguments {
@@ -72,6 +73,10 @@ impl LightArguments {
             memory_budget: self.memory_budget,
             ..base
         })
+    }
+
+    pub fn has_oidn(&self) -> bool {
+        self.denoise == Some(Denoiser::Oidn)
     }
 
     pub fn focus(&self) -> Focus {

@@ -5,9 +5,10 @@ use super::folder::Hashes;
 use super::job::Job;
 use super::sensor::lines_name;
 use anyhow::{Context, Result};
-use bitray::{Element, Noise, Output, PIXEL_VERSION, Preset, RollingShutter, Settings};
+use bitray::{Element, Noise, Output, PIXEL_VERSION, Preset, RollingShutter, Settings, images};
 use serde_json::{Map, Value, json};
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::Path;
 
 pub const NAME: &str = "manifest.json";
@@ -25,6 +26,16 @@ pub fn array_file(output: Output) -> String {
 
 pub fn preview_file(output: Output) -> String {
     format!("{output}.png")
+}
+
+/// One camera's image at full size, if the output has such files.
+pub fn image_file(output: Output, camera: u32) -> Option<String> {
+    Some(format!("{}.{}", images::file_stem(output, camera, None), images::extension(output).ok()?))
+}
+
+/// The name of the manifest of some frames of an animation.
+pub fn of_sequence(frames: &Range<u32>) -> String {
+    format!("manifest_{:04}-{:04}.json", frames.start, frames.end - 1)
 }
 
 /// A hash as text, since JSON's numbers are too short for it.
@@ -75,8 +86,8 @@ pub fn settings(job: &Job, arguments: &JobArguments) -> Value {
         "spp": job.settings.samples_per_pixel(),
         "max_bounces": job.settings.max_bounces,
         "clamp": job.settings.clamp,
-        "denoise": if job.settings.denoise { "atrous" } else { "none" },
-        "temporal": job.settings.temporal,
+        "denoise": denoiser(job),
+        "temporal_frames": job.settings.temporal.then(|| bitray::frames_per_still(&job.settings)),
         "upscale": job.settings.upscale,
         "tone_mapping": job.settings.tone_mapping.name(),
         "bloom": job.settings.bloom,
@@ -102,6 +113,14 @@ pub fn settings(job: &Job, arguments: &JobArguments) -> Value {
     })
 }
 
+fn denoiser(job: &Job) -> &'static str {
+    match job.oidn {
+        Some(_) => "oidn",
+        None if job.settings.denoise => "atrous",
+        None => "none",
+    }
+}
+
 fn entry(&Array { output, ref shape, hash }: &Array) -> Value {
     let dtype = match output.element() {
         Element::U8 => "uint8",
@@ -124,7 +143,13 @@ pub fn listed_files(folder: &Path) -> Result<Hashes> {
     let manifest = manifest.with_context(|| {
         format!("{} is not bitray's; move it, or choose another folder with --out", path.display())
     })?;
-    let outputs = Output::ALL.into_iter().flat_map(|output| [array_file(output), preview_file(output)]);
-    let names = outputs.chain(CAMERA_FILES.map(String::from));
-    Ok(names.filter_map(|name| manifest["files"][&name].as_str().map(|hash| (name, hash.into()))).collect())
+    let files = manifest["files"].as_object().into_iter().flatten().filter(|(name, _)| can_make(name));
+    Ok(files.filter_map(|(name, hash)| Some((name.clone(), hash.as_str()?.into()))).collect())
+}
+
+fn can_make(name: &str) -> bool {
+    let camera = name.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0);
+    let files =
+        |output| [array_file(output), preview_file(output)].into_iter().chain(image_file(output, camera));
+    CAMERA_FILES.contains(&name) || Output::ALL.into_iter().flat_map(files).any(|file| file == name)
 }

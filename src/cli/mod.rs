@@ -3,7 +3,9 @@
 mod arguments;
 mod arms;
 mod bench;
+mod checkpoint;
 mod folder;
+mod frames;
 mod inspect;
 mod job;
 mod lens;
@@ -11,11 +13,14 @@ mod light;
 mod manifest;
 mod npy;
 mod pack;
+mod pictures;
+mod recorder;
 mod render;
 mod sensor;
 mod source;
 mod terminal;
 mod verify;
+mod watch;
 
 use anyhow::Result;
 use arguments::Command;
@@ -34,20 +39,27 @@ pub fn main(mut words: Vec<OsString>) -> u8 {
     let outcome = match Command::try_parse_from(words) {
         Ok(command) => run(command),
         Err(error) if error.use_stderr() => return fail(BAD_USAGE, &usage_problem(&error)),
-        Err(help) => help.to_string().lines().try_for_each(terminal::say),
+        Err(help) => terminal::say_lines(help),
     };
-    outcome.map_or_else(|error| fail(FAILURE, &format!("{error:#}")), |()| 0)
+    outcome.map_or_else(|error| fail(status(&error), &format!("{error:#}")), |()| 0)
 }
 
 fn run(command: Command) -> Result<()> {
     match command {
-        Command::Render(arguments) => render::run(&arguments),
+        Command::Render(arguments) => match arguments.animation.frames {
+            Some(span) => frames::run(&arguments, span),
+            None => render::run(&arguments),
+        },
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Devices => inspect::devices(),
         Command::Pack(arguments) => pack::run(&arguments),
         Command::Info(arguments) => inspect::scene(&arguments),
     }
+}
+
+fn status(error: &anyhow::Error) -> u8 {
+    if matches!(error.downcast_ref(), Some(bitray::Error::Cancelled)) { watch::INTERRUPTED } else { FAILURE }
 }
 
 fn fail(status: u8, problem: &str) -> u8 {

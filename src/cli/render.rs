@@ -1,104 +1,92 @@
 //! `bitray render`.
 
 use super::arguments::RenderArguments;
+use super::checkpoint::Checkpoint;
 use super::folder::Folder;
 use super::job::{Defaults, Job};
-use super::manifest::{self, Array};
-use super::{npy, terminal};
-use anyhow::Result;
-use bitray::preview::ContactSheet;
-use bitray::{Element, Error, Frame, Output, Renderer, Settings};
-use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
-use xxhash_rust::xxh3::Xxh3;
+use super::pictures::Pictures;
+use super::recorder::Recorder;
+use super::watch::Watch;
+use super::{manifest, npy, terminal};
+use anyhow::{Result, ensure};
+use bitray::{Element, Error, Frame, Integrator, Renderer, Settings};
 
-const DEFAULTS: Defaults = Defaults { size: [480, 360], cameras: 12 };
-
-/// The batch is rendered in parts of about this many samples, which bounds memory and lets progress show.
-/// An image does not depend on its batch, so that changes no bit.
+/// The batch is rendered in parts of about this many samples, or of pixels for a tracer, which tiles its own. That
+/// bounds memory and lets progress show. An image does not depend on its batch, so it changes no bit.
 const PART_SAMPLES: u64 = 1 << 20;
 
 pub fn run(arguments: &RenderArguments) -> Result<()> {
-    let job = Job::new(&arguments.job, &DEFAULTS)?;
-    let progress = terminal::bar("rendering", job.cameras.len());
-    let part = cameras_per_part(&job.settings);
-    let mut renderer = job.renderer(Settings { cameras: part as u32, ..job.settings })?;
-    let mut folder = Folder::open(&arguments.out)?;
-    let mut recorders: Vec<_> =
-        job.settings.outputs.iter().map(|output| Recorder::new(output, &job)).collect();
-    for first in (0..job.cameras.len()).step_by(part) {
-        let frame = render_part(&job, &mut renderer, first)?;
-        recorders.iter_mut().try_for_each(|recorder| recorder.add(&frame, &mut folder))?;
-        progress.inc(frame.settings().cameras.into());
+    let job = Job::new(&arguments.job, &Defaults::RENDER)?;
+    let checkpoint = arguments.checkpoint.as_deref();
+    let checkpoint = checkpoint.map(|path| Checkpoint { path, interval: arguments.checkpoint_every });
+    let mut renderer = job.renderer(part_settings(&job.settings, checkpoint.is_some())?)?;
+    if arguments.plan {
+        let mut plan = renderer.plan()?;
+        plan.parts = job.settings.cameras.div_ceil(plan.cameras_per_part);
+        return terminal::say_lines(plan);
     }
 
-    progress.set_message("writing");
+    let watch = Watch::start(&job.settings, 1)?;
+    watch.follow(&mut renderer);
+    if checkpoint.is_none() {
+        watch.interrupt(&mut renderer);
+    }
+    let mut folder = Folder::open(&arguments.out)?;
+    let recorder = |output| Recorder::new(output, &job, arguments.images);
+    let mut recorders: Vec<_> = job.settings.outputs.iter().map(recorder).collect();
+    for first in (0..job.settings.cameras).step_by(renderer.settings().cameras as usize) {
+        aim(&job, &mut renderer, first)?;
+        match &checkpoint {
+            Some(checkpoint) => checkpoint.launch(&mut renderer, &watch)?,
+            None => bitray::launch_still(&mut renderer, job.frame)?,
+        }
+        let pictures = Pictures::new(frame(&mut renderer, first)?, job.oidn.as_ref())?;
+        recorders.iter_mut().try_for_each(|recorder| recorder.add(&pictures, first, &mut folder))?;
+        watch.count(pictures.settings());
+        watch.proceed()?;
+    }
+
+    watch.bar.set_message("writing");
     let arrays =
         recorders.into_iter().map(|recorder| recorder.finish(&mut folder)).collect::<Result<Vec<_>>>()?;
     save_cameras(&job, &mut folder)?;
     let manifest = manifest::new(&job, &arguments.job, &arrays, &folder.hashes());
     folder.commit(format!("{manifest:#}\n").as_bytes())?;
-    drop(progress);
+    drop(watch);
     report(&job, arguments)
 }
 
-fn cameras_per_part(settings: &Settings) -> usize {
-    let Settings { width, height, anti_aliasing: grid, blur, probes, cameras, .. } = *settings;
-    let samples = [width, height, grid, grid, blur.max(1)].map(u64::from).iter().product::<u64>();
+/// The settings of one part. A checkpoint holds the whole batch.
+fn part_settings(settings: &Settings, has_checkpoint: bool) -> Result<Settings> {
+    let Settings { width, height, probes, cameras, integrator, temporal, .. } = *settings;
+    if has_checkpoint {
+        ensure!(integrator == Integrator::Path, "--checkpoint needs --integrator path");
+        ensure!(!temporal, "--preset realtime keeps no samples, so it has no use for --checkpoint");
+        return Ok(Settings { progressive: true, ..*settings });
+    }
+    let per_pixel = if integrator == Integrator::Direct { settings.samples_per_pixel() } else { 1 };
+    let samples = [width, height, per_pixel].map(u64::from).iter().product::<u64>();
     let steps = settings.rolling_shutter.map_or(0, |shutter| shutter.steps);
-    (PART_SAMPLES / (samples + u64::from(probes + steps))).clamp(1, cameras.into()) as usize
+    let cameras = (PART_SAMPLES / (samples + u64::from(probes + steps))).clamp(1, cameras.into());
+    Ok(Settings { cameras: cameras as u32, ..*settings })
 }
 
-/// Renders as many cameras as the renderer holds, or as remain, from `first` on.
-fn render_part<'a>(job: &Job, renderer: &'a mut Renderer, first: usize) -> Result<Frame<'a>, Error> {
+/// Gives the renderer as many cameras as it holds, or as remain, from `first` on.
+fn aim(job: &Job, renderer: &mut Renderer, first: u32) -> Result<(), Error> {
     let Settings { width, height, cameras, .. } = *renderer.settings();
-    let part = first..job.cameras.len().min(first + cameras as usize);
-    renderer.resize(width, height, part.len() as u32)?;
+    let count = cameras.min(job.settings.cameras - first);
+    renderer.resize(width, height, count)?;
     // Each camera gets the noise that it would have in one whole batch.
-    part.clone().zip(0..).try_for_each(|(stream, camera)| renderer.set_stream(camera, stream as u32))?;
-    renderer.set_frame_number(job.frame);
-    renderer.set_cameras(job.motion(part))?;
-    renderer.render().map_err(|error| match error {
-        Error::BlindCamera { camera } => Error::BlindCamera { camera: first as u32 + camera },
+    (0..count).try_for_each(|camera| renderer.set_stream(camera, first + camera))?;
+    renderer.set_cameras(job.motion(first as usize..(first + count) as usize))
+}
+
+/// The frame of the part that starts with camera `first`.
+fn frame(renderer: &mut Renderer, first: u32) -> Result<Frame<'_>, Error> {
+    renderer.frame().map_err(|error| match error {
+        Error::BlindCamera { camera } => Error::BlindCamera { camera: first + camera },
         error => error,
     })
-}
-
-/// Turns the parts of one output into its array and its contact sheet.
-struct Recorder {
-    output: Output,
-    cameras: usize,
-    /// Empty until the first part.
-    shape: Vec<usize>,
-    hasher: Xxh3,
-    sheet: ContactSheet,
-}
-
-impl Recorder {
-    fn new(output: Output, job: &Job) -> Self {
-        let sheet = ContactSheet::new(output, &job.settings, job.cameras.len());
-        Self { output, cameras: job.cameras.len(), shape: Vec::new(), hasher: Xxh3::new(), sheet }
-    }
-
-    fn add(&mut self, frame: &Frame, folder: &mut Folder) -> Result<()> {
-        let name = manifest::array_file(self.output);
-        if self.shape.is_empty() {
-            self.shape = frame.shape(self.output);
-            self.shape[0] = self.cameras;
-            folder.append(&name, &npy::header(self.output.element(), &self.shape)?)?;
-        }
-        let bytes = bytemuck::cast_slice(frame.words(self.output));
-        self.hasher.update(bytes);
-        self.sheet.add(frame);
-        folder.append(&name, bytes)
-    }
-
-    fn finish(self, folder: &mut Folder) -> Result<Array> {
-        let (image, mut png) = (self.sheet.image(), Vec::new());
-        let bytes = image.texels.as_flattened();
-        PngEncoder::new(&mut png).write_image(bytes, image.width, image.height, ExtendedColorType::Rgba8)?;
-        folder.append(&manifest::preview_file(self.output), &png)?;
-        Ok(Array { output: self.output, shape: self.shape, hash: self.hasher.digest() })
-    }
 }
 
 fn save_cameras(job: &Job, folder: &mut Folder) -> Result<()> {

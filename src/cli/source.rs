@@ -13,7 +13,7 @@ pub enum Source {
 impl Source {
     /// Reads it, with the panorama at `environment` for its background.
     pub fn read(arguments: &SceneArguments, environment: Option<&Path>) -> Result<Self> {
-        let mut scene = match &arguments.path {
+        let scene = match &arguments.path {
             Some(path) if PackedScene::is_at(path) => {
                 ensure!(
                     environment.is_none(),
@@ -24,10 +24,22 @@ impl Source {
             Some(path) => bitray::load_scene(path)?,
             None => bitray::house(arguments.seed),
         };
+        Self::new(scene, environment)
+    }
+
+    /// Likewise for a scene that is at hand.
+    pub fn new(mut scene: Scene, environment: Option<&Path>) -> Result<Self> {
         if let Some(path) = environment {
             scene.background = Background::Equirectangular(Panorama::load(path)?.into());
         }
         Ok(Self::Scene(scene))
+    }
+
+    pub fn background(&self) -> Option<Background> {
+        match self {
+            Self::Scene(scene) => Some(scene.background.clone()),
+            Self::Packed(_) => None,
+        }
     }
 
     pub fn outline(&self) -> Outline {

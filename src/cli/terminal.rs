@@ -11,6 +11,11 @@ pub fn say(line: impl Display) -> Result<()> {
     writeln!(io::stdout(), "{}", plain(&line.to_string())).context("cannot write to standard output")
 }
 
+/// Prints the program's own text, which may have several lines.
+pub fn say_lines(text: impl Display) -> Result<()> {
+    text.to_string().lines().try_for_each(say)
+}
+
 /// Prints an error on one line.
 pub fn complain(problem: &str) {
     // If this fails too, the exit status still tells.
@@ -29,8 +34,8 @@ pub fn spinner(activity: &'static str) -> ProgressBar {
 }
 
 /// Likewise for work of so many steps.
-pub fn bar(activity: &'static str, steps: usize) -> ProgressBar {
-    progress(ProgressBar::new(steps as u64), "{spinner} {msg} {bar:30} {pos}/{len}, {eta} left", activity)
+pub fn bar(activity: &'static str, steps: u64) -> ProgressBar {
+    progress(ProgressBar::new(steps), "{spinner} {msg} {bar:30} {percent}%, {eta} left", activity)
 }
 
 fn progress(bar: ProgressBar, template: &str, activity: &'static str) -> ProgressBar {

@@ -47,7 +47,7 @@ fn open_and_verify(found: &Available, allow_inexact: bool) -> Result<bool> {
 /// Whether a device passes every case.
 fn verify(device: &Device) -> Result<bool> {
     let cases = bitray_oracle::corpus();
-    let progress = terminal::bar("verifying", cases.len());
+    let progress = terminal::bar("verifying", cases.len() as u64);
     let failures = progress.wrap_iter(cases.iter()).filter_map(|case| case.verify(device).err());
     let failures: Vec<_> = failures.collect();
     drop(progress);

@@ -4,7 +4,9 @@ mod indoors;
 mod orbit;
 
 use crate::xyz::Xyz;
-use crate::{Camera, Error, Outline, Output, Pose, Ray, RayHit, Renderer, Scene, SceneHandle, Settings};
+use crate::{
+    Camera, Error, Outline, Output, Pose, Ray, RayHit, Renderer, Scene, SceneHandle, Settings, Viewpoint,
+};
 
 /// The field of view along an image's longer side, in degrees, indoors and from an orbit.
 const ROOM_FOV: f32 = 80.0;
@@ -65,6 +67,11 @@ impl Framing {
         Ok(cameras)
     }
 
+    /// The camera at one of a scene's viewpoints.
+    pub fn own_camera(&self, view: &Viewpoint) -> Camera {
+        self.camera_with(view.pose, scale_fov(view.vertical_fov, self.aspect).min(WIDEST_FOV))
+    }
+
     fn camera_with(&self, pose: Pose, horizontal_fov: f32) -> Camera {
         Camera::from_fov(pose, self.fov.unwrap_or(horizontal_fov), self.aspect)
     }
@@ -90,9 +97,7 @@ pub fn default_cameras(scene: &Scene, handle: &SceneHandle, framing: &Framing) -
 }
 
 fn own_cameras(scene: &Outline, scout: &mut Renderer, framing: &Framing) -> Result<Vec<Camera>, Error> {
-    let cameras = scene.viewpoints.iter().map(|view| {
-        framing.camera_with(view.pose, scale_fov(view.vertical_fov, framing.aspect).min(WIDEST_FOV))
-    });
+    let cameras = scene.viewpoints.iter().map(|view| framing.own_camera(view));
     let cameras: Vec<_> = cameras.filter(Camera::is_valid).collect();
     let sees_anything = glances(scout, &cameras, |hits| hits.iter().any(Option::is_some))?;
     Ok(cameras.into_iter().zip(sees_anything).filter_map(|(camera, sees)| sees.then_some(camera)).collect())

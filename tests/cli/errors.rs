@@ -2,7 +2,7 @@
 
 use crate::workspace::{Workspace, assert_failure, camera_at};
 
-fn assert_each_fails(here: &Workspace, cases: &[(&str, &str)]) {
+pub fn assert_each_fails(here: &Workspace, cases: &[(&str, &str)]) {
     for (arguments, expected) in cases {
         here.fail(arguments, expected);
         assert!(here.files("bitray-out").is_empty(), "{arguments}");

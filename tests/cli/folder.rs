@@ -8,7 +8,7 @@ use std::process::Stdio;
 const OUT: &str = "bitray-out";
 
 /// The folder holds the manifest, exactly the files that it lists, and `others`.
-fn assert_consistent(here: &Workspace, others: &[&str]) {
+pub fn assert_consistent(here: &Workspace, others: &[&str]) {
     let mut files = here.files(OUT);
     for name in others.iter().chain(&["manifest.json"]) {
         assert!(files.remove(*name).is_some(), "{name} is gone");

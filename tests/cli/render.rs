@@ -5,7 +5,7 @@ use bitray::{Camera, Output};
 use npyz::{DType, Order, WriteOptions, WriterBuilder};
 use serde_json::json;
 
-fn assert_all_near(values: &[f32], expected: f32) {
+pub fn assert_all_near(values: &[f32], expected: f32) {
     assert!(!values.is_empty());
     assert_eq!(
         values.iter().find(|value| value.is_nan() || (*value - expected).abs() > 1e-4),

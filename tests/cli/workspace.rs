@@ -99,6 +99,21 @@ impl Workspace {
         success(self.command(arguments).output().unwrap())
     }
 
+    /// Signals the program once a file exists, and returns what it says as it stops.
+    #[cfg(unix)]
+    pub fn interrupt(&self, arguments: &str, cue: &str, signal: &str) -> String {
+        let mut child = self.command(arguments).stderr(std::process::Stdio::piped()).spawn().unwrap();
+        while !self.path(cue).exists() {
+            assert_eq!(child.try_wait().unwrap(), None, "it ended before it could be interrupted");
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        let kill = format!("kill -s {signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(130), "{output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
     pub fn fail(&self, arguments: &str, expected: &str) {
         assert_failure(self.command(arguments).output().unwrap(), expected);
     }

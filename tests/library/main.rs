@@ -1,12 +1,20 @@
 //! The `bitray` crate on every backend that this machine has.
 
+mod checkpoints;
 mod conformance;
 mod determinism;
 mod firmware;
+#[cfg(feature = "images")]
+mod images;
+#[cfg(feature = "images")]
+mod moving_wall;
 mod opening;
 mod packed;
 mod previews;
 mod scenes;
+#[cfg(feature = "images")]
+mod sequences;
+mod shading;
 mod views;
 
 use bitray::backend::oracle::{self, Snapshot};

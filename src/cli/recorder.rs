@@ -1,0 +1,56 @@
+//! From the parts of one output to its files.
+
+use super::folder::Folder;
+use super::job::Job;
+use super::manifest::{self, Array};
+use super::npy;
+use super::pictures::Pictures;
+use anyhow::Result;
+use bitray::Output;
+use bitray::preview::ContactSheet;
+use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
+use xxhash_rust::xxh3::Xxh3;
+
+/// It writes the array, the contact sheet and any images at full size.
+pub struct Recorder {
+    output: Output,
+    shape: Vec<usize>,
+    has_images: bool,
+    hasher: Xxh3,
+    sheet: ContactSheet,
+}
+
+impl Recorder {
+    pub fn new(output: Output, job: &Job, has_images: bool) -> Self {
+        let sheet = ContactSheet::new(output, &job.settings, job.cameras.len());
+        let shape = job.settings.shape(output, job.cameras.len()).collect();
+        Self { output, shape, has_images, hasher: Xxh3::new(), sheet }
+    }
+
+    /// Adds the next part, which starts with camera `first`.
+    pub fn add(&mut self, part: &Pictures, first: u32, folder: &mut Folder) -> Result<()> {
+        let name = manifest::array_file(self.output);
+        if first == 0 {
+            folder.append(&name, &npy::header(self.output.element(), &self.shape)?)?;
+        }
+        for (words, camera) in part.cameras(self.output).zip(0..) {
+            self.sheet.add_camera(words);
+            if self.has_images
+                && let Some(name) = manifest::image_file(self.output, first + camera)
+            {
+                folder.shelve(name, &part.file(self.output, camera)?.encode()?)?;
+            }
+        }
+        let bytes = bytemuck::cast_slice(part.words(self.output));
+        self.hasher.update(bytes);
+        folder.append(&name, bytes)
+    }
+
+    pub fn finish(self, folder: &mut Folder) -> Result<Array> {
+        let (image, mut png) = (self.sheet.image(), Vec::new());
+        let bytes = image.texels.as_flattened();
+        PngEncoder::new(&mut png).write_image(bytes, image.width, image.height, ExtendedColorType::Rgba8)?;
+        folder.append(&manifest::preview_file(self.output), &png)?;
+        Ok(Array { output: self.output, shape: self.shape, hash: self.hasher.digest() })
+    }
+}
