@@ -30,8 +30,8 @@ from .scene import (
 
 Plugin = dict[str, Any]
 
-# The gap between a lamp's two sides, in metres.
-HAIR = 1e-4
+# The gap between a lamp's two sides, in metres. It shows as a dark rim, so it is small.
+HAIR = 1e-5
 SPOT_TEXELS = 512
 
 
