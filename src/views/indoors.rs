@@ -45,7 +45,7 @@ struct Spot {
     space: f32,
     /// Its height above what is below it.
     height: f32,
-    /// Whether every ray from it hit something.
+    /// Whether every ray from it hit something, and it is in no [body](is_in_body).
     is_sealed: bool,
 }
 
@@ -127,11 +127,18 @@ fn in_rooms(scout: &mut Renderer, points: &[Xyz]) -> Result<Vec<Spot>, Error> {
             return None;
         }
         let below = xyz::scale(directions[FEELERS - 1], hits[FEELERS - 1]?.distance);
-        let is_sealed = distances.len() == FEELERS;
+        let is_sealed = distances.len() == FEELERS && !is_in_body(hits);
         Some(Spot { position, space: median(distances), height: -below[2], is_sealed })
             .filter(|spot| spot.space >= LEAST_ROOM)
     };
     Ok(points.iter().zip(scout.cast(&rays)?.chunks_exact(FEELERS)).filter_map(spot).collect())
+}
+
+/// Whether the only front faces around a point belong to a solid that it is in, as where a bent limb enters a body.
+fn is_in_body(hits: &[Option<RayHit>]) -> bool {
+    let hits = || hits.iter().flatten();
+    let backs = |instance| hits().filter(|hit| hit.instance == instance && !hit.front).count();
+    hits().filter(|hit| hit.front).all(|hit| 4 * backs(hit.instance) >= FEELERS)
 }
 
 fn median(mut values: Vec<f32>) -> f32 {

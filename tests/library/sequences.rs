@@ -46,6 +46,9 @@ fn so_do_a_skinned_fox_s() {
         return oracle::skip("data", "BITRAY_TEST_DATA is not set");
     };
     let fox = bitray::load_animation(Path::new(&folder).join("gltf/Fox/glTF-Binary/Fox.glb")).unwrap();
+    let (device, running) = (cpu(), Sequence { clip: 2, ..Sequence::default() });
+    let mut player = Player::new(&device, &fox, running, small()).unwrap();
+    assert_eq!(player.render(0).unwrap().depth()[0], f32::INFINITY, "the camera is inside the fox");
     assert_equals_scenes_by_hand(&fox, 1, Settings { integrator: Integrator::Whitted, ..small() });
 }
 

@@ -64,6 +64,13 @@ fn a_heap_is_no_room() {
 }
 
 #[test]
+fn a_body_that_overlaps_itself_is_no_room() {
+    let mut body = Mesh::sphere(50.0, 16);
+    body.append(&Mesh::sphere(40.0, 16), 0);
+    assert_framed("a body", [object(body)]);
+}
+
+#[test]
 fn cameras_stand_in_rooms_and_see_much() {
     let scene = house_without_viewpoints();
     for mut ids in sights(&scene) {
