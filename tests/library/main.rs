@@ -11,6 +11,7 @@ mod moving_wall;
 mod opening;
 mod packed;
 mod previews;
+mod recovery;
 mod scenes;
 #[cfg(feature = "images")]
 mod sequences;
