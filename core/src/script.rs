@@ -25,6 +25,7 @@ pub enum Unary {
     FromBits,
     Truncate,
     Convert,
+    ReverseBits,
     Not,
 }
 
@@ -197,6 +198,7 @@ impl<L: Lanes> Registers<L> {
             Unary::ToBits | Unary::FromBits => self.set_word(to, self.word(a)),
             Unary::Truncate => self.set_word(to, self.float(a).truncate()),
             Unary::Convert => self.set_float(to, self.word(a).to_float()),
+            Unary::ReverseBits => self.set_word(to, self.word(a).reverse_bits()),
             Unary::Not => self.set_mask(to, !self.mask(a)),
         }
     }

@@ -66,23 +66,6 @@ impl<L: Lanes> Facet<L> {
         Material::load(l, Buffer::Library, self.material)
     }
 
-    /// Its plane, as a ray along `direction` meets it.
-    pub fn plane(&self, direction: Vec3<L>) -> Plane<L> {
-        let [to_b, to_c] = self.corners.sides();
-        let (normal, inverse_area) = to_b.cross(to_c).direction_and_inverse_length();
-        let front = normal.dot(direction).tidy().le(0.0);
-        // A triangle too thin to have a normal can still be hit.
-        let facing = inverse_area.gt(0.0).select(front.select(normal, -normal), -direction.normalize());
-        Plane { normal, facing, front, inverse_area }
-    }
-
-    /// A start for rays that leave the point at `weights` on the side of `normal`, clear of its rounding.
-    pub fn lift(&self, weights: [Float<L>; 2], normal: Vec3<L>) -> Vec3<L> {
-        let (point, [to_b, to_c]) = (self.corners.at(weights), self.corners.sides());
-        let height = point.reach() * pow2(-22) + to_b.reach().max(to_c.reach()) * pow2(-19) + 4.0 * GRID;
-        (point + normal * height).snap()
-    }
-
     /// A per-vertex attribute of four numbers, or `absent` where the mesh's `array` of them is `NONE`.
     pub fn attribute(
         &self,
@@ -183,7 +166,27 @@ impl<L: Lanes> Facet<L> {
     }
 }
 
-/// The plane of a [`Facet`].
+#[lanes]
+impl<L: Lanes> Triangle<L> {
+    /// Its plane, as a ray along `direction` meets it.
+    pub fn plane(&self, direction: Vec3<L>) -> Plane<L> {
+        let [to_b, to_c] = self.sides();
+        let (normal, inverse_area) = to_b.cross(to_c).direction_and_inverse_length();
+        let front = normal.dot(direction).tidy().le(0.0);
+        // A triangle too thin to have a normal can still be hit.
+        let facing = inverse_area.gt(0.0).select(front.select(normal, -normal), -direction.normalize());
+        Plane { normal, facing, front, inverse_area }
+    }
+
+    /// A start for rays that leave the point at `weights` on the side of `normal`, clear of its rounding.
+    pub fn lift(&self, weights: [Float<L>; 2], normal: Vec3<L>) -> Vec3<L> {
+        let (point, [to_b, to_c]) = (self.at(weights), self.sides());
+        let height = point.reach() * pow2(-22) + to_b.reach().max(to_c.reach()) * pow2(-19) + 4.0 * GRID;
+        (point + normal * height).snap()
+    }
+}
+
+/// The plane of a [`Triangle`].
 #[derive(Clone, Copy)]
 pub struct Plane<L: Lanes> {
     /// The unit normal by the corners' winding, or zero.

@@ -194,6 +194,7 @@ fn unary(operation: Unary) -> &'static str {
         Unary::ToBits | Unary::FromBits => "mov.b32",
         Unary::Truncate => "cvt.rzi.s32.f32",
         Unary::Convert => "cvt.rn.f32.s32",
+        Unary::ReverseBits => "brev.b32",
         Unary::Not => "not.pred",
     }
 }

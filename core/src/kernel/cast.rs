@@ -121,7 +121,7 @@ pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind:
     let answer = l.when(hit.exists(), bare, |l| {
         let facet = Facet::load(l, context, &world, hit);
         let (plane, mirrored) =
-            (facet.plane(direction), facet.instance.transform.determinant().tidy_sign().lt(0.0));
+            (facet.corners.plane(direction), facet.instance.transform.determinant().tidy_sign().lt(0.0));
         Answer {
             class: facet.instance.class,
             normal: plane.facing.tidy(),

@@ -49,7 +49,7 @@ pub fn write<L: Lanes>(
     });
     pixel.write(l, parameters, Output::Normals, |l| {
         let normal = l.when(hit.exists(), Vec3::splat(0.0), |l| {
-            Facet::load(l, context, &view.world, hit).plane(direction).facing.tidy()
+            Facet::load(l, context, &view.world, hit).corners.plane(direction).facing.tidy()
         });
         each(normal.to_array(), |value| value.to_bits())
     });

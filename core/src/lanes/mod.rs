@@ -71,6 +71,7 @@ pub trait Primitives: Copy {
     fn bit_and(a: Self::U32, b: Self::U32) -> Self::U32;
     fn bit_or(a: Self::U32, b: Self::U32) -> Self::U32;
     fn bit_xor(a: Self::U32, b: Self::U32) -> Self::U32;
+    fn reverse_bits(a: Self::U32) -> Self::U32;
     /// A shift by less than 32.
     fn shift_left(a: Self::U32, count: Self::U32) -> Self::U32;
     /// A logical shift by less than 32.

@@ -113,6 +113,7 @@ impl<M: Memory, A: Arithmetic> Primitives for Scalar<M, A> {
         bit_and(a: u32, b: u32) -> u32 = a & b;
         bit_or(a: u32, b: u32) -> u32 = a | b;
         bit_xor(a: u32, b: u32) -> u32 = a ^ b;
+        reverse_bits(a: u32) -> u32 = a.reverse_bits();
         shift_left(a: u32, count: u32) -> u32 = a << count;
         shift_right(a: u32, count: u32) -> u32 = a >> count;
         signed_min(a: u32, b: u32) -> u32 = (a as i32).min(b as i32) as u32;

@@ -167,6 +167,10 @@ impl<L: Lanes> Uint<L> {
         self.ne(0)
     }
 
+    pub fn reverse_bits(self) -> Self {
+        Self(L::reverse_bits(self.0))
+    }
+
     /// Whether any of the given bits is set.
     pub fn has(self, bits: impl Into<Self>) -> Mask<L> {
         (self & bits.into()).is_nonzero()

@@ -1,6 +1,7 @@
 //! The records by which the integrators find light. They are derived from a scene as it loads.
 
 use crate::bvh::Bounds;
+use crate::hit::Triangle;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3};
 
 /// The sources of one scene's light.
@@ -42,7 +43,7 @@ pub struct Cluster<L: Lanes> {
 
 /// One light.
 #[derive(Clone, Copy, State)]
-#[record(quads = 1)]
+#[record(quads = 4)]
 pub struct Emitter<L: Lanes> {
     /// A triangle's instance id.
     pub instance: Uint<L>,
@@ -50,6 +51,10 @@ pub struct Emitter<L: Lanes> {
     pub index: Uint<L>,
     /// Whether the triangle has an alpha mask.
     pub is_masked: Mask<L>,
+    /// Its corners in the world.
+    pub corners: Triangle<L>,
+    /// Its radiance, if that is the same all over it; otherwise zero.
+    pub radiance: Vec3<L>,
 }
 
 /// How samples divide among the quarters of a cell of a panorama.

@@ -44,7 +44,7 @@ impl<L: Lanes> Contact<L> {
     /// Where `beam` hits `facet`, at `t`.
     pub fn new(beam: &Beam<L>, facet: Facet<L>, t: Float<L>) -> Self {
         let weights = Ray::new(beam.origin, beam.direction).cross(facet.corners).weights();
-        let (plane, toward_eye) = (facet.plane(beam.direction), -beam.direction.normalize());
+        let (plane, toward_eye) = (facet.corners.plane(beam.direction), -beam.direction.normalize());
         let inverse_cosine = plane.facing.dot(toward_eye).max(pow2(-20)).recip();
         let point_steps = each([0, 1], |k| {
             let step = beam.origin_steps[k] + beam.direction_steps[k] * t;
@@ -61,7 +61,7 @@ impl<L: Lanes> Contact<L> {
 
     /// Where a ray with a unit direction and no width hits `facet`.
     pub fn sharp(ray: &Ray<L>, direction: Vec3<L>, facet: Facet<L>) -> Self {
-        let (weights, plane) = (ray.cross(facet.corners).weights(), facet.plane(direction));
+        let (weights, plane) = (ray.cross(facet.corners).weights(), facet.corners.plane(direction));
         Self { facet, plane, weights, footprint: None, toward_eye: -direction, point_steps: State::zero() }
     }
 
@@ -144,7 +144,7 @@ impl<L: Lanes> Contact<L> {
 
     /// A start for rays that leave this point on the beam's side.
     pub fn lifted(&self) -> Vec3<L> {
-        self.facet.lift(self.weights, self.plane.facing)
+        self.facet.corners.lift(self.weights, self.plane.facing)
     }
 
     /// The mirror image of `beam` about `normal`, kept above the surface. It takes the mirror to be flat.

@@ -244,19 +244,22 @@ impl<L: Lanes> Bsdf<L> {
         }
     }
 
-    /// A direction, by one random number for the layer and two more.
-    pub fn sample(&self, l: L, layer: Float<L>, random: [Float<L>; 2]) -> Scatter<L> {
-        let (on_coat, layer) = choose(layer, self.coat_chance);
-        let (on_body, layer) = choose(layer, self.diffuse_chance);
+    /// A direction. The first number picks the layer, and what is left of it goes to the direction, so that the two
+    /// are stratified together. `side` picks between reflecting and passing.
+    pub fn sample(&self, l: L, [layer, second]: [Float<L>; 2], side: Float<L>) -> Scatter<L> {
+        let (on_coat, layer) =
+            if self.layers.coat.is_some() { choose(layer, self.coat_chance) } else { (false.into(), layer) };
+        let (on_body, first) = choose(layer, self.diffuse_chance);
+        let random = [first, second];
         let blank = Scatter { weight: Vec3::splat(1.0), ..State::zero() };
         let mut scatter = l.when(!on_coat & on_body, blank, |_| Scatter {
             direction: self.layers.surface.frame.sample_cosine(random),
             ..blank
         });
-        scatter = l.when(!on_coat & !on_body, scatter, |l| self.sample_surface(l, layer, random));
+        scatter = l.when(!on_coat & !on_body, scatter, |l| self.sample_surface(l, side, random));
         if let Some((strength, coat)) = &self.layers.coat {
             scatter = l.when(on_coat, scatter, |l| {
-                let facet = coat.sample(l, self.toward_eye, random);
+                let facet = coat.sample(l, self.toward_eye, [layer, second]);
                 let direction = (-self.toward_eye).reflect(facet);
                 let above = direction.dot(facet).min(direction.dot(coat.frame.normal)).tidy().gt(0.0);
                 let share = coat_reflectance(*strength, self.toward_eye.dot(facet)).over(self.coat_chance);

@@ -51,7 +51,7 @@ impl<L: Lanes> Leg<L> {
         let side = passes.select(-contact.plane.facing, contact.plane.facing);
         let direction = direction.dot(side).tidy().lt(0.0).select(direction.reflect(side), direction);
         Self {
-            origin: contact.facet.lift(contact.weights, side),
+            origin: contact.facet.corners.lift(contact.weights, side),
             direction: direction.normalize_or(side).tidy(),
             start: Hit { t: NEAREST.into(), ..hit },
             far: FAR.into(),

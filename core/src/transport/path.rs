@@ -22,18 +22,34 @@ use crate::shade::contact::Contact;
 use crate::shade::{MAX_LAYERS, Shader};
 use crate::trace::{Stop, Tracer};
 
-/// Russian roulette spares a path for this many bounces.
-const SPARED_BOUNCES: u32 = 3;
+/// Russian roulette starts where a path's weight falls below this.
+const ROULETTE_WEIGHT: f32 = 0.25;
+
+/// Likewise for a shadow ray, whose light falls below this share of what its path has gathered.
+const ROULETTE_LIGHT: f32 = 0.3;
 
 /// The pairs of random numbers that the camera takes, and then each surface.
 #[derive(Clone, Copy)]
 enum Pair {
-    /// The place in the pixel; the point on the light.
+    /// The place in the pixel; the light, and the point on it.
     Place,
-    /// The point of the aperture; the scattered direction.
+    /// The point of the aperture; the layer, and the direction from it.
     Direction,
-    /// The time; the light and the layer.
-    Choices,
+    /// The time.
+    Time,
+}
+
+/// The unstratified random numbers of each surface.
+#[derive(Clone, Copy)]
+enum Loose {
+    Opacity,
+    Roulette,
+    Shadow,
+    Side,
+    Spare,
+    /// Two for its own facet, and two for those of the surfaces that shadow it.
+    Facet,
+    ShadowFacet = 7,
 }
 
 #[derive(Clone, Copy, State)]
@@ -85,8 +101,7 @@ pub fn run<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, guides
         ended(first),
         |path| path.number.lt(end),
         |l, path| {
-            let path =
-                l.when(!path.goes_on(), path, |l| l.outlined(|l| Path::start(l, context, path.number)));
+            let path = l.when(!path.goes_on(), path, |l| Path::start(l, context, path.number));
             let view = context.parameters.view(l, path.moment, path.camera);
             let shader =
                 Shader { context, tracer, view: &view, fidelity: Fidelity::VeryHigh, pixel: [0.into(); 2] };
@@ -121,7 +136,7 @@ impl<L: Lanes> Path<L> {
         let position =
             each([0, 1], |axis| (pixel.place[axis].to_float() + offset[axis]) * job.upscale.to_float());
         let moment = l.when(parameters.times.is_nonzero(), 0.into(), |_| {
-            let exposed = fresh.random(Pair::Choices)[0];
+            let exposed = fresh.random(Pair::Time)[0];
             if context.features.rolling_shutter {
                 parameters.rolling_moment(pixel.place, exposed)
             } else {
@@ -147,6 +162,14 @@ impl<L: Lanes> Path<L> {
         self.sampler.pair(self.surfaces * 3 + pair as u32)
     }
 
+    fn loose(&self, number: Loose) -> Float<L> {
+        self.loose_pair(number)[0]
+    }
+
+    fn loose_pair(&self, first: Loose) -> [Float<L>; 2] {
+        each([0, 1], |k| self.sampler.loose(self.surfaces).uniform(first as u32 + k))
+    }
+
     fn receiver(&self) -> Receiver<L> {
         Receiver { origin: self.leg.origin, facing: self.facing }
     }
@@ -169,15 +192,15 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
             l.when(!hit.exists(), (path.radiance, 1.0.into()), |l| l.outlined(|l| self.escape(l, &path)));
         let ended = Path { weight: Vec3::splat(0.0), radiance: escaped.0, ..path };
         let (mut path, connection) = l.when(hit.exists(), (ended, Connection::zero()), |l| {
-            l.outlined(|l| {
-                let (facet, material) = self.shader.surface(l, hit);
-                self.meet(l, path, hit, &Contact::sharp(&query.ray, path.leg.direction, facet), &material)
-            })
+            let (facet, material) = self.shader.surface(l, hit);
+            self.meet(l, path, hit, &Contact::sharp(&query.ray, path.leg.direction, facet), &material)
         });
+
         path.radiance = l.when(connection.radiance.greatest().gt(0.0), path.radiance, |l| {
             let clarity = connection.sightline.clarity(l, self.shader, |l, contact, material| {
                 let substance = Substance::new(l, context.features, contact, material, State::zero());
-                let bsdf = Bsdf::new(l, substance.layers, contact.toward_eye, Self::facet_choice(&path, 4));
+                let bsdf =
+                    Bsdf::new(l, substance.layers, contact.toward_eye, path.loose_pair(Loose::ShadowFacet));
                 let lit = !material.flags.has(material_flags::UNLIT);
                 Vec3::splat(1.0).lerp(lit.select(bsdf.passage(l), Vec3::splat(0.0)), substance.opacity)
             });
@@ -186,8 +209,11 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
         (path, escaped.1)
     }
 
-    fn facet_choice(path: &Path<L>, dimension: u32) -> [Float<L>; 2] {
-        each([dimension, dimension + 1], |dimension| path.sampler.loose(path.surfaces).uniform(dimension))
+    /// Drops at random light that would add little to what a path has, which saves its shadow ray.
+    fn thinned(path: &Path<L>, light: Vec3<L>) -> Vec3<L> {
+        let (brightness, bar) = (light.greatest(), (path.radiance.greatest() * ROULETTE_LIGHT).tidy());
+        let survives = (path.loose(Loose::Shadow) * bar).lt(brightness);
+        brightness.lt(bar).select(light * survives.select(bar.over(brightness.max(pow2(-40))), 0.0), light)
     }
 
     /// Light that has bounced so many times, within the clamp if that is more than once.
@@ -245,7 +271,7 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
         });
 
         path.surfaces = path.surfaces + 1;
-        let is_there = path.sampler.loose(path.surfaces).uniform(0).lt(substance.opacity);
+        let is_there = path.loose(Loose::Opacity).lt(substance.opacity);
         let has_room = path.surfaces.lt(MAX_LAYERS + context.parameters.job.max_bounces);
         let goes_through = has_room & !is_there;
         if self.guides {
@@ -275,18 +301,21 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
         contact: &Contact<L>,
         substance: &Substance<L>,
     ) -> (Path<L>, Connection<L>) {
-        let bsdf = Bsdf::new(l, substance.layers, contact.toward_eye, Self::facet_choice(&path, 2));
+        let bsdf = Bsdf::new(l, substance.layers, contact.toward_eye, path.loose_pair(Loose::Facet));
         let may_bounce = path.bounces.lt(self.shader.context.parameters.job.max_bounces);
         let facing = bsdf.layers.transmission.gt(0.0).select(Vec3::splat(0.0), contact.plane.facing);
-        let [light, layer] = path.random(Pair::Choices);
+
         let connection = l.when(may_bounce & bsdf.is_rough(), Connection::zero(), |l| {
-            l.outlined(|l| {
-                let receiver = Receiver { origin: contact.lifted(), facing };
-                self.connect(l, &path, contact, (&bsdf, substance), &receiver, light)
-            })
+            self.connect(
+                l,
+                &path,
+                contact,
+                (&bsdf, substance),
+                &Receiver { origin: contact.lifted(), facing },
+            )
         });
 
-        let scatter = bsdf.sample(l, layer, path.random(Pair::Direction));
+        let scatter = bsdf.sample(l, path.random(Pair::Direction), path.loose(Loose::Side));
         let is_clear = scatter.is_sharp & scatter.passes;
         // A window leaves the leg as it is, so that lights are sampled through it.
         let is_straight = is_clear & !bsdf.layers.refracts;
@@ -315,9 +344,13 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
         contact: &Contact<L>,
         (bsdf, substance): (&Bsdf<L>, &Substance<L>),
         receiver: &Receiver<L>,
-        pick: Float<L>,
     ) -> Connection<L> {
-        let arrival = Lighting::new(l, self.shader).sample(l, receiver, pick, path.random(Pair::Place));
+        let arrival = Lighting::new(l, self.shader).sample(
+            l,
+            receiver,
+            path.random(Pair::Place),
+            path.loose(Loose::Spare),
+        );
         let (direction, through) = (arrival.direction, passes(contact, arrival.direction));
         // Shading normals must not let light through a surface, nor reflect it from behind.
         let keeps_side = through ^ direction.dot(bsdf.layers.surface.frame.normal).tidy().gt(0.0);
@@ -333,26 +366,27 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
                 light = light.tidy() * media.innermost(l).clarity(l, arrival.far);
             }
             let origin = l.when(through, receiver.origin, |_| {
-                contact.facet.lift(contact.weights, -contact.plane.facing)
+                contact.facet.corners.lift(contact.weights, -contact.plane.facing)
             });
             let start = Hit { t: NEAREST.into(), ..path.leg.start };
             Connection {
                 sightline: Sightline { origin, direction, far: arrival.far, start },
-                radiance: self.clamped(l, path.weight * light, path.bounces + 1),
+                radiance: Self::thinned(path, self.clamped(l, path.weight * light, path.bounces + 1)),
             }
         })
     }
 
     /// Ends a dim path at random, and makes up for that in those that go on.
     fn roulette(&self, l: L, path: Path<L>) -> Path<L> {
-        let mut brightness = path.weight.greatest();
+        let mut brightness = path.weight.greatest() * (1.0 / ROULETTE_WEIGHT);
         if self.shader.context.features.volumes {
             // Radiance that a solid compresses expands again on the way out.
             let ior = path.media.innermost(l).ior;
             brightness = brightness * ior * ior;
         }
-        let at_risk = path.bounces.ge(SPARED_BOUNCES) & brightness.lt(1.0) & !path.is_unobstructed;
-        let survives = path.sampler.loose(path.surfaces).uniform(1).lt(brightness);
+
+        let at_risk = brightness.lt(1.0) & !path.is_unobstructed;
+        let survives = path.loose(Loose::Roulette).lt(brightness);
         let factor = survives.select(Float::from(1.0).over(brightness), 0.0);
         Path { weight: at_risk.select(path.weight * factor, path.weight), ..path }
     }

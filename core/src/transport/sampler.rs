@@ -1,6 +1,6 @@
 //! Owen-scrambled Sobol points, shuffled anew for each pair of dimensions (Burley 2020).
 
-use crate::lanes::{Float, Lanes, State, Uint, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, each, lanes};
 use crate::math::pow2;
 use crate::rng::HashedStream;
 
@@ -20,21 +20,21 @@ pub struct Sampler<L: Lanes> {
 impl<L: Lanes> Sampler<L> {
     /// The sample of this index, in a pixel's stream.
     pub fn new(pixel: HashedStream<L>, index: Uint<L>) -> Self {
-        Self { pixel, reversed: reverse(index) }
+        Self { pixel, reversed: index.reverse_bits() }
     }
 
     /// A point in the unit square. A pixel's first 2^k points of any `dimension` lie one in each of any 2^k equal
     /// boxes whose sides are powers of two, and are unrelated to those of other dimensions.
     pub fn pair(self, dimension: Uint<L>) -> [Float<L>; 2] {
         let seeds = self.pixel.branch(dimension);
-        let index = reverse(scramble(self.reversed, seeds.bits()));
+        let index = scramble(self.reversed, seeds.bits()).reverse_bits();
         // The second dimension's matrix is Pascal's triangle modulo 2.
         let mut second = index;
         for (shift, mask) in BUTTERFLY {
             second = second ^ ((second >> shift) & mask);
         }
         each([(index, 1), (second, 2)], |(digits, axis)| {
-            (reverse(scramble(digits, seeds.branch(axis.into()).bits())) >> 8).to_float() * pow2(-24)
+            (scramble(digits, seeds.branch(axis.into()).bits()).reverse_bits() >> 8).to_float() * pow2(-24)
         })
     }
 
@@ -53,20 +53,13 @@ fn scramble<L: Lanes>(mut x: Uint<L>, seed: Uint<L>) -> Uint<L> {
     x ^ (x * 0xC2B2_AE36)
 }
 
-#[lanes]
-fn reverse<L: Lanes>(mut x: Uint<L>) -> Uint<L> {
-    for (shift, mask) in BUTTERFLY {
-        x = ((x >> shift) & mask) | ((x & mask) << shift);
-    }
-    x
-}
-
 /// Uses up part of a random number: whether it is below `chance`, and what is left of it, again from 0 to 1.
 #[lanes]
-pub fn choose<L: Lanes>(random: Float<L>, chance: Float<L>) -> (crate::lanes::Mask<L>, Float<L>) {
+pub fn choose<L: Lanes>(random: Float<L>, chance: Float<L>) -> (Mask<L>, Float<L>) {
     let below = random.lt(chance);
     let (rest, width) = below.select((random, chance), (random - chance, 1.0 - chance));
-    (below, rest.over(width).min(1.0 - pow2(-24)))
+    // A certain choice leaves the number as it is, so a choice that a kernel leaves out changes no bit.
+    (below, width.lt(1.0).select(rest.over(width).min(1.0 - pow2(-24)), random))
 }
 
 /// A point of the unit disc, evenly distributed.

@@ -63,15 +63,16 @@ impl<L: Lanes> Receiver<L> {
         (first * (first + second).max(pow2(-110)).recip()).clamp(pow2(-12), 1.0 - pow2(-12))
     }
 
-    /// Descends to a leaf by `turn`, which says whether to take the first cluster. Gives the leaf and its chance.
+    /// Descends to a leaf by `turn`, which says whether to take the first cluster. Gives the leaf and its
+    /// chance, and what has become of `state`.
     fn descend<T: State<L>>(
         &self,
         l: L,
         root: Uint<L>,
         state: T,
         turn: impl Fn(T, Float<L>, Uint<L>) -> (Mask<L>, T),
-    ) -> (Uint<L>, Float<L>) {
-        let (end, _) = l.repeat(
+    ) -> ((Uint<L>, Float<L>), T) {
+        l.repeat(
             ((root, Float::from(1.0)), state),
             |((link, _), _)| link.lt(LEAF),
             |l, ((link, chance), state)| {
@@ -83,8 +84,7 @@ impl<L: Lanes> Receiver<L> {
                     takes_first.select((halves[0].link, first), (halves[1].link, 1.0 - first));
                 ((link, (chance * share).max(pow2(-40))), state)
             },
-        );
-        end
+        )
     }
 }
 
@@ -125,23 +125,34 @@ impl<'a, L: Lanes, T: Tracer<L>> Lighting<'a, L, T> {
         ]
     }
 
-    /// One light's, by one random number for the light and two for the point. It is dark if there is none.
-    pub fn sample(&self, l: L, receiver: &Receiver<L>, pick: Float<L>, random: [Float<L>; 2]) -> Arrival<L> {
+    /// One light's; it is dark if there is none.
+    ///
+    /// The first number picks the light, and what is left of it goes to the point, so that the two are stratified
+    /// together. The `spare` stands in where too few digits are left.
+    pub fn sample(
+        &self,
+        l: L,
+        receiver: &Receiver<L>,
+        [pick, second]: [Float<L>; 2],
+        spare: Float<L>,
+    ) -> Arrival<L> {
         let ([panorama, distant, triangles], sources) = (self.chances(l, receiver), &self.sources);
-        let (is_panorama, pick) = choose(pick, panorama);
-        let (is_distant, pick) = choose(pick, distant);
+        let (is_panorama, first) = choose(pick, panorama);
+        let (is_distant, pick) = choose(first, distant);
         let (is_triangle, pick) = choose(pick, triangles);
         let near = is_triangle.select((sources.triangles, triangles), (sources.local, 1.0 - triangles));
         let (root, share) = is_distant.select((sources.distant, distant), (near.0, near.1 * (1.0 - distant)));
 
-        let arrival =
-            l.when(is_panorama, Arrival::zero(), |l| l.outlined(|l| self.toward_panorama(l, random)));
+        let arrival = l
+            .when(is_panorama, Arrival::zero(), |l| l.outlined(|l| self.toward_panorama(l, [first, second])));
         let (arrival, chance) = l.when(!is_panorama & root.power.gt(0.0), (arrival, panorama), |l| {
-            let (leaf, chance) = receiver.descend(l, root.link, pick, |pick, first, _| choose(pick, first));
+            let ((leaf, chance), first) =
+                receiver.descend(l, root.link, pick, |pick, first, _| choose(pick, first));
+            let random = [chance.lt(pow2(-8)).select(spare, first), second];
             let emitter = Emitter::load(l, Buffer::Library, leaf ^ LEAF);
             let arrival = l.either(
                 is_triangle & !is_distant,
-                |l| l.outlined(|l| self.toward_triangle(l, receiver, &emitter, random)),
+                |l| self.toward_triangle(l, receiver, &emitter, random),
                 |l| l.outlined(|l| self.toward_light(l, receiver, emitter.index, random)),
             );
             (arrival, chance * share * (1.0 - panorama))
@@ -165,19 +176,28 @@ impl<'a, L: Lanes, T: Tracer<L>> Lighting<'a, L, T> {
     ) -> Arrival<L> {
         let Shader { context, view, .. } = *self.shader;
         let hit = Hit { t: 0.0.into(), instance: emitter.instance, triangle: emitter.index };
-        let ((facet, material), weights) = (self.shader.surface(l, hit), on_triangle(random));
-        let plane = facet.plane(facet.corners.at(weights) - receiver.origin);
-        let offset = facet.lift(weights, plane.facing) - receiver.origin;
+        let (corners, weights) = (emitter.corners, on_triangle(random));
+        let plane = corners.plane(corners.at(weights) - receiver.origin);
+        let offset = corners.lift(weights, plane.facing) - receiver.origin;
         let direction = offset.normalize_or(-plane.facing).tidy();
-        let (distance, point) = (offset.dot(direction), (&facet, &material));
-        let solid = l.when(emitter.is_masked & context.features.alpha_masks, true.into(), |l| {
-            is_solid(l, context, &view.world, hit, weights)
+        let distance = offset.dot(direction);
+        let varies = emitter.radiance.greatest().eq(0.0) | emitter.is_masked | context.features.variations;
+        let light = l.when(varies, emitter.radiance, |l| {
+            l.outlined(|l| {
+                let (facet, material) = self.shader.surface(l, hit);
+                let solid = l.when(emitter.is_masked & context.features.alpha_masks, true.into(), |l| {
+                    is_solid(l, context, &view.world, hit, weights)
+                });
+                let point = (&facet, &material);
+                let light =
+                    emission(l, point, weights, None) * opacity(l, context.features, point, weights, None);
+                solid.select(light, Vec3::splat(0.0))
+            })
         });
-        let light = emission(l, point, weights, None) * opacity(l, context.features, point, weights, None);
         Arrival {
             direction,
             far: (distance * (1.0 - pow2(-14))).max(NEAREST),
-            light: solid.select(light, Vec3::splat(0.0)),
+            light,
             density: triangle_density(&plane, direction, distance),
             is_punctual: false.into(),
         }
@@ -228,7 +248,7 @@ impl<'a, L: Lanes, T: Tracer<L>> Lighting<'a, L, T> {
         });
         let leaf = l.when(list.ne(NONE), list, |l| l.load(Buffer::Library, list + hit.triangle));
         l.when(leaf.ne(NONE), 0.0.into(), |l| {
-            let (_, chance) =
+            let ((_, chance), ()) =
                 receiver.descend(l, triangles.link, (), |(), _, second| ((leaf ^ LEAF).lt(second), ()));
             let [panorama, distant, share] = self.chances(l, receiver);
             triangle_density(plane, direction, hit.t) * (chance * share * (1.0 - distant) * (1.0 - panorama))

@@ -62,6 +62,7 @@ impl<S: Isa> Primitives for Wide<'_, S> {
         bit_and(a: U32, b: U32) -> U32 = a & b;
         bit_or(a: U32, b: U32) -> U32 = a | b;
         bit_xor(a: U32, b: U32) -> U32 = a ^ b;
+        reverse_bits(a: U32) -> U32 = u32x16::from_fn(S::TOKEN, |lane| a[lane].reverse_bits());
         shift_left(a: U32, count: U32) -> U32 = match S::common_shift(count) { Some(count) => a << count, None => a << count };
         shift_right(a: U32, count: U32) -> U32 = match S::common_shift(count) { Some(count) => a >> count, None => a >> count };
         signed_min(a: U32, b: U32) -> U32 = a.bitcast::<i32x16<S>>().min(b.bitcast::<i32x16<S>>()).bitcast();

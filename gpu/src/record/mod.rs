@@ -65,7 +65,7 @@ impl Primitives for Recorder {
     type Bool = Value;
 
     recorded!(unary: neg Neg F32, abs Abs F32, floor Floor F32, from_bits FromBits F32, convert Convert F32,
-        to_bits ToBits U32, truncate Truncate U32, not Not Bool);
+        to_bits ToBits U32, truncate Truncate U32, reverse_bits ReverseBits U32, not Not Bool);
     recorded!(binary F32: add Add, sub Sub, mul Mul, min Min, max Max);
     recorded!(binary U32: wrapping_add WrappingAdd, wrapping_sub WrappingSub, wrapping_mul WrappingMul,
         divide Divide, bit_and BitAnd, bit_or BitOr, bit_xor BitXor, shift_left ShiftLeft,

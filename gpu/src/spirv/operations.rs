@@ -69,6 +69,7 @@ fn unary(operation: Unary) -> Operation {
         Unary::ToBits | Unary::FromBits => Plain(Op::Bitcast),
         Unary::Truncate => Plain(Op::ConvertFToS),
         Unary::Convert => Plain(Op::ConvertSToF),
+        Unary::ReverseBits => Plain(Op::BitReverse),
         Unary::Not => Plain(Op::LogicalNot),
     }
 }

@@ -55,6 +55,7 @@ fn unary(operation: Unary, a: &str) -> String {
         Unary::FromBits => format!("bitcast<f32>({a})"),
         Unary::Truncate => format!("bitcast<u32>(i32({a}))"),
         Unary::Convert => format!("f32(bitcast<i32>({a}))"),
+        Unary::ReverseBits => format!("reverseBits({a})"),
         Unary::Not => format!("!{a}"),
     }
 }

@@ -10,6 +10,8 @@ use bytemuck::Zeroable;
 
 const PAIR_QUADS: usize = 2 * Cluster::<Host>::QUADS as usize;
 
+const EMITTER_QUADS: usize = Emitter::<Host>::QUADS as usize;
+
 /// A light to put in a tree.
 pub struct Member {
     pub corners: (Vec3<Host>, Vec3<Host>),
@@ -20,7 +22,7 @@ pub struct Member {
 
 /// The size of a tree of so many.
 pub fn quads(members: usize) -> usize {
-    members.saturating_sub(1) * PAIR_QUADS + members
+    members.saturating_sub(1) * PAIR_QUADS + members * EMITTER_QUADS
 }
 
 /// Appends trees to a block.
@@ -56,7 +58,7 @@ impl Writer<'_> {
         let (power, link) = if link >= LEAF {
             let (id, leaf) = ((link ^ LEAF) as usize, LEAF | (self.address + at as u32));
             put(&mut self.quads[at..], members[id].emitter);
-            (self.end, links[id]) = (at + 1, leaf);
+            (self.end, links[id]) = (at + EMITTER_QUADS, leaf);
             (members[id].power, leaf)
         } else {
             self.end += PAIR_QUADS;

@@ -7,8 +7,10 @@ use crate::library::visuals;
 use bitray_core::camera::World;
 use bitray_core::hit::Hit;
 use bitray_core::kernel::Context;
-use bitray_core::lanes::{Float, Host, Mask, Memory, Scalar, State, Uint, Vec3};
-use bitray_core::layout::{self, Buffer, Emitter, MATERIAL_STRIDE, Map, NONE, Quad, decode, encode};
+use bitray_core::lanes::{Float, Host, MAX_WORDS, Mask, Memory, Scalar, State, Uint, Vec3};
+use bitray_core::layout::{
+    self, Buffer, Emitter, MATERIAL_STRIDE, Map, NONE, Quad, decode, encode, material_flags,
+};
 use bitray_core::packed::Blocks;
 use bitray_core::surface::Facet;
 use bitray_scene::{Instance, Material, Scene};
@@ -120,16 +122,19 @@ impl Emitters {
                 TRIALS.map(|weights| facet.sample(l, &material, Map::Emissive, weights.map(Float), None));
             let texel = (texels.into_iter().fold(Vec3::splat(0.0), |sum, texel| sum + texel) * 0.25)
                 .max(Vec3::splat(LEAST_TEXEL));
-            let inverse_area = facet.plane(Vec3::splat(1.0)).inverse_area.0;
+            let inverse_area = facet.corners.plane(Vec3::splat(1.0)).inverse_area.0;
             // Seen from all around, a triangle shows half of its area.
             let power = (material.emissive * texel).mean().0 / (4.0 * inverse_area);
-            let (low, high) = facet.corners.extent();
+            let varies =
+                material.flags.has(Map::Emissive.bit() | material_flags::BLENDED | material_flags::UNLIT).0;
             let emitter = Emitter {
                 instance: Uint(id),
                 index: Uint(index),
                 is_masked: Mask(material.alpha_cutoff.0 > 0.0),
+                corners: to_host(facet.corners),
+                radiance: if varies { Vec3::splat(0.0) } else { to_host(material.emissive) },
             };
-            let corners = (<[f32; 3]>::from(low).into(), <[f32; 3]>::from(high).into());
+            let corners = emitter.corners.extent();
             (inverse_area > 0.0 && power > 0.0).then_some(Member { corners, power, emitter })
         });
         self.members.extend(members.take(MAX_EMITTERS - listed));
@@ -157,6 +162,12 @@ impl Emitters {
     }
 }
 
+fn to_host<'a, T: State<Scalar<Library<'a>>>, U: State<Host>>(value: T) -> U {
+    let mut words = [Uint(0); MAX_WORDS];
+    value.to_words(&mut words);
+    U::from_words(&words.map(|word| Uint(word.0)))
+}
+
 /// Materials without the textures that emit nothing, if any of them emits.
 fn emission_only(materials: &[Material]) -> Option<Arc<[Material]>> {
     let glows = |material: &Material| material.emissive.iter().any(|&value| value > 0.0);
@@ -164,6 +175,7 @@ fn emission_only(materials: &[Material]) -> Option<Arc<[Material]>> {
         emissive: material.emissive,
         emissive_texture: material.emissive_texture.clone().filter(|_| glows(material)),
         alpha_mode: material.alpha_mode,
+        unlit: material.unlit,
         ..Material::default()
     };
     materials.iter().any(glows).then(|| materials.iter().map(strip).collect())
