@@ -87,7 +87,8 @@ named! {
         Radiance = "radiance",
         /// `f32` (N, H, W): the share of the pixel that is not transparent background.
         Alpha = "alpha",
-        /// `f32` (N, H, W, 3): the mean linear base colour of the samples' first surfaces. A miss is 0.
+        /// `f32` (N, H, W, 3): the mean linear base colour of the samples' first surfaces; paths look past mirrors
+        /// and clear glass for it. A miss is 0.
         Albedo = "albedo",
         /// `f32` (N, H, W, 3): their mean shading normal in the world, at unit length. A miss is 0.
         ShadingNormals = "shading_normals",

@@ -5,11 +5,12 @@ use crate::simd::{LANE_INDICES, Rows, Vector, WIDTH, first};
 use crate::tile::{Area, BLOCKS, SIDE, Tile, TileMemory};
 use crate::tree::Trees;
 use crate::walk::{Agendas, Entry, Geometry, STACK_ENTRIES};
+use crate::wave;
 use bitray_core::bvh::Walker;
-use bitray_core::kernel::{self, Cast, Context, Film, FirstHit, Image, Kernel, Parameters, Pixel};
+use bitray_core::kernel::{self, Cast, Context, Features, Film, FirstHit, Image, Kernel, Parameters, Pixel};
 use bitray_core::lanes::{Host, Ieee, Scalar, State, Uint, lanes};
 use bitray_core::sensor::Optics;
-use bitray_core::transport::{GROUP, Stage};
+use bitray_core::transport::{GROUP, PathTracer, Stage};
 use bitray_engine::host::Buffers;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -33,6 +34,7 @@ thread_local! {
         films: vec![Default::default(); BLOCKS],
         stack: vec![Cell::default(); STACK_ENTRIES],
         agendas: Box::default(),
+
     });
 }
 
@@ -87,12 +89,32 @@ pub fn run<L: Vector>(
             job_indices(kernel, parameters, job)
                 .for_each(|index| stage.run(l, &context, &Walker, Uint(index)));
         }
+        Kernel::Transport(features, Stage::Path { guides }) if const { L::SUITS_TRANSPORT } => {
+            let (length, count) = (GROUP * parameters.job.run.0, parameters.job.sample_count().0);
+            trace_paths(l, features, guides, job * length..count.min((job + 1) * length), trees, scratch);
+        }
         _ => trace_rays(
             l,
             kernel,
             job_indices(kernel, parameters, job),
             &WideTracer { trees, agendas: &scratch.agendas, stack: &scratch.stack },
         ),
+    });
+}
+
+#[lanes]
+fn trace_paths<L: Vector>(
+    l: L,
+    features: Features,
+    guides: bool,
+    numbers: Range<u32>,
+    trees: &Trees,
+    scratch: &mut Scratch,
+) {
+    l.outlined(|l| {
+        let context = &Context { features, parameters: Parameters::read(l) };
+        let tracer = &WideTracer { trees, agendas: &scratch.agendas, stack: &scratch.stack };
+        wave::trace(l, &PathTracer { context, tracer, guides }, numbers);
     });
 }
 
@@ -122,7 +144,7 @@ fn trace_rays<L: Vector>(l: L, kernel: Kernel, indices: Range<u32>, tracer: &Wid
 #[lanes]
 fn render_tile<L: Vector>(
     l: L,
-    features: kernel::Features,
+    features: Features,
     image: Image,
     camera: u32,
     area: Area,

@@ -12,6 +12,7 @@ mod simd;
 mod tile;
 mod tree;
 mod walk;
+mod wave;
 
 pub use instructions::InstructionSet;
 pub use share::Share;

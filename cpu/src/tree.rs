@@ -86,7 +86,7 @@ impl WideTree {
     /// The same, with the axes taken in turn from one of them on.
     pub fn turned_leaf<L: Vector>(&self, link: Link, first_axis: usize) -> (Triangle<L>, u32) {
         let (corners, count) = (self.leaf_corners(link), triangles(link).len());
-        let [x, y, z] = [[0, 1, 2], [1, 2, 0], [2, 0, 1], [0; 3]][first_axis % 4];
+        let [x, y, z] = each([0, 2, 4], |shift| (0b01_00_10_01_00 >> (2 * first_axis + shift) & 3).min(2));
         // SAFETY: `k` is 8 at most, and the corners hold eight runs and a vector.
         let run = |k: usize| L::floats(unsafe { &*corners.as_ptr().add(k * count).cast() });
         let [a, b, c] = each([0, 3, 6], |k| Vec3::new(run(k + x), run(k + y), run(k + z)));

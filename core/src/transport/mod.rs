@@ -17,6 +17,7 @@ mod substance;
 mod whitted;
 
 pub use panorama::PanoramaSampler;
+pub use path::{Connection, Path, PathTracer};
 pub use shading::{Onward, Scattered, Shading, SurfacePoint};
 pub use whitted::continuation_quads;
 
@@ -67,7 +68,7 @@ impl Stage {
     /// Does the work of one index.
     pub fn run<L: Lanes>(self, l: L, context: &Context<L>, tracer: &impl Tracer<L>, index: Uint<L>) {
         match self {
-            Self::Path { guides } => l.outlined(|l| path::run(l, context, tracer, guides, index)),
+            Self::Path { guides } => l.outlined(|l| PathTracer { context, tracer, guides }.run(l, index)),
             Self::Whitted { guides, shading } => {
                 l.outlined(|l| whitted::run(l, context, tracer, guides, shading, index))
             }

@@ -2,6 +2,7 @@
 
 mod isa;
 mod primitives;
+pub mod queue;
 mod wide;
 
 use isa::Isa;

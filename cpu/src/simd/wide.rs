@@ -77,17 +77,17 @@ impl<S: Isa> Lanes for Wide<'_, S> {
     }
 
     fn load_quads<const N: usize>(self, buffer: Buffer, at: Uint<Self>) -> [[Uint<Self>; 4]; N] {
-        self.outlined(|l| {
-            let (words, (at, uniform)) = (l.memory.words(buffer), l.settle(at));
-            if !uniform {
-                return Self::gather_quads(words, at);
-            }
-            let mut quads = [[Uint::from(0); 4]; N];
-            for (k, quad) in quads.iter_mut().enumerate() {
-                *quad = each(Self::read::<4>(words, (at[0] as usize + k) * 4), |word| word.into());
-            }
-            quads
-        })
+        let (words, (at, uniform)) = (self.memory.words(buffer), self.settle(at));
+        if !uniform {
+            return self.outlined(|_| Self::gather_quads(words, at));
+        }
+        // Inline, so that the words which nobody uses cost nothing.
+        let record = &words[at[0] as usize * 4..][..N * 4];
+        let mut quads = [[Uint::from(0); 4]; N];
+        for (k, quad) in quads.iter_mut().enumerate() {
+            *quad = each(Self::read::<4>(record, k * 4), |word| word.into());
+        }
+        quads
     }
 
     fn store_words(self, buffer: Buffer, word: Uint<Self>, values: &[Uint<Self>]) {

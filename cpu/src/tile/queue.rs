@@ -1,8 +1,7 @@
 //! Triangles that wait for the rough test, so that it runs on full vectors.
 
-use crate::simd::{Vector, WIDTH};
 use bitray_core::hit::Triangle;
-use bitray_core::lanes::{Host, Lanes, State, Uint, each, lanes};
+use bitray_core::lanes::{Host, Lanes, State, Uint};
 
 /// A triangle in each lane that may cover a pixel.
 #[derive(Clone, Copy, State)]
@@ -20,35 +19,4 @@ pub struct Covering<L: Lanes> {
 /// The bit of [`Covering::record`] that marks an alpha mask.
 pub const MASKED: u32 = 1 << 31;
 
-const WORDS: usize = Covering::<Host>::WORDS;
-
-#[derive(Default)]
-pub struct Queue {
-    words: [[u32; 2 * WIDTH]; WORDS],
-    pub length: usize,
-}
-
-#[lanes]
-impl Queue {
-    /// Adds the triangles in some lanes, while fewer than a vector's worth are waiting.
-    pub fn push<L: Vector>(&mut self, triangles: Covering<L>, lanes: u32) {
-        let mut words = [Uint::from(0); WORDS];
-        triangles.to_words(&mut words);
-        for (row, word) in self.words.iter_mut().zip(words) {
-            row[self.length % WIDTH..][..WIDTH]
-                .copy_from_slice(&L::uint_row(L::compress(word, L::mask(lanes))).0);
-        }
-        self.length += lanes.count_ones() as usize;
-    }
-
-    /// Takes out up to a vector's worth, and gives the bits of the lanes that hold one.
-    pub fn pop<L: Vector>(&mut self) -> (Covering<L>, u32) {
-        let count = self.length.min(WIDTH);
-        self.length -= count;
-        let start = self.length % WIDTH;
-        let words = each(self.words.each_ref(), |row| {
-            L::uints(row[start..].first_chunk().expect("a row holds two vectors"))
-        });
-        (Covering::from_words(&words), (1 << count) - 1)
-    }
-}
+pub type Queue = crate::simd::queue::Queue<{ Covering::<Host>::WORDS }>;

@@ -230,7 +230,7 @@ impl<L: Vector> Visitor<L> for Tile<'_, L> {
             record = L::mask(site.tree.masked(entry.link)).select(record | MASKED, record);
         }
         let owner = site.placement.map_or(0, |&(id, _)| id).into();
-        self.memory.queue.push(Covering { corners, rect: rect.pack(), record, owner }, covering);
+        self.memory.queue.push(&Covering { corners, rect: rect.pack(), record, owner }, covering);
 
         // A large triangle may hide much of what comes next, so it does not wait.
         let [across, down] = each([0, 1], |axis| rect.last[axis] - rect.first[axis]);
@@ -254,7 +254,7 @@ impl<L: Vector> Tile<'_, L> {
     /// Rasterises one vector of them.
     fn rasterize(&mut self, l: L) {
         l.outlined(|l| {
-            let (triangles, present) = self.memory.queue.pop::<L>();
+            let (triangles, present) = self.memory.queue.pop::<L, Covering<L>>();
             let outline = self.frustum.outline(triangles.corners);
             let ramps = Ramps::new(&outline);
             // A triangle with an alpha mask is never sure to be hit.

@@ -18,7 +18,7 @@ use std::sync::atomic::Ordering::Relaxed;
 const SAMPLES_AT_ONCE: [u32; 2] = [16, 1024];
 
 /// The most samples that one index traces in turn.
-const MAX_RUN: u32 = 64;
+const MAX_RUN: u32 = 256;
 
 impl Renderer {
     /// What every stage of some cameras' film shares.

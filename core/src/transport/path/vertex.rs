@@ -1,88 +1,25 @@
-//! The path tracer. At each surface it samples a light and the material, and weighs the two by Veach's power
-//! heuristic.
-//!
-//! A lane whose path ends starts its next sample in the same loop, so lanes stay busy however paths differ.
+//! What happens to a path where its leg ends. It samples a light and the material, and weighs the two by Veach's
+//! power heuristic.
 
-use super::GROUP;
-use super::bsdf::Bsdf;
-use super::eye::{Leg, identify, write_guides, write_sample};
-use super::media::Media;
-use super::sampler::Sampler;
-use super::shadow::Sightline;
-use super::sources::{Lighting, Receiver};
-use super::substance::{Substance, emission};
-use crate::Fidelity;
+use super::{Connection, Loose, Pair, Path};
 use crate::hit::{Hit, NEAREST};
-use crate::kernel::Context;
-use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Material, material_flags};
 use crate::math::pow2;
-use crate::sensor::{Noise, Optics};
 use crate::shade::contact::Contact;
 use crate::shade::{MAX_LAYERS, Shader};
-use crate::trace::{Stop, Tracer};
+use crate::trace::Tracer;
+use crate::transport::bsdf::Bsdf;
+use crate::transport::eye::{Leg, write_guides};
+use crate::transport::shadow::Sightline;
+use crate::transport::sources::{Lighting, Receiver};
+use crate::transport::substance::{Substance, emission};
 
 /// Russian roulette starts where a path's weight falls below this.
 const ROULETTE_WEIGHT: f32 = 0.25;
 
 /// Likewise for a shadow ray, whose light falls below this share of what its path has gathered.
 const ROULETTE_LIGHT: f32 = 0.3;
-
-/// The pairs of random numbers that the camera takes, and then each surface.
-#[derive(Clone, Copy)]
-enum Pair {
-    /// The place in the pixel; the light, and the point on it.
-    Place,
-    /// The point of the aperture; the layer, and the direction from it.
-    Direction,
-    /// The time.
-    Time,
-}
-
-/// The unstratified random numbers of each surface.
-#[derive(Clone, Copy)]
-enum Loose {
-    Opacity,
-    Roulette,
-    Shadow,
-    Side,
-    Spare,
-    /// Two for its own facet, and two for those of the surfaces that shadow it.
-    Facet,
-    ShadowFacet = 7,
-}
-
-#[derive(Clone, Copy, State)]
-struct Path<L: Lanes> {
-    /// Its number among the tile's samples.
-    number: Uint<L>,
-    camera: Uint<L>,
-    moment: Uint<L>,
-    sampler: Sampler<L>,
-    leg: Leg<L>,
-    media: Media<L>,
-    /// The share of light along the leg that reaches the eye; zero once the path has ended.
-    weight: Vec3<L>,
-    radiance: Vec3<L>,
-    /// The density with which the leg was sampled, or zero if sampling a light could not have found it.
-    density: Float<L>,
-    /// The side on which the leg's origin gathered light.
-    facing: Vec3<L>,
-    bounces: Uint<L>,
-    /// The surfaces that it has met, including those that it went straight through.
-    surfaces: Uint<L>,
-    /// Whether it has only ever passed through clear things.
-    is_unobstructed: Mask<L>,
-    /// Whether it has yet to meet anything that is there.
-    is_unguided: Mask<L>,
-}
-
-/// Light that counts unless it is shadowed.
-#[derive(Clone, Copy, State)]
-struct Connection<L: Lanes> {
-    sightline: Sightline<L>,
-    radiance: Vec3<L>,
-}
 
 /// The weight of a sample of one density, beside another way to get it.
 #[lanes]
@@ -91,124 +28,13 @@ fn power_heuristic<L: Lanes>(own: Float<L>, other: Float<L>) -> Float<L> {
     (1.0 + ratio * ratio).recip()
 }
 
-#[lanes]
-pub fn run<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, guides: bool, index: Uint<L>) {
-    let job = &context.parameters.job;
-    let first = (index & !(GROUP - 1)) * job.run + (index & (GROUP - 1));
-    let end = (first + job.run * GROUP).signed_min(job.sample_count());
-    let ended = |number| Path { number, ..State::zero() };
-    l.repeat(
-        ended(first),
-        |path| path.number.lt(end),
-        |l, path| {
-            let path = l.when(!path.goes_on(), path, |l| Path::start(l, context, path.number));
-            let view = context.parameters.view(l, path.moment, path.camera);
-            let shader =
-                Shader { context, tracer, view: &view, fidelity: Fidelity::VeryHigh, pixel: [0.into(); 2] };
-            let (path, alpha) = Step { shader: &shader, guides }.take(l, path);
-            l.when(!path.goes_on(), path, |l| {
-                write_sample(
-                    l,
-                    path.number,
-                    shader.expose(l, path.radiance.min(Vec3::splat(pow2(60)))),
-                    alpha,
-                );
-                Path { number: path.number + GROUP, ..path }
-            })
-        },
-    );
+pub struct Vertex<'a, L: Lanes, T> {
+    pub shader: &'a Shader<'a, L, T>,
+    pub guides: bool,
 }
 
 #[lanes]
-impl<L: Lanes> Path<L> {
-    fn start(l: L, context: &Context<L>, number: Uint<L>) -> Self {
-        let (parameters, job) = (&context.parameters, &context.parameters.job);
-        let (pixel, index) = identify(context, number);
-        let fresh = Self {
-            number,
-            camera: pixel.camera,
-            sampler: Sampler::new(Noise::at(l, context, &pixel).1.branch(u32::MAX.into()), index),
-            is_unobstructed: true.into(),
-            is_unguided: true.into(),
-            ..State::zero()
-        };
-        let offset = l.when(!job.is_jittered, job.jitter, |_| fresh.random(Pair::Place));
-        let position =
-            each([0, 1], |axis| (pixel.place[axis].to_float() + offset[axis]) * job.upscale.to_float());
-        let moment = l.when(parameters.times.is_nonzero(), 0.into(), |_| {
-            let exposed = fresh.random(Pair::Time)[0];
-            if context.features.rolling_shutter {
-                parameters.rolling_moment(pixel.place, exposed)
-            } else {
-                parameters.moment_at(exposed)
-            }
-        });
-        let view = parameters.view(l, moment, pixel.camera);
-        let mut sight = Optics::new(context, &view).sight(l, position);
-        sight.exists = sight.exists & parameters.wants(l, pixel.camera, pixel.outputs);
-        Self {
-            moment,
-            leg: Leg::from_eye(l, context, &view, &sight, || fresh.random(Pair::Direction)),
-            weight: Vec3::splat(sight.exists.select(Float::from(1.0), 0.0)),
-            ..fresh
-        }
-    }
-
-    fn goes_on(&self) -> Mask<L> {
-        self.weight.greatest().gt(0.0)
-    }
-
-    fn random(&self, pair: Pair) -> [Float<L>; 2] {
-        self.sampler.pair(self.surfaces * 3 + pair as u32)
-    }
-
-    fn loose(&self, number: Loose) -> Float<L> {
-        self.loose_pair(number)[0]
-    }
-
-    fn loose_pair(&self, first: Loose) -> [Float<L>; 2] {
-        each([0, 1], |k| self.sampler.loose(self.surfaces).uniform(first as u32 + k))
-    }
-
-    fn receiver(&self) -> Receiver<L> {
-        Receiver { origin: self.leg.origin, facing: self.facing }
-    }
-}
-
-/// One round of the loop.
-struct Step<'a, L: Lanes, T> {
-    shader: &'a Shader<'a, L, T>,
-    guides: bool,
-}
-
-#[lanes]
-impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
-    /// Follows a path's leg to its end, and gives its alpha too.
-    fn take(&self, l: L, path: Path<L>) -> (Path<L>, Float<L>) {
-        let Shader { context, tracer, view, .. } = *self.shader;
-        let query = path.leg.query();
-        let hit = tracer.trace(l, context, &view.world, &query, Stop::Nearest);
-        let escaped =
-            l.when(!hit.exists(), (path.radiance, 1.0.into()), |l| l.outlined(|l| self.escape(l, &path)));
-        let ended = Path { weight: Vec3::splat(0.0), radiance: escaped.0, ..path };
-        let (mut path, connection) = l.when(hit.exists(), (ended, Connection::zero()), |l| {
-            let (facet, material) = self.shader.surface(l, hit);
-            self.meet(l, path, hit, &Contact::sharp(&query.ray, path.leg.direction, facet), &material)
-        });
-
-        path.radiance = l.when(connection.radiance.greatest().gt(0.0), path.radiance, |l| {
-            let clarity = connection.sightline.clarity(l, self.shader, |l, contact, material| {
-                let substance = Substance::new(l, context.features, contact, material, State::zero());
-                let bsdf =
-                    Bsdf::new(l, substance.layers, contact.toward_eye, path.loose_pair(Loose::ShadowFacet));
-                let lit = !material.flags.has(material_flags::UNLIT);
-                Vec3::splat(1.0).lerp(lit.select(bsdf.passage(l), Vec3::splat(0.0)), substance.opacity)
-            });
-            path.radiance + connection.radiance * clarity
-        });
-        (path, escaped.1)
-    }
-
+impl<L: Lanes, T: Tracer<L>> Vertex<'_, L, T> {
     /// Drops at random light that would add little to what a path has, which saves its shadow ray.
     fn thinned(path: &Path<L>, light: Vec3<L>) -> Vec3<L> {
         let (brightness, bar) = (light.greatest(), (path.radiance.greatest() * ROULETTE_LIGHT).tidy());
@@ -224,7 +50,7 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
     }
 
     /// The radiance and the alpha of a path that leaves the scene.
-    fn escape(&self, l: L, path: &Path<L>) -> (Vec3<L>, Float<L>) {
+    pub fn escape(&self, l: L, path: &Path<L>) -> (Vec3<L>, Float<L>) {
         let (context, direction) = (self.shader.context, path.leg.direction);
         if self.guides {
             l.when(path.is_unguided, (), |l| {
@@ -243,7 +69,7 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
     }
 
     /// Gathers a surface's emission, and goes on from it.
-    fn meet(
+    pub fn meet(
         &self,
         l: L,
         mut path: Path<L>,
@@ -275,15 +101,10 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
         let has_room = path.surfaces.lt(MAX_LAYERS + context.parameters.job.max_bounces);
         let goes_through = has_room & !is_there;
         if self.guides {
-            l.when(path.is_unguided & !goes_through, (), |l| {
+            l.when(path.sees_sharply & !goes_through, (), |l| {
                 let layers = &substance.layers;
-                write_guides(
-                    l,
-                    context,
-                    path.number,
-                    [layers.base_color, layers.surface.frame.normal],
-                    hit.t,
-                );
+                let albedo = (layers.base_color * path.weight).min(Vec3::splat(1.0)).tidy();
+                write_guides(l, context, path.number, [albedo, layers.surface.frame.normal], hit.t);
             });
         }
         let through =
@@ -302,6 +123,7 @@ impl<L: Lanes, T: Tracer<L>> Step<'_, L, T> {
         substance: &Substance<L>,
     ) -> (Path<L>, Connection<L>) {
         let bsdf = Bsdf::new(l, substance.layers, contact.toward_eye, path.loose_pair(Loose::Facet));
+        let path = Path { sees_sharply: path.sees_sharply & !bsdf.is_rough(), ..path };
         let may_bounce = path.bounces.lt(self.shader.context.parameters.job.max_bounces);
         let facing = bsdf.layers.transmission.gt(0.0).select(Vec3::splat(0.0), contact.plane.facing);
 
