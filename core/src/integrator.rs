@@ -95,6 +95,10 @@ impl Settings {
                 "clamping, denoising and accumulation over frames need the path integrator",
             ),
             (self.progressive && self.temporal, "a renderer is either progressive or temporal"),
+            (
+                self.temporal && self.transparent_background,
+                "temporal accumulation has no transparent background",
+            ),
             (self.upscale > 1 && !self.temporal, "upscaling needs temporal accumulation"),
         ];
         conflicts

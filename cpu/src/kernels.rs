@@ -10,14 +10,14 @@ use bitray_core::bvh::Walker;
 use bitray_core::kernel::{self, Cast, Context, Features, Film, FirstHit, Image, Kernel, Parameters, Pixel};
 use bitray_core::lanes::{Host, Ieee, Scalar, State, Uint, lanes};
 use bitray_core::sensor::Optics;
-use bitray_core::transport::{GROUP, PathTracer, Stage};
+use bitray_core::transport::{PathTracer, Stage};
 use bitray_engine::host::Buffers;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
 /// The number of indices in a job of any kernel but an image. Each of the path tracer's takes many samples.
 fn job_length(kernel: Kernel) -> u32 {
-    if matches!(kernel, Kernel::Transport(_, Stage::Path { .. })) { GROUP } else { 512 }
+    if matches!(kernel, Kernel::Transport(_, Stage::Path { .. })) { WIDTH as u32 } else { 512 }
 }
 
 /// A thread's working memory.
@@ -87,11 +87,13 @@ pub fn run<L: Vector>(
             let l = Scalar::<_, Ieee>::new(memory);
             let context = Context { features, parameters: Parameters::read(l) };
             job_indices(kernel, parameters, job)
-                .for_each(|index| stage.run(l, &context, &Walker, Uint(index)));
+                .for_each(|index| stage.run(l, &context, &Walker::NESTED, Uint(index)));
         }
         Kernel::Transport(features, Stage::Path { guides }) if const { L::SUITS_TRANSPORT } => {
-            let (length, count) = (GROUP * parameters.job.run.0, parameters.job.sample_count().0);
-            trace_paths(l, features, guides, job * length..count.min((job + 1) * length), trees, scratch);
+            let (count, jobs) =
+                (u64::from(parameters.job.sample_count().0), u64::from(job_count(kernel, parameters)));
+            let [start, end] = [job, job + 1].map(|job| (count * u64::from(job) / jobs) as u32);
+            trace_paths(l, features, guides, start..end, trees, scratch);
         }
         _ => trace_rays(
             l,

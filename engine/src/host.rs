@@ -136,7 +136,7 @@ impl<R: Runner> Backend for HostBackend<R> {
     }
 
     fn concurrency(&self) -> u32 {
-        512 * rayon::current_num_threads() as u32
+        256 * rayon::current_num_threads() as u32
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {

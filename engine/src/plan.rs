@@ -2,7 +2,7 @@
 
 use crate::{DeviceInfo, Error, Settings};
 use bitray_core::layout::{Buffer, MAX_QUADS, Quad};
-use bitray_core::transport::GROUP;
+
 use bitray_core::{Integrator, Outputs};
 use std::fmt;
 
@@ -62,12 +62,12 @@ impl Plan {
             .unwrap_or(DEFAULT_BUDGET.min(device.memory / 8))
             .min(device.memory / 2)
             .min(most);
-        let least = sample * u64::from(GROUP);
+
         Error::require(
-            budget >= least,
+            budget >= sample,
             "the memory budget",
             format_args!("{budget} bytes"),
-            format_args!("{least} or more"),
+            format_args!("{sample} or more"),
         )?;
         let all_samples =
             (layout.traced * u64::from(settings.cameras)).saturating_mul(settings.samples_per_pixel().into());

@@ -216,13 +216,22 @@ fn descend<L: Stacks, S: Search<L>>(
 
 /// The [`Tracer`] that uses this walk.
 #[derive(Clone, Copy)]
-pub struct Walker;
+pub struct Walker {
+    /// How it goes through triangles for shadows that may be translucent.
+    pub shadow_leaves: Leaves,
+}
+
+impl Walker {
+    /// The one for kernels whose shadow rays start deep within their loops.
+    pub const NESTED: Self = Self { shadow_leaves: Leaves::OneAtATime };
+}
 
 #[lanes]
 impl<L: Stacks> Tracer<L> for Walker {
     fn trace(&self, l: L, context: &Context<L>, world: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L> {
         l.outlined(|l| {
-            let along = AlongRay { context, world, query, stop, slabs: Slabs::new(query) };
+            let leaves = if stop == Stop::AnyOpaque { self.shadow_leaves } else { Leaves::InOwnLoop };
+            let along = AlongRay { context, world, query, stop, leaves, slabs: Slabs::new(query) };
             let (hit, settled) = search(l, context, world, &along, (Hit::none(query.far), Mask::from(false)));
             Hit { t: (settled & (stop == Stop::AnyOpaque)).select(Float::from(0.0), hit.t), ..hit }
         })
@@ -234,6 +243,7 @@ struct AlongRay<'a, L: Lanes> {
     world: &'a World<L>,
     query: &'a Query<L>,
     stop: Stop,
+    leaves: Leaves,
     slabs: Slabs<L>,
 }
 
@@ -259,9 +269,8 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
         (hit, better & self.stop.settles(leaf.flags))
     }
 
-    /// Shadow rays start deep within a kernel's loops.
     fn leaves(&self) -> Leaves {
-        if self.stop == Stop::AnyOpaque { Leaves::OneAtATime } else { Leaves::InOwnLoop }
+        self.leaves
     }
 
     fn is_settled(&self, (_, settled): Self::Best) -> Mask<L> {

@@ -6,7 +6,7 @@ use crate::layout::Buffer;
 
 #[lanes]
 impl<L: Lanes> Texel<L> {
-    pub(super) fn toward(self, sample: Self, share: Float<L>) -> Self {
+    fn toward(self, sample: Self, share: Float<L>) -> Self {
         Self {
             color: self.color.lerp(sample.color, share).tidy(),
             extra: self.extra.lerp(sample.extra, share).tidy(),

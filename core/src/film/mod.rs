@@ -63,8 +63,7 @@ pub struct Job<L: Lanes> {
     pub first_sample: Uint<L>,
     /// How many each takes.
     pub samples: Uint<L>,
-    /// The number of samples that each index traces.
-    pub run: Uint<L>,
+
     /// The most reflections and refractions on the way to the eye.
     pub max_bounces: Uint<L>,
     /// The greatest radiance that light which has bounced twice may add.

@@ -6,7 +6,6 @@ use crate::FlowStatus;
 use crate::kernel::Parameters;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE, Rig};
-use crate::shade::texture::neighbours;
 
 /// The number of frames after which the jitter repeats, and over which the past fades.
 const PERIOD: u32 = 16;
@@ -87,17 +86,31 @@ fn borders_uncovered<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>)
 }
 
 /// The history at a position in the last frame: its colour, and the weight behind that.
+///
+/// A Catmull-Rom spline keeps it sharp over many frames. It stays between the four nearest pixels, so it cannot ring.
 #[lanes]
 fn recall<L: Lanes>(l: L, parameters: &Parameters<L>, camera: Uint<L>, position: [Float<L>; 2]) -> Texel<L> {
-    let [(columns, across), (rows, down)] = each([0, 1], |axis| {
-        let share = (position[axis] * parameters.pixel_step[axis]).clamp(0.0, 1.0);
-        neighbours(share, parameters.size[axis], Mask::from(false))
-    });
-    let [top, bottom] = each(rows, |y| {
-        let [left, right] = each(columns, |x| {
-            Texel::load(l, Buffer::Film, parameters.job.other + pixel_at(parameters.size, camera, [x, y]))
+    let place = each([0, 1], |axis| position[axis].max(0.0).truncate().signed_min(parameters.size[axis] - 1));
+    let middle = pixel_at(parameters.size, camera, place);
+    let read = |l: L, pixel: Uint<L>| Texel::load(l, Buffer::Film, parameters.job.other + pixel);
+    let nearest = read(l, middle);
+    let start = (Texel::zero(), [nearest.color; 2]);
+    let (sum, [least, most]) =
+        fold_taps(l, parameters.size, middle, (2, 1.into()), start, |l, tap, (sum, range)| {
+            let [x, y] =
+                each([0, 1], |axis| (place[axis].to_float() + 0.5 - position[axis] + tap.offset[axis]).abs());
+            let weight = (catmull_rom(x) * catmull_rom(y)).tidy();
+            l.when(weight.abs().gt(0.0), (sum, range), |l| {
+                let color = read(l, tap.pixel).color;
+                let range = x.max(y).lt(1.0).select([range[0].min(color), range[1].max(color)], range);
+                (Texel { color: sum.color + color * weight, extra: sum.extra + weight }, range)
+            })
         });
-        left.toward(right, across)
-    });
-    top.toward(bottom, down)
+    Texel { color: (sum.color * sum.extra.max(0.125).recip()).max(least).min(most), ..nearest }
+}
+
+#[lanes]
+fn catmull_rom<L: Lanes>(distance: Float<L>) -> Float<L> {
+    let (near, far) = (1.0 - distance, (2.0 - distance).max(0.0));
+    distance.lt(1.0).select(near * (1.0 + distance - distance * distance * 1.5), near * far * far * 0.5)
 }

@@ -17,7 +17,7 @@ pub use parameters::{BLOCK, Parameters};
 pub use plan::probe_direction;
 
 use crate::Outputs;
-use crate::bvh::Walker;
+use crate::bvh::{Leaves, Walker};
 use crate::lanes::{Lanes, Stacks, Uint, lanes};
 use crate::layout::Field;
 use crate::transport::Stage;
@@ -112,7 +112,12 @@ impl Kernel {
     pub fn run<L: Stacks>(self, l: L, index: Uint<L>) {
         match self {
             Self::Transport(features, stage) => l.outlined(|l| {
-                stage.run(l, &Context { features, parameters: Parameters::read(l) }, &Walker, index)
+                let walker = if matches!(stage, Stage::Path { .. }) {
+                    Walker { shadow_leaves: Leaves::InOwnLoop }
+                } else {
+                    Walker::NESTED
+                };
+                stage.run(l, &Context { features, parameters: Parameters::read(l) }, &walker, index)
             }),
             _ => l.outlined(|l| self.run_direct(l, index)),
         }
@@ -128,10 +133,14 @@ impl Kernel {
             Self::Views => l.outlined(|l| views::prepare(l, &parameters, index)),
             Self::Place => l.outlined(|l| overlays::place(l, &parameters, index)),
             Self::Group => overlays::group(l, &parameters, index),
-            Self::Image(features, image) => l.outlined(|l| image.run(l, &context(features), &Walker, index)),
-            Self::Probes(features, outputs) => probes(l, &context(features), &Walker, outputs, index),
+            Self::Image(features, image) => {
+                l.outlined(|l| image.run(l, &context(features), &Walker::NESTED, index))
+            }
+            Self::Probes(features, outputs) => probes(l, &context(features), &Walker::NESTED, outputs, index),
             Self::Cast(features, Cast::Touch) => l.outlined(|l| cast::touch(l, &context(features), index)),
-            Self::Cast(features, kind) => l.outlined(|l| cast(l, &context(features), &Walker, kind, index)),
+            Self::Cast(features, kind) => {
+                l.outlined(|l| cast(l, &context(features), &Walker::NESTED, kind, index))
+            }
             Self::SelfTest => self_test::run(l, index),
             Self::Transport(..) => unreachable!(),
         });

@@ -28,13 +28,10 @@ use crate::lanes::{Lanes, Uint, lanes};
 use crate::script::Script;
 use crate::trace::Tracer;
 
-/// The indices of a [`Stage::Path`] come in groups of this many, which share a run of samples.
-pub const GROUP: u32 = 32;
-
 /// One of the kernels that make colour by way of the film.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
-    /// Traces [`Job::run`] of a tile's samples for each index.
+    /// Traces all of a tile's samples, shared among any number of indices.
     Path {
         /// Whether it also notes albedo, normal and distance.
         guides: bool,

@@ -4,7 +4,6 @@
 
 mod vertex;
 
-use super::GROUP;
 use super::bsdf::Bsdf;
 use super::eye::{Leg, identify, write_sample};
 use super::media::Media;
@@ -97,21 +96,19 @@ pub struct PathTracer<'a, L: Lanes, T> {
 
 #[lanes]
 impl<'a, L: Lanes, T: Tracer<L>> PathTracer<'a, L, T> {
-    /// Traces an index's run of samples. A lane whose path ends starts its next in the same loop, so lanes stay
-    /// busy however paths differ.
+    /// Traces an index's samples, which are spread over the tile so that all indices have a like amount of work.
+    /// A lane whose path ends starts its next in the same loop, so lanes stay busy however paths differ.
     pub fn run(&self, l: L, index: Uint<L>) {
-        let job = &self.context.parameters.job;
-        let first = (index & !(GROUP - 1)) * job.run + (index & (GROUP - 1));
-        let end = (first + job.run * GROUP).signed_min(job.sample_count());
+        let parameters = &self.context.parameters;
         l.repeat(
-            Path { number: first, ..State::zero() },
-            |path| path.number.lt(end),
+            Path { number: index, ..State::zero() },
+            |path| path.number.lt(parameters.job.sample_count()),
             |l, path| {
                 let mut path = l.when(!path.goes_on(), path, |l| self.start(l, path.number));
                 let (hit, mut connection) = (self.trace(l, &path), Connection::zero());
                 self.scatter(l, &mut path, hit, &mut connection);
                 self.settle(l, &mut path, &connection);
-                Path { number: path.goes_on().select(path.number, path.number + GROUP), ..path }
+                Path { number: path.goes_on().select(path.number, path.number + parameters.threads), ..path }
             },
         );
     }

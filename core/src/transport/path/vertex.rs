@@ -185,7 +185,7 @@ impl<L: Lanes, T: Tracer<L>> Vertex<'_, L, T> {
             let mut light = arrival.light.min(Vec3::splat(pow2(50))) * scattered;
             if self.shader.context.features.volumes {
                 let media = through.select(substance.media[1], substance.media[0]);
-                light = light.tidy() * media.innermost(l).clarity(l, arrival.far);
+                light = light * media.innermost(l).clarity(l, arrival.far);
             }
             let origin = l.when(through, receiver.origin, |_| {
                 contact.facet.corners.lift(contact.weights, -contact.plane.facing)

@@ -9,7 +9,7 @@ use bitray_core::kernel::{Features, Kernel, Parameters};
 use bitray_core::lanes::{Float, Host, Mask, State, Uint};
 use bitray_core::layout::Buffer;
 use bitray_core::math::pow2;
-use bitray_core::transport::{GROUP, Stage};
+use bitray_core::transport::Stage;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -110,8 +110,7 @@ impl Renderer {
     fn trace_tile(&mut self, kernel: Kernel, mut job: Job<Host>) -> Result<(), Error> {
         let (mut parameters, mut threads) = (self.parameters(), job.sample_count().0);
         if let Kernel::Transport(_, Stage::Path { .. }) = kernel {
-            job.run = Uint((threads / self.store.backend.concurrency()).clamp(1, MAX_RUN));
-            threads = threads.div_ceil(job.run.0 * GROUP) * GROUP;
+            threads = threads.min(self.store.backend.concurrency()).max(threads.div_ceil(MAX_RUN));
         }
         if self.settings.temporal {
             // Frames that are blended continue one sequence, so that they fill each other's gaps.
