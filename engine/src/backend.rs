@@ -30,7 +30,7 @@ pub trait Backend: Send + Sync {
 
     /// The number of indices that keep the device busy, with enough to spare to even out their costs.
     fn concurrency(&self) -> u32 {
-        1 << 19
+        1 << 18
     }
 
     /// A new queue, whose buffers are all empty.

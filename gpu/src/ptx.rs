@@ -37,18 +37,8 @@ impl Printer<'_> {
         let buffers = program.buffers.iter().map(|buffer| format!(".param .u64 buffer{}", buffer.index()));
         let parameters = program.parameters.iter().map(|index| format!(".param .u32 parameter{index}"));
         let arguments = buffers.chain(parameters).collect::<Vec<_>>().join(", ");
-        // Walks wait on memory, so more threads at once are worth some spilling; shading needs more room.
-        let shades = program
-            .written
-            .iter()
-            .any(|buffer| matches!(buffer, Buffer::Output(output) if Outputs::COLOR.contains(*output)));
-        let registers = if program.written.contains(&Buffer::Samples) {
-            128
-        } else if shades {
-            80
-        } else {
-            64
-        };
+
+        let registers = program.written.iter().map(|&buffer| registers_to_write(buffer)).fold(64, u32::max);
         line!(self, ".version 7.0\n.target sm_52\n.address_size 64");
         line!(self, ".visible .entry {ENTRY}({arguments}) .maxnreg {registers} {{");
         // Each value has a register of its number; a phi has a second, for its value in transit.
@@ -183,6 +173,15 @@ impl Printer<'_> {
                 line!(self, "ld.local.b32 {result}, [%address];");
             }
         }
+    }
+}
+
+/// Walks wait on memory, so more threads at once are worth some spilling; shading needs more room.
+fn registers_to_write(buffer: Buffer) -> u32 {
+    match buffer {
+        Buffer::Output(output) if Outputs::COLOR.contains(output) => 80,
+        Buffer::Samples | Buffer::Film => 72,
+        _ => 64,
     }
 }
 

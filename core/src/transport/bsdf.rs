@@ -287,6 +287,8 @@ impl<L: Lanes> Bsdf<L> {
         let facet = surface.sample(l, self.toward_eye, random);
         let split = self.layers.split(l, self.toward_eye.dot(facet));
         let chance = split.reflection_chance();
+        // A mirror has no use for the stratified numbers otherwise.
+        let side = surface.is_polished().select(random[0], side);
         let (passes, mirrored) = (side.ge(chance), (-self.toward_eye).reflect(facet));
         let through =
             self.layers.refracts.select(self.refract(facet, &split), mirrored.reflect(surface.frame.normal));

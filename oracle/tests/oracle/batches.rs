@@ -30,10 +30,11 @@ fn a_camera_alone_equals_that_camera_in_a_shuffled_batch_of_other_scenes() {
 
 #[test]
 fn an_output_is_the_same_whichever_others_are_made() {
+    const OUTPUTS: usize = Output::Radiance as usize + 1;
     let moving = |settings| {
-        let mut renderer = open(&showcase(), settings, &[views()[0]; Output::ALL.len()]);
+        let mut renderer = open(&showcase(), settings, &[views()[0]; OUTPUTS]);
         renderer.render().unwrap();
-        renderer.set_cameras(&[look([-4.0, 1.0, 2.0], UP); Output::ALL.len()]).unwrap();
+        renderer.set_cameras(&[look([-4.0, 1.0, 2.0], UP); OUTPUTS]).unwrap();
         renderer
     };
     let plain = Settings { blur: 0, anti_aliasing: 1, ..everything() };

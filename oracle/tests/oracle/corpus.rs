@@ -4,6 +4,7 @@ use crate::spy::{Command, Tamper, spy};
 use bitray_core::kernel::Kernel;
 use bitray_core::lanes::{Arithmetic, Float, Ieee, Scalar};
 use bitray_core::layout::Buffer;
+use bitray_core::transport::Stage;
 use bitray_core::{Fidelity, Output, Outputs, PIXEL_VERSION};
 use bitray_engine::{Device, Error};
 use bitray_oracle::{
@@ -53,10 +54,19 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
     let kernels: HashSet<_> = commands.try_iter().filter_map(launched).collect();
     let image = |kernel: &Kernel| if let Kernel::Image(_, image) = *kernel { Some(image) } else { None };
     let images: Vec<_> = kernels.iter().filter_map(image).collect();
-    assert!(images.len() <= 25, "{} image kernels take software drivers too long to compile", images.len());
+    let stage = |kernel: &Kernel| if let Kernel::Transport(_, stage) = *kernel { Some(stage) } else { None };
+    let stages: Vec<_> = kernels.iter().filter_map(stage).collect();
+    let direct = images.iter().filter(|image| !image.staged).count();
+    let tracers =
+        stages.iter().filter(|stage| matches!(stage, Stage::Path { .. } | Stage::Whitted { .. })).count();
+    assert!(
+        direct <= 25 && tracers <= 6,
+        "{direct} and {tracers} kernels take software drivers too long to compile"
+    );
 
     let outputs = images.iter().map(|image| image.outputs).fold(Outputs::PROBES, Outputs::union);
-    assert_eq!(outputs, Output::ALL.into_iter().collect());
+    assert_eq!(outputs, Outputs::DIRECT);
+    assert!(stages.contains(&Stage::Develop(Outputs::SHADED)));
     let fidelities: BTreeSet<_> = images.iter().map(|image| image.fidelity).collect();
     assert_eq!(fidelities, Fidelity::ALL.into());
     let names = format!("{kernels:?}");
@@ -70,7 +80,9 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
         "Place",
         "Group",
     ];
-    for name in small.into_iter().chain(["Probes", "Closest", "Occlusion", "Touch"]) {
+    let film =
+        ["Path", "Whitted", "Accumulate", "Demodulate", "Denoise", "Temporal", "Bloom", "staged: true"];
+    for name in small.into_iter().chain(["Probes", "Closest", "Occlusion", "Touch"]).chain(film) {
         assert!(names.contains(name), "no case launches {name}");
     }
 }

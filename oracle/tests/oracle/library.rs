@@ -19,9 +19,9 @@ fn equal_content_is_stored_once_even_if_it_was_built_twice() {
     let second = (device.load(&showcase()).unwrap(), device.load_asset(&crane()).unwrap());
     assert_eq!((first.0 == second.0, device.library_usage(), commands.try_iter().count()), (true, usage, 0));
 
-    // Another scene of the same meshes and textures adds little.
+    // Another scene of the same meshes and textures adds little: its head, its lights and its sources.
     let _dark = device.load(&Scene { lights: Vec::new(), ..showcase() }).unwrap();
-    assert!(device.library_usage().bytes - usage.bytes <= 256);
+    assert!(device.library_usage().bytes - usage.bytes <= 3 * 128);
 }
 
 #[test]

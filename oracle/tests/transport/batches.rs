@@ -48,8 +48,8 @@ fn any_memory_budget_gives_the_same_bits() {
         }
     }
     let scene = DEVICE.load(&cornell_box()).unwrap();
-    let refusal = Renderer::new(&scene, Settings { memory_budget: Some(511), ..path(9) }).unwrap_err();
-    assert_eq!(refusal.to_string(), "the memory budget is 511 bytes, but must be 512 or more");
+    let refusal = Renderer::new(&scene, Settings { memory_budget: Some(15), ..path(9) }).unwrap_err();
+    assert_eq!(refusal.to_string(), "the memory budget is 15 bytes, but must be 16 or more");
 }
 
 /// A device on which a renderer that `open` makes has just too little room for its whole batch, less some bytes.

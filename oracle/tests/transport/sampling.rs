@@ -122,7 +122,7 @@ fn materials_sample_directions_with_their_stated_densities() {
     for (name, model) in models() {
         let (l, bsdf) = (Host::default(), model.bsdf(polar(0.7, 0.9), [0.3, 0.6]));
         let sample = |[u, v, layer]: [Float<Host>; 3]| {
-            let scatter = bsdf.sample(l, layer, [u, v]);
+            let scatter = bsdf.sample(l, [u, v], layer);
             (scatter.weight.greatest().0 > 0.0).then(|| plain(scatter.direction))
         };
         check_sphere(name, sample, |direction| bsdf.eval(l, lane(direction)).density.0.into());

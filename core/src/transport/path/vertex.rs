@@ -36,8 +36,11 @@ pub struct Vertex<'a, L: Lanes, T> {
 #[lanes]
 impl<L: Lanes, T: Tracer<L>> Vertex<'_, L, T> {
     /// Drops at random light that would add little to what a path has, which saves its shadow ray.
-    fn thinned(path: &Path<L>, light: Vec3<L>) -> Vec3<L> {
-        let (brightness, bar) = (light.greatest(), (path.radiance.greatest() * ROULETTE_LIGHT).tidy());
+    fn thinned(&self, path: &Path<L>, light: Vec3<L>) -> Vec3<L> {
+        let (brightness, bar) = (
+            light.greatest(),
+            (path.radiance.greatest() * ROULETTE_LIGHT).min(self.shader.context.parameters.job.clamp).tidy(),
+        );
         let survives = (path.loose(Loose::Shadow) * bar).lt(brightness);
         brightness.lt(bar).select(light * survives.select(bar.over(brightness.max(pow2(-40))), 0.0), light)
     }
@@ -193,7 +196,7 @@ impl<L: Lanes, T: Tracer<L>> Vertex<'_, L, T> {
             let start = Hit { t: NEAREST.into(), ..path.leg.start };
             Connection {
                 sightline: Sightline { origin, direction, far: arrival.far, start },
-                radiance: Self::thinned(path, self.clamped(l, path.weight * light, path.bounces + 1)),
+                radiance: self.thinned(path, self.clamped(l, path.weight * light, path.bounces + 1)),
             }
         })
     }
