@@ -44,13 +44,21 @@ fn frames_converge_toward_the_full_size_image() {
         let settings = Settings { temporal: false, samples: 128, ..temporal(1) };
         let reference = image(&mut open(&stage, settings, &[camera]));
         for upscale in [1, 2] {
-            let mut renderer = open(&stage, temporal(upscale), &[camera]);
-            let [first, last] = [1, 47].map(|frames| after(frames, &mut renderer));
-            let ratio = error(&last, &reference) / error(&first, &reference);
+            // One firefly can rule an image's error, so each is a mean over seeds.
+            let (mut first, mut last) = (0.0, 0.0);
+            for seed in 0..6 {
+                let mut renderer = open(&stage, temporal(upscale), &[camera]);
+                renderer.set_seed(seed);
+                let images = [1, 47].map(|frames| after(frames, &mut renderer));
+                assert_close("its mean", mean(&images[1]), mean(&reference), 0.03);
+                first += error(&images[0], &reference) / 6.0;
+                last += error(&images[1], &reference) / 6.0;
+            }
+            let ratio = last / first;
             println!("{name}, upscaled by {upscale}: error after 48 frames over the first's: {ratio:.3}");
-            assert_close("its mean", mean(&last), mean(&reference), 0.03);
+
             // The smooth wall has no noise, so at full size its first frame is all but right.
-            assert!(ratio < 0.6 || error(&last, &reference) < 0.01);
+            assert!(ratio < 0.6 || last < 0.01);
         }
     }
 }

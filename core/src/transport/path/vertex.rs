@@ -37,10 +37,8 @@ pub struct Vertex<'a, L: Lanes, T> {
 impl<L: Lanes, T: Tracer<L>> Vertex<'_, L, T> {
     /// Drops at random light that would add little to what a path has, which saves its shadow ray.
     fn thinned(&self, path: &Path<L>, light: Vec3<L>) -> Vec3<L> {
-        let (brightness, bar) = (
-            light.greatest(),
-            (path.radiance.greatest() * ROULETTE_LIGHT).min(self.shader.context.parameters.job.clamp).tidy(),
-        );
+        let (brightness, bar) = (light.greatest(), (path.radiance.greatest() * ROULETTE_LIGHT).tidy());
+        let bar = path.bounces.is_nonzero().select(bar.min(self.shader.context.parameters.job.clamp), bar);
         let survives = (path.loose(Loose::Shadow) * bar).lt(brightness);
         brightness.lt(bar).select(light * survives.select(bar.over(brightness.max(pow2(-40))), 0.0), light)
     }
