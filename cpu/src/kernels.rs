@@ -6,7 +6,7 @@ use crate::tile::{Area, BLOCKS, SIDE, Tile, TileMemory};
 use crate::tree::Trees;
 use crate::walk::{Agendas, Entry, Geometry, STACK_ENTRIES};
 use crate::wave;
-use bitray_core::bvh::Walker;
+
 use bitray_core::kernel::{self, Cast, Context, Features, Film, FirstHit, Image, Kernel, Parameters, Pixel};
 use bitray_core::lanes::{Host, Ieee, Scalar, State, Uint, lanes};
 use bitray_core::sensor::Optics;
@@ -62,8 +62,14 @@ pub fn job_count(kernel: Kernel, parameters: &Parameters<Host>) -> u32 {
 }
 
 /// The indices in a job of any kernel but an image.
-pub fn job_indices(kernel: Kernel, parameters: &Parameters<Host>, job: u32) -> Range<u32> {
+fn job_indices(kernel: Kernel, parameters: &Parameters<Host>, job: u32) -> Range<u32> {
     job * job_length(kernel)..parameters.threads.0.min((job + 1) * job_length(kernel))
+}
+
+/// Runs one job of any kernel but an image, one index at a time.
+pub fn run_scalar(memory: &Buffers, kernel: Kernel, parameters: &Parameters<Host>, job: u32) {
+    job_indices(kernel, parameters, job)
+        .for_each(|index| kernel.run(Scalar::<_, Ieee>::new(memory), Uint(index)));
 }
 
 /// Runs one job of a kernel that [`is_wide`].
@@ -83,12 +89,7 @@ pub fn run<L: Vector>(
                 Area { start, size: [0, 1].map(|axis| SIDE.min(parameters.size[axis].0 - start[axis])) };
             render_tile(l, features, image, job / (across * down), area, trees, scratch);
         }
-        Kernel::Transport(features, stage) if const { !L::SUITS_TRANSPORT } => {
-            let l = Scalar::<_, Ieee>::new(memory);
-            let context = Context { features, parameters: Parameters::read(l) };
-            job_indices(kernel, parameters, job)
-                .for_each(|index| stage.run(l, &context, &Walker::NESTED, Uint(index)));
-        }
+        Kernel::Transport(..) if const { !L::SUITS_TRANSPORT } => run_scalar(memory, kernel, parameters, job),
         Kernel::Transport(features, Stage::Path { guides }) if const { L::SUITS_TRANSPORT } => {
             let (count, jobs) =
                 (u64::from(parameters.job.sample_count().0), u64::from(job_count(kernel, parameters)));

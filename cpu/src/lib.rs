@@ -22,7 +22,7 @@ compile_error!("build for WebAssembly with RUSTFLAGS=-Ctarget-feature=+simd128")
 
 use bitray_core::bvh::FIRST_NODE;
 use bitray_core::kernel::{Kernel, Parameters};
-use bitray_core::lanes::{Host, Ieee, Scalar, Uint};
+use bitray_core::lanes::Host;
 use bitray_core::layout::Quad;
 use bitray_engine::backend::{Backend, Content};
 use bitray_engine::host::{self, Buffers, HostBackend, Runner};
@@ -116,8 +116,7 @@ impl Runner for Cpu {
         let work = |job| match kernels::is_wide(kernel) {
             _ if memory.is_cancelled() || !self.share.has_job(kernel, job) => {}
             true => self.proof.run(memory, kernel, parameters, trees, job),
-            false => kernels::job_indices(kernel, parameters, job)
-                .for_each(|index| kernel.run_direct(Scalar::<_, Ieee>::new(memory), Uint(index))),
+            false => kernels::run_scalar(memory, kernel, parameters, job),
         };
         let jobs = 0..kernels::job_count(kernel, parameters);
         // Tiles differ tenfold in cost, so each is a job that any thread can take.

@@ -3,7 +3,7 @@
 use super::memory::Buffers;
 use super::{AssetHandle, Error, Library, Owner, SceneHandle};
 use crate::kernel::{Features, Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale};
-use crate::lanes::{Float, Host, Ieee, Scalar, Uint};
+use crate::lanes::{Float, Host, Ieee, Lanes, Scalar, Uint};
 use crate::layout::{
     Buffer, Fault, Field, NONE, PART_STRIDE, Part, Quad, Rig, Scene, Slot, SlotPose, decode,
 };
@@ -173,7 +173,8 @@ impl<'a> Renderer<'a> {
         let placing = [Kernel::Views, Kernel::Place, Kernel::Group].into_iter();
         for kernel in placing.chain(settings.output_kernels(self.features, settings.outputs)) {
             for index in 0..settings.threads(kernel) {
-                kernel.run_direct(Scalar::<_, Ieee>::new(&buffers), Uint(index));
+                let l = Scalar::<_, Ieee>::new(&buffers);
+                l.outlined(|l| kernel.run_direct(l, Parameters::read(l), Uint(index)));
             }
         }
         let hidden = buffers.words[Buffer::Faults.index()][Fault::Slot as usize].take().checked_sub(1);

@@ -110,26 +110,30 @@ pub struct Context<L: Lanes> {
 impl Kernel {
     /// Does the work of one index, which must be below the launch's [`Parameters::threads`].
     pub fn run<L: Stacks>(self, l: L, index: Uint<L>) {
-        match self {
-            Self::Transport(features, stage) => l.outlined(|l| {
-                let walker = if matches!(stage, Stage::Path { .. }) {
-                    Walker { shadow_leaves: Leaves::InOwnLoop }
-                } else {
-                    Walker::NESTED
-                };
-                stage.run(l, &Context { features, parameters: Parameters::read(l) }, &walker, index)
-            }),
-            _ => l.outlined(|l| self.run_direct(l, index)),
-        }
-    }
-
-    /// The same for any kernel but [`Transport`](Self::Transport), whose code a program then need not hold.
-    pub fn run_direct<L: Stacks>(self, l: L, index: Uint<L>) {
         let parameters = Parameters::read(l);
         let context = |features| Context { features, parameters };
         l.outlined(|l| match self {
             Self::Patch => overlays::patch(l, index),
             Self::Import(field) => overlays::import(l, &parameters, field, index),
+            Self::Cast(features, Cast::Touch) => l.outlined(|l| cast::touch(l, &context(features), index)),
+            Self::Cast(features, kind) => {
+                l.outlined(|l| cast(l, &context(features), &Walker::NESTED, kind, index))
+            }
+            Self::Transport(features, stage) => {
+                let is_shallow = matches!(stage, Stage::Path { .. });
+                let walker =
+                    if is_shallow { Walker { shadow_leaves: Leaves::InOwnLoop } } else { Walker::NESTED };
+                stage.run(l, &context(features), &walker, index);
+            }
+            Self::SelfTest => self_test::run(l, index),
+            _ => self.run_direct(l, parameters, index),
+        });
+    }
+
+    /// The same for the kernels of a direct frame alone, so that a microcontroller need hold no others.
+    pub(crate) fn run_direct<L: Stacks>(self, l: L, parameters: Parameters<L>, index: Uint<L>) {
+        let context = |features| Context { features, parameters };
+        match self {
             Self::Views => l.outlined(|l| views::prepare(l, &parameters, index)),
             Self::Place => l.outlined(|l| overlays::place(l, &parameters, index)),
             Self::Group => overlays::group(l, &parameters, index),
@@ -137,12 +141,7 @@ impl Kernel {
                 l.outlined(|l| image.run(l, &context(features), &Walker::NESTED, index))
             }
             Self::Probes(features, outputs) => probes(l, &context(features), &Walker::NESTED, outputs, index),
-            Self::Cast(features, Cast::Touch) => l.outlined(|l| cast::touch(l, &context(features), index)),
-            Self::Cast(features, kind) => {
-                l.outlined(|l| cast(l, &context(features), &Walker::NESTED, kind, index))
-            }
-            Self::SelfTest => self_test::run(l, index),
-            Self::Transport(..) => unreachable!(),
-        });
+            _ => unreachable!(),
+        }
     }
 }

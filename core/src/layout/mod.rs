@@ -66,13 +66,15 @@ pub enum Buffer {
     Film,
     /// The samples of one tile, and the rays that they have yet to follow.
     Samples,
+    /// The [`Media`](crate::transport::Media) around each view.
+    Media,
     /// An output, for the cameras that have it.
     Output(Output),
 }
 
 impl Buffer {
     /// The number of different buffers.
-    pub const COUNT: usize = 19 + Output::ALL.len();
+    pub const COUNT: usize = 20 + Output::ALL.len();
 
     /// Whether one kernel may both read and write it.
     pub const fn is_working(self) -> bool {
@@ -102,7 +104,8 @@ impl Buffer {
             Self::Subjects => 16,
             Self::Film => 17,
             Self::Samples => 18,
-            Self::Output(output) => 19 + output as usize,
+            Self::Media => 19,
+            Self::Output(output) => 20 + output as usize,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The solids that a ray is within.
 
-use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, Finish};
 
 /// The most solids that are remembered. One that was forgotten is left as if into air.
@@ -10,6 +10,7 @@ const DEPTH: usize = 8;
 ///
 /// Where solids overlap, the one entered last fills the overlap.
 #[derive(Clone, Copy, State)]
+#[record(quads = 2)]
 pub struct Media<L: Lanes> {
     solids: [Uint<L>; DEPTH],
 }
@@ -41,6 +42,35 @@ impl<L: Lanes> Media<L> {
             let Finish { ior, absorption, .. } = Finish::load(l, Buffer::Library, self.solids[0]);
             Medium { ior, absorption }
         })
+    }
+
+    /// Whether a solid is among them.
+    pub fn contains(&self, solid: Uint<L>) -> Mask<L> {
+        let mut found = Mask::from(false);
+        for own in &self.solids {
+            found = found | own.eq(solid);
+        }
+        found
+    }
+
+    /// These, with one more around them all.
+    pub fn within(self, solid: Uint<L>) -> Self {
+        let mut is_due = Mask::from(true);
+        let place = |own: Uint<L>| {
+            let is_here = is_due & own.eq(0);
+            is_due = is_due & !is_here;
+            is_here.select(solid, own)
+        };
+        Self { solids: each(self.solids, place) }
+    }
+
+    /// Those that others have too.
+    pub fn common_with(&self, others: &Self) -> Self {
+        let mut common = Self::zero();
+        for &solid in &self.solids {
+            common = others.contains(solid).select(common.within(solid), common);
+        }
+        common
     }
 
     /// Those before and beyond a solid's surface. A ray that leaves a solid was within it, even if it began there.

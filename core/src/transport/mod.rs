@@ -5,6 +5,7 @@
 
 pub mod bsdf;
 mod eye;
+mod immersion;
 mod media;
 pub mod microfacet;
 mod panorama;
@@ -16,6 +17,7 @@ mod sources;
 mod substance;
 mod whitted;
 
+pub use media::Media;
 pub use panorama::PanoramaSampler;
 pub use path::{Connection, Path, PathTracer};
 pub use shading::{Onward, Scattered, Shading, SurfacePoint};
@@ -31,6 +33,8 @@ use crate::trace::Tracer;
 /// One of the kernels that make colour by way of the film.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
+    /// Finds the solids around each view.
+    Immerse,
     /// Traces all of a tile's samples, shared among any number of indices.
     Path {
         /// Whether it also notes albedo, normal and distance.
@@ -65,6 +69,7 @@ impl Stage {
     /// Does the work of one index.
     pub fn run<L: Lanes>(self, l: L, context: &Context<L>, tracer: &impl Tracer<L>, index: Uint<L>) {
         match self {
+            Self::Immerse => l.outlined(|l| immersion::run(l, context, tracer, index)),
             Self::Path { guides } => l.outlined(|l| PathTracer { context, tracer, guides }.run(l, index)),
             Self::Whitted { guides, shading } => {
                 l.outlined(|l| whitted::run(l, context, tracer, guides, shading, index))

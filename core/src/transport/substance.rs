@@ -11,6 +11,9 @@ use crate::shade::contact::Contact;
 use crate::shade::texture::Footprint;
 use crate::surface::Facet;
 
+/// Thin glass that is smoother than this counts as perfectly smooth. Only then can lights be sampled through it.
+const WINDOW_ROUGHNESS: f32 = 0.125;
+
 /// A surface at one point.
 pub struct Substance<L: Lanes> {
     /// How it scatters.
@@ -74,9 +77,14 @@ impl<L: Lanes> Substance<L> {
                 Mapped { contact, finish, address, texels: finish_texels(l, contact, &finish, address) };
             let (metallic, roughness) = contact.metallic_roughness(l, material);
             let normal = facing_eye(contact, contact.shading_normal(l, material, true));
-            let surface = mapped.surface(l, material, Frame::around(normal), roughness);
-
             let refracts = finish.volume & material.transmission.gt(0.0) & features.volumes;
+            let is_window = material.transmission.gt(0.0) & !refracts & roughness.lt(WINDOW_ROUGHNESS);
+            let surface = mapped.surface(
+                l,
+                material,
+                Frame::around(normal),
+                is_window.select(Float::from(0.0), roughness),
+            );
             let (media, eta) = l.when(refracts, ([media; 2], finish.ior), |l| {
                 let [before, beyond] = media.around(address, contact.is_outside());
                 let eta = beyond.innermost(l).ior.over(before.innermost(l).ior);

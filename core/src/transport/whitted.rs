@@ -5,6 +5,7 @@
 
 use super::bsdf::{Bsdf, Layers, coat_reflectance};
 use super::eye::{Leg, identify, write_guides, write_sample};
+use super::immersion;
 use super::media::Media;
 use super::shading::{Onward, Scattered, SurfacePoint};
 use super::shadow::Sightline;
@@ -86,6 +87,7 @@ pub fn run<L: Lanes>(
             each(direction_steps, |step| step * scale),
         ],
         weight: Vec3::splat(sight.exists.select(Float::from(1.0), 0.0)),
+        media: immersion::read(l, context, &sample.view),
         is_unobstructed: true.into(),
         ..State::zero()
     };

@@ -46,7 +46,7 @@ impl Pool {
             Buffer::Placed => Self::Placed,
             Buffer::Groups => Self::Groups,
             Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
-            Buffer::Film | Buffer::Samples => Self::Working,
+            Buffer::Film | Buffer::Samples | Buffer::Media => Self::Working,
             _ => Self::Inputs,
         }
     }

@@ -46,6 +46,7 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
         Stage::Path { guides: true },
         Stage::Whitted { guides: true, shading: None },
         Stage::Accumulate { guides: true },
+        Stage::Immerse,
         Stage::Demodulate,
         Stage::Denoise,
         Stage::Temporal,

@@ -32,7 +32,10 @@ pub fn path_box(recorder: &mut Recorder) -> Result<(), Error> {
 }
 
 pub fn path_materials(recorder: &mut Recorder) -> Result<(), Error> {
-    recorder.shoot(&gallery(), Settings { max_bounces: 12, ..traced(Integrator::Path) }, &views())
+    let settings = Settings { max_bounces: 12, ..traced(Integrator::Path) };
+    recorder.shoot(&gallery(), settings, &views())?;
+    let within_water_and_glass = look([-1.1, 0.0, 0.6], [0.0, 0.2, 0.6]);
+    recorder.shoot(&gallery(), Settings { samples: 1, ..settings }, &[within_water_and_glass])
 }
 
 pub fn whitted_materials(recorder: &mut Recorder) -> Result<(), Error> {

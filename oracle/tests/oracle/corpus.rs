@@ -80,8 +80,17 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
         "Place",
         "Group",
     ];
-    let film =
-        ["Path", "Whitted", "Accumulate", "Demodulate", "Denoise", "Temporal", "Bloom", "staged: true"];
+    let film = [
+        "Immerse",
+        "Path",
+        "Whitted",
+        "Accumulate",
+        "Demodulate",
+        "Denoise",
+        "Temporal",
+        "Bloom",
+        "staged: true",
+    ];
     for name in small.into_iter().chain(["Probes", "Closest", "Occlusion", "Touch"]).chain(film) {
         assert!(names.contains(name), "no case launches {name}");
     }

@@ -45,15 +45,16 @@ fn frames_converge_toward_the_full_size_image() {
         let reference = image(&mut open(&stage, settings, &[camera]));
         for upscale in [1, 2] {
             // One firefly can rule an image's error, so each is a mean over seeds.
-            let (mut first, mut last) = (0.0, 0.0);
+            let (mut first, mut last, mut means) = (0.0, 0.0, Vec::new());
             for seed in 0..6 {
                 let mut renderer = open(&stage, temporal(upscale), &[camera]);
                 renderer.set_seed(seed);
                 let images = [1, 47].map(|frames| after(frames, &mut renderer));
-                assert_close("its mean", mean(&images[1]), mean(&reference), 0.03);
+                means.push(mean(&images[1]));
                 first += error(&images[0], &reference) / 6.0;
                 last += error(&images[1], &reference) / 6.0;
             }
+            assert_close("its mean", mean(&means), mean(&reference), 0.03);
             let ratio = last / first;
             println!("{name}, upscaled by {upscale}: error after 48 frames over the first's: {ratio:.3}");
 

@@ -61,6 +61,25 @@ fn nested_solids_reflect_and_displace_a_ray_by_their_relative_indices() {
 }
 
 #[test]
+fn a_camera_within_solids_sees_through_the_innermost() {
+    let tinted =
+        |left| Material { attenuation_color: [left; 3], attenuation_distance: 1.0, ..Material::glass(1.33) };
+    let (target, camera) = (sheet(1.0, unlit(WHITE), [0.0; 3]), thin([0.0, 0.0, 2.0], [0.001, 0.0, 0.0]));
+    let pool = slab(tinted(0.5), [-1.0, 4.0]);
+    check_both("one", &in_the_dark([target.clone(), pool.clone()]), 8, camera, grey(0.25));
+    let inner = slab(tinted(0.9), [1.5, 2.5]);
+    check_both(
+        "two",
+        &in_the_dark([target.clone(), pool, inner]),
+        8,
+        camera,
+        grey(0.9f64.sqrt() * 0.5f64.powf(1.5)),
+    );
+    let lid = sheet(20.0, tinted(0.5), [0.0, 0.0, 3.0]);
+    check_both("an open mesh", &in_the_dark([target, lid]), 8, camera, grey(1.0));
+}
+
+#[test]
 fn beyond_the_critical_angle_all_is_reflected() {
     let stage =
         in_the_dark([slab(Material::glass(1.5), [0.0, 5.0]), sheet(30.0, unlit(WHITE), [0.0, 0.0, 3.0])]);

@@ -6,6 +6,7 @@ mod vertex;
 
 use super::bsdf::Bsdf;
 use super::eye::{Leg, identify, write_sample};
+use super::immersion;
 use super::media::Media;
 use super::sampler::Sampler;
 use super::shadow::Sightline;
@@ -218,6 +219,7 @@ impl<L: Lanes> Path<L> {
         sight.exists = sight.exists & parameters.wants(l, pixel.camera, pixel.outputs);
         Self {
             moment,
+            media: immersion::read(l, context, &view),
             leg: Leg::from_eye(l, context, &view, &sight, || fresh.random(Pair::Direction)),
             weight: Vec3::splat(sight.exists.select(Float::from(1.0), 0.0)),
             ..fresh

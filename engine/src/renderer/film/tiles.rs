@@ -9,7 +9,7 @@ use bitray_core::kernel::{Features, Kernel, Parameters};
 use bitray_core::lanes::{Float, Host, Mask, State, Uint};
 use bitray_core::layout::Buffer;
 use bitray_core::math::pow2;
-use bitray_core::transport::Stage;
+use bitray_core::transport::{Media, Stage};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -74,6 +74,11 @@ impl Renderer {
         let ((features, stage), pixels) = (self.tracing(guides), job.film_pixels.0);
         let kernel = Kernel::Transport(features, stage);
         self.queue.compile(kernel)?;
+        if features.volumes {
+            let views = self.settings.threads(Kernel::Views);
+            self.queue.reserve(Buffer::Media, views as usize * Media::<Host>::WORDS)?;
+            self.run(Kernel::Transport(features, Stage::Immerse), views, self.parameters())?;
+        }
         self.queue.reserve(Buffer::Samples, plan.tile_bytes as usize / 4)?;
         let room = |renderer: &Self| plan.tile_samples.min(renderer.film.pace.samples);
         let (mut first_sample, mut first_pixel, mut at_once) = (samples.start, 0, 0);
