@@ -1,6 +1,6 @@
 // The loop that flies and draws. Changes of scene and backend wait their turn between frames.
 
-import { type Fidelity, Pool } from "bitray";
+import { Pool } from "bitray";
 import { Controls } from "./controls.js";
 import { Flight } from "./flight.js";
 import { Pace } from "./pace.js";
@@ -42,7 +42,7 @@ export class App {
                 throw error;
             });
             this.#flight = new Flight(world);
-            page.tour.checked = world.tour.length > 0;
+            page.tour.checked = world.tour.length > 0 && page.fidelity.value !== "path";
             await Promise.all([old.free(), old.world.free()]);
         });
     }
@@ -90,16 +90,24 @@ export class App {
         else old.pool.close();
     }
 
-    /** Whether there was anything new to draw. */
+    /** Whether it drew a whole new frame. Only those set the pace, so a view that is being refined keeps its size. */
     async #draw(seconds: number): Promise<boolean> {
-        const fidelity = page.fidelity.value as Fidelity;
+        const fidelity = page.fidelity.value as Shot["fidelity"];
         const shot: Shot = { width: this.#pace.width(), fidelity, withWall: this.#screens.showsWall };
-        if (page.pause.checked && this.#drawn === JSON.stringify(shot)) return false;
+        const [{ tracer, names, pool }, isDrawn] = [this.#stage, this.#drawn === JSON.stringify(shot)];
         this.#drawn = JSON.stringify(shot);
         const sticks = page.tour.checked ? undefined : this.#controls.sticks();
         if (!page.pause.checked) await this.#flight.advance(seconds, sticks);
-        this.#screens.show(await this.#stage.render(this.#flight, shot), shot.width, this.#stage.names);
-        page.rgb.dataset.drawnBy = this.#stage.pool.backend;
+        if (isDrawn && fidelity === "path" && tracer.shows(this.#flight)) {
+            const view = await tracer.refine();
+            if (view) this.#screens.showView(view, shot.width, tracer.samples);
+            return false;
+        }
+        if (isDrawn && page.pause.checked) return false;
+        const frames = await this.#stage.render(this.#flight, shot);
+        this.#screens.showView(frames.view, shot.width, fidelity === "path" ? tracer.samples : undefined);
+        this.#screens.showOthers(frames, names);
+        page.rgb.dataset.drawnBy = pool.backend;
         return true;
     }
 

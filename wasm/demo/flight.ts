@@ -13,6 +13,8 @@ const PROPELLER_RATE = 47;
 
 /** The seconds that it takes to answer the sticks. */
 const LAG = 0.2;
+/** Easing never ends by itself. It is cut short within this speed of rest, and this share of the camera's distance. */
+const REST = 0.02;
 /** How far it leans at full speed, in radians. */
 const LEAN = 0.22;
 /** How near it comes to a surface. */
@@ -56,6 +58,7 @@ export class Flight {
         const { unit } = this.#world;
         const wanted = sticks ? this.#obey(sticks, seconds) : this.#followTour(seconds);
         this.#velocity = add(this.#velocity, add(wanted, this.#velocity, -1), ease(seconds, LAG));
+        if (distance(wanted, ZERO) === 0 && distance(this.#velocity, ZERO) < REST) this.#velocity = ZERO;
 
         // Each axis is stopped on its own, so that it slides along walls.
         const ways = AXES.map((axis, k) => add(ZERO, axis, this.#velocity[k] < 0 ? -1 : 1));
@@ -65,7 +68,8 @@ export class Flight {
         this.#position = add(this.#position, this.#velocity, seconds * unit);
 
         const allowed = Math.min(1, (SHORT_OF_SURFACE * room[3]) / Math.hypot(...this.#toCamera()));
-        this.#reach = Math.min(allowed, this.#reach + (1 - this.#reach) * ease(seconds, 2 * LAG));
+        const growth = Math.max(1 - this.#reach, REST) * ease(seconds, 2 * LAG);
+        this.#reach = Math.min(allowed, this.#reach + growth);
         this.time += seconds;
     }
 

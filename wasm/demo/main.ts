@@ -26,6 +26,10 @@ page.backend.onchange = (): void => {
         app.changeBackend(backend);
     });
 };
+page.fidelity.onchange = (): void => {
+    // Paths gather only while the camera rests.
+    if (page.fidelity.value === "path") page.tour.checked = false;
+};
 page.house.onclick = (): void => {
     const source = house(++seed);
     whenStarted((app) => {

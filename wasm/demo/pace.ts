@@ -1,7 +1,7 @@
 // The frame rate, and the size of the colour view that keeps it up.
 
 import { page } from "./page.js";
-import { ASPECT } from "./stage.js";
+import { ASPECT } from "./rig.js";
 
 const WIDTHS = [320, 480, 640, 960, 1280];
 

@@ -15,7 +15,7 @@ export const page = {
     ...elements(HTMLSelectElement, "backend", "fidelity", "size"),
     ...elements(HTMLInputElement, "tour", "pause", "file"),
     ...elements(HTMLButtonElement, "house", "open", "up", "down", "verify"),
-    ...elements(HTMLElement, "rate", "device", "status", "problem", "pointed", "batch", "verdict", "cases"),
+    ...elements(HTMLElement, "rate", "device", "status", "problem", "samples", "pointed", "batch", "verdict", "cases"),
 };
 
 export function messageOf(error: unknown): string {

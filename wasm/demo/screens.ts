@@ -1,7 +1,7 @@
 // Frames on the page's canvases.
 
-import { colorize, type Outputs } from "bitray";
-import { page } from "./page.js";
+import { colorize, type Frame, type Outputs } from "bitray";
+import { count, page } from "./page.js";
 import { type Frames, SENSORS } from "./stage.js";
 import { WALL } from "./world.js";
 
@@ -31,8 +31,13 @@ export class Screens {
         };
     }
 
-    show({ view, sensors, wall }: Frames, width: number, names: string[]): void {
-        if (view.rgb) fill(page.rgb, new ImageData(view.rgb, width));
+    /** A path-traced view comes with its number of samples. */
+    showView({ rgb }: Frame, width: number, samples?: number): void {
+        if (rgb) fill(page.rgb, new ImageData(rgb, width));
+        page.samples.textContent = samples === undefined ? "" : `${count(samples, "sample")} a pixel, denoised`;
+    }
+
+    showOthers({ sensors, wall }: Frames, names: string[]): void {
         for (const output of SENSORS.outputs) {
             const values = sensors[output];
             if (values) fill(page[output], new ImageData(colorize(output, values), SENSORS.width));

@@ -1,12 +1,12 @@
 // The renderers that draw a world on one backend.
 
-import { cameraFromFov, type Fidelity, type Frame, type Placement, type Pool, poseLookingAt } from "bitray";
-import type { Remote, Renderer, Settings } from "bitray";
+import { cameraFromFov, type Fidelity, type Frame, type Pool, poseLookingAt, type Settings } from "bitray";
 import type { Flight } from "./flight.js";
+import { ASPECT, Rig } from "./rig.js";
+import { Tracer, TRACING } from "./tracer.js";
 import { add, heading } from "./vector.js";
 import { WALL, type World } from "./world.js";
 
-export const ASPECT = 16 / 9;
 export const SENSORS = { width: 256, height: 144, outputs: ["depth", "instance", "normals", "flow_backward"] } as const;
 
 const FOV = 80;
@@ -14,15 +14,9 @@ const FOV = 80;
 const PAN = 0.2;
 const PAN_PERIOD = 10;
 
-/** A renderer, and the drone in it. */
-interface Rig {
-    renderer: Remote<Renderer>;
-    drone: Remote<Placement>;
-}
-
 export interface Shot {
     width: number;
-    fidelity: Fidelity;
+    fidelity: Fidelity | "path";
     withWall: boolean;
 }
 
@@ -33,8 +27,6 @@ export interface Frames {
 }
 
 export class Stage {
-    #width = 0;
-
     static async build(pool: Pool, world: World): Promise<Stage> {
         const made: { free(): Promise<void> }[] = [];
         const keep = async <T extends (typeof made)[number]>(making: Promise<T>): Promise<T> => {
@@ -54,12 +46,12 @@ export class Stage {
                 const drone = await keep(renderer.spawn(0, quadrotor));
                 const seeing = Array.from({ length: settings.cameras ?? 1 }, (_, k) => renderer.setOverlays(k, [0]));
                 await Promise.all([...seeing, renderer.setScale(drone, [world.unit, world.unit, world.unit])]);
-                return { renderer, drone };
+                return new Rig(renderer, drone);
             };
             const wall = { width: WALL.width, height: WALL.height, cameras: world.viewpoints.length };
             const rigs = [await rig({}), await rig(SENSORS), await rig(wall)];
             const names = [...world.info.instances, ...parts.map((part) => `quadrotor/${part}`)];
-            return new Stage(pool, world, names, rigs, free);
+            return new Stage(pool, world, names, rigs, new Tracer(await rig(TRACING)), free);
         } catch (error) {
             await free();
             throw error;
@@ -72,23 +64,31 @@ export class Stage {
         /** What each instance id stands for. */
         readonly names: string[],
         private readonly rigs: Rig[],
+        readonly tracer: Tracer,
         readonly free: () => Promise<void>,
     ) {}
 
     /** Every call is sent at once, so that the workers never wait for this thread. */
-    async render(flight: Flight, { width, fidelity, withWall }: Shot): Promise<Frames> {
-        const [viewRig, sensorsRig, wallRig] = this.rigs;
-        const camera = cameraFromFov(flight.cameraPose(), FOV, ASPECT);
-        const resized = width === this.#width ? undefined : viewRig.renderer.resize(width, width / ASPECT);
-        this.#width = width;
-        const [, , view, sensors, wall] = await Promise.all([
-            resized,
-            viewRig.renderer.setFidelity(fidelity),
-            shoot(viewRig, flight, [...camera]),
-            shoot(sensorsRig, flight, [...camera]),
-            withWall ? shoot(wallRig, flight, this.#wallCameras(flight.time)) : undefined,
+    async render(flight: Flight, shot: Shot): Promise<Frames> {
+        const [, sensorsRig, wallRig] = this.rigs;
+        const camera = [...cameraFromFov(flight.cameraPose(), FOV, ASPECT)];
+        const [view, sensors, wall] = await Promise.all([
+            this.#view(flight, camera, shot),
+            sensorsRig.shoot(flight, camera),
+            shot.withWall ? wallRig.shoot(flight, this.#wallCameras(flight.time)) : undefined,
         ]);
         return { view, sensors, wall };
+    }
+
+    async #view(flight: Flight, camera: number[], { width, fidelity }: Shot): Promise<Frame> {
+        if (fidelity === "path") return this.tracer.start(flight, camera, width);
+        const [rig] = this.rigs;
+        const [, , frame] = await Promise.all([
+            rig.resize(width),
+            rig.renderer.setFidelity(fidelity),
+            rig.shoot(flight, camera),
+        ]);
+        return frame;
     }
 
     #wallCameras(time: number): number[] {
@@ -98,14 +98,4 @@ export class Stage {
             return [...cameraFromFov(pose, fov, WALL.width / WALL.height)];
         });
     }
-}
-
-async function shoot({ renderer, drone }: Rig, flight: Flight, cameras: number[]): Promise<Frame> {
-    const [, , , frame] = await Promise.all([
-        renderer.setBase(drone, flight.pose()),
-        renderer.setJoints(drone, flight.propellers()),
-        renderer.setCameras(cameras),
-        renderer.render(),
-    ]);
-    return frame;
 }

@@ -31,7 +31,8 @@ const addresses = new WeakMap<object, [Pool, number]>();
 /**
  * A device in workers, which split each frame between them and give the same bits as one.
  *
- * They share no memory, so the page needs no special headers.
+ * They share no memory, so the page needs no special headers. Colour that is not the direct integrator's, or that
+ * has bloom or tone mapping, falls to the first worker alone.
  */
 export class Pool {
     readonly device: Remote<Device> = this.#remote(DEVICE) as Remote<Device>;
@@ -102,7 +103,7 @@ export class Pool {
         const isShared = name === "render" && this.backend === "cpu";
         const method = isShared ? "renderShare" : ["render", "cast"].includes(name) ? `${name}Async` : name;
         const call = { number: ++this.#lastCall, target, method, parameters: values.map((value) => this.#pack(value)) };
-        const replies = await this.#ask(() => call);
+        const replies = await this.#ask(() => call, name === "checkpoint" ? 1 : this.workers);
         if ("isObject" in replies[0]) return this.#remote(call.number);
         const results = replies.map((reply) => ("value" in reply ? reply.value : undefined));
         return isShared ? merge(results as Share[]) : results[0];
@@ -114,9 +115,10 @@ export class Pool {
         return address ? { object: address[1] } : { value };
     }
 
-    async #ask(request: (index: number) => Request): Promise<Reply[]> {
+    /** Asks the first so many workers. */
+    async #ask(request: (index: number) => Request, count = this.workers): Promise<Reply[]> {
         if (this.#closedBecause) throw new Error(this.#closedBecause);
-        const asked = this.#workers.map(({ thread, waiting }, index) => {
+        const asked = this.#workers.slice(0, count).map(({ thread, waiting }, index) => {
             thread.send(request(index));
             return new Promise<Reply>((settle) => waiting.push(settle));
         });

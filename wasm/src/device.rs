@@ -4,7 +4,7 @@ use crate::js::{self, Result};
 use crate::renderer::Renderer;
 use crate::scene::{Asset, Scene};
 use crate::{backends, settings};
-use bitray::{House, SceneError};
+use bitray::{House, Panorama, SceneError};
 use bitray_cpu::Share;
 use wasm_bindgen::prelude::*;
 
@@ -16,13 +16,15 @@ const BUILT_IN_BYTES: u128 = 64 << 20;
 pub struct Device {
     device: bitray::Device,
     share: Share,
+    /// Whether that is the first share.
+    is_first: bool,
 }
 
 #[wasm_bindgen]
 impl Device {
     /// Renders on the calling thread.
     pub fn cpu() -> Result<Device> {
-        Self::sharing(Share::WHOLE)
+        Self::sharing(0, 1)
     }
 
     /// Renders one of `count` shares of each frame, for `Renderer.renderShare`. A `Pool` is made of these.
@@ -31,16 +33,18 @@ impl Device {
         #[wasm_bindgen(unchecked_param_type = "number")] index: &JsValue,
         #[wasm_bindgen(unchecked_param_type = "number")] count: &JsValue,
     ) -> Result<Device> {
-        Self::sharing(Share::new(js::whole(index, "index")?, js::whole(count, "count")?)?)
+        Self::sharing(js::whole(index, "index")?, js::whole(count, "count")?)
     }
 
     /// Renders on the browser's GPU. It throws if there is none, or if its arithmetic would give other bits.
     pub async fn webgpu() -> Result<Device> {
-        Ok(Self { device: bitray::Device::new_async(backends::webgpu().await?).await?, share: Share::WHOLE })
+        let device = bitray::Device::new_async(backends::webgpu().await?).await?;
+        Ok(Self { device, share: Share::WHOLE, is_first: true })
     }
 
-    fn sharing(share: Share) -> Result<Self> {
-        Ok(Self { device: bitray::Device::new(backends::cpu(share)?)?, share })
+    fn sharing(index: u32, count: u32) -> Result<Self> {
+        let share = Share::new(index, count)?;
+        Ok(Self { device: bitray::Device::new(backends::cpu(share)?)?, share, is_first: index == 0 })
     }
 
     /// What it is.
@@ -74,6 +78,18 @@ impl Device {
         Asset::load(&self.device, parse(bytes, name, bitray::asset_from_bytes)?)
     }
 
+    /// A scene like this one, with an equirectangular `.hdr` or `.exr` file for its background. In the path tracer
+    /// that lights it, beside its own lights. Errors call the file by `name`.
+    #[wasm_bindgen(js_name = withEnvironment)]
+    pub fn with_environment(
+        &self,
+        scene: &Scene,
+        #[wasm_bindgen(unchecked_param_type = "ArrayBuffer | ArrayBufferView")] bytes: &JsValue,
+        #[wasm_bindgen(unchecked_optional_param_type = "string")] name: &JsValue,
+    ) -> Result<Scene> {
+        scene.under(&self.device, parse(bytes, name, Panorama::from_bytes)?)
+    }
+
     /// Generates a furnished house. The default seed is 0.
     pub fn house(
         &self,
@@ -97,11 +113,13 @@ impl Device {
         scene: &Scene,
         #[wasm_bindgen(unchecked_optional_param_type = "Settings")] settings: &JsValue,
     ) -> Result<Renderer> {
-        let renderer = bitray::Renderer::new(&scene.handle, settings::read(settings)?)?;
+        let (settings, seed) = settings::read(settings)?;
+        let mut renderer = bitray::Renderer::new(&scene.handle, settings)?;
+        renderer.set_seed(seed);
         if !std::ptr::eq(renderer.device_info(), self.device.info()) {
             return Err(bitray::Error::ForeignHandle("scene was loaded on another device").into());
         }
-        Ok(Renderer::new(renderer, self.share))
+        Renderer::new(renderer, self.share, self.is_first)
     }
 }
 

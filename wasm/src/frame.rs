@@ -19,10 +19,11 @@ pub fn whole(frame: Frame) -> JsValue {
 /// A share's `Piece` of each output.
 pub fn pieces(frame: Frame, share: Share) -> Result<JsValue> {
     let pixels = joined(share.pixels(frame.settings()));
+    let film = if frame.settings().uses_film() { Outputs::SHADED } else { Outputs::default() };
+    let unsplit = Outputs::PROBES.union(film);
     let named_piece = |output| {
-        let every_probe = 0..frame.words(output).len();
-        let runs =
-            if Outputs::PROBES.contains(output) { std::slice::from_ref(&every_probe) } else { &pixels };
+        let all = 0..frame.words(output).len() / output.words();
+        let runs = if unsplit.contains(output) { std::slice::from_ref(&all) } else { &pixels };
         Ok((output.name(), piece(output, frame.words(output), runs)?))
     };
     Ok(js::object(frame.outputs().iter().map(named_piece).collect::<Result<Vec<_>>>()?))

@@ -25,6 +25,10 @@ pub fn whole(value: &JsValue, name: &str) -> Result<u32> {
     number.map(|number| number as u32).ok_or_else(|| expected(name, "a whole number from 0 to 2^32 - 1"))
 }
 
+pub fn flag(value: &JsValue, name: &str) -> Result<bool> {
+    value.as_bool().ok_or_else(|| expected(name, "true or false"))
+}
+
 pub fn named<T: FromStr<Err: std::error::Error>>(value: &JsValue, name: &str) -> Result<T> {
     Ok(value.as_string().ok_or_else(|| expected(name, "a string"))?.parse()?)
 }

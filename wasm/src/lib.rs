@@ -8,6 +8,7 @@ mod cameras;
 #[cfg(feature = "corpus")]
 mod corpus;
 mod device;
+mod film;
 mod frame;
 mod js;
 mod renderer;

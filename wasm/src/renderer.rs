@@ -6,7 +6,7 @@ use crate::scene::{Asset, Scene};
 use crate::settings::Moments;
 use bitray::ids::MISS;
 use bitray::xyz::Xyz;
-use bitray::{Element, Ray, RayHit};
+use bitray::{Element, Outputs, Ray, RayHit};
 use bitray_cpu::Share;
 use wasm_bindgen::prelude::*;
 
@@ -16,8 +16,10 @@ const BYTES_PER_RAY: u128 = 256;
 /// Renders a batch of cameras, frame after frame. Whatever is set holds until it is set again.
 #[wasm_bindgen]
 pub struct Renderer {
-    renderer: bitray::Renderer,
+    pub(crate) renderer: bitray::Renderer,
     share: Share,
+    /// Whether it makes the colour that goes by way of the film. Shares cannot split that, so the first does.
+    pub(crate) makes_film: bool,
 }
 
 /// An asset in one of a renderer's overlays.
@@ -25,8 +27,13 @@ pub struct Renderer {
 pub struct Placement(bitray::Placement);
 
 impl Renderer {
-    pub(crate) fn new(renderer: bitray::Renderer, share: Share) -> Self {
-        Self { renderer, share }
+    pub(crate) fn new(renderer: bitray::Renderer, share: Share, is_first: bool) -> Result<Self> {
+        let makes_film = is_first || !renderer.settings().uses_film();
+        let mut renderer = Self { renderer, share, makes_film };
+        if !makes_film {
+            renderer.leave_out(Outputs::SHADED)?;
+        }
+        Ok(renderer)
     }
 }
 

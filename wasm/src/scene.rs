@@ -2,12 +2,15 @@
 
 use crate::js::{self, Result};
 use bitray::xyz::Xyz;
-use bitray::{AssetHandle, Framing, SceneHandle};
+use bitray::{AssetHandle, Background, Framing, Panorama, SceneHandle};
 use js_sys::Float32Array;
 use wasm_bindgen::prelude::*;
 
 /// More than it takes to find a good place for a camera, in bytes.
 const BYTES_PER_VIEW: u128 = 1 << 16;
+
+/// More than an environment's texel takes on a device and on its way there, in bytes.
+const BYTES_PER_TEXEL: u128 = 64;
 
 /// Everything that stands still, on a device.
 #[wasm_bindgen]
@@ -20,6 +23,12 @@ pub struct Scene {
 impl Scene {
     pub(crate) fn load(device: &bitray::Device, source: bitray::Scene, tour: Vec<Xyz>) -> Result<Self> {
         Ok(Self { handle: device.load(&source)?, source, tour })
+    }
+
+    pub(crate) fn under(&self, device: &bitray::Device, sky: Panorama) -> Result<Self> {
+        js::require_room(sky.texels.len() as u128 * BYTES_PER_TEXEL, "the environment")?;
+        let background = Background::Equirectangular(sky.into());
+        Self::load(device, bitray::Scene { background, ..self.source.clone() }, self.tour.clone())
     }
 }
 

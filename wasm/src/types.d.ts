@@ -3,7 +3,7 @@ export type Floats = Float32Array | readonly number[];
 
 /** The arrays of a frame, for N cameras of H x W pixels and P probes. Row 0 is on top. */
 export interface Outputs {
-    /** (N, H, W, 4): sRGB colour and an alpha of 255, as `ImageData` takes it. */
+    /** (N, H, W, 4): sRGB colour and straight alpha, as `ImageData` takes it. */
     rgb: Uint8ClampedArray<ArrayBuffer>;
     /** (N, H, W, 3): the same colour from 0 to 1, before quantisation. */
     rgb_float: Float32Array<ArrayBuffer>;
@@ -33,6 +33,16 @@ export interface Outputs {
     points: Float32Array<ArrayBuffer>;
     /** (N, H, W, 3): the same as (forward, left, up) from the camera. A miss is Infinity. */
     camera_points: Float32Array<ArrayBuffer>;
+    /** (N, H, W, 3): linear, exposed light times alpha, before bloom and tone mapping. */
+    radiance: Float32Array<ArrayBuffer>;
+    /** (N, H, W): the share that is not transparent background. This and those below need `whitted` or `path`. */
+    alpha: Float32Array<ArrayBuffer>;
+    /** (N, H, W, 3): the mean linear base colour of the samples' first surfaces. A miss is 0. */
+    albedo: Float32Array<ArrayBuffer>;
+    /** (N, H, W, 3): their mean shading normal in the world, at unit length. A miss is 0. */
+    shading_normals: Float32Array<ArrayBuffer>;
+    /** (N, H, W, 3): the variance of `radiance` before denoising, if its samples were independent. */
+    variance: Float32Array<ArrayBuffer>;
 }
 
 export type Output = keyof Outputs;
@@ -50,6 +60,7 @@ export interface Piece {
 }
 
 export type Fidelity = "low" | "medium" | "high" | "veryhigh";
+export type Integrator = "direct" | "whitted" | "path";
 
 export interface Settings {
     /** Default: 64. */
@@ -60,7 +71,7 @@ export interface Settings {
     cameras?: number;
     /** Default: `rgb` and `depth`. */
     outputs?: readonly Output[];
-    /** Default: `medium`. */
+    /** How much work the direct integrator puts into colour. Default: `medium`. */
     fidelity?: Fidelity;
     /** The depths, in metres, between which pixels see. Default: 0 and Infinity. */
     near?: number;
@@ -76,6 +87,54 @@ export interface Settings {
     /** The number of overlays, and of parts that each can hold. Default: 0. */
     overlays?: number;
     slotsPerOverlay?: number;
+    /** Other defaults for `integrator`, `spp`, `maxBounces`, `clamp`, `denoise`, `temporal` and `upscale`. */
+    preset?: "offline" | "realtime";
+    /** Default: `direct`. */
+    integrator?: Integrator;
+    /** The path tracer's samples for each pixel in a frame. Default: 64. */
+    spp?: number;
+    /** The most reflections and refractions between a light and the eye. Default: 8. */
+    maxBounces?: number;
+    /** The 64-bit seed of all paths. Default: 0. */
+    seed?: number | bigint;
+    /** Whether each frame adds its paths to those before, until anything that the cameras see is set. */
+    progressive?: boolean;
+    /** The most radiance that a path adds at once after two bounces. Default: Infinity, which is unbiased. */
+    clamp?: number;
+    /** Whether the background is left out of colour, and lowers alpha instead. It still gives light. */
+    transparentBackground?: boolean;
+    /** Whether path-traced colour is smoothed within its edges. */
+    denoise?: boolean;
+    /** Whether path-traced frames are jittered, and blended with those before by optical flow. */
+    temporal?: boolean;
+    /** With `temporal`, paths are traced at the size over this. Default: 1. */
+    upscale?: number;
+    /** The share of the light beyond white that spreads around it, from 0 to 1. Default: 0. */
+    bloom?: number;
+    /** How radiance becomes `rgb` and `rgb_float`. Default: `clamp`. */
+    toneMapping?: "clamp" | "aces" | "neutral";
+    /** The most bytes for samples and rays under way. No bit depends on it. Default: what suits the device. */
+    memoryBudget?: number;
+}
+
+/** How a renderer will make its next frame. */
+export interface Plan {
+    backend: string;
+    integrator: Integrator;
+    /** The samples of colour that each pixel takes, and the width and height at which they are traced. */
+    samples: number;
+    tracedSize: Uint32Array;
+    /** A batch that the device cannot hold is rendered in parts. That needs a CPU device. */
+    camerasPerPart: number;
+    parts: number;
+    /** The most samples in a tile, or 0 without tiles. */
+    tileSamples: number;
+    /** The device's memory for one part's outputs, for its film, and for a tile. */
+    outputBytes: number;
+    filmBytes: number;
+    tileBytes: number;
+    /** All of that, for people to read. */
+    text: string;
 }
 
 /** Values at other times than shutter close. */
