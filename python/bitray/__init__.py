@@ -20,6 +20,7 @@ from ._errors import (
     DriverError,
     Error,
     FaultError,
+    FileError,
     ForkError,
     HandleError,
     InexactError,
@@ -29,6 +30,7 @@ from ._errors import (
     SceneError,
     UnavailableError,
 )
+from ._film import Plan
 from ._frame import Frame
 from ._load import House, house, house_with_tour, load_asset, load_panorama, load_scene, quadrotor, robot_arm
 from ._look import Gradient, Light, Material, Texture
@@ -56,6 +58,7 @@ __all__ = [
     "DriverError",
     "Error",
     "FaultError",
+    "FileError",
     "FlowStatus",
     "ForkError",
     "Frame",
@@ -78,6 +81,7 @@ __all__ = [
     "OverlayFullError",
     "Part",
     "Placement",
+    "Plan",
     "RayTable",
     "Renderer",
     "Robot",

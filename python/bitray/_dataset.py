@@ -20,9 +20,11 @@ import pyarrow.parquet
 from ._arrays import ArrayLike, Floats, floats
 from ._device import Backend, Options
 from ._errors import InputError
+from ._load import with_environment
 from ._native import PIXEL_VERSION
 from ._renderer import Renderer
 from ._scene import Scene
+from ._settings import Settings
 from .cameras import is_valid
 
 Setup: TypeAlias = Callable[[Renderer], None]
@@ -54,7 +56,9 @@ class Job:
     folder: str
     shard_size: int
     backend: Backend
-    settings: dict[str, Any]
+    #: The renderers' keywords, and what they come to.
+    keywords: dict[str, Any]
+    settings: Settings
     setup: Setup | None
     prepare: Prepare | None
     threads: int | None = None
@@ -66,17 +70,23 @@ class Job:
         folder: str | os.PathLike[str],
         shard_size: int,
         backend: Backend,
-        settings: dict[str, Any],
+        keywords: dict[str, Any],
         setup: Setup | None,
         prepare: Prepare | None,
     ) -> "Job":
-        """A job with all its settings spelled out. What can fail without rendering fails here."""
+        """What can fail without rendering fails here."""
         if shard_size < 1:
             raise InputError(f"shard_size is {shard_size}, but must be 1 or more")
+        # Workers get the panorama with the scene, so they need not reach its file.
+        keywords = dict(keywords)
+        if (environment := keywords.pop("environment", None)) is not None:
+            scene = with_environment(scene, environment)
         scene.validate()
-        trial = Renderer(Scene(), backend="cpu", **settings)
+        trial = Renderer(Scene(), backend="cpu", **keywords)
+        if trial.settings.temporal:
+            raise InputError("a dataset's rows have no history, which temporal and the realtime preset need")
         trial.set_cameras(**{name: rows[:1] for name, rows in moments.items()})
-        spelled_out = {name: value for name, value in vars(trial.settings).items() if name != "cameras"}
+        keywords["outputs"] = trial.settings.outputs
         path = os.fspath(folder)
         files, path = (
             pyarrow.fs.FileSystem.from_uri(path)
@@ -84,7 +94,7 @@ class Job:
             else (pyarrow.fs.LocalFileSystem(), os.path.abspath(path))
         )
         size = min(shard_size, len(moments["cameras"]))
-        return Job(scene, moments, files, path, size, backend, spelled_out, setup, prepare)
+        return Job(scene, moments, files, path, size, backend, keywords, trial.settings, setup, prepare)
 
     @property
     def shard_count(self) -> int:
@@ -121,16 +131,14 @@ class Job:
         self.files.move(draft, f"{self.folder}/{name}")
 
     def _manifest(self) -> dict[str, Any]:
-        shutter = self.settings["rolling_shutter"]
-        settings = {
-            **self.settings,
-            "far": str(self.settings["far"]),
-            "rolling_shutter": shutter and asdict(shutter),
-        }
+        # JSON has no infinity, and no bit depends on the batch or the budget.
+        settings = {**asdict(self.settings), "far": str(self.settings.far), "clamp": str(self.settings.clamp)}
+        del settings["cameras"], settings["memory_budget"]
         return {
             "pixel_version": PIXEL_VERSION,
             "shard_size": self.shard_size,
             "settings": json.loads(json.dumps(settings)),
+            "seed": int(self.keywords.get("seed", 0)),
             "scene": _digest(self.scene, {}),
             "cameras": _digest(self.moments, {}),
             "functions": _digest([_source(self.setup), _source(self.prepare)], {}),
@@ -169,7 +177,7 @@ class ShardWriter:
     def __init__(self, job: Job) -> None:
         self._job = job
         options = Options(job.backend, threads=job.threads)
-        self._renderer = Renderer(job.scene, cameras=job.shard_size, backend=options, **job.settings)
+        self._renderer = Renderer(job.scene, cameras=job.shard_size, backend=options, **job.keywords)
         if job.setup:
             job.setup(self._renderer)
 

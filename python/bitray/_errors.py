@@ -10,6 +10,10 @@ class SceneError(Error, ValueError):
     """A file is missing or broken, or a scene or asset cannot be rendered."""
 
 
+class FileError(Error, OSError):
+    """An image or a checkpoint cannot be written, or a checkpoint cannot be read."""
+
+
 class FaultError(InputError):
     """The device met a bad camera or pose that the host could not check. The rest of the frame is good."""
 

@@ -1,15 +1,17 @@
 """Scenes and assets from files and from generators."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from . import _native
 from ._arrays import Floats
+from ._errors import InputError
 from ._scene import Asset, Scene
 
+FilePath: TypeAlias = str | os.PathLike[str]
 #: A file's path, or the bytes of a file that refers to no other.
-Source: TypeAlias = str | os.PathLike[str] | bytes
+Source: TypeAlias = FilePath | bytes
 
 
 def load_scene(source: Source) -> Scene:
@@ -25,6 +27,13 @@ def load_asset(source: Source) -> Asset:
 def load_panorama(source: Source) -> Floats:
     """Loads an equirectangular image, such as `.hdr` or `.exr`, for `Scene.background`."""
     return _native.load_panorama(source)
+
+
+def with_environment(scene: object, source: Source) -> Scene:
+    """A scene like this one, with a panorama for its background."""
+    if not isinstance(scene, Scene):
+        raise InputError(f"environment needs a Scene, not a {type(scene).__name__}; see set_environment")
+    return replace(scene, background=load_panorama(source))
 
 
 @dataclass(eq=False)

@@ -9,15 +9,17 @@ from ._appearance import Appearance
 from ._arrays import HOST, ArrayLike, Shape
 from ._device import Backend, Device, Options, SceneHandle, open_device
 from ._errors import InputError
+from ._film import Film, Progress, read_checkpoint
 from ._frame import Frame, Layout
+from ._load import Source, with_environment
 from ._overlays import Overlays
 from ._queries import Queries
 from ._scene import Scene
 from ._sensors import Sensors
-from ._settings import Fidelity, RollingShutter, Settings
+from ._settings import Fidelity, Integrator, Preset, RollingShutter, ToneMapping, over_preset
 
 
-class Renderer(Overlays, Sensors, Appearance, Queries):
+class Renderer(Overlays, Sensors, Appearance, Queries, Film):
     """Renders a batch of cameras, frame after frame.
 
     Whatever is set holds until it is set again. An image depends only on its own camera, scene and overlays.
@@ -28,8 +30,9 @@ class Renderer(Overlays, Sensors, Appearance, Queries):
         width: Pixels in a row of each image.
         height: Rows in each image.
         cameras: The number of cameras.
-        outputs: Names such as `rgb`, `depth`, `instance`, `normals` and `flow_backward`.
-        fidelity: How much work goes into colour.
+        outputs: Names such as `rgb`, `depth`, `instance`, `normals`, `flow_backward` and `radiance`.
+            `alpha`, `albedo`, `shading_normals` and `variance` need the whitted or path integrator.
+        fidelity: How much work the direct integrator puts into colour.
         near: Pixels see only what is deeper than this, in metres.
         far: Pixels see only what is this deep at most.
         alpha_masks: Whether alpha masks cut holes.
@@ -39,6 +42,24 @@ class Renderer(Overlays, Sensors, Appearance, Queries):
         probes: The number of probes of each camera, for `probe_distance` and `probe_hit`.
         overlays: The number of overlays, which hold the things that move.
         slots_per_overlay: The number of parts that each overlay can hold.
+        preset: Other defaults for the next seven settings: `offline` for the most faithful paths, and
+            `realtime` for one sample a frame at half the size. Those that are given win.
+        integrator: `direct` (the default) shades the first surfaces, `whitted` follows every reflection and
+            refraction without noise, and `path` traces all of the light.
+        spp: The path tracer's samples for each pixel in a frame. By default 64.
+        max_bounces: The most reflections and refractions between a light and the eye. By default 8.
+        clamp: The most radiance that a path adds at once after two bounces. By default there is no limit.
+        denoise: Whether path-traced colour is smoothed within its edges.
+        temporal: Whether path-traced frames are jittered, and blended with those before by optical flow.
+        upscale: With `temporal`, paths are traced at the size over this.
+        progressive: Whether each frame adds its paths to those before, until anything in sight is set.
+        transparent_background: Whether the background lowers alpha, and is left out of colour.
+        bloom: The share of the light beyond white that spreads around it, from 0 to 1.
+        tone_mapping: How radiance becomes `rgb` and `rgb_float`.
+        memory_budget: The most bytes for samples and rays under way. No bit depends on it.
+        seed: The 64-bit seed of all noise and all paths.
+        environment: An equirectangular `.hdr` or `.exr` file in place of `scene`'s background. In the path
+            tracer it lights the scene.
         backend: A backend's name, `Options` or a `Device`. Renderers with the same one share a library.
     """
 
@@ -60,10 +81,26 @@ class Renderer(Overlays, Sensors, Appearance, Queries):
         probes: int = 0,
         overlays: int = 0,
         slots_per_overlay: int = 0,
+        preset: Preset | None = None,
+        integrator: Integrator | None = None,
+        spp: int | None = None,
+        max_bounces: int | None = None,
+        clamp: float | None = None,
+        denoise: bool | None = None,
+        temporal: bool | None = None,
+        upscale: int | None = None,
+        progressive: bool = False,
+        transparent_background: bool = False,
+        bloom: float = 0.0,
+        tone_mapping: ToneMapping = "clamp",
+        memory_budget: int | None = None,
+        seed: int = 0,
+        environment: Source | None = None,
         backend: Backend | Options | Device = "auto",
     ) -> None:
         super().__init__()
-        settings = Settings(
+        settings = over_preset(
+            preset,
             width=width,
             height=height,
             cameras=cameras,
@@ -78,10 +115,25 @@ class Renderer(Overlays, Sensors, Appearance, Queries):
             probes=probes,
             overlays=overlays,
             slots_per_overlay=slots_per_overlay,
+            integrator=integrator,
+            spp=spp,
+            max_bounces=max_bounces,
+            clamp=clamp,
+            denoise=denoise,
+            temporal=temporal,
+            upscale=upscale,
+            progressive=progressive,
+            transparent_background=transparent_background,
+            bloom=bloom,
+            tone_mapping=tone_mapping,
+            memory_budget=memory_budget,
         )
+        if environment is not None:
+            scene = with_environment(scene, environment)
         self.device = _choose_device(scene, backend)
         self._raw = _native.Renderer(self.device.load(scene)._raw, settings)
         self._place, self.cuda_stream = self._raw.place(), self._raw.cuda_stream()
+        self.set_seed(seed)
         self._refresh()
 
     def set_cameras(
@@ -142,26 +194,43 @@ class Renderer(Overlays, Sensors, Appearance, Queries):
         self._raw.set_clip(near, far)
         self._refresh()
 
-    def render(self, *, out: Mapping[str, Any] | None = None) -> Frame:
+    def render(self, *, out: Mapping[str, Any] | None = None, progress: Progress | None = None) -> Frame:
         """Renders a frame and waits for it. Other Python threads run meanwhile.
 
         `out` maps outputs to your own contiguous arrays of their shape and dtype, which are rendered into.
+        The Whitted and path tracers call `progress(done, total)` on this thread, with counts of samples.
+        If it raises, the render stops as it does on Ctrl-C, and accumulated samples are lost.
         """
-        frame = self.launch(out=out)
+        frame = self.launch(out=out, progress=progress)
         self._raw.sync()
         return frame
 
-    def launch(self, *, out: Mapping[str, Any] | None = None) -> Frame:
-        """Like `render`, but on CUDA it returns at once. Work that uses the frame waits for it on the GPU."""
+    def launch(self, *, out: Mapping[str, Any] | None = None, progress: Progress | None = None) -> Frame:
+        """Like `render`, but on CUDA it returns at once, or once the last tile of samples is under way.
+
+        Work that uses the frame waits for it on the GPU.
+        """
         layouts = self._layouts or self._lay_out()
         if not out:
-            return Frame(self.settings, layouts, self._raw.launch(self._plan))
+            return Frame(self.settings, layouts, self._raw.launch(self._wanted, progress))
         given = {name: self._target(name, array) for name, array in out.items()}
         direct = {name: array for name, array in given.items() if array.place == self._place}
-        arrays = self._raw.launch([(name, words, direct.get(name)) for name, words, _ in self._plan])
+        wanted = [(name, words, direct.get(name)) for name, words, _ in self._wanted]
+        arrays = self._raw.launch(wanted, progress)
         for name in given.keys() - direct.keys():
             arrays[layouts[name].position].download(given[name])
         return Frame(self.settings, layouts, arrays)
+
+    def resume(self, checkpoint: Source) -> Frame:
+        """Takes up a `checkpoint` or its file, from any backend, and returns its frame on the host.
+
+        Set everything as it was first: a checkpoint of another world, camera or seed is refused.
+        Later frames add to it.
+        """
+        layouts = self._layouts or self._lay_out()
+        frame = Frame(self.settings, layouts, self._raw.resume(self._wanted, read_checkpoint(checkpoint)))
+        self._raw.sync()
+        return frame
 
     def sync(self) -> None:
         """Waits for the last launch, and raises `FaultError` once for any bad input that the device met."""
@@ -177,12 +246,12 @@ class Renderer(Overlays, Sensors, Appearance, Queries):
 
     def _lay_out(self) -> dict[str, Layout]:
         layouts: dict[str, Layout] = {}
-        self._plan: list[tuple[str, int, _native.Array | None]] = []
+        self._wanted: list[tuple[str, int, _native.Array | None]] = []
         for name in self.settings.outputs:
             cameras, shape, dtype = self._raw.layout(name)
             if cameras:
                 layouts[name] = Layout(len(layouts), cameras, tuple(shape), dtype)
-                self._plan.append((name, math.prod(shape) * np.dtype(dtype).itemsize // 4, None))
+                self._wanted.append((name, math.prod(shape) * np.dtype(dtype).itemsize // 4, None))
         self._layouts = layouts
         return layouts
 

@@ -119,7 +119,7 @@ class Sensors(Base):
         self._raw.set_noise(self._cameras(cameras), noise)
 
     def set_seed(self, seed: int) -> None:
-        """Sets the 64-bit seed of all noise. At first it is 0."""
+        """Sets the 64-bit seed of all noise and all paths."""
         self._raw.set_seed(seed)
 
     def set_streams(self, streams: ArrayLike, cameras: ArrayLike | None = None) -> None:
@@ -129,7 +129,7 @@ class Sensors(Base):
 
     @property
     def frame_number(self) -> int:
-        """The number of the next frame, which counts launches. Set it to replay a frame's noise."""
+        """The number of the next frame, which counts launches unless `progressive`. Set it for a replay."""
         return self._raw.frame_number()
 
     @frame_number.setter

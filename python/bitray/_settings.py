@@ -1,13 +1,17 @@
 """What a renderer renders, and how to read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._arrays import Floats, from_bytes
+from ._errors import InputError
 
 Fidelity: TypeAlias = Literal["low", "medium", "high", "veryhigh"]
+Integrator: TypeAlias = Literal["direct", "whitted", "path"]
+Preset: TypeAlias = Literal["offline", "realtime"]
+ToneMapping: TypeAlias = Literal["clamp", "aces", "neutral"]
 
 #: The value of `instance` and `semantic` where a ray hits nothing.
 MISS = 0xFFFFFFFF
@@ -43,6 +47,35 @@ class Settings:
     probes: int
     overlays: int
     slots_per_overlay: int
+    integrator: Integrator
+    spp: int
+    max_bounces: int
+    clamp: float
+    denoise: bool
+    temporal: bool
+    upscale: int
+    progressive: bool
+    transparent_background: bool
+    bloom: float
+    tone_mapping: ToneMapping
+    memory_budget: int | None
+
+
+def over_preset(preset: Preset | None, **given: Any) -> Settings:
+    """A preset's settings, or the defaults, with those that are given and not `None`."""
+    chosen = {name: value for name, value in given.items() if value is not None}
+    settings = replace(_native.default_settings(preset), **chosen)
+    if "spp" in chosen:
+        require_path(settings.integrator)
+    return settings
+
+
+def require_path(integrator: Integrator) -> None:
+    """The other integrators would ignore a number of paths."""
+    if integrator != "path":
+        raise InputError(
+            f"spp needs integrator='path', not {integrator!r}; the others supersample by anti_aliasing"
+        )
 
 
 class FlowStatus(IntEnum):

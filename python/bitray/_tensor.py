@@ -9,7 +9,7 @@ from ._arrays import HOST, LEGACY_STREAM, NO_STREAM, Place, Shape, borrow, descr
 
 
 class Tensor:
-    """One output of a frame: on the GPU with the CUDA backend, and otherwise on the host.
+    """One output of a frame: on the GPU if the CUDA backend rendered it whole, and otherwise on the host.
 
     `torch.from_dlpack`, `jax.dlpack.from_dlpack` and `cupy.from_dlpack` take it with no copy. No later frame
     touches its memory while it, its frame, or any array made from it is alive.

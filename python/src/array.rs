@@ -149,10 +149,13 @@ impl Array {
         Ok(dlpack::export(py, view, Box::new(self.0.clone()), versioned)?)
     }
 
-    /// Waits for it on its GPU, and copies it to an array on the host.
+    /// Waits for it if it is on a GPU, and copies it to an array on the host.
     fn download(&self, py: Python, target: &Self) -> Outcome<()> {
         let (source, target) = (&self.0, &target.0);
         target.require(dlpack::HOST).and(target.require_writable())?;
+        if source.place == dlpack::HOST {
+            return source.on_host().map(|words| target.fill(words));
+        }
         let fence = source.ready().clone().ok_or_else(|| bad_input("no GPU has rendered into the array"))?;
         let (fence, start) = (fence.get()?, target.address as usize);
         // SAFETY: the target is aligned, alive, writable and on the host.

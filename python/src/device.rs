@@ -59,7 +59,7 @@ impl Device {
     }
 }
 
-fn describe<'py>(py: Python<'py>, info: &bitray::DeviceInfo) -> PyResult<Bound<'py, PyAny>> {
+pub fn describe<'py>(py: Python<'py>, info: &bitray::DeviceInfo) -> PyResult<Bound<'py, PyAny>> {
     py.import("bitray")?.call_method1("DeviceInfo", (info.backend, &info.name, info.memory, info.emulated))
 }
 

@@ -10,7 +10,7 @@ pub mod raise {
     macro_rules! import {
         ($($name:ident)*) => {$(pyo3::import_exception!(bitray._errors, $name);)*};
     }
-    import!(BusyError DriverError FaultError ForkError HandleError InexactError InputError);
+    import!(BusyError DriverError FaultError FileError ForkError HandleError InexactError InputError);
     import!(OutOfMemoryError OverlayFullError SceneError UnavailableError);
 }
 

@@ -5,8 +5,10 @@ mod array;
 mod device;
 mod dlpack;
 mod error;
+mod files;
 mod loans;
 mod process;
+mod progress;
 mod record;
 mod renderer;
 mod rows;
@@ -29,8 +31,9 @@ mod _native {
     use crate::{
         array::Array,
         device::{AssetHandle, Device, SceneHandle, devices},
+        files::write_atomically,
         main,
-        renderer::{Placement, Renderer},
+        renderer::{Placement, Renderer, default_settings},
         rows::{Xorshift32, hashed, map_rows, probe_directions},
         scene::{
             append_mesh, bounds, house, load_asset, load_panorama, load_robot, load_scene, primitive,

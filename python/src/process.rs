@@ -76,15 +76,30 @@ impl Pace {
         cancel: &AtomicBool,
         work: impl FnOnce() -> Result<T, bitray::Error> + Send,
     ) -> Outcome<T> {
+        self.run_with(py, cancel, |_| Ok(()), work)
+    }
+
+    /// Likewise. Unless the work is quick, this thread calls `poll` now and then, and an error there cancels it too.
+    pub fn run_with<T: Send>(
+        &mut self,
+        py: Python,
+        cancel: &AtomicBool,
+        poll: impl FnMut(Python) -> PyResult<()> + Send,
+        work: impl FnOnce() -> Result<T, bitray::Error> + Send,
+    ) -> Outcome<T> {
         let (was_quick, start) = (std::mem::take(&mut self.is_quick), Instant::now());
-        let result = py.detach(|| if was_quick { Ok(work()) } else { watch(cancel, work) })??;
+        let result = py.detach(|| if was_quick { Ok(work()) } else { watch(cancel, poll, work) })??;
         self.is_quick = start.elapsed() < Self::QUICK;
         Ok(result)
     }
 }
 
 /// Python handles signals only on its main thread, so that one watches while another works.
-fn watch<T: Send>(cancel: &AtomicBool, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+fn watch<T: Send>(
+    cancel: &AtomicBool,
+    mut poll: impl FnMut(Python) -> PyResult<()>,
+    work: impl FnOnce() -> T + Send,
+) -> PyResult<T> {
     let (running, ended) = channel::<()>();
     std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().spawn_scoped(scope, move || {
@@ -93,7 +108,7 @@ fn watch<T: Send>(cancel: &AtomicBool, work: impl FnOnce() -> T + Send) -> PyRes
         })?;
         let mut signals = Ok(());
         while signals.is_ok() && ended.recv_timeout(Pace::SIGNAL_PERIOD) == Err(RecvTimeoutError::Timeout) {
-            signals = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
+            signals = Python::try_attach(|py| py.check_signals().and_then(|()| poll(py))).unwrap_or(Ok(()));
         }
         cancel.store(signals.is_err(), Relaxed);
         let result = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));

@@ -1,17 +1,17 @@
 //! The renderer's methods.
 
 use crate::array::Array;
-use crate::device::{AssetHandle, Device, SceneHandle};
-use crate::error::{Outcome, parse, raise};
+use crate::device::{AssetHandle, Device, SceneHandle, describe};
+use crate::error::{Outcome, bad_input, parse, raise};
 use crate::process::{Local, in_pool};
-use crate::record::{from_python, to_python};
+use crate::record::{Record, from_python, to_python};
 use crate::rows::{pack, unpack};
 use crate::sensors;
-use crate::steps::{Moments, Steps};
+use crate::steps::{Moments, Steps, Wanted};
 use bitray::ids::MISS;
-use bitray::{FreeSpace, Lens, Outputs, Ray, RayHit, RayTable, Settings, Subject, Target};
+use bitray::{Focus, FreeSpace, Lens, Outputs, Preset, Ray, RayHit, RayTable, Settings, Subject, Target};
 use pyo3::prelude::*;
-use pyo3::types::PyByteArray;
+use pyo3::types::{PyByteArray, PyBytes};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 /// An asset in an overlay. It stops working once that is despawned or replaced.
@@ -36,6 +36,12 @@ impl Placement {
     fn __repr__(&self) -> String {
         format!("Placement(overlay={}, slot={})", self.overlay(), self.slot())
     }
+}
+
+#[pyfunction]
+pub fn default_settings<'py>(preset: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
+    let (chosen, settings) = (from_python::<Option<Preset>>(preset)?, Settings::default());
+    to_python(preset.py(), &chosen.map_or(settings, |preset| settings.with_preset(preset)))
 }
 
 fn target(placement: Option<Placement>) -> Target {
@@ -155,8 +161,9 @@ impl Renderer {
         })
     }
 
-    fn set_seed(&self, seed: u64) -> PyResult<()> {
-        self.steps().map(|mut steps| steps.renderer.set_seed(seed))
+    fn set_seed(&self, seed: &Bound<PyAny>) -> Outcome<()> {
+        let seed = whole("seed", seed)?;
+        Ok(self.steps().map(|mut steps| steps.renderer.set_seed(seed))?)
     }
 
     fn frame_number(&self) -> PyResult<u32> {
@@ -248,16 +255,54 @@ impl Renderer {
         Ok((cameras, shape, dtype))
     }
 
-    /// Starts a frame, given each output's name and words, and an array for it if the caller has one.
-    fn launch(&self, py: Python, outputs: Vec<(String, usize, Option<PyRef<Array>>)>) -> Outcome<Vec<Array>> {
-        let mut steps = self.steps()?;
-        let targets = outputs.into_iter().map(|(name, words, array)| {
-            let output = parse(&name)?;
-            Ok((output, array.map_or_else(|| steps.take(output, words), |array| Ok(array.0.clone()))?))
-        });
-        let targets = targets.collect::<Outcome<Vec<_>>>()?;
-        steps.launch(py, &targets)?;
-        Ok(targets.into_iter().map(|(_, memory)| Array(memory)).collect())
+    fn launch(&self, py: Python, outputs: Vec<Wanted>, progress: Option<Py<PyAny>>) -> Outcome<Vec<Array>> {
+        self.steps()?.launch(py, outputs, progress)
+    }
+
+    fn resume(&self, py: Python, outputs: Vec<Wanted>, checkpoint: &[u8]) -> Outcome<Vec<Array>> {
+        self.steps()?.resume(py, outputs, checkpoint)
+    }
+
+    fn checkpoint<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &self.steps()?.query(py, usize::MAX, bitray::Renderer::checkpoint)?))
+    }
+
+    fn plan<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {
+        let plan = self.steps()?.renderer.plan()?;
+        let fields = (
+            describe(py, &plan.device)?,
+            plan.integrator.name(),
+            plan.samples,
+            <(u32, u32)>::from(plan.traced_size),
+            plan.cameras_per_part,
+            plan.parts,
+            plan.tile_samples,
+            plan.output_bytes,
+            plan.film_bytes,
+            plan.tile_bytes,
+            plan.to_string(),
+        );
+        Ok(py.import("bitray")?.call_method1("Plan", fields)?)
+    }
+
+    fn set_focus(&self, cameras: Vec<u32>, apertures: Vec<f32>, distances: Vec<f32>) -> Outcome<()> {
+        let focuses =
+            apertures.into_iter().zip(distances).map(|(aperture, distance)| Focus { aperture, distance });
+        self.each(cameras.into_iter().zip(focuses), |renderer, (camera, focus)| {
+            renderer.set_focus(camera, focus)
+        })
+    }
+
+    fn set_spp(&self, spp: &Bound<PyAny>) -> Outcome<()> {
+        Ok(self.steps()?.renderer.set_samples(whole("spp", spp)?)?)
+    }
+
+    fn accumulated_samples(&self) -> PyResult<u32> {
+        Ok(self.steps()?.renderer.accumulated_samples())
+    }
+
+    fn reset_samples(&self) -> PyResult<()> {
+        self.steps().map(|mut steps| steps.renderer.reset_samples())
     }
 
     fn sync(&self, py: Python) -> Outcome<()> {
@@ -311,6 +356,13 @@ impl Renderer {
             &self.steps()?.query(py, usize::MAX, |renderer| renderer.sample_free_space(&space, count))?,
         ))
     }
+}
+
+fn whole<T: Record>(name: &str, value: &Bound<PyAny>) -> Outcome<T> {
+    let bits = 8 * size_of::<T>();
+    from_python(value).map_err(|_| {
+        bad_input(format_args!("{name} is {value:?}, but must be an integer from 0 to 2^{bits} - 1"))
+    })
 }
 
 fn read_rays(rays: &[u8], cameras: &[u8]) -> Vec<Ray> {

@@ -2,10 +2,11 @@
 
 use crate::array::{Array, Memory};
 use crate::dlpack::{self, Place};
-use crate::error::{Outcome, is_fault};
+use crate::error::{Outcome, bad_input, is_fault, parse};
 use crate::loans::Loans;
 use crate::process::Pace;
-use bitray::{Error, Motion, Output, Renderer};
+use crate::progress::Reporter;
+use bitray::{Error, Integrator, Motion, Output, Renderer};
 use bitray_gpu::cuda::Exchange;
 use bytemuck::Pod;
 use pyo3::prelude::*;
@@ -18,6 +19,11 @@ const GPU_POLL_PERIOD: Duration = Duration::from_micros(100);
 /// Values at shutter close, at shutter open and in the previous frame.
 pub type Moments<'py> = (PyRef<'py, Array>, Option<PyRef<'py, Array>>, Option<PyRef<'py, Array>>);
 
+/// An output's name and words, and an array for it if the caller has one.
+pub type Wanted<'py> = (String, usize, Option<PyRef<'py, Array>>);
+
+type Targets = Vec<(Output, Arc<Memory>)>;
+
 pub struct Steps {
     // First, so that its work ends before the arrays go.
     pub renderer: Renderer,
@@ -26,6 +32,7 @@ pub struct Steps {
     /// Each output's memory. That which nobody else holds is free for the next frame.
     pools: [Vec<Arc<Memory>>; Output::ALL.len()],
     cancel: Arc<AtomicBool>,
+    reporter: Reporter,
     launching: Pace,
     waiting: Pace,
     /// A bad input that a launch ran into, for the next sync to report.
@@ -36,14 +43,15 @@ impl Steps {
     pub fn new(mut renderer: Renderer) -> Outcome<Self> {
         let cancel = Arc::<AtomicBool>::default();
         renderer.cancel_on(cancel.clone());
+        let reporter = Reporter::new(&mut renderer);
         // SAFETY: the exchange stays beside its renderer.
         let exchange = renderer.cuda_stream().map(|stream| unsafe { Exchange::new(stream) }).transpose()?;
         let (launching, waiting, fault) = Default::default();
         let (loans, pools) = (exchange.map(Loans::new).transpose()?, std::array::from_fn(|_| Vec::new()));
-        Ok(Self { renderer, loans, pools, cancel, launching, waiting, fault })
+        Ok(Self { renderer, loans, pools, cancel, reporter, launching, waiting, fault })
     }
 
-    /// Where its frames are.
+    /// Where its device's memory is, as far as Python's libraries can use it.
     pub fn place(&self) -> Place {
         self.loans.as_ref().map_or(dlpack::HOST, |loans| [dlpack::CUDA, loans.exchange.ordinal()])
     }
@@ -78,9 +86,9 @@ impl Steps {
     }
 
     /// Memory for an output, which is new only if all that it has had is still held.
-    pub fn take(&mut self, output: Output, words: usize) -> Outcome<Arc<Memory>> {
+    fn take(&mut self, output: Output, words: usize, place: Place) -> Outcome<Arc<Memory>> {
         let pool = &mut self.pools[output as usize];
-        if pool.first().is_some_and(|memory| memory.words != words) {
+        if pool.first().is_some_and(|memory| (memory.words, memory.place) != (words, place)) {
             pool.clear();
         }
         if let Some(free) =
@@ -88,39 +96,79 @@ impl Steps {
         {
             return Ok(free);
         }
-        let memory = Arc::new(Memory::allocate(words, self.loans.as_ref().map(|loans| &loans.exchange))?);
+        let gpu = self.loans.as_ref().map(|loans| &loans.exchange).filter(|_| place != dlpack::HOST);
+        let memory = Arc::new(Memory::allocate(words, gpu)?);
         pool.push(memory.clone());
         Ok(memory)
     }
 
-    pub fn launch(&mut self, py: Python, targets: &[(Output, Arc<Memory>)]) -> Outcome<()> {
-        let (place, arrays) = (self.place(), targets.iter().map(|(_, array)| array));
+    /// Writable memory in this place for each output.
+    fn targets(&mut self, outputs: Vec<Wanted>, place: Place) -> Outcome<Targets> {
+        let target = |(name, words, array): Wanted| {
+            let output = parse(&name)?;
+            let Some(array) = array else { return Ok((output, self.take(output, words, place)?)) };
+            if array.0.place != place {
+                return Err(bad_input(format_args!(
+                    "this batch does not fit the GPU whole, so out['{name}'] must be on the cpu; see plan()"
+                )));
+            }
+            array.0.require_writable().map(|()| (output, array.0.clone()))
+        };
+        outputs.into_iter().map(target).collect()
+    }
+
+    pub fn launch(
+        &mut self,
+        py: Python,
+        outputs: Vec<Wanted>,
+        progress: Option<Py<PyAny>>,
+    ) -> Outcome<Vec<Array>> {
+        let uses_film = self.renderer.settings().uses_film();
+        let is_split = uses_film && self.renderer.plan()?.parts > 1;
+        let is_copied = is_split || self.renderer.device_info().backend == "vulkan";
+        let targets = self.targets(outputs, if is_copied { dlpack::HOST } else { self.place() })?;
+        let arrays = targets.iter().map(|(_, array)| array);
         let mut may_be_in_use = false;
         for array in arrays.clone() {
-            array.require(place).and(array.require_writable())?;
             may_be_in_use |= array.was_exported.swap(false, Relaxed) | array.is_borrowed;
         }
-        let Self { renderer, loans, fault, .. } = self;
+        let Self { renderer, loans, fault, launching, .. } = self;
+        // With other samples, another scene or another camera, paths may take any time.
+        launching.is_quick &= renderer.settings().integrator == Integrator::Direct;
+        let mut loans = loans.as_mut().filter(|_| !is_copied);
         let exchange = loans.as_ref().map(|loans| &loans.exchange).filter(|_| may_be_in_use);
-        let launched = self.launching.run(py, &self.cancel, || {
+        let mut report = self.reporter.to(progress);
+        let launched = launching.run_with(py, &self.cancel, &mut report, || {
             exchange.into_iter().try_for_each(Exchange::follow_others)?;
-            if renderer.device_info().backend == "vulkan" {
-                return render_and_copy(renderer, targets, fault);
+            if is_copied {
+                return renderer.launch().and_then(|()| copy_frame(renderer, &targets, fault));
             }
             let words: Vec<_> = targets.iter().map(|(output, array)| (*output, array.on_device())).collect();
             // SAFETY: the arrays are writable and in the renderer's place. Pools and loans keep them alive.
             unsafe { renderer.launch_into(&words) }
         });
-        if let Some(loans) = loans {
+        if let Some(loans) = &mut loans {
             let fence = loans.close(arrays.clone())?;
             arrays.for_each(|array| *array.ready() = Some(fence.clone()));
         }
-        launched
+        launched?;
+        report(py)?;
+        Ok(arrays_of(targets))
+    }
+
+    pub fn resume(&mut self, py: Python, outputs: Vec<Wanted>, checkpoint: &[u8]) -> Outcome<Vec<Array>> {
+        let targets = self.targets(outputs, dlpack::HOST)?;
+        let Self { renderer, cancel, fault, .. } = self;
+        Pace::default().run(py, cancel, || {
+            renderer.resume(checkpoint).and_then(|()| copy_frame(renderer, &targets, fault))
+        })?;
+        Ok(arrays_of(targets))
     }
 
     pub fn sync(&mut self, py: Python) -> Outcome<()> {
         let Self { renderer, loans, cancel, waiting, fault, .. } = self;
-        let Some(loans) = loans else { return Ok(fault.take().map_or_else(|| renderer.sync(), Err)?) };
+        fault.take().map_or(Ok(()), Err)?;
+        let Some(loans) = loans else { return Ok(renderer.sync()?) };
         // A thread that waits in the driver cannot be stopped.
         let fence = Some(loans.latest()?).filter(|_| !waiting.is_quick);
         let synced = waiting.run(py, cancel, || {
@@ -146,13 +194,16 @@ impl Steps {
     }
 }
 
-/// For a device whose memory Python's libraries cannot use.
-fn render_and_copy(
+fn arrays_of(targets: Targets) -> Vec<Array> {
+    targets.into_iter().map(|(_, memory)| Array(memory)).collect()
+}
+
+/// For a frame that cannot be rendered straight into arrays: one in parts, a checkpoint's, or Vulkan's.
+fn copy_frame(
     renderer: &mut Renderer,
     targets: &[(Output, Arc<Memory>)],
     fault: &mut Option<Error>,
 ) -> Result<(), Error> {
-    renderer.launch()?;
     loop {
         match renderer.frame() {
             Err(error) if is_fault(&error) => *fault = Some(error),

@@ -63,6 +63,7 @@ impl Renderer {
     /// Changes the number of paths through each pixel in a frame. Accumulated ones stay.
     #[wasm_bindgen(js_name = setSpp)]
     pub fn set_spp(&mut self, #[wasm_bindgen(unchecked_param_type = "number")] spp: &JsValue) -> Result<()> {
+        settings::require_path(self.renderer.settings())?;
         Ok(self.renderer.set_samples(js::whole(spp, "spp")?)?)
     }
 

@@ -1,7 +1,7 @@
 //! Objects of options, in which a misspelt name is an error.
 
 use crate::js::{self, Result};
-use bitray::{Input, Motion, Output, Outputs, Settings};
+use bitray::{Input, Integrator, Motion, Output, Outputs, Settings};
 use bytemuck::Pod;
 use js_sys::{Array, Number};
 use wasm_bindgen::prelude::*;
@@ -49,8 +49,19 @@ pub fn read(object: &JsValue) -> Result<(Settings, u64)> {
             _ => return Err(JsError::new(&format!("there is no setting named {name:?}"))),
         }
     }
+    if fields.iter().any(|(name, _)| name == "spp") {
+        require_path(&settings)?;
+    }
     require_room(&settings)?;
     Ok((settings, first_seed))
+}
+
+/// The other integrators would ignore a number of paths.
+pub fn require_path(settings: &Settings) -> Result<()> {
+    match settings.integrator {
+        Integrator::Path => Ok(()),
+        _ => Err(JsError::new("spp needs the path integrator; the others supersample by antiAliasing")),
+    }
 }
 
 pub fn seed(value: &JsValue) -> Result<u64> {

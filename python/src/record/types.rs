@@ -126,7 +126,8 @@ structs! {
     Options { backend, threads, instructions, device, allow_inexact }
     Settings {
         width, height, cameras, outputs, fidelity, near, far, alpha_masks, anti_aliasing, blur, probes, overlays,
-        slots_per_overlay, rolling_shutter
+        slots_per_overlay, rolling_shutter, integrator, samples as "spp", progressive, max_bounces, clamp,
+        transparent_background, denoise, temporal, upscale, bloom, tone_mapping, memory_budget
     }
 }
 
@@ -141,7 +142,7 @@ variants! {
 }
 
 lists!(Instance, Light, Viewpoint, Part, Material, RobotJoint, Coupling, String, Vec<[f32; 2]>);
-names!(Backend, Fidelity, InstructionSet, Output);
+names!(Backend, Fidelity, InstructionSet, Integrator, Output, Preset, ToneMapping);
 
 arrays! {
     [f32; 2]: "float32" [-1, 2],
