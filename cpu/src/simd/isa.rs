@@ -79,6 +79,8 @@ mod simd128 {
     unsafe impl Isa for WasmSimd128 {
         const TOKEN: Self = Self::assume_supported();
         const RECIP_ERROR: f32 = 0.0;
+        /// Sixteen lanes of the integrators take the compiler many minutes and 7 GB for this target.
+        const SUITS_TRANSPORT: bool = false;
 
         /// The plain `f32x4.min` orders zeros and passes on NaN, which takes eight instructions on x86.
         #[inline(always)]
