@@ -10,6 +10,7 @@ import pytest
 from bitray import cameras, poses
 
 ROOT = Path(__file__).parents[2]
+PAINT = np.array([0.75, 0.5, 0.25])
 
 
 def skip_unless_required(what, reason):
@@ -23,6 +24,20 @@ def wall(semantic=7):
     box = bitray.Instance(bitray.Mesh.cuboid([2, 400, 400]), [red], poses.from_translation([1, 0, 0]))
     box.semantic = semantic
     return bitray.Scene([box])
+
+
+def lit_wall(sky=1):
+    """That wall in diffuse `PAINT`, under an even sky of this radiance."""
+    scene = wall()
+    scene.instances[0].materials, scene.background = [bitray.Material.diffuse(PAINT)], [sky] * 3
+    return scene
+
+
+def write_hdr(path, color):
+    """A Radiance file of one colour, in 128ths."""
+    texel = bytes([*(int(128 * value) for value in color), 129])
+    path.write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n" + texel * 8)
+    return path
 
 
 def facing_wall(distances, left=0.0):

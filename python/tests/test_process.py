@@ -40,6 +40,24 @@ except KeyboardInterrupt:
     assert output == "stopped\n"
 
 
+def test_ctrl_c_stops_a_path_tracer_whose_last_frame_was_quick(backend):
+    output = run_python(f"""
+        import os, signal, threading, support
+        renderer = support.wall_renderer("{backend.info.backend}", integrator="path", width=256, spp=1)
+        renderer.render()
+        renderer.set_spp(1 << 20)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+            renderer.render()
+        except KeyboardInterrupt:
+            renderer.set_spp(1)
+            support.assert_depths(renderer.render()["depth"], [2, 3])
+            print("stopped")
+    """)
+    assert output == "stopped\n"
+
+
 def test_ctrl_c_stops_the_wait_for_a_gpu(cuda):
     output = run_python(
         ENDLESS.format(options="'cuda'", blur=128)

@@ -4,7 +4,7 @@ import signal
 import bitray
 import numpy as np
 import pytest
-from support import facing_wall, wall
+from support import facing_wall, wall, write_hdr
 
 ray = pytest.importorskip("ray")
 import pyarrow.parquet  # noqa: E402
@@ -83,6 +83,24 @@ def test_a_failed_run_resumes_with_what_is_missing(house, tmp_path):
             render(other, tmp_path, fail)
 
 
+def test_traced_rows_keep_their_seed_and_environment(house, tmp_path):
+    (scene, cameras), folder = house, tmp_path / "data"
+    outputs = ["radiance", "alpha", "albedo", "shading_normals", "variance"]
+    settings = {"width": 6, "height": 4, "outputs": outputs, "preset": "offline", "spp": 4, "seed": 5}
+    settings["environment"] = write_hdr(tmp_path / "sky.hdr", [1, 0.5, 0.25])
+    render_dataset(scene, cameras, folder, shard_size=8, **settings)
+    renderer = bitray.Renderer(scene, cameras=ROWS, backend="cpu", **settings)
+    renderer.set_cameras(cameras)
+    table = pyarrow.parquet.read_table(folder)
+    for name, expected in renderer.render().items():
+        np.testing.assert_array_equal(table[name].combine_chunks().to_numpy_ndarray(), expected, strict=True)
+
+    render_dataset(scene, cameras, folder, shard_size=8, memory_budget=1 << 20, **settings)
+    write_hdr(settings["environment"], [1, 1, 1])
+    with pytest.raises(bitray.InputError, match="other seed, scene;"):
+        render_dataset(scene, cameras, folder, shard_size=8, **{**settings, "seed": 6})
+
+
 def test_bad_jobs_are_refused_before_ray_starts(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     for cameras, settings, message in [
@@ -90,6 +108,7 @@ def test_bad_jobs_are_refused_before_ray_starts(tmp_path):
         (facing_wall([1, np.nan]), {}, "row 1"),
         (facing_wall([1]), {"outputs": ["colour"]}, "colour"),
         (facing_wall([1]), {"previous": facing_wall([2])}, "flow"),
+        (facing_wall([1]), {"preset": "realtime"}, "no history"),
     ]:
         with pytest.raises(bitray.InputError, match=message):
             render_dataset(wall(), cameras, tmp_path, **settings)

@@ -1,16 +1,11 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { cameraFromFov, cameraFromIntrinsics, colorize, Device, poseFromQuaternion, poseLookingAt } from "bitray";
-import { IDENTITY, MISS, square, translation } from "./support.js";
+import { assertNear, IDENTITY, MISS, square, translation } from "./support.js";
 
 const device = Device.cpu();
 const wall = device.loadScene(square());
 const ahead = cameraFromFov(IDENTITY, 90, 1);
-
-function assertNear(actual, expected, tolerance = 1e-5) {
-    assert.equal(actual.length, expected.length);
-    expected.forEach((value, k) => assert.ok(Math.abs(actual[k] - value) <= tolerance, `${actual[k]} is not ${value}`));
-}
 
 test("a wall has its distance, colour and normal", () => {
     const outputs = ["rgb", "depth", "instance", "normals", "probe_distance"];

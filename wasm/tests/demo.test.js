@@ -68,6 +68,56 @@ test("WebGPU draws the same pixels as the CPU", async () => {
     assert.ok(onGpu[0].colours > 100);
 });
 
+/** Waits until the path-traced view has at least so many samples, and returns their number. */
+async function samples(least) {
+    const reached = await page.waitForFunction((least) => {
+        const [problem, count] = ["#problem", "#samples"].map((id) => document.querySelector(id).textContent);
+        if (problem) throw new Error(problem);
+        const number = parseInt(count.replace(",", ""));
+        return number >= least && number;
+    }, least);
+    return reached.jsonValue();
+}
+
+/** The digest of the next path-traced picture, taken while it has its first sample. */
+async function firstSample(action) {
+    await page.evaluate(() => {
+        const canvas = document.querySelector("#rgb");
+        globalThis.firstPixels = new Promise((done) => {
+            const copy = () => done(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data);
+            new MutationObserver(copy).observe(canvas, { attributeFilter: ["data-drawn-by"] });
+        });
+    });
+    await action();
+    return page.evaluate(async () => {
+        return new Uint8Array(await crypto.subtle.digest("SHA-1", await globalThis.firstPixels)).join();
+    });
+}
+
+test("paths gather while the camera rests, and start again when it moves", async () => {
+    await page.uncheck("#pause");
+    await page.check("#tour");
+    await page.selectOption("#fidelity", "path");
+    const some = await samples(2);
+    const early = await picture("rgb");
+    await samples(some + 2);
+    assert.notEqual((await picture("rgb")).digest, early.digest);
+    await redraw(page, () => page.keyboard.down("KeyQ"));
+    assert.match(await page.textContent("#samples"), /^1 sample /);
+    await page.keyboard.up("KeyQ");
+    await samples(2);
+});
+
+test("WebGPU traces the same paths as the CPU", async () => {
+    await page.check("#pause");
+    const onGpu = await firstSample(() => page.selectOption("#backend", "webgpu"));
+    await drawnBy(page, "webgpu");
+    await samples(2);
+    assert.equal(await firstSample(() => page.selectOption("#backend", "cpu")), onGpu);
+    await redraw(page, () => page.selectOption("#fidelity", "medium"));
+    assert.equal(await page.textContent("#samples"), "");
+});
+
 test("the corpus passes on the CPU", async () => {
     assert.match(await runCorpus(), /^Yes: .* CPU\.$/);
 });

@@ -18,5 +18,5 @@ test("the manual's examples run on the packed and installed package", (context) 
         writeFileSync(join(cwd, "example.mjs"), `${code}console.log(JSON.stringify([rgb.length / 4, depth.length]));`);
         return JSON.parse(run(process.execPath, "example.mjs"));
     });
-    assert.deepEqual(pixels, [Array(2).fill(320 * 240), Array(2).fill(64 ** 3)]);
+    assert.deepEqual(pixels, [320 * 240, 48 * 32, 64 ** 3].map((count) => [count, count]));
 });

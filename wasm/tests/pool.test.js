@@ -38,6 +38,42 @@ for (const workers of [1, 3]) {
     });
 }
 
+/** Frames whose colour goes by way of the film, beside labels that are split as ever. */
+async function exposures(device) {
+    const house = await device.house(1);
+    const usual = { width: 70, height: 9, cameras: 2, outputs: ["rgb", "radiance", "depth"] };
+    const make = async (settings) => {
+        const renderer = await device.renderer(house, { ...usual, ...settings });
+        await renderer.setCameras(await house.defaultCameras(2, 8));
+        return renderer;
+    };
+    const results = [];
+    for (const settings of [{ bloom: 0.5 }, { integrator: "whitted", outputs: ["albedo"] }, { preset: "realtime" }]) {
+        const renderer = await make(settings);
+        results.push(await renderer.render(), await renderer.render());
+    }
+    const progressive = { integrator: "path", spp: 2, progressive: true };
+    const [first, second] = [await make(progressive), await make(progressive)];
+    await assert.rejects(async () => first.checkpoint(), refusal(/no samples/));
+    await first.render();
+    const checkpoint = await first.checkpoint();
+    await assert.rejects(async () => second.resume(checkpoint.slice(0, -4)), refusal(/cut short/));
+    await second.resume(checkpoint);
+    return [...results, checkpoint, await second.render(), await second.accumulatedSamples()];
+}
+
+test("a pool traces, saves and resumes with the bits of one thread", async (context) => {
+    assert.deepEqual(await exposures((await withPool(context, 3)).device), await exposures(Device.cpu()));
+});
+
+test("only the first share traces", () => {
+    const outputs = [0, 1].map((index) => {
+        const device = Device.cpuShare(index, 2);
+        return Object.keys(device.renderer(device.loadScene(square()), { integrator: "whitted" }).renderShare());
+    });
+    assert.deepEqual(outputs, [["rgb", "depth"], ["depth"]]);
+});
+
 test("shares split the pixels evenly", () => {
     const pieces = [0, 1, 2].map((index) => {
         const device = Device.cpuShare(index, 3);

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { load } from "bitray";
 
 await load();
@@ -34,6 +35,11 @@ export function square({ distance = 2, half = 10, name = "wall", change = () => 
         ...chunk("BIN\0", Buffer.from(positions.buffer)),
     ]);
     return Buffer.concat([Buffer.from("glTF"), words(2, 12 + body.length), body]);
+}
+
+export function assertNear(actual, expected, tolerance = 1e-5) {
+    assert.equal(actual.length, expected.length);
+    expected.forEach((value, k) => assert.ok(Math.abs(actual[k] - value) <= tolerance, `${actual[k]} is not ${value}`));
 }
 
 /** For `assert.throws`: an ordinary error with this message, and no trap or panic. */
