@@ -43,14 +43,18 @@ def test_no_bounce_leaves_the_wall_dark():
 
 @pytest.mark.parametrize("integrator", ["whitted", "path"])
 def test_a_pane_lets_through_what_fresnel_says(integrator):
-    scene = bitray.Scene([slab(Material.glass(1.5), 0), slab(Material.emitter([1, 1, 1]), 1)], ambient=[0] * 3)
+    scene = bitray.Scene(
+        [slab(Material.glass(1.5), 0), slab(Material.emitter([1, 1, 1]), 1)], ambient=[0] * 3
+    )
     reflected = (0.5 / 2.5) ** 2
     frame = render(scene, fov=1, integrator=integrator, width=32, height=32)
     assert_allclose(mean(frame), (1 - reflected) / (1 + reflected), rtol=5e-3)
 
 
 def test_an_edge_has_its_alpha_and_the_variance_of_a_coin():
-    half = bitray.Scene([slab(Material.emitter([1, 1, 1]), 0, (1e-3, 200, 400), left=100)], background=[5] * 3)
+    half = bitray.Scene(
+        [slab(Material.emitter([1, 1, 1]), 0, (1e-3, 200, 400), left=100)], background=[5] * 3
+    )
     settings = {"integrator": "path", "spp": 256, "transparent_background": True, "width": 1, "height": 1}
     frame = render(half, outputs=["rgb", *TRACED], **settings)
     assert_allclose([mean(frame, "alpha"), *mean(frame)], 0.5, atol=0.01)
@@ -71,7 +75,9 @@ def test_a_lens_spreads_an_edge_over_its_circle_of_confusion():
 
 def test_an_environment_file_lights_the_scene(tmp_path):
     scene = lit_wall(sky=0)
-    frame = render(scene, integrator="path", spp=256, environment=write_hdr(tmp_path / "sky.hdr", [1, 0.5, 0.25]))
+    frame = render(
+        scene, integrator="path", spp=256, environment=write_hdr(tmp_path / "sky.hdr", [1, 0.5, 0.25])
+    )
     assert_allclose(mean(frame), PAINT * [1, 0.5, 0.25], rtol=0.02)
     assert scene.background == [0, 0, 0]
 

@@ -16,7 +16,9 @@ def house():
 
 def tracer(house, backend="cpu", **settings):
     settings = {"width": 8, "height": 8, "spp": 16, "progressive": True, "seed": 7, **settings}
-    renderer = bitray.Renderer(house[0], cameras=2, integrator="path", outputs=OUTPUTS, backend=backend, **settings)
+    renderer = bitray.Renderer(
+        house[0], cameras=2, integrator="path", outputs=OUTPUTS, backend=backend, **settings
+    )
     renderer.set_cameras(house[1])
     return renderer
 
@@ -29,7 +31,9 @@ def test_four_times_16_samples_are_64(house, backend):
     renderer = tracer(house, backend)
     frames = [renderer.render() for _ in range(4)]
     assert renderer.accumulated_samples == 64
-    assert hashes(frames[3]) == hashes(tracer(house, spp=64, progressive=False, memory_budget=1 << 16).render())
+    assert hashes(frames[3]) == hashes(
+        tracer(house, spp=64, progressive=False, memory_budget=1 << 16).render()
+    )
     assert hashes(frames[0]) != hashes(frames[3])
 
 
