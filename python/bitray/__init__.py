@@ -4,6 +4,7 @@ The frame is FLU (+X forward, +Y left, +Z up), in metres. Start with `Renderer`.
 """
 
 from . import cameras, poses, rng, variations
+from ._animation import Animation, Clip, load_animation, render_animation
 from ._device import (
     AssetHandle,
     Device,
@@ -49,9 +50,11 @@ __all__ = [
     "MAX_COORDINATE",
     "MISS",
     "PIXEL_VERSION",
+    "Animation",
     "Asset",
     "AssetHandle",
     "BusyError",
+    "Clip",
     "Coupling",
     "Device",
     "DeviceInfo",
@@ -101,6 +104,7 @@ __all__ = [
     "devices",
     "house",
     "house_with_tour",
+    "load_animation",
     "load_asset",
     "load_panorama",
     "load_robot",
@@ -109,6 +113,7 @@ __all__ = [
     "poses",
     "probe_directions",
     "quadrotor",
+    "render_animation",
     "rng",
     "robot_arm",
     "variations",

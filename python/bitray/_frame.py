@@ -1,6 +1,7 @@
 import io
 import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy.typing as npt
 from . import _native
 from ._arrays import Shape, borrow
 from ._errors import InputError, UnavailableError
+from ._load import FilePath
 from ._settings import Settings
 from ._tensor import Tensor
 
@@ -66,6 +68,16 @@ class Frame(Mapping[str, Tensor]):
         padded = [np.pad(sheet, ((0, _GAP), (0, width - sheet.shape[1]), (0, 0))) for sheet in sheets]
         return PIL.Image.fromarray(np.concatenate(padded)[:-_GAP, :, :3])
 
+    def save(self, path: FilePath, output: str | None = None, *, camera: int = 0) -> None:
+        """Saves one camera's `rgb` as `.png`, or a float image as `.exr`: by default `radiance`.
+
+        An old file is replaced only once the new one is whole. With a transparent background, `radiance`
+        needs the output `alpha` too.
+        """
+        output = output or ("radiance" if Path(path).suffix.lower() == ".exr" else "rgb")
+        alpha = self._image("alpha", camera) if self._has("alpha", camera) else None
+        _native.save_image(path, output, self.settings, self._image(output, camera), alpha)
+
     def show(self, *outputs: str, camera: int | None = None) -> None:
         """Shows the `preview` in the notebook, or else in the desktop's image viewer."""
         import PIL.ImageShow
@@ -95,11 +107,16 @@ class Frame(Mapping[str, Tensor]):
     def _on_host(self, output: str, rows: slice) -> _native.Array:
         return borrow(output, self[output].numpy()[rows], self._layout(output).dtype, None)
 
-    def _sheet(self, output: str, camera: int | None) -> npt.NDArray[np.uint8]:
-        cameras = self._layout(output).cameras
-        if camera is None:
-            return self._on_host(output, slice(None)).preview(output, self.settings, len(cameras))
-        if camera not in cameras:
+    def _has(self, output: str, camera: int) -> bool:
+        return output in self._layouts and camera in self._layouts[output].cameras
+
+    def _image(self, output: str, camera: int) -> _native.Array:
+        if not self._has(output, camera):
             raise InputError(f"camera {camera} has no {output} in this frame")
-        row = cameras.index(camera)
-        return self._on_host(output, slice(row, row + 1)).preview(output, self.settings, None)
+        row = self._layouts[output].cameras.index(camera)
+        return self._on_host(output, slice(row, row + 1))
+
+    def _sheet(self, output: str, camera: int | None) -> npt.NDArray[np.uint8]:
+        if camera is not None:
+            return self._image(output, camera).preview(output, self.settings, None)
+        return self._on_host(output, slice(None)).preview(output, self.settings, len(self.cameras(output)))

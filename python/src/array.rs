@@ -66,7 +66,7 @@ impl Memory {
         unsafe { DeviceArray::new(self.address, self.words * 4 / size_of::<T>()) }
     }
 
-    fn on_host(&self) -> Outcome<&[u32]> {
+    pub fn on_host(&self) -> Outcome<&[u32]> {
         self.require(dlpack::HOST)?;
         let start = std::ptr::with_exposed_provenance(self.address as usize);
         // SAFETY: it is aligned and alive. As with NumPy, users must not write an array that a call is reading.

@@ -1,5 +1,6 @@
 //! Which exception each error becomes.
 
+use bitray::images::SaveError;
 use bitray::{Error, SceneError};
 use pyo3::PyErr;
 use std::fmt::Display;
@@ -53,6 +54,16 @@ impl From<Error> for Failure {
 impl From<SceneError> for Failure {
     fn from(error: SceneError) -> Self {
         Error::from(error).into()
+    }
+}
+
+impl From<SaveError> for Failure {
+    fn from(error: SaveError) -> Self {
+        match error {
+            SaveError::Render(error) => error.into(),
+            SaveError::Write { .. } => Self(raise::FileError::new_err(error.to_string())),
+            _ => bad_input(error),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! `bitray._native`. It is kept thin: the typed Python around it checks shapes and adds the conveniences.
 #![cfg(feature = "extension")]
 
+mod animation;
 mod array;
 mod device;
 mod dlpack;
@@ -29,9 +30,10 @@ fn main(py: Python, words: Vec<OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use crate::{
+        animation::Animation,
         array::Array,
         device::{AssetHandle, Device, SceneHandle, devices},
-        files::write_atomically,
+        files::{save_image, write_atomically},
         main,
         renderer::{Placement, Renderer, default_settings},
         rows::{Xorshift32, hashed, map_rows, probe_directions},

@@ -16,17 +16,25 @@ fn build<T: Record + Send>(
     to_python(py, &in_pool(py, work)?)
 }
 
-/// Loads a file, given its bytes or its path.
+/// Reads a file, given its bytes or its path.
+pub fn read<T: Send>(
+    source: &Object,
+    from_bytes: fn(&[u8]) -> Result<T, SceneError>,
+    from_path: fn(PathBuf) -> Result<T, SceneError>,
+) -> Outcome<T> {
+    if let Ok(bytes) = source.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
+        return in_pool(source.py(), || from_bytes(bytes));
+    }
+    let path = source.extract()?;
+    in_pool(source.py(), || from_path(path))
+}
+
 fn load<'py, T: Record + Send>(
     source: &Object<'py>,
     from_bytes: fn(&[u8]) -> Result<T, SceneError>,
     from_path: fn(PathBuf) -> Result<T, SceneError>,
 ) -> Outcome<Object<'py>> {
-    if let Ok(bytes) = source.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
-        return build(source.py(), || from_bytes(bytes));
-    }
-    let path = source.extract()?;
-    build(source.py(), || from_path(path))
+    to_python(source.py(), &read(source, from_bytes, from_path)?)
 }
 
 #[pyfunction]

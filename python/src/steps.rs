@@ -43,7 +43,7 @@ impl Steps {
     pub fn new(mut renderer: Renderer) -> Outcome<Self> {
         let cancel = Arc::<AtomicBool>::default();
         renderer.cancel_on(cancel.clone());
-        let reporter = Reporter::new(&mut renderer);
+        let reporter = Reporter::new(&mut renderer, 1);
         // SAFETY: the exchange stays beside its renderer.
         let exchange = renderer.cuda_stream().map(|stream| unsafe { Exchange::new(stream) }).transpose()?;
         let (launching, waiting, fault) = Default::default();

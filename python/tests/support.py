@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import textwrap
 from pathlib import Path
 
@@ -59,6 +61,11 @@ def assert_depths(depth, distances):
     np.testing.assert_allclose(
         depth, np.broadcast_to(np.reshape(distances, (-1, 1, 1)), depth.shape), rtol=1e-5
     )
+
+
+def command(*words):
+    program = shutil.which("bitray", path=sysconfig.get_path("scripts"))
+    return subprocess.run([program, *map(str, words)], capture_output=True, text=True, timeout=180)
 
 
 def run_python(source, cwd=None):

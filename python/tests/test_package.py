@@ -1,20 +1,12 @@
 import json
 import re
-import shutil
-import subprocess
-import sysconfig
 
 import bitray
 import numpy as np
 import pytest
-from support import ROOT, run_python
+from support import ROOT, command, run_python, write_hdr
 
 OUTPUTS = ["rgb", "depth", "instance", "semantic", "normals"]
-
-
-def command(*words):
-    program = shutil.which("bitray", path=sysconfig.get_path("scripts"))
-    return subprocess.run([program, *map(str, words)], capture_output=True, text=True, timeout=180)
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +27,31 @@ def test_hashes_equal_the_command_lines(backend, rendered):
     for name in OUTPUTS:
         assert frame.hash(name) == manifest["outputs"][name]["hash"]
         np.testing.assert_array_equal(frame[name], np.load(rendered / f"{name}.npy"), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ("--integrator whitted --spp 4 --transparent", {"anti_aliasing": 2, "transparent_background": True}),
+        ("--preset offline --spp 5 --max-bounces 3 --denoise", {"spp": 5, "max_bounces": 3, "denoise": True}),
+    ],
+)
+def test_traced_hashes_equal_the_command_lines(options, settings, tmp_path):
+    outputs = ["rgb", "radiance", "alpha", "albedo", "shading_normals", "variance"]
+    sky = write_hdr(tmp_path / "sky.hdr", [1, 0.5, 0.25])
+    words = f"{options} --count 2 --size 24x16 --seed 3 --bloom 0.5 --tone-mapping aces".split()
+    done = command(
+        "render", *words, "--outputs", ",".join(outputs), "--environment", sky, "--out", tmp_path / "out"
+    )
+    assert done.returncode == 0, done.stderr
+    settings = {**settings, words[0][2:]: words[1], "seed": 3, "bloom": 0.5, "tone_mapping": "aces"}
+    scene = bitray.house(3)
+    renderer = bitray.Renderer(
+        scene, width=24, height=16, cameras=2, outputs=outputs, environment=sky, **settings
+    )
+    renderer.set_cameras(bitray.default_cameras(scene, 2, aspect=1.5, seed=3))
+    frame, manifest = renderer.render(), json.loads((tmp_path / "out/manifest.json").read_text())
+    assert [frame.hash(name) for name in outputs] == [manifest["outputs"][name]["hash"] for name in outputs]
 
 
 def test_the_command_reports_failure():

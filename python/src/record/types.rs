@@ -123,6 +123,7 @@ structs! {
     Coupling { joint, multiplier, offset }
     Noise { read, shot, range, range_quadratic, dropout }
     RollingShutter { lines, steps, readout }
+    Sequence { clip, frames, fps, cameras, fov, seed, background }
     Options { backend, threads, instructions, device, allow_inexact }
     Settings {
         width, height, cameras, outputs, fidelity, near, far, alpha_masks, anti_aliasing, blur, probes, overlays,
@@ -150,6 +151,7 @@ arrays! {
     [f32; 4]: "float32" [-1, 4],
     [u32; 3]: "uint32" [-1, 3],
     u32: "uint32" [-1],
+    Camera: "float32" [-1, 12],
 }
 
 images! {
@@ -161,6 +163,12 @@ record!(
     for Pose, |pose, object, memo|
     memo.write_array(&pose.0, "float32", &[3, 4]),
     Ok(memo.read_array(&memo.call("poses", ("it", object))?, "float32", &[3, 4])?[0])
+);
+
+record!(
+    for std::ops::Range<u32>, |range, object, memo|
+    Ok(memo.py.import("builtins")?.call_method1("range", (range.start, range.end))?),
+    Ok(memo.get(object, "start")?..memo.get(object, "stop")?)
 );
 
 record!(
