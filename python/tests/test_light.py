@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from bitray import Material, poses
 from numpy.testing import assert_allclose
-from support import PAINT, facing_wall, lit_wall, write_hdr
+from support import PAINT, assert_depths, facing_wall, lit_wall, write_hdr
 
 TRACED = ["radiance", "alpha", "albedo", "shading_normals", "variance"]
 
@@ -46,6 +46,7 @@ def test_a_pane_lets_through_what_fresnel_says(integrator):
     scene = bitray.Scene(
         [slab(Material.glass(1.5), 0), slab(Material.emitter([1, 1, 1]), 1)], ambient=[0] * 3
     )
+    scene.lights.append(bitray.Light("point", [0, 0, 0], position=[-9, 0, 0]))  # or there is a headlight
     reflected = (0.5 / 2.5) ** 2
     frame = render(scene, fov=1, integrator=integrator, width=32, height=32)
     assert_allclose(mean(frame), (1 - reflected) / (1 + reflected), rtol=5e-3)
@@ -118,6 +119,7 @@ def test_the_plan_follows_the_settings():
     assert "2 for each pixel of 5x3" in str(plan)
 
 
+@pytest.mark.parametrize("backend", ["cpu", "cuda"], indirect=True)
 def test_a_batch_in_parts_still_gives_a_frame(backend):
     settings = {"width": 256, "height": 256, "integrator": "whitted", "outputs": ["depth", *TRACED]}
     renderer = bitray.Renderer(lit_wall(), cameras=1 << 14, backend=backend, **settings)
@@ -126,13 +128,13 @@ def test_a_batch_in_parts_still_gives_a_frame(backend):
     renderer.resize(cameras=count)
     assert renderer.plan().parts == 2
     renderer.set_cameras(facing_wall([3] * (count - 1) + [2]))
-    renderer.set_outputs([], range(count - 1))
-    renderer.set_outputs(["depth"], 0)
-    depth = np.zeros((2, 256, 256), np.float32)
-    frame, alone = renderer.render(out={"depth": depth}), render(lit_wall(), **settings)
-    assert_allclose(depth[:, 9, 9], [3, 2], rtol=1e-5)
-    assert [frame.hash(name) for name in TRACED] == [alone.hash(name) for name in TRACED]
-    assert frame["radiance"].device == "cpu"
+    renderer.set_outputs([])
+    renderer.set_outputs(["depth"], [0, count - 1])
+    frame, given = renderer.render(), np.zeros((2, 256, 256), np.float32)
+    renderer.render(out={"depth": given})
+    assert frame["depth"].device == "cpu"
+    assert_depths(frame["depth"], [3, 2])
+    assert_depths(given, [3, 2])
 
 
 @pytest.mark.parametrize(

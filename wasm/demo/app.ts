@@ -1,6 +1,6 @@
 // The loop that flies and draws. Changes of scene and backend wait their turn between frames.
 
-import { Pool } from "bitray";
+import { type Fidelity, Pool } from "bitray";
 import { Controls } from "./controls.js";
 import { Flight } from "./flight.js";
 import { Pace } from "./pace.js";
@@ -11,6 +11,8 @@ import { type Source, WALL, World } from "./world.js";
 
 /** The longest step of the flight, in seconds, however slow a frame is. */
 const LONGEST_STEP = 0.1;
+/** What stands in for path tracing while the camera moves. */
+const IN_MOTION: Fidelity = "high";
 
 export class App {
     readonly #controls = new Controls(() => (page.tour.checked = page.pause.checked = false));
@@ -90,25 +92,31 @@ export class App {
         else old.pool.close();
     }
 
-    /** Whether it drew a whole new frame. Only those set the pace, so a view that is being refined keeps its size. */
+    /** Whether it drew a whole new frame, which is what sets the pace. */
     async #draw(seconds: number): Promise<boolean> {
-        const fidelity = page.fidelity.value as Shot["fidelity"];
+        const isTraced = page.fidelity.value === "path";
+        const fidelity = isTraced ? IN_MOTION : (page.fidelity.value as Fidelity);
         const shot: Shot = { width: this.#pace.width(), fidelity, withWall: this.#screens.showsWall };
-        const [{ tracer, names, pool }, isDrawn] = [this.#stage, this.#drawn === JSON.stringify(shot)];
-        this.#drawn = JSON.stringify(shot);
+        const [drawn, isPaused] = [this.#drawn, page.pause.checked];
         const sticks = page.tour.checked ? undefined : this.#controls.sticks();
-        if (!page.pause.checked) await this.#flight.advance(seconds, sticks);
-        if (isDrawn && fidelity === "path" && tracer.shows(this.#flight)) {
-            const view = await tracer.refine();
-            if (view) this.#screens.showView(view, shot.width, tracer.samples);
+        if (!isPaused) await this.#flight.advance(seconds, sticks);
+        // The propellers never rest, so they do not count.
+        this.#drawn = JSON.stringify([shot, isTraced, page.size.value, this.#flight.cameraPose(), this.#flight.pose()]);
+        if (this.#drawn === drawn && (isTraced || isPaused)) {
+            if (isTraced) await this.#trace();
             return false;
         }
-        if (isDrawn && page.pause.checked) return false;
         const frames = await this.#stage.render(this.#flight, shot);
-        this.#screens.showView(frames.view, shot.width, fidelity === "path" ? tracer.samples : undefined);
-        this.#screens.showOthers(frames, names);
-        page.rgb.dataset.drawnBy = pool.backend;
+        this.#screens.showView(frames.view, shot.width, isTraced ? "paths gather when the camera rests" : "");
+        this.#screens.showOthers(frames, this.#stage.names);
+        page.rgb.dataset.drawnBy = this.#stage.pool.backend;
         return true;
+    }
+
+    async #trace(): Promise<void> {
+        const width = this.#pace.tracedWidth(this.#stage.pool.backend);
+        const view = await this.#stage.trace(this.#flight, width);
+        if (view) this.#screens.showView(view, width, `${count(this.#stage.tracer.samples, "sample")} a pixel, denoised`);
     }
 
     #recover(error: unknown): false {

@@ -4,6 +4,7 @@ import { page } from "./page.js";
 import { ASPECT } from "./rig.js";
 
 const WIDTHS = [320, 480, 640, 960, 1280];
+const TRACED_WIDTHS = { cpu: 320, webgpu: 640 };
 
 /** The automatic size shrinks when a frame's work takes longer than the first, and grows below the second. */
 const SLOW_MS = 70;
@@ -20,6 +21,11 @@ export class Pace {
 
     width(): number {
         return page.size.value === "auto" ? WIDTHS[this.#automatic] : Number(page.size.value);
+    }
+
+    /** The automatic size of the path-traced view is fixed, since a change would lose its samples. */
+    tracedWidth(backend: keyof typeof TRACED_WIDTHS): number {
+        return page.size.value === "auto" ? TRACED_WIDTHS[backend] : this.width();
     }
 
     /** Counts a frame: the milliseconds that its work took, and those that it took with the wait for the screen. */

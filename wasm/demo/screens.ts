@@ -1,7 +1,7 @@
 // Frames on the page's canvases.
 
 import { colorize, type Frame, type Outputs } from "bitray";
-import { count, page } from "./page.js";
+import { page } from "./page.js";
 import { type Frames, SENSORS } from "./stage.js";
 import { WALL } from "./world.js";
 
@@ -31,10 +31,9 @@ export class Screens {
         };
     }
 
-    /** A path-traced view comes with its number of samples. */
-    showView({ rgb }: Frame, width: number, samples?: number): void {
+    showView({ rgb }: Frame, width: number, note: string): void {
         if (rgb) fill(page.rgb, new ImageData(rgb, width));
-        page.samples.textContent = samples === undefined ? "" : `${count(samples, "sample")} a pixel, denoised`;
+        page.samples.textContent = note;
     }
 
     showOthers({ sensors, wall }: Frames, names: string[]): void {

@@ -16,7 +16,7 @@ const PAN_PERIOD = 10;
 
 export interface Shot {
     width: number;
-    fidelity: Fidelity | "path";
+    fidelity: Fidelity;
     withWall: boolean;
 }
 
@@ -69,26 +69,23 @@ export class Stage {
     ) {}
 
     /** Every call is sent at once, so that the workers never wait for this thread. */
-    async render(flight: Flight, shot: Shot): Promise<Frames> {
-        const [, sensorsRig, wallRig] = this.rigs;
-        const camera = [...cameraFromFov(flight.cameraPose(), FOV, ASPECT)];
-        const [view, sensors, wall] = await Promise.all([
-            this.#view(flight, camera, shot),
+    async render(flight: Flight, { width, fidelity, withWall }: Shot): Promise<Frames> {
+        const [viewRig, sensorsRig, wallRig] = this.rigs;
+        const camera = cameraOf(flight);
+        this.tracer.restart();
+        const [, , view, sensors, wall] = await Promise.all([
+            viewRig.resize(width),
+            viewRig.renderer.setFidelity(fidelity),
+            viewRig.shoot(flight, camera),
             sensorsRig.shoot(flight, camera),
-            shot.withWall ? wallRig.shoot(flight, this.#wallCameras(flight.time)) : undefined,
+            withWall ? wallRig.shoot(flight, this.#wallCameras(flight.time)) : undefined,
         ]);
         return { view, sensors, wall };
     }
 
-    async #view(flight: Flight, camera: number[], { width, fidelity }: Shot): Promise<Frame> {
-        if (fidelity === "path") return this.tracer.start(flight, camera, width);
-        const [rig] = this.rigs;
-        const [, , frame] = await Promise.all([
-            rig.resize(width),
-            rig.renderer.setFidelity(fidelity),
-            rig.shoot(flight, camera),
-        ]);
-        return frame;
+    /** The view of the last `render`, path traced with more samples than before. */
+    trace(flight: Flight, width: number): Promise<Frame | undefined> {
+        return this.tracer.refine(flight, cameraOf(flight), width);
     }
 
     #wallCameras(time: number): number[] {
@@ -98,4 +95,8 @@ export class Stage {
             return [...cameraFromFov(pose, fov, WALL.width / WALL.height)];
         });
     }
+}
+
+function cameraOf(flight: Flight): number[] {
+    return [...cameraFromFov(flight.cameraPose(), FOV, ASPECT)];
 }

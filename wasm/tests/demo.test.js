@@ -79,16 +79,18 @@ async function samples(least) {
     return reached.jsonValue();
 }
 
-/** The digest of the next path-traced picture, taken while it has its first sample. */
-async function firstSample(action) {
+/** The digest of the first path-traced picture after a change of backend. */
+async function firstSample(backend) {
     await page.evaluate(() => {
-        const canvas = document.querySelector("#rgb");
+        const [canvas, note] = ["#rgb", "#samples"].map((id) => document.querySelector(id));
         globalThis.firstPixels = new Promise((done) => {
-            const copy = () => done(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data);
-            new MutationObserver(copy).observe(canvas, { attributeFilter: ["data-drawn-by"] });
+            const pixels = () => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+            new MutationObserver(() => /^1 /.test(note.textContent) && done(pixels())).observe(note, { childList: true });
         });
     });
-    await action();
+    await page.selectOption("#backend", backend);
+    await drawnBy(page, backend);
+    await samples(1);
     return page.evaluate(async () => {
         return new Uint8Array(await crypto.subtle.digest("SHA-1", await globalThis.firstPixels)).join();
     });
@@ -103,17 +105,15 @@ test("paths gather while the camera rests, and start again when it moves", async
     await samples(some + 2);
     assert.notEqual((await picture("rgb")).digest, early.digest);
     await redraw(page, () => page.keyboard.down("KeyQ"));
-    assert.match(await page.textContent("#samples"), /^1 sample /);
+    assert.match(await page.textContent("#samples"), /^paths gather/);
     await page.keyboard.up("KeyQ");
     await samples(2);
 });
 
 test("WebGPU traces the same paths as the CPU", async () => {
     await page.check("#pause");
-    const onGpu = await firstSample(() => page.selectOption("#backend", "webgpu"));
-    await drawnBy(page, "webgpu");
     await samples(2);
-    assert.equal(await firstSample(() => page.selectOption("#backend", "cpu")), onGpu);
+    assert.equal(await firstSample("webgpu"), await firstSample("cpu"));
     await redraw(page, () => page.selectOption("#fidelity", "medium"));
     assert.equal(await page.textContent("#samples"), "");
 });
