@@ -42,7 +42,10 @@ async function pointAt(across, down) {
 
 async function runCorpus() {
     await page.click("#verify");
-    await reach(page, "#verify:text-is('Run the corpus')");
+    const ended = "#verify:text-is('Run the corpus')";
+    // Each case gets its own patience, since SwiftShader takes long over the tracers' kernels.
+    for (const index of Corpus.cases().keys()) await reach(page, `${ended}, #cases li:nth-child(${index + 1})[class]`);
+    await reach(page, ended);
     assert.deepEqual(await page.locator("#cases .different").allTextContents(), []);
     assert.deepEqual(await page.locator("#cases .same").allTextContents(), Corpus.cases());
     return page.textContent("#verdict");
