@@ -37,7 +37,7 @@ export interface Outputs {
     radiance: Float32Array<ArrayBuffer>;
     /** (N, H, W): the share that is not transparent background. This and those below need `whitted` or `path`. */
     alpha: Float32Array<ArrayBuffer>;
-    /** (N, H, W, 3): the mean linear base colour of the samples' first surfaces. A miss is 0. */
+    /** (N, H, W, 3): the first surfaces' mean linear base colour; paths look past mirrors and glass. A miss is 0. */
     albedo: Float32Array<ArrayBuffer>;
     /** (N, H, W, 3): their mean shading normal in the world, at unit length. A miss is 0. */
     shading_normals: Float32Array<ArrayBuffer>;

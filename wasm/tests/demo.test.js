@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import test, { after, afterEach } from "node:test";
+import { fileURLToPath } from "node:url";
 import { Corpus } from "bitray";
 import { drawnBy, reach, redraw, serveDemo } from "./browser.js";
 import { square } from "./support.js";
@@ -119,6 +120,21 @@ test("WebGPU traces the same paths as the CPU", async () => {
     assert.equal(await firstSample("webgpu"), await firstSample("cpu"));
     await redraw(page, () => page.selectOption("#fidelity", "medium"));
     assert.equal(await page.textContent("#samples"), "");
+});
+
+test("WebGPU says why it has no checkpoints", async () => {
+    const file = (url) => fileURLToPath(new URL(`..${new URL(url).pathname}`, import.meta.url));
+    await page.route("**/pkg/*", (route) => route.fulfill({ path: file(route.request().url()) }));
+    const messages = await page.evaluate(async (bytes) => {
+        const { default: init, Device } = await import("/pkg/bitray.js");
+        await init();
+        const device = await Device.webgpu();
+        const scene = device.loadScene(Uint8Array.from(bytes));
+        const renderer = device.renderer(scene, { integrator: "path", progressive: true });
+        const calls = [async () => renderer.checkpoint(), async () => renderer.resume(new Uint8Array(9))];
+        return Promise.all(calls.map((call) => call().catch((error) => error.message)));
+    }, [...square()]);
+    for (const message of messages) assert.match(message, /^checkpoints need a CPU device/);
 });
 
 test("the corpus passes on the CPU", async () => {
