@@ -88,6 +88,8 @@ pub mod backend {
 /// The manual's examples, run as tests.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../docs/light-transport.md")]
+    struct LightTransport;
     #[doc = include_str!("../docs/moving-worlds.md")]
     struct MovingWorlds;
 
