@@ -2,7 +2,7 @@
 
 use bitray_cpu::{InstructionSet, Options};
 use bitray_engine::Device;
-use bitray_scene::{Material, Panorama, load_scene};
+use bitray_scene::{Material, Panorama, Texture, load_scene};
 use bytemuck::{bytes_of, cast_slice};
 use std::path::Path;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -60,9 +60,18 @@ fn hash_model(path: &Path) -> u64 {
             cast_slice(&mesh.colors),
         ];
         let uvs = mesh.uv_sets.iter().map(|set| cast_slice(set));
-        let images = instance.materials.iter().flat_map(Material::textures);
+        let images = instance.materials.iter().flat_map(core_textures);
         let texels = images.map(|texture| texture.image.texels.as_flattened());
         attributes.into_iter().chain(uvs).chain(texels).for_each(|bytes| hasher.update(bytes));
     }
     hasher.digest()
+}
+
+/// Those of glTF itself, so that reading one more extension changes no hash.
+fn core_textures(material: &Material) -> impl Iterator<Item = &Texture> {
+    let Material { base_color_texture, metallic_roughness_texture, normal_texture, .. } = material;
+    let Material { occlusion_texture, emissive_texture, .. } = material;
+    [base_color_texture, metallic_roughness_texture, normal_texture, occlusion_texture, emissive_texture]
+        .into_iter()
+        .flatten()
 }
