@@ -170,8 +170,8 @@ impl<'a> ImageFile<'a> {
     }
 }
 
-/// Writes a file that appears only once it is whole.
-pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Writes any file, such as a checkpoint, so that it replaces an old one only once it is whole.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = AtomicWriteFile::open(path)?;
     file.write_all(bytes)?;
     file.commit()

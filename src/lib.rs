@@ -40,6 +40,8 @@ pub mod images;
 pub mod oidn;
 #[cfg(not(target_arch = "wasm32"))]
 mod open;
+#[cfg(not(target_arch = "wasm32"))]
+mod options;
 pub mod preview;
 #[cfg(feature = "images")]
 mod sequence;
@@ -70,7 +72,9 @@ pub use bitray_scene::{
     Coupling, Robot, RobotGeometry, RobotJoint, RobotOptions, load_robot, load_robot_with,
 };
 #[cfg(not(target_arch = "wasm32"))]
-pub use open::{Available, Backend, Listing, Options, UnknownBackend, devices, list, open, open_with};
+pub use open::{Available, Listing, devices, list, open, open_with};
+#[cfg(not(target_arch = "wasm32"))]
+pub use options::{Backend, Options, UnknownBackend};
 #[cfg(feature = "images")]
 pub use sequence::{Player, Sequence, render_sequence};
 pub use still::{frames_per_still, launch_still};

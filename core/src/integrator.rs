@@ -1,17 +1,31 @@
 //! How colour is made from light.
 
-use crate::output::named;
+use crate::named::named;
 use crate::{Outputs, Settings, SettingsError};
 
 named! {
     /// How light gets from its sources to the eye.
     Integrator, "integrator" {
-        /// The first surfaces, shaded at a [`Fidelity`](crate::Fidelity). It is by far the fastest.
+        /// The first surfaces, shaded at a [`Fidelity`]. It is by far the fastest.
         Direct = "direct",
         /// Punctual lights with sharp shadows, and every reflection and refraction. It has no noise.
         Whitted = "whitted",
         /// All of the light, by random paths. It is unbiased up to the bounce limit.
         Path = "path",
+    }
+}
+
+named! {
+    /// How much work goes into colour.
+    Fidelity, "fidelity" {
+        /// Flat base colour.
+        Low = "low",
+        /// Textures, lit from the eye, with one mirror bounce on polished metals.
+        Medium = "medium",
+        /// glTF materials under the scene's lights, with blending and one mirror bounce.
+        High = "high",
+        /// `High` with shadows.
+        VeryHigh = "veryhigh",
     }
 }
 

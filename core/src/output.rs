@@ -1,54 +1,7 @@
 //! What a renderer can produce.
 
+use crate::named::named;
 use core::fmt;
-
-/// Defines an enum with the names that users type.
-macro_rules! named {
-    ($(#[$doc:meta])* $type:ident, $kind:literal { $($(#[$variant_doc:meta])* $variant:ident = $name:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum $type {
-            $($(#[$variant_doc])* $variant,)*
-        }
-
-        impl $type {
-            /// All of them.
-            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$variant),*];
-
-            /// The name that users type.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)*
-                }
-            }
-        }
-
-        impl core::fmt::Display for $type {
-            fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
-                f.pad(self.name())
-            }
-        }
-
-        impl core::str::FromStr for $type {
-            type Err = $crate::UnknownName;
-
-            fn from_str(name: &str) -> Result<Self, Self::Err> {
-                let unknown = $crate::UnknownName { kind: $kind, choices: concat!($(" ", $name),*) };
-                Self::ALL.into_iter().find(|value| value.name() == name).ok_or(unknown)
-            }
-        }
-    };
-}
-
-pub(crate) use named;
-
-/// A name that is none of those on offer.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("unknown {kind}; the choices are:{choices}")]
-pub struct UnknownName {
-    pub(crate) kind: &'static str,
-    pub(crate) choices: &'static str,
-}
 
 named! {
     /// An array that a frame can hold, for N cameras of H x W pixels and P probes.
@@ -97,20 +50,6 @@ named! {
     }
 }
 
-named! {
-    /// How much work goes into colour.
-    Fidelity, "fidelity" {
-        /// Flat base colour.
-        Low = "low",
-        /// Textures, lit from the eye, with one mirror bounce on polished metals.
-        Medium = "medium",
-        /// glTF materials under the scene's lights, with blending and one mirror bounce.
-        High = "high",
-        /// `High` with shadows.
-        VeryHigh = "veryhigh",
-    }
-}
-
 /// The type of an output's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the Rust types of the same names")]
@@ -118,6 +57,17 @@ pub enum Element {
     U8,
     U32,
     F32,
+}
+
+impl Element {
+    /// Its name in NumPy.
+    pub const fn dtype(self) -> &'static str {
+        match self {
+            Self::U8 => "uint8",
+            Self::U32 => "uint32",
+            Self::F32 => "float32",
+        }
+    }
 }
 
 impl Output {
@@ -169,6 +119,8 @@ impl Outputs {
     pub const BACKWARD: Self = Self::of(&[Output::FlowBackward, Output::FlowBackwardStatus]);
     /// Flow on the previous grid, and its status.
     pub const FORWARD: Self = Self::of(&[Output::FlowForward, Output::FlowForwardStatus]);
+    /// Flow on either grid, and its status.
+    pub const FLOW: Self = Self::BACKWARD.union(Self::FORWARD);
     /// The outputs with an element for each probe.
     pub const PROBES: Self = Self::of(&[Output::ProbeDistance, Output::ProbeHit]);
 

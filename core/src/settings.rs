@@ -198,7 +198,7 @@ impl Settings {
 
     /// Whether an output or temporal accumulation needs optical flow.
     pub fn has_flow(&self) -> bool {
-        self.temporal || self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD))
+        self.temporal || self.outputs.intersects(Outputs::FLOW)
     }
 
     /// The number of moments within the exposure.

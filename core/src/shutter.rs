@@ -1,6 +1,7 @@
 //! The rolling shutter.
 
 use crate::SettingsError;
+use crate::named::named;
 
 /// A shutter that exposes an image line by line, between the cameras and poses at shutter open and close.
 ///
@@ -17,13 +18,14 @@ pub struct RollingShutter {
     pub readout: f32,
 }
 
-/// The order of a [`RollingShutter`]'s readout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lines {
-    /// From the left, as a spinning lidar does.
-    Columns,
-    /// From the top, as a camera does.
-    Rows,
+named! {
+    /// The order of a [`RollingShutter`]'s readout.
+    Lines, "kind of lines" {
+        /// From the left, as a spinning lidar does.
+        Columns = "columns",
+        /// From the top, as a camera does.
+        Rows = "rows",
+    }
 }
 
 impl RollingShutter {

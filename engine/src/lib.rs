@@ -6,6 +6,7 @@
 pub mod backend;
 mod device;
 mod error;
+mod film_layout;
 mod frame;
 pub mod host;
 mod input;

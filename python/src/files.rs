@@ -4,16 +4,13 @@ use crate::array::Array;
 use crate::error::{Outcome, parse};
 use crate::process::in_pool;
 use crate::record::{Object, from_python};
-use atomic_write_file::AtomicWriteFile;
-use bitray::images::{ImageFile, SaveError};
+use bitray::images::{ImageFile, SaveError, write_whole};
 use pyo3::prelude::*;
-use std::io::Write;
 use std::path::PathBuf;
 
 #[pyfunction]
 pub fn write_atomically(py: Python, path: PathBuf, content: &[u8]) -> Outcome<()> {
-    let write = |mut file: AtomicWriteFile| file.write_all(content).and_then(|()| file.commit());
-    let written = py.detach(|| AtomicWriteFile::open(&path).and_then(write));
+    let written = py.detach(|| write_whole(&path, content));
     Ok(written.map_err(|problem| SaveError::Write { path, problem })?)
 }
 

@@ -247,12 +247,7 @@ impl Renderer {
         let (output, steps) = (parse(output)?, self.steps()?);
         let cameras: Vec<_> = steps.renderer.cameras_with(output).collect();
         let shape = steps.renderer.settings().shape(output, cameras.len()).collect();
-        let dtype = match output.element() {
-            bitray::Element::U8 => "uint8",
-            bitray::Element::U32 => "uint32",
-            bitray::Element::F32 => "float32",
-        };
-        Ok((cameras, shape, dtype))
+        Ok((cameras, shape, output.element().dtype()))
     }
 
     fn launch(&self, py: Python, outputs: Vec<Wanted>, progress: Option<Py<PyAny>>) -> Outcome<Vec<Array>> {

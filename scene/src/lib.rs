@@ -5,10 +5,10 @@
 #![forbid(unsafe_code)]
 
 mod asset;
+mod background;
 mod bounds;
 mod builtin;
 mod error;
-mod light;
 mod load;
 mod material;
 mod mesh;
@@ -18,23 +18,25 @@ mod primitives;
 mod robot;
 mod scene;
 mod srgb;
+mod texture;
 mod validate;
 
 pub use asset::{Asset, Part};
+pub use background::{Background, Panorama};
 pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind};
 pub use builtin::{House, house, quadrotor, robot_arm};
 pub use error::SceneError;
-pub use light::{Background, Panorama};
 pub use load::{Animation, Clip, animation_from_bytes, load_animation};
 #[cfg(feature = "robots")]
 pub use load::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
 pub use load::{asset_from_bytes, has_address_space, load_asset, load_scene, scene_from_bytes};
-pub use material::{Image, Material, Texture, Wrap};
+pub use material::Material;
 pub use mesh::Mesh;
 pub use outline::{InstanceOutline, Outline};
 #[cfg(feature = "robots")]
 pub use robot::{Coupling, Robot, RobotJoint};
 pub use scene::{Instance, Scene, Viewpoint};
+pub use texture::{Image, Texture, Wrap};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/scenes.md")]

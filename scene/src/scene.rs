@@ -10,9 +10,10 @@ use std::sync::Arc;
 pub struct Scene {
     /// The objects. An instance's index here is its id in the `instance` output.
     pub instances: Vec<Instance>,
-    /// Lights for the fidelities `high` and `veryhigh`. With none, each camera carries a headlight.
+    /// Lights for the tracers, and for the fidelities `high` and `veryhigh`. With none, each camera carries a
+    /// headlight, except in the path tracer.
     pub lights: Vec<Light>,
-    /// The linear radiance that arrives from all around, for the same fidelities.
+    /// The linear radiance that arrives from all around. The path tracer uses the background instead.
     pub ambient: [f32; 3],
     /// What rays see when they hit nothing.
     pub background: Background,

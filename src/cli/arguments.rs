@@ -3,10 +3,10 @@
 use super::frames::AnimationArguments;
 use super::light::LightArguments;
 use super::sensor::SensorArguments;
+use super::values::{fov, point, seconds, size, within};
 use anyhow::{Context, Result};
 use bitray::xyz::Xyz;
-use bitray::{Backend, Fidelity, InstructionSet, MAX_COORDINATE, Options, Output, Settings};
-use clap::builder::RangedI64ValueParser;
+use bitray::{Backend, Fidelity, InstructionSet, Options, Output, Settings};
 use clap::{Args, Parser};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -222,40 +222,4 @@ impl DeviceArguments {
 fn outputs_help() -> String {
     let names = Output::ALL.map(Output::name).join(", ");
     format!("Any of {names} [default: rgb,depth, and the flow outputs with --previous-cameras]")
-}
-
-pub fn within(least: u32, most: u32) -> RangedI64ValueParser<u32> {
-    clap::value_parser!(u32).range(i64::from(least)..=i64::from(most))
-}
-
-fn size(text: &str) -> Result<[u32; 2], String> {
-    let side = |text: &str| text.parse().ok().filter(|side| (1..=Settings::MAX_SIDE).contains(side));
-    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or(format!("expected a size such as 64x48, with sides from 1 to {}", Settings::MAX_SIDE))
-}
-
-fn point(text: &str) -> Result<Xyz, &'static str> {
-    let coordinate =
-        |text: &str| text.trim().parse().ok().filter(|value: &f32| value.abs() <= MAX_COORDINATE);
-    let coordinates: Option<Vec<_>> = text.split(',').map(coordinate).collect();
-    coordinates.and_then(|all| all.try_into().ok()).ok_or("expected a point such as 1,-2,0.5 within 2^24 m")
-}
-
-fn fov(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&degrees| degrees > 0.0 && degrees < 180.0)
-        .ok_or("expected an angle between 0 and 180")
-}
-
-pub fn positive(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&value: &f32| value > 0.0 && value.is_finite())
-        .ok_or("expected a number above 0")
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.ok_or("expected a time of 0 or more")
 }

@@ -1,8 +1,8 @@
 //! `--checkpoint`: a path-traced frame in steps, saved along the way.
 
 use super::watch::{self, Watch};
-use crate::images::write_whole;
 use anyhow::{Context, Result, ensure};
+use bitray::images::write_whole;
 use bitray::{Renderer, Settings};
 use std::io::ErrorKind;
 use std::path::Path;

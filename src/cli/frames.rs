@@ -1,13 +1,14 @@
 //! `bitray render --frames`: an animation, as numbered files.
 
-use super::arguments::{RenderArguments, positive};
+use super::arguments::RenderArguments;
 use super::folder::Hashes;
 use super::job::Job;
 use super::pictures::Pictures;
+use super::values::positive;
 use super::watch::Watch;
 use super::{folder, manifest, npy, terminal};
-use crate::images::write_whole;
 use anyhow::{Context, Result, bail, ensure};
+use bitray::images::write_whole;
 use bitray::{Animation, Clip, Output, Player, Sequence, images};
 use clap::Args;
 use serde_json::json;

@@ -1,21 +1,19 @@
 //! What `render` and `bench` have in common: a scene on a device, cameras and settings.
 
 use super::arguments::{CameraArguments, JobArguments};
-use super::pictures::Oidn;
+use super::denoiser::Oidn;
 use super::source::Source;
-use super::{npy, terminal};
+use super::{npy, settings, terminal};
 use anyhow::{Result, ensure};
 use bitray::backend::host;
 use bitray::xyz::{self, Xyz};
 use bitray::{
     Background, Camera, Device, Error, Focus, Framing, Lens, Motion, Noise, Options, Outline, Output,
-    Outputs, Pose, Renderer, Scene, SceneHandle, Settings, images,
+    Outputs, Pose, Renderer, Scene, SceneHandle, Settings,
 };
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-
-const FLOW: Outputs = Outputs::BACKWARD.union(Outputs::FORWARD);
 
 /// The field of view of `--eye`, in degrees along the image's longer side.
 const EYE_FOV: f32 = 80.0;
@@ -81,7 +79,7 @@ impl Job {
             (None, Some(_)) => 1,
             (None, None) => wanted.count.unwrap_or(defaults.cameras),
         };
-        let settings = settings(arguments, defaults, count)?;
+        let settings = settings::read(arguments, defaults.size, count)?;
         let open_cameras = read_matching(&wanted.open_cameras, count)?;
         let previous_cameras = read_matching(&wanted.previous_cameras, count)?;
         let oidn = arguments.light.has_oidn().then(Oidn::open).transpose()?;
@@ -158,7 +156,7 @@ impl Job {
         Motion {
             close: self.cameras[range.clone()].into(),
             open: self.open_cameras.as_ref().map(|open| open[range.clone()].into()),
-            previous: self.settings.outputs.intersects(FLOW).then(|| previous[range].into()),
+            previous: self.settings.outputs.intersects(Outputs::FLOW).then(|| previous[range].into()),
         }
     }
 
@@ -177,67 +175,9 @@ fn read_matching(path: &Option<PathBuf>, count: u32) -> Result<Option<Vec<Camera
     Ok(Some(cameras))
 }
 
-fn settings(arguments: &JobArguments, defaults: &Defaults, cameras: u32) -> Result<Settings> {
-    let JobArguments { cameras: wanted, images, sensor, .. } = arguments;
-    let has_previous = wanted.previous_cameras.is_some();
-    let when = |condition: bool, outputs: Outputs| if condition { outputs } else { Outputs::default() };
-    let outputs = match images.outputs[..] {
-        [] => Settings::default().outputs.union(when(has_previous, FLOW)),
-        ref named => named.iter().copied().collect(),
-    };
-    ensure!(!has_previous || outputs.intersects(FLOW), "--previous-cameras needs a flow output in --outputs");
-    ensure!(
-        images.probes.is_some() || !outputs.intersects(Outputs::PROBES),
-        "the probe outputs need --probes N"
-    );
-    let [width, height] = images.size.unwrap_or(defaults.size);
-    let blur = images.blur.unwrap_or(0);
-    let rolling_shutter = sensor.rolling_shutter([width, height], blur)?;
-    ensure!(
-        wanted.open_cameras.is_none() || blur > 0 || rolling_shutter.is_some(),
-        "--open-cameras needs --blur or --rolling-shutter"
-    );
-    ensure!(
-        wanted.fov.is_none() || !sensor.lens.has_own_field(),
-        "--lens {} has no use for --fov",
-        sensor.lens.text
-    );
-    let settings = Settings {
-        width,
-        height,
-        cameras,
-        outputs: outputs.union(when(images.probes.is_some(), Outputs::PROBES)),
-        fidelity: images.fidelity.unwrap_or(Settings::default().fidelity),
-        near: images.near,
-        far: images.far,
-        alpha_masks: !images.no_alpha_masks,
-        anti_aliasing: images.aa.unwrap_or(1),
-        blur,
-        rolling_shutter,
-        probes: images.probes.unwrap_or(0),
-        ..Settings::default()
-    };
-    let settings = images::with_needed_alpha(arguments.light.apply(settings, images)?);
-    ensure!(
-        !(has_previous && settings.temporal),
-        "--preset realtime builds its history from cameras that stand still; leave out --previous-cameras"
-    );
-    let Noise { read, shot, .. } = sensor.noise();
-    ensure!(
-        !arguments.light.has_oidn() || [settings.bloom, read, shot] == [0.0; 3],
-        "--denoise oidn runs after the device's work, so it rules out --bloom, --read-noise and --shot-noise"
-    );
-    settings.validate()?;
-    Ok(settings)
-}
-
 /// Rendering in parts would otherwise fill the disk with arrays that nothing here could hold.
 fn check_memory(settings: &Settings, device: &Device) -> Result<(), Error> {
-    let words = |output: Output| {
-        let is_probe = Outputs::PROBES.contains(output);
-        u128::from(if is_probe { settings.probes } else { settings.width * settings.height })
-            * output.words() as u128
-    };
+    let words = |output: Output| settings.elements(output) as u128 * output.words() as u128;
     let bytes = 4 * u128::from(settings.cameras) * settings.outputs.iter().map(words).sum::<u128>();
     if bytes > host::memory().max(device.info().memory).into() {
         return Err(Error::OutOfMemory { purpose: "a batch of this size", bytes });

@@ -1,6 +1,7 @@
 //! The options that say how light becomes colour.
 
-use super::arguments::{ImageArguments, within};
+use super::arguments::ImageArguments;
+use super::values::{bytes, within};
 use anyhow::{Result, ensure};
 use bitray::{Focus, Integrator, Preset, Settings, ToneMapping};
 use clap::{Args, ValueEnum};
@@ -118,8 +119,4 @@ fn grid_side(samples: u32) -> Result<u32> {
         most * most
     );
     Ok(side)
-}
-
-fn bytes(text: &str) -> Result<u64, &'static str> {
-    parse_size::parse_size(text).map_err(|_| "expected a size such as 512MiB or 2GB")
 }

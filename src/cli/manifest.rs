@@ -3,9 +3,8 @@
 use super::arguments::JobArguments;
 use super::folder::Hashes;
 use super::job::Job;
-use super::sensor::lines_name;
 use anyhow::{Context, Result};
-use bitray::{Element, Noise, Output, PIXEL_VERSION, Preset, RollingShutter, Settings, images};
+use bitray::{Noise, Output, PIXEL_VERSION, Preset, RollingShutter, Settings, images};
 use serde_json::{Map, Value, json};
 use std::io::ErrorKind;
 use std::ops::Range;
@@ -75,7 +74,7 @@ pub fn new(job: &Job, arguments: &JobArguments, arrays: &[Array], files: &Hashes
 pub fn settings(job: &Job, arguments: &JobArguments) -> Value {
     let Settings { width, height, cameras, outputs, fidelity, near, far, alpha_masks, .. } = job.settings;
     let Noise { read, shot, range, range_quadratic, dropout } = arguments.sensor.noise();
-    let shutter = |RollingShutter { lines, steps, readout }| json!({ "lines": lines_name(lines), "steps": steps, "readout": readout });
+    let shutter = |RollingShutter { lines, steps, readout }| json!({ "lines": lines.name(), "steps": steps, "readout": readout });
     json!({
         "width": width,
         "height": height,
@@ -122,13 +121,8 @@ fn denoiser(job: &Job) -> &'static str {
 }
 
 fn entry(&Array { output, ref shape, hash }: &Array) -> Value {
-    let dtype = match output.element() {
-        Element::U8 => "uint8",
-        Element::U32 => "uint32",
-        Element::F32 => "float32",
-    };
     let (file, preview) = (array_file(output), preview_file(output));
-    json!({ "file": file, "preview": preview, "dtype": dtype, "shape": shape, "hash": hex(hash) })
+    json!({ "file": file, "preview": preview, "dtype": output.element().dtype(), "shape": shape, "hash": hex(hash) })
 }
 
 /// The files of the last render into a folder. Only names that a render can make count, whatever the manifest says.

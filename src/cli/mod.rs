@@ -4,6 +4,7 @@ mod arguments;
 mod arms;
 mod bench;
 mod checkpoint;
+mod denoiser;
 mod folder;
 mod frames;
 mod inspect;
@@ -17,8 +18,10 @@ mod pictures;
 mod recorder;
 mod render;
 mod sensor;
+mod settings;
 mod source;
 mod terminal;
+mod values;
 mod verify;
 mod watch;
 

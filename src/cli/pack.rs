@@ -4,9 +4,8 @@ use super::arguments::PackArguments;
 use super::source::Source;
 use super::terminal;
 use anyhow::{Context, Result, bail, ensure};
-use atomic_write_file::AtomicWriteFile;
+use bitray::images::write_whole;
 use bitray::{Flatten, PackedScene};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub fn run(arguments: &PackArguments) -> Result<()> {
@@ -24,9 +23,7 @@ pub fn run(arguments: &PackArguments) -> Result<()> {
 
     progress.set_message("building trees");
     let packed = PackedScene::new(&scene, if arguments.instanced { Flatten::Never } else { Flatten::Auto })?;
-    let written = AtomicWriteFile::open(&out)
-        .and_then(|mut file| file.write_all(packed.bytes()).and_then(|()| file.commit()));
-    written.with_context(|| format!("cannot write {}", out.display()))?;
+    write_whole(&out, packed.bytes()).with_context(|| format!("cannot write {}", out.display()))?;
     drop(progress);
 
     terminal::say(format_args!("Packed {name} into {}: {} bytes.", out.display(), packed.bytes().len()))?;

@@ -10,7 +10,7 @@ pub struct SensorArguments {
     #[arg(long, value_name = "LENS", default_value = "pinhole", help = FORMS)]
     pub lens: LensArgument,
     /// Expose rows or columns one after the other, between shutter open and close
-    #[arg(long, value_name = "LINES", value_parser = lines)]
+    #[arg(long, value_name = "LINES")]
     rolling_shutter: Option<Lines>,
     /// The share of that time that the readout takes; each line is exposed for the rest
     #[arg(long, value_name = "SHARE", requires_all = ["rolling_shutter", "blur"], allow_hyphen_values = true)]
@@ -63,18 +63,4 @@ impl SensorArguments {
             }
         })))
     }
-}
-
-pub fn lines_name(lines: Lines) -> &'static str {
-    match lines {
-        Lines::Rows => "rows",
-        Lines::Columns => "columns",
-    }
-}
-
-fn lines(text: &str) -> Result<Lines, &'static str> {
-    [Lines::Rows, Lines::Columns]
-        .into_iter()
-        .find(|&lines| lines_name(lines) == text)
-        .ok_or("expected rows or columns")
 }

@@ -11,6 +11,7 @@ mod device;
 mod film;
 mod frame;
 mod js;
+mod moments;
 mod renderer;
 mod scene;
 mod settings;

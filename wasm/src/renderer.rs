@@ -2,8 +2,8 @@
 
 use crate::frame;
 use crate::js::{self, Result};
+use crate::moments::Moments;
 use crate::scene::{Asset, Scene};
-use crate::settings::Moments;
 use bitray::ids::MISS;
 use bitray::xyz::Xyz;
 use bitray::{Element, Outputs, Ray, RayHit};

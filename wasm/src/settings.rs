@@ -1,8 +1,7 @@
-//! Objects of options, in which a misspelt name is an error.
+//! A renderer's settings, among which a misspelt name is an error.
 
 use crate::js::{self, Result};
-use bitray::{Input, Integrator, Motion, Output, Outputs, Settings};
-use bytemuck::Pod;
+use bitray::{Integrator, Output, Outputs, Settings};
 use js_sys::{Array, Number};
 use wasm_bindgen::prelude::*;
 
@@ -84,30 +83,4 @@ fn require_room(settings: &Settings) -> Result<()> {
 fn outputs(value: &JsValue) -> Result<Outputs> {
     let names = value.dyn_ref::<Array>().ok_or_else(|| js::expected("outputs", "an array of names"))?;
     names.iter().map(|name| js::named::<Output>(&name, "each output")).collect()
-}
-
-/// The arrays that a [`Motion`] borrows.
-pub struct Moments<T> {
-    close: Vec<T>,
-    open: Option<Vec<T>>,
-    previous: Option<Vec<T>>,
-}
-
-impl<T: Pod> Moments<T> {
-    pub fn read(close: &JsValue, others: &JsValue, name: &str) -> Result<Self> {
-        let mut moments = Self { close: js::records(close, name)?, open: None, previous: None };
-        for (moment, value) in &js::fields(others, "the other moments")? {
-            match moment.as_str() {
-                "open" => moments.open = Some(js::records(value, moment)?),
-                "previous" => moments.previous = Some(js::records(value, moment)?),
-                _ => return Err(js::expected("a moment", format_args!("open or previous, not {moment:?}"))),
-            }
-        }
-        Ok(moments)
-    }
-
-    pub fn motion(&self) -> Motion<'_, T> {
-        let [open, previous] = [&self.open, &self.previous].map(|values| values.as_deref().map(Input::Host));
-        Motion { close: Input::Host(&self.close), open, previous }
-    }
 }

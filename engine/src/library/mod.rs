@@ -3,6 +3,7 @@
 //! Blocks are found by a hash of their content, and are freed with the last handle that needs them.
 
 mod asset;
+mod capture;
 mod environment;
 mod finish;
 mod image;

@@ -1,8 +1,9 @@
 //! From a scene to the bytes of a packed one, and from those to a device's library.
 
+use super::capture::{Capture, Captured};
 use super::store::{Block, Draft, Hasher, Store};
 use super::{Flatten, SceneHandle};
-use crate::backend::{Backend, Content, DeviceInfo, Queue};
+use crate::backend::Content;
 use crate::{Error, host};
 use bitray_core::bvh::{END, FIRST_NODE, LEAF};
 use bitray_core::lanes::{Host, Uint};
@@ -12,50 +13,7 @@ use bitray_core::layout::{
 use bitray_core::packed::{self, Blocks, Entry, Kind, PackError};
 use bitray_scene::Scene;
 use std::collections::{BTreeMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-/// A backend that only keeps what it is given.
-#[derive(Clone, Default)]
-pub struct Capture(Arc<Mutex<Captured>>);
-
-#[derive(Default)]
-pub struct Captured {
-    pub library: Vec<Quad>,
-    /// The length of the block at each address.
-    lengths: BTreeMap<u32, usize>,
-}
-
-impl Capture {
-    /// A new one, and a store that fills it.
-    pub fn open() -> (Self, Arc<Store>) {
-        let capture = Self::default();
-        (capture.clone(), Store::new(Box::new(capture)))
-    }
-
-    pub fn captured(&self) -> MutexGuard<'_, Captured> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Backend for Capture {
-    fn info(&self) -> DeviceInfo {
-        DeviceInfo { backend: "pack", name: String::new(), memory: host::memory(), emulated: false }
-    }
-
-    fn store(&self, address: u32, quads: &[Quad], _: Content) -> Result<(), Error> {
-        let Captured { library, lengths } = &mut *self.captured();
-        // Even an empty block takes a quad, so that no two have the same address.
-        let length = quads.len().max(1);
-        library.resize(library.len().max(address as usize + length), [0; 4]);
-        library[address as usize..][..quads.len()].copy_from_slice(quads);
-        lengths.insert(address, length);
-        Ok(())
-    }
-
-    fn queue(&self) -> Result<Box<dyn Queue>, Error> {
-        Err(Error::Unsupported("packing renders nothing"))
-    }
-}
+use std::sync::Arc;
 
 /// The bytes of a packed scene. Threads decide where blocks are built, but not where they lie here.
 pub fn pack(scene: &Scene, flatten: Flatten, notes: &[u8]) -> Result<Vec<u8>, Error> {

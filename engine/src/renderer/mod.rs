@@ -5,6 +5,7 @@ mod cameras;
 mod cast;
 mod film;
 mod free_space;
+mod journal;
 mod launch;
 mod lend;
 mod memory;
@@ -45,7 +46,7 @@ pub struct Renderer {
     cameras: cameras::Cameras,
     rigs: rigs::Rigs,
     overlays: overlays::Overlays,
-    journal: poses::Journal,
+    journal: journal::Journal,
     sensors: sensors::Sensors,
     variations: variations::Variations,
     film: film::Film,
@@ -74,7 +75,7 @@ impl Renderer {
             cameras: cameras::Cameras::default(),
             rigs: rigs::Rigs::new(scene, &settings),
             overlays: overlays::Overlays::new(&settings),
-            journal: poses::Journal::default(),
+            journal: journal::Journal::default(),
             sensors: Default::default(),
             variations: Default::default(),
             film: Default::default(),
@@ -217,6 +218,11 @@ impl Renderer {
     pub fn cancel_on(&mut self, flag: Arc<AtomicBool>) {
         self.queue.cancel_on(flag.clone());
         self.cancel = flag;
+    }
+
+    /// Fails with `complaint` unless a handle's store is this device's.
+    fn require_own(&self, store: &Arc<Store>, complaint: &'static str) -> Result<(), Error> {
+        if Arc::ptr_eq(store, &self.store) { Ok(()) } else { Err(Error::ForeignHandle(complaint)) }
     }
 
     fn require_frame(&self) -> Result<(), Error> {

@@ -4,7 +4,6 @@ use super::Renderer;
 use crate::{AssetHandle, Error, Settings};
 use bitray_core::lanes::Uint;
 use bitray_core::layout::{Buffer, Field, InputMoment, NONE, Quad, Slot, encode, slot_flags};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// An asset in an overlay. It stops working once that is despawned or replaced.
@@ -164,11 +163,7 @@ impl Renderer {
     }
 
     fn check_asset(&self, asset: &AssetHandle) -> Result<(), Error> {
-        if Arc::ptr_eq(asset.store(), &self.store) {
-            Ok(())
-        } else {
-            Err(Error::ForeignHandle("asset was loaded on another device"))
-        }
+        self.require_own(asset.store(), "asset was loaded on another device")
     }
 
     /// Brings the device's copy of the slots up to date.

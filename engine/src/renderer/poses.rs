@@ -59,34 +59,6 @@ impl From<All> for Target {
     }
 }
 
-/// Words for single placements, saved up so that they all go to the device at once.
-#[derive(Default)]
-pub struct Journal {
-    /// Pairs of a word's index and its value.
-    entries: Vec<[u32; 2]>,
-    /// For each word, one more than the position of its entry, or 0. A word must not be written twice at once.
-    positions: Vec<u32>,
-}
-
-impl Journal {
-    fn write(&mut self, offset: usize, words: &[u32]) {
-        self.positions.resize(self.positions.len().max(offset + words.len()), 0);
-        for (index, &value) in (offset..).zip(words) {
-            if self.positions[index] == 0 {
-                self.entries.push([index as u32, 0]);
-                self.positions[index] = self.entries.len() as u32;
-            }
-            self.entries[self.positions[index] as usize - 1][1] = value;
-        }
-    }
-
-    fn clear(&mut self) {
-        for [index, _] in self.entries.drain(..) {
-            self.positions[index as usize] = 0;
-        }
-    }
-}
-
 /// The number of rows that a placement has in an array of a field.
 fn row_count(occupant: &Occupant, field: Field) -> usize {
     match field {
@@ -282,17 +254,6 @@ impl Renderer {
             ..self.parameters()
         };
         self.run(Kernel::Import(field), moments.len() as u32 * parameters.slots().0, parameters)
-    }
-
-    pub(super) fn flush_journal(&mut self) -> Result<(), Error> {
-        if self.journal.entries.is_empty() {
-            return Ok(());
-        }
-        self.queue.reserve(Buffer::Input, self.journal.entries.len() * 2)?;
-        self.queue.write(Buffer::Input, 0, self.journal.entries.as_flattened())?;
-        self.run(Kernel::Patch, self.journal.entries.len() as u32, self.parameters())?;
-        self.journal.clear();
-        Ok(())
     }
 
     /// Gives a new placement the resting value of each of these fields.

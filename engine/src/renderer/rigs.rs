@@ -8,7 +8,6 @@ use bitray_core::layout::{self, Buffer};
 use bitray_core::math::pow2;
 use bitray_core::{Output, Outputs};
 use std::ops::Range;
-use std::sync::Arc;
 
 #[derive(Clone)]
 struct Rig {
@@ -85,10 +84,7 @@ impl Rigs {
 
     /// Fails if a camera with a table of rays would have flow among these outputs, or else among its own.
     pub fn refuse_flow(&self, camera: u32, outputs: Option<Outputs>) -> Result<(), Error> {
-        if outputs
-            .unwrap_or(self.rigs[camera as usize].outputs)
-            .intersects(Outputs::BACKWARD.union(Outputs::FORWARD))
-        {
+        if outputs.unwrap_or(self.rigs[camera as usize].outputs).intersects(Outputs::FLOW) {
             return Err(Error::Unsupported(
                 "a table of rays has no optical flow; leave it out of that camera's outputs",
             ));
@@ -129,11 +125,7 @@ impl Renderer {
     }
 
     fn check_scene(&self, scene: &SceneHandle) -> Result<(), Error> {
-        if Arc::ptr_eq(scene.store(), &self.store) {
-            Ok(())
-        } else {
-            Err(Error::ForeignHandle("scene was loaded on another device"))
-        }
+        self.require_own(scene.store(), "scene was loaded on another device")
     }
 
     /// Chooses which of the renderer's [outputs](Settings::outputs) a camera produces.

@@ -6,7 +6,6 @@ use bitray_core::Integrator;
 use bitray_core::lanes::Host;
 use bitray_core::layout::{Buffer, Quad, encode};
 use bitray_core::sensor;
-use std::sync::Arc;
 
 struct Sensor {
     lens: Lens,
@@ -82,9 +81,7 @@ impl Renderer {
         lens.validate()?;
         check_table(lens, &self.settings)?;
         if let Lens::Table(rays) = lens {
-            if !Arc::ptr_eq(rays.store(), &self.store) {
-                return Err(Error::ForeignHandle("ray table was loaded on another device"));
-            }
+            self.require_own(rays.store(), "ray table was loaded on another device")?;
             self.rigs.refuse_flow(camera, None)?;
             if self.settings.temporal {
                 return Err(Error::Unsupported(

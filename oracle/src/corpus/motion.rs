@@ -8,7 +8,6 @@ use bitray_engine::{All, Error, Flatten, Motion, Placement, Renderer, Settings};
 use bitray_scene::{Asset, Material, Scene};
 use std::f32::consts::PI;
 
-const FLOW: Outputs = Outputs::BACKWARD.union(Outputs::FORWARD);
 const UP: [f32; 3] = [0.0, 0.0, 1.0];
 
 /// Two cranes over a floor, each in its own overlay.
@@ -120,8 +119,11 @@ pub fn overlay_blur(recorder: &mut Recorder) -> Result<(), Error> {
 
 /// No previous frame, the last one, a given one that has the scene behind it, a reset, and clipping.
 pub fn camera_flow(recorder: &mut Recorder) -> Result<(), Error> {
-    let mut renderer =
-        recorder.open(&still_life(), Settings { outputs: FLOW, ..settings(Fidelity::Low) }, &views())?;
+    let mut renderer = recorder.open(
+        &still_life(),
+        Settings { outputs: Outputs::FLOW, ..settings(Fidelity::Low) },
+        &views(),
+    )?;
     recorder.render(&mut renderer)?;
     let moved = [look([-4.0, 1.0, 1.6], [0.0, -0.3, 0.5]), look([2.0, -3.4, 2.5], [0.0, 0.2, 0.3])];
     renderer.set_cameras(&moved)?;
@@ -138,7 +140,7 @@ pub fn camera_flow(recorder: &mut Recorder) -> Result<(), Error> {
 /// Moving bases and joints, a reset, given previous poses, and a newcomer.
 pub fn overlay_flow(recorder: &mut Recorder) -> Result<(), Error> {
     let (mut renderer, [first, second]) =
-        cranes(recorder, Settings { outputs: FLOW, ..settings(Fidelity::Low) })?;
+        cranes(recorder, Settings { outputs: Outputs::FLOW, ..settings(Fidelity::Low) })?;
     for step in 0..3u8 {
         renderer.set_base(All, &bases(f32::from(step) * 0.2))?;
         renderer.set_joints(All, &coordinates(f32::from(step) * 0.1))?;

@@ -94,7 +94,6 @@ macro_rules! choices {
 
 choices! {
     Flatten { "auto" => Auto "always" => Always "never" => Never }
-    Lines { "rows" => Rows "columns" => Columns }
     RobotGeometry { "visual" => Visual "collision" => Collision }
     Wrap { "repeat" => Repeat "clamp" => Clamp "mirror" => Mirror }
 }
@@ -143,7 +142,7 @@ variants! {
 }
 
 lists!(Instance, Light, Viewpoint, Part, Material, RobotJoint, Coupling, String, Vec<[f32; 2]>);
-names!(Backend, Fidelity, InstructionSet, Integrator, Output, Preset, ToneMapping);
+names!(Backend, Fidelity, InstructionSet, Integrator, Lines, Output, Preset, ToneMapping);
 
 arrays! {
     [f32; 2]: "float32" [-1, 2],

@@ -2,7 +2,7 @@
 
 use super::clusters::Member;
 use crate::Error;
-use crate::library::packing::Capture;
+use crate::library::capture::Capture;
 use crate::library::visuals;
 use bitray_core::camera::World;
 use bitray_core::hit::Hit;

@@ -1,7 +1,7 @@
 //! Saving a progressive render, and taking it up again on any backend. `docs/light-transport.md` gives the format.
 
 use super::Renderer;
-use crate::plan::FilmLayout;
+use crate::film_layout::FilmLayout;
 use crate::{Error, Plan, Settings};
 use bitray_core::PIXEL_VERSION;
 use bitray_core::layout::Buffer;

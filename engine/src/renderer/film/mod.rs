@@ -7,7 +7,7 @@ mod stages;
 mod tiles;
 
 use super::Renderer;
-use crate::plan::FilmLayout;
+use crate::film_layout::FilmLayout;
 use crate::{Error, Plan, Settings};
 use bitray_core::kernel::Features;
 use bitray_core::script::Script;

@@ -1,7 +1,7 @@
 //! The launches from an empty film to the outputs.
 
 use super::Renderer;
-use crate::plan::FilmLayout;
+use crate::film_layout::FilmLayout;
 use crate::{Error, Plan, Settings};
 use bitray_core::film::Job;
 use bitray_core::kernel::{Features, Image, Kernel, Parameters};

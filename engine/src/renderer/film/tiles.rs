@@ -2,7 +2,7 @@
 
 use super::pace::Stopwatch;
 use super::{Progress, Renderer};
-use crate::plan::FilmLayout;
+use crate::film_layout::FilmLayout;
 use crate::{Error, Plan};
 use bitray_core::film::{Job, jitter};
 use bitray_core::kernel::{Features, Kernel, Parameters};

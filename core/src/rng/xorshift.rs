@@ -1,6 +1,5 @@
-//! Random numbers: the portable xorshift32 of RLtools, and the hashed streams that rendering uses.
+//! The portable generator of RLtools.
 
-use crate::lanes::{Float, Lanes, State, Uint, lanes};
 use crate::math::pow2;
 use core::f64::consts::TAU;
 use core::num::NonZeroU32;
@@ -70,7 +69,7 @@ impl Xorshift32 {
 
 /// `N` generators, where stream `i` starts from `seed + i`.
 ///
-/// Arrays of neighbouring seeds therefore share all but one stream; [`HashedStream`] has no such overlap.
+/// Arrays of neighbouring seeds therefore share all but one stream; [`HashedStream`](super::HashedStream) has no such overlap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ArrayEngine<const N: usize>(pub [Xorshift32; N]);
 
@@ -89,84 +88,4 @@ impl<const N: usize> ArrayEngine<N> {
     pub fn from_states(states: [NonZeroU32; N]) -> Self {
         Self(states.map(Xorshift32::from_state))
     }
-}
-
-/// A normal distribution as policy gradients use it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Normal {
-    /// The mean.
-    pub mean: f32,
-    /// The natural logarithm of the standard deviation.
-    pub log_std: f32,
-}
-
-impl Normal {
-    /// The natural logarithm of the density at `sample`.
-    pub fn log_prob(self, sample: f32) -> f32 {
-        const LOG_SQRT_TAU: f32 = 0.918_938_5;
-        -LOG_SQRT_TAU - self.log_std - 0.5 * self.score(sample) * self.score(sample)
-    }
-
-    /// The derivative of [`log_prob`](Self::log_prob) by the mean.
-    pub fn d_log_prob_d_mean(self, sample: f32) -> f32 {
-        self.score(sample) / libm::expf(self.log_std)
-    }
-
-    /// The derivative of [`log_prob`](Self::log_prob) by `log_std`.
-    pub fn d_log_prob_d_log_std(self, sample: f32) -> f32 {
-        self.score(sample) * self.score(sample) - 1.0
-    }
-
-    /// The derivative of [`log_prob`](Self::log_prob) by the sample.
-    pub fn d_log_prob_d_sample(self, sample: f32) -> f32 {
-        -self.d_log_prob_d_mean(sample)
-    }
-
-    fn score(self, sample: f32) -> f32 {
-        (sample - self.mean) / libm::expf(self.log_std)
-    }
-}
-
-/// Random numbers that are a pure function of their keys, and so of no thread, tile or order.
-#[derive(Clone, Copy, State)]
-pub struct HashedStream<L: Lanes> {
-    state: Uint<L>,
-}
-
-#[lanes]
-impl<L: Lanes> HashedStream<L> {
-    /// The stream of a seed.
-    pub fn new(seed: Uint<L>) -> Self {
-        Self { state: mix(seed + 0x9E37_79B9) }
-    }
-
-    /// An unrelated stream for each value of `key`, such as a frame, a pixel or a sample.
-    pub fn branch(self, key: Uint<L>) -> Self {
-        Self::new(self.state ^ key)
-    }
-
-    /// 32 random bits.
-    pub fn bits(self) -> Uint<L> {
-        self.state
-    }
-
-    /// The stream's number in `[0, 1)` for a dimension.
-    pub fn uniform(self, dimension: impl Into<Uint<L>>) -> Float<L> {
-        (self.branch(dimension.into()).state >> 8).to_float() * pow2(-24)
-    }
-
-    /// Two independent standard normal numbers, from a dimension and the next, by the Box-Muller transform.
-    pub fn normals(self, dimension: u32) -> [Float<L>; 2] {
-        let radius = ((1.0 - self.uniform(dimension)).log2() * (-2.0 * core::f32::consts::LN_2)).sqrt();
-        let (sin, cos) = (self.uniform(dimension + 1) * core::f32::consts::TAU).sin_cos();
-        [radius * cos, radius * sin]
-    }
-}
-
-/// The finaliser of MurmurHash3: a bijection in which each input bit flips half of the output bits.
-#[lanes]
-fn mix<L: Lanes>(mut x: Uint<L>) -> Uint<L> {
-    x = (x ^ (x >> 16)) * 0x85EB_CA6B;
-    x = (x ^ (x >> 13)) * 0xC2B2_AE35;
-    x ^ (x >> 16)
 }

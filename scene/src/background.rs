@@ -1,4 +1,4 @@
-//! Lights and backgrounds.
+//! What lies beyond everything.
 
 use std::sync::Arc;
 

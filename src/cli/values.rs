@@ -1,0 +1,46 @@
+//! Parsers of options' values.
+
+use bitray::xyz::Xyz;
+use bitray::{MAX_COORDINATE, Settings};
+use clap::builder::RangedI64ValueParser;
+use std::time::Duration;
+
+pub fn within(least: u32, most: u32) -> RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(i64::from(least)..=i64::from(most))
+}
+
+pub fn size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=Settings::MAX_SIDE).contains(side));
+    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or(format!("expected a size such as 64x48, with sides from 1 to {}", Settings::MAX_SIDE))
+}
+
+pub fn point(text: &str) -> Result<Xyz, &'static str> {
+    let coordinate =
+        |text: &str| text.trim().parse().ok().filter(|value: &f32| value.abs() <= MAX_COORDINATE);
+    let coordinates: Option<Vec<_>> = text.split(',').map(coordinate).collect();
+    coordinates.and_then(|all| all.try_into().ok()).ok_or("expected a point such as 1,-2,0.5 within 2^24 m")
+}
+
+pub fn fov(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&degrees| degrees > 0.0 && degrees < 180.0)
+        .ok_or("expected an angle between 0 and 180")
+}
+
+pub fn positive(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&value: &f32| value > 0.0 && value.is_finite())
+        .ok_or("expected a number above 0")
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("expected a time of 0 or more")
+}
+
+pub fn bytes(text: &str) -> Result<u64, &'static str> {
+    parse_size::parse_size(text).map_err(|_| "expected a size such as 512MiB or 2GB")
+}
