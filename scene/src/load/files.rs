@@ -49,6 +49,9 @@ impl<'a> Files<'a> {
         if !metadata.is_file() {
             return Err("is not a regular file".into());
         }
+        if length == 0 {
+            return Err("is empty; export or copy it again".into());
+        }
         if length > MAX_FILE_BYTES {
             return Err(format!("has {length} bytes; the limit is 4 GiB"));
         }
@@ -56,7 +59,7 @@ impl<'a> Files<'a> {
             self.budget.earn(length);
         }
         let mut bytes = Vec::with_capacity(self.budget.spend(length, 1)?);
-        // Kernel files claim to be empty, and some never end.
+        // Kernel files misstate their lengths, and some never end.
         File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).map_err(unreadable)?;
         if bytes.starts_with(LFS_POINTER) {
             return Err("is only a Git LFS pointer; run `git lfs pull`".into());

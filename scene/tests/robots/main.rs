@@ -6,6 +6,7 @@ mod broken;
 #[allow(dead_code, reason = "the glTF tests use the rest")]
 mod builder;
 mod collada;
+mod everyday;
 mod images;
 mod obj;
 mod ply;

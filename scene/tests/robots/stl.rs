@@ -44,5 +44,5 @@ fn faults_are_named() {
     folder.assert_refused("a.stl", binary("", u32::MAX), "counts 4294967295 triangles, but it holds 1");
     folder.assert_refused("a.stl", binary("solid", 0), "counts 0 triangles, but it holds 1");
     folder.assert_refused("a.stl", &TEXT[..TEXT.find("endsolid").unwrap()], "endsolid");
-    folder.assert_refused("a.stl", "", "too short");
+    folder.assert_refused("a.stl", "sol", "too short");
 }

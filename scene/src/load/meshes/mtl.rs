@@ -29,8 +29,7 @@ impl Library {
     pub(super) fn read(statements: &[&str], files: &Files) -> Loaded<Self> {
         let mut library = Self::default();
         let mut seen = HashSet::new();
-        // A statement may list several files, and a name may hold spaces.
-        let names = statements.iter().flat_map(|names| names.split_inclusive(".mtl ")).map(str::trim);
+        let names = statements.iter().flat_map(|names| file_names(names));
         for name in names.filter(|&name| seen.insert(name)) {
             let added = surface::locate(name, files).and_then(|path| library.add(path, files));
             added.about(format_args!("material library {name:.200}"))?;
@@ -40,9 +39,6 @@ impl Library {
 
     fn add(&mut self, path: PathBuf, files: &Files) -> Loaded<()> {
         let (bytes, file) = (files.read(&path)?, Rc::<Path>::from(path));
-        if bytes.is_empty() {
-            return Err("is empty; export it again".into());
-        }
         let mut current = None;
         for (keyword, rest) in text::lines(&text::decode(&bytes)).map(text::first_word) {
             files.budget.spend(1, size_of::<(String, Definition)>())?;
@@ -114,6 +110,17 @@ impl Definition {
     fn scalar(&self, key: &str) -> Loaded<Option<f32>> {
         Ok(self.color(key)?.map(|[first, ..]| first))
     }
+}
+
+/// A statement may list several files, and a name may hold spaces.
+fn file_names(mut list: &str) -> Vec<&str> {
+    let (mut names, lower) = (Vec::new(), list.to_ascii_lowercase());
+    for piece in lower.split_inclusive(".mtl ") {
+        let (name, rest) = list.split_at(piece.len());
+        names.push(name.trim());
+        list = rest;
+    }
+    names
 }
 
 /// Reads options such as `-s 2 2`, and then a file's name.
