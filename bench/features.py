@@ -2,14 +2,18 @@
 
 import argparse
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
+import layers
 import programs
 from programs import Report, figure, print_table, progress, report, run
+
+COMPILERS = 12
 
 # Options of `bitray bench`. EARLIER stands for a file of the same cameras, a few centimetres back.
 EARLIER = "EARLIER"
@@ -41,6 +45,10 @@ BENCH = {
     "256 probes": "--outputs probe_distance --probes 256",
     "depth, a 16-part overlay each": "--outputs depth --overlays 16",
     "medium, a 16-part overlay each": "--outputs rgb --overlays 16",
+    "whitted": "--outputs rgb --integrator whitted",
+    "path, 4 samples": "--outputs rgb --integrator path --spp 4",
+    "path, 4 samples, denoised, with bloom": "--outputs rgb --integrator path --spp 4 --denoise --bloom 0.1",
+    "path, realtime preset": "--outputs rgb --preset realtime",
 }
 
 # Features of time_api.rs.
@@ -56,35 +64,43 @@ API = {
 @dataclass(frozen=True)
 class Batch:
     built: Path
-    arguments: list[object]
-    """The scene, the backend and the number of cameras."""
+    backend: str
+    layer: str
+    scene: list[Path]
+    """Empty for the built-in house."""
+    count: int
     folder: Path
 
-    def write_earlier_cameras(self) -> None:
-        run(self.built / "bitray", "render", *self.arguments, "--size", "1x1", "--out", self.folder)
+    def arguments(self) -> list[object]:
+        return [*self.scene, "--backend", self.backend, "--count", self.count]
+
+    def write_cameras(self) -> None:
+        run(self.built / "bitray", "render", *self.arguments(), "--size", "1x1", "--out", self.folder)
         cameras = np.load(self.folder / "used_cameras.npy")
         cameras[:, :3] += 0.03 * cameras[:, 6:9]
         np.save(self.folder / "earlier.npy", cameras)
 
     def time(self, feature: str, seconds: float) -> Report:
         if feature in API:
-            return report(
-                self.built / "examples/time_api", API[feature], *self.arguments, "--seconds", seconds
-            )
-        options = [
-            self.folder / "earlier.npy" if word == EARLIER else word for word in BENCH[feature].split()
-        ]
-        return report(
-            self.built / "bitray", "bench", *self.arguments, *options, "--json", "--seconds", seconds
-        )
+            command = [self.built / "examples/time_api", API[feature], *self.arguments()]
+        else:
+            command = [*layers.bench(self.layer, self.built, self.backend), *self.scene]
+            command += ["--cameras", self.folder / "used_cameras.npy"]
+            command += [self.folder / "earlier.npy" if it == EARLIER else it for it in BENCH[feature].split()]
+        return report(*command, "--seconds", seconds)
+
+    def compile(self, features: list[str]) -> None:
+        """Fills the driver's cache of kernels, on several cores."""
+        progress("compiling kernels")
+        with ThreadPoolExecutor(COMPILERS) as pool:
+            list(pool.map(lambda feature: self.time(feature, 0), features))
 
 
 def measure(batch: Batch, features: list[str], seconds: float, rounds: int) -> list[list[str]]:
     """For each feature, the median milliseconds, rate, and time over that of depth in the same round."""
-    batch.write_earlier_cameras()
     taken = []
     for index in range(rounds):
-        progress(f"{' '.join(map(str, batch.arguments))}: round {index + 1}")
+        progress(f"{batch.count} cameras: round {index + 1}")
         taken.append({feature: batch.time(feature, seconds) for feature in features})
     return [
         [
@@ -103,20 +119,29 @@ def main() -> None:
     parser.add_argument(
         "--batches", type=int, nargs=2, metavar="N", help="default: 16 and 4096, or 256 on a CPU"
     )
+    parser.add_argument("--only", nargs="+", default=[""], metavar="TEXT", help="parts of rows' names")
+    layers.add_argument(parser)
     programs.add_arguments(parser)
+    parser.set_defaults(seconds=0.1, rounds=1)
     arguments = parser.parse_args()
     built = programs.build(arguments.built)
-    counts = arguments.batches or [16, 4096 if arguments.backend in ("cuda", "vulkan") else 256]
+    is_gpu = arguments.backend in ("cuda", "vulkan")
+    counts = arguments.batches or [16, 4096 if is_gpu else 256]
     scene = [arguments.scene] if arguments.scene else []
 
-    features = [*BENCH, *API]
+    features = [name for name, options in BENCH.items() if layers.knows(arguments.through, options.split())]
+    features += API if arguments.through == "cli" else []
+    features = [name for name in features if name == "depth" or any(text in name for text in arguments.only)]
     if arguments.backend == "vulkan":
         features = [feature for feature in features if API.get(feature) != "device-poses"]
         print("Vulkan takes no poses from device memory, so that row is left out.\n")
     header, rows = ["feature"], [[feature] for feature in features]
     for count in counts:
         with tempfile.TemporaryDirectory() as folder:
-            batch = Batch(built, [*scene, "--backend", arguments.backend, "--count", count], Path(folder))
+            batch = Batch(built, arguments.backend, arguments.through, scene, count, Path(folder))
+            batch.write_cameras()
+            if is_gpu and count == counts[0]:
+                batch.compile(features)
             header += [f"{count} cameras: ms", "Mrays/s", "x depth"]
             for row, cells in zip(
                 rows, measure(batch, features, arguments.seconds, arguments.rounds), strict=True

@@ -25,15 +25,15 @@ PLACES = {
 }
 
 
-def scattered_cameras(eye: tuple[float, ...], spread: float) -> npt.NDArray[np.float32]:
+def scattered_cameras(eye: tuple[float, ...], spread: float, count: int = CAMERAS) -> npt.NDArray[np.float32]:
     """Square cameras in a cube around `eye`, with uniformly random orientations."""
     rng = np.random.default_rng(0)
-    forward, hint = rng.normal(size=(2, CAMERAS, 3))
+    forward, hint = rng.normal(size=(2, count, 3))
     right = np.cross(forward, hint)
     forward, right = (axis / np.linalg.norm(axis, axis=1, keepdims=True) for axis in (forward, right))
     side = 2 * math.tan(FIELD_OF_VIEW / 2)
     across, down = side * right, side * np.cross(forward, right)
-    positions = np.asarray(eye) + spread * rng.uniform(-1, 1, size=(CAMERAS, 3))
+    positions = np.asarray(eye) + spread * rng.uniform(-1, 1, size=(count, 3))
     return np.concatenate([positions, forward - (across + down) / 2, across, down], axis=1, dtype=np.float32)
 
 
