@@ -2,15 +2,14 @@
 //!
 //! Each subtree works on its own part of that memory, and bins only take minima, maxima and counts. So
 //! the tree is the same however the work is shared among threads.
+//!
+//! The path tracer picks lights by such a tree, of items that are not [sized](Item::sized). Its shape decides pixels.
 
-use super::{Bounds, END, FIRST_NODE, LEAF, MAX_DEPTH, Node, Tree};
-use crate::lanes::{Host, Uint, Vec3};
-use crate::layout::{Quad, encode};
-use crate::records::put;
+use super::{Bounds, MAX_DEPTH, Opened, Shape};
+use crate::lanes::{Host, Vec3};
 use crate::xyz::Xyz;
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
-use core::ops::Range;
 
 const BINS: usize = 32;
 
@@ -23,7 +22,9 @@ const CLUSTER: u32 = 16;
 /// With fewer items than this, sharing the work costs more than it saves.
 const FORK_ITEMS: usize = 4096;
 
-/// An axis-aligned box. The fourth components are padding that lets the compiler use vectors.
+/// An axis-aligned box.
+///
+/// The fourth components fill a vector. A [sized](Item::sized) item keeps its size there.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Extent {
@@ -46,8 +47,8 @@ impl Extent {
         Self::new(low.into(), high.into())
     }
 
-    #[inline]
-    pub(crate) fn union(self, other: Self) -> Self {
+    /// The box around both.
+#[inline] pub fn union(self, other: Self) -> Self {
         Self {
             low: from_fn(|k| if self.low[k] < other.low[k] { self.low[k] } else { other.low[k] }),
             high: from_fn(|k| if self.high[k] > other.high[k] { self.high[k] } else { other.high[k] }),
@@ -59,8 +60,8 @@ impl Extent {
         from_fn(|k| self.high[k] - self.low[k])
     }
 
-    #[inline]
-    fn half_area(self) -> f32 {
+    /// Half its surface, which the chance that a ray meets it is in proportion to.
+#[inline] pub fn half_area(self) -> f32 {
         let [x, y, z, _] = self.size();
         x * y + y * z + z * x
     }
@@ -96,6 +97,14 @@ impl Item {
     pub fn new(id: u32, corners: (Vec3<Host>, Vec3<Host>)) -> Self {
         Self { extent: Extent::between(corners), id }
     }
+
+    /// The same item, which a build may also part from others by its size.
+    #[inline]
+    pub fn sized(mut self) -> Self {
+        let [x, y, z, _] = self.extent.size();
+        self.extent.high[3] = x.max(y).max(z);
+        self
+    }
 }
 
 /// A run of items, and how it divides.
@@ -126,16 +135,13 @@ impl Fork for Serial {
     }
 }
 
-/// A built tree, ready to be written out.
+/// A built tree.
 pub struct Built<'a> {
     /// The items, in the order of the leaves.
     pub items: &'a [Item],
-    /// A box around them all.
-    pub extent: Extent,
-    /// The number of inner nodes.
-    pub node_count: usize,
+    root: Subtree,
+    node_count: usize,
     splits: &'a [Split],
-    first_count: u32,
 }
 
 /// Reorders `items` into a tree with at most `leaf_items` in a leaf.
@@ -147,61 +153,41 @@ pub fn build<'a, F: Fork>(items: &'a mut [Item], splits: &'a mut [Split], leaf_i
     let splits = &mut splits[..items.len()];
     let run = items.iter().fold(Run::EMPTY, Run::with);
     let (root, node_count) = divide::<F>(items, splits, run, leaf_items, MAX_DEPTH as u32);
-    Built { items, extent: root.extent, node_count, splits, first_count: root.first_count }
+    Built { items, root, node_count, splits }
 }
 
-impl Built<'_> {
-    /// The quads from its [`Tree`] to the end of its nodes.
-    pub fn nodes_end(&self) -> usize {
-        FIRST_NODE as usize + self.node_count * Node::<Host>::QUADS as usize
+/// A subtree of a [`Built`] tree.
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    subtree: Subtree,
+    start: usize,
+    end: usize,
+}
+
+impl Shape for Built<'_> {
+    type Branch = Branch;
+
+    fn node_count(&self) -> usize {
+        self.node_count
     }
 
-    /// Writes its [`Tree`] at the start of `quads`, and then the nodes as [`write`](Self::write) does.
-    pub fn write_tree(
-        &self,
-        address: u32,
-        quads: &mut [Quad],
-        mut leaf: impl FnMut(Range<usize>) -> u32,
-    ) -> Tree<Host> {
-        let root = self.write(&mut quads[FIRST_NODE as usize..], address + FIRST_NODE, &mut leaf);
-        let bounds = if self.items.is_empty() { Bounds::empty() } else { self.extent.bounds() };
-        let tree = Tree { bounds, root: Uint(root) };
-        put(quads, tree);
-        tree
+    fn root(&self) -> Option<Branch> {
+        (!self.items.is_empty()).then_some(Branch { subtree: self.root, start: 0, end: self.items.len() })
     }
 
-    /// Writes the nodes, depth first, into `quads`, whose address is `address`, and returns the root's link.
-    ///
-    /// `leaf` gets each leaf's run of [`items`](Self::items), in order, and returns its address or id.
-    pub fn write(&self, quads: &mut [Quad], address: u32, leaf: &mut impl FnMut(Range<usize>) -> u32) -> u32 {
-        if self.items.is_empty() {
-            return END;
-        }
-        self.write_subtree(0..self.items.len(), self.first_count, (quads, address), &mut 0, leaf)
+    #[inline]
+    fn extent(&self, branch: Branch) -> Extent {
+        branch.subtree.extent
     }
 
-    fn write_subtree(
-        &self,
-        run: Range<usize>,
-        first_count: u32,
-        (quads, address): (&mut [Quad], u32),
-        written: &mut usize,
-        leaf: &mut impl FnMut(Range<usize>) -> u32,
-    ) -> u32 {
-        if first_count == 0 {
-            return LEAF | leaf(run);
+    #[inline]
+    fn open(&self, Branch { subtree, start, end }: Branch) -> Opened<Branch> {
+        let middle = start + subtree.first_count as usize;
+        if middle == start {
+            return Opened::Leaf(start..end);
         }
-        let (at, middle) = (*written, run.start + first_count as usize);
-        *written += Node::<Host>::QUADS as usize;
-        let children = self.splits[middle - 1];
-        let links = [(run.start..middle, children[0]), (middle..run.end, children[1])].map(|(run, child)| {
-            Uint(self.write_subtree(run, child.first_count, (quads, address), written, leaf))
-        });
-        let node = Node { bounds: children.map(|child| child.extent.bounds()), links };
-        for (quad, value) in quads[at..].iter_mut().zip(encode(node)) {
-            *quad = value;
-        }
-        address + at as u32
+        let [first, second] = self.splits[middle - 1];
+        Opened::Node([Branch { subtree: first, start, end: middle }, Branch { subtree: second, start: middle, end }])
     }
 }
 
@@ -266,7 +252,7 @@ fn partition(items: &mut [Item], test: impl Fn(&Item) -> bool) -> usize {
     passed
 }
 
-/// Equal bins along each axis.
+/// Equal bins along each axis, and by size.
 #[derive(Clone, Copy)]
 struct Grid {
     low: [f32; 4],
@@ -320,21 +306,21 @@ impl Bin {
 /// The plane between bins with the least cost, unless all the middles coincide.
 fn cheapest_plane<F: Fork>(items: &[Item], middles: Extent) -> Option<Plane> {
     match items.len() {
-        ..=4 => cheapest_among::<F, 4>(items, middles),
-        5..=16 => cheapest_among::<F, 8>(items, middles),
-        17..=64 => cheapest_among::<F, 16>(items, middles),
-        _ => cheapest_among::<F, BINS>(items, middles),
+        ..=4 => cheapest_among::<F, 4, 3>(items, middles),
+        5..=16 => cheapest_among::<F, 8, 3>(items, middles),
+        17..=64 => cheapest_among::<F, 16, 3>(items, middles),
+        _ => cheapest_among::<F, BINS, 4>(items, middles),
     }
 }
 
 #[inline(never)]
-fn cheapest_among<F: Fork, const N: usize>(items: &[Item], middles: Extent) -> Option<Plane> {
+fn cheapest_among<F: Fork, const N: usize, const AXES: usize>(items: &[Item], middles: Extent) -> Option<Plane> {
     let scale = middles.size().map(|size| if size > 1e-30 { (N - 1) as f32 / size } else { 0.0 });
     let grid = Grid { low: middles.low, scale };
     let unit = if items.len() > CLUSTER as usize { CLUSTER } else { 1 };
     let mut best: Option<Plane> = None;
     for (axis, bins) in
-        fill_bins::<F, N>(items, &grid).iter().enumerate().filter(|&(axis, _)| scale[axis] > 0.0)
+        fill_bins::<F, N, AXES>(items, &grid).iter().enumerate().filter(|&(axis, _)| scale[axis] > 0.0)
     {
         // The least and the greatest middle fill the outer bins, so no side is ever empty.
         let (mut costs_above, mut above, mut below) = ([0.0; N], Bin::EMPTY, Bin::EMPTY);
@@ -354,13 +340,13 @@ fn cheapest_among<F: Fork, const N: usize>(items: &[Item], middles: Extent) -> O
 }
 
 #[inline]
-fn fill_bins<F: Fork, const N: usize>(items: &[Item], grid: &Grid) -> [[Bin; N]; 3] {
+fn fill_bins<F: Fork, const N: usize, const AXES: usize>(items: &[Item], grid: &Grid) -> [[Bin; N]; AXES] {
     if N == BINS && items.len() > 16 * FORK_ITEMS {
         let (first, second) = items.split_at(items.len() / 2);
-        let (first, second) = F::join(|| fill_bins::<F, N>(first, grid), || fill_bins::<F, N>(second, grid));
+        let (first, second) = F::join(|| fill_bins::<F, N, AXES>(first, grid), || fill_bins::<F, N, AXES>(second, grid));
         return from_fn(|axis| from_fn(|k| first[axis][k].merge(second[axis][k])));
     }
-    let mut bins = [[Bin::EMPTY; N]; 3];
+    let mut bins = [[Bin::EMPTY; N]; AXES];
     for item in items {
         for (bins, k) in bins.iter_mut().zip(grid.bins(item)) {
             bins[k % N] = bins[k % N].merge(Bin { extent: item.extent, count: 1 });

@@ -4,9 +4,11 @@
 //! [`END`]. In a tree of instances, a leaf's link holds an instance id in place of an address.
 
 pub mod build;
+mod shape;
 mod slabs;
 mod walk;
 
+pub use shape::{Opened, Shape};
 pub use slabs::{Slabs, TiltedSlabs};
 pub use walk::{Leaves, Search, Walker, search};
 

@@ -1,6 +1,7 @@
 //! A builder's free memory: records go at its start, and what a tree's build needs at its end.
 
 use super::{Error, Lighting};
+use crate::bvh::Shape;
 use crate::bvh::build::{Built, Item, Serial, Split, build};
 use crate::bvh::{Bounds, LEAF_TRIANGLES, Leaf, leaf_flags};
 use crate::lanes::{Host, State, Uint, Vec3};

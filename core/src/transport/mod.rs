@@ -1,7 +1,7 @@
 //! The integrators: a path tracer and a Whitted tracer, over the same materials.
 //!
 //! Each writes one [`Texel`](crate::film::Texel) for each sample of a tile, which depends on no other sample. The
-//! [`film`](crate::film) then takes those in order. So any division into tiles gives the same bits.
+//! [`film`] then takes those in order. So any division into tiles gives the same bits.
 
 pub mod bsdf;
 mod eye;

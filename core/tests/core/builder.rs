@@ -2,7 +2,7 @@
 
 use crate::support::point;
 use bitray_core::bvh::build::{Extent, Fork, Item, Serial, build};
-use bitray_core::bvh::{Bounds, END, LEAF, MAX_DEPTH, Node};
+use bitray_core::bvh::{Shape,Bounds, END, LEAF, MAX_DEPTH, Node};
 use bitray_core::lanes::Host;
 use bitray_core::layout::{Quad, decode};
 use bitray_core::math::pow2;
@@ -48,7 +48,7 @@ impl Tree {
         let mut splits = vec![Zeroable::zeroed(); boxes.len()];
         let built = build::<F>(&mut items, &mut splits, LEAF_ITEMS);
         let (mut nodes, mut leaves) =
-            (vec![[0; 4]; built.node_count * Node::<Host>::QUADS as usize], Vec::new());
+            (vec![[0; 4]; built.node_count() * Node::<Host>::QUADS as usize], Vec::new());
         let root = built.write(&mut nodes, ADDRESS, &mut |run| {
             leaves.push(built.items[run].iter().map(|item| item.id).collect());
             leaves.len() as u32 - 1

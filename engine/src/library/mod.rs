@@ -4,6 +4,7 @@
 
 mod asset;
 mod capture;
+mod crown;
 mod environment;
 mod finish;
 mod image;

@@ -1,12 +1,13 @@
 //! Builds and packs trees, on all threads.
 
+use super::crown::Crown;
 use super::mesh;
 use super::store::{Block, Draft, Hasher, Key, Store};
 use super::visuals::Visual;
 use crate::backend::Content;
 use crate::{Error, host};
 use bitray_core::bvh::build::{Fork, Item, build};
-use bitray_core::bvh::{Bounds, LEAF_TRIANGLES, Leaf, leaf_flags};
+use bitray_core::bvh::{Bounds, LEAF_TRIANGLES, Leaf, Shape, leaf_flags};
 use bitray_core::lanes::{Affine, Host, Uint};
 use bitray_core::layout::NONE;
 use bitray_core::records::{put, tidy_pose};
@@ -86,27 +87,27 @@ pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Res
     };
     let mut items = host::zeroed::<Item>(count, "the scene")?;
     items.par_iter_mut().enumerate().with_min_len(4096).for_each(|(id, item)| {
-        *item = Item::new(id as u32, leaf(id as u32).corners.extent());
+        *item = Item::new(id as u32, leaf(id as u32).corners.extent()).sized();
     });
     let mut splits = host::zeroed(count, "the scene")?;
     let built = build::<Rayon>(&mut items, &mut splits, LEAF_TRIANGLES);
 
-    let first_leaf = built.nodes_end();
+    let (crown, first_leaf) = (Crown::new(&built), built.nodes_end());
     let draft =
         Draft { content: Content::TriangleTree, ..Draft::records(key, first_leaf + count * LEAF_QUADS) };
     store.insert(draft, |address, quads| {
         let (nodes, leaves) = quads.split_at_mut(first_leaf);
-        let mut is_last = vec![false; count];
-        let tree = built.write_tree(address, nodes, |run| {
-            is_last[run.end - 1] = true;
-            address + (first_leaf + run.start * LEAF_QUADS) as u32
+        // Each triangle in the order of the leaves, and whether it ends its leaf.
+        let mut order = Vec::with_capacity(count);
+        let tree = crown.write_tree(address, nodes, |run| {
+            let first = address + (first_leaf + order.len() * LEAF_QUADS) as u32;
+            order.extend(run.clone().map(|k| (built.items[k].id, k + 1 == run.end)));
+            first
         });
-        leaves.par_chunks_exact_mut(LEAF_QUADS).zip(built.items).zip(is_last).with_min_len(4096).for_each(
-            |((quads, item), is_last)| {
-                let leaf = leaf(item.id);
-                put(quads, Leaf { flags: leaf.flags | (u32::from(is_last) * leaf_flags::LAST), ..leaf });
-            },
-        );
+        leaves.par_chunks_exact_mut(LEAF_QUADS).zip(order).with_min_len(4096).for_each(|(quads, (id, is_last))| {
+            let leaf = leaf(id);
+            put(quads, Leaf { flags: leaf.flags | (u32::from(is_last) * leaf_flags::LAST), ..leaf });
+        });
         tree
     })
 }
@@ -116,13 +117,13 @@ pub fn obtain_instances(
     store: &Arc<Store>,
     instances: impl Iterator<Item = (u32, Bounds<Host>)>,
 ) -> Result<Arc<Block>, Error> {
-    let mut items: Vec<Item> = instances.map(|(id, bounds)| Item::new(id, bounds.extent())).collect();
+    let mut items: Vec<Item> = instances.map(|(id, bounds)| Item::new(id, bounds.extent()).sized()).collect();
     let key = Hasher::new("instance tree").add(&items).finish();
     store.obtain(key, || {
         let mut splits = host::zeroed(items.len(), "the scene")?;
         let built = build::<Rayon>(&mut items, &mut splits, 1);
         let draft = Draft { content: Content::InstanceTree, ..Draft::records(key, built.nodes_end()) };
-        store
-            .insert(draft, |address, quads| built.write_tree(address, quads, |run| built.items[run.start].id))
+        let crown = Crown::new(&built);
+store.insert(draft, |address, quads| crown.write_tree(address, quads, |run| built.items[run.start].id))
     })
 }

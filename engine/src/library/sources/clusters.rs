@@ -1,5 +1,6 @@
 //! Builds a tree of lights, with the builder that triangles use.
 
+use bitray_core::bvh::Shape;
 use bitray_core::bvh::build::{Item, Serial, build};
 use bitray_core::bvh::{Bounds, LEAF, Node};
 use bitray_core::lanes::{Float, Host, State, Uint, Vec3};
@@ -44,7 +45,7 @@ impl Writer<'_> {
         let built = build::<Serial>(&mut items, &mut splits, 1);
         let (mut nodes, mut links) = (vec![[0; 4]; built.nodes_end()], vec![0; members.len()]);
         let root = built.write(&mut nodes, 0, &mut |run| built.items[run.start].id);
-        (self.cluster((&nodes, members), root, built.extent.bounds(), &mut links), links)
+        (self.cluster((&nodes, members), root, built.bounds(), &mut links), links)
     }
 
     fn cluster(
