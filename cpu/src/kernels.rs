@@ -7,10 +7,11 @@ use crate::tree::Trees;
 use crate::walk::{Agendas, Entry, Geometry, STACK_ENTRIES};
 use crate::wave;
 
-use bitray_core::kernel::{self, Cast, Context, Features, Film, FirstHit, Image, Kernel, Parameters, Pixel};
+use bitray_core::kernel::{self, Cast, Context, Features, Film, Image, Kernel, Parameters, Pixel};
 use bitray_core::lanes::{Host, Ieee, Scalar, State, Uint, lanes};
 use bitray_core::sensor::Optics;
 use bitray_core::transport::{PathTracer, Stage};
+use bitray_core::{Output, Outputs};
 use bitray_engine::host::Buffers;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -34,7 +35,6 @@ thread_local! {
         films: vec![Default::default(); BLOCKS],
         stack: vec![Cell::default(); STACK_ENTRIES],
         agendas: Box::default(),
-
     });
 }
 
@@ -144,6 +144,12 @@ fn trace_rays<L: Vector>(l: L, kernel: Kernel, indices: Range<u32>, tracer: &Wid
     });
 }
 
+/// The commonest pass. Given this constant, the compiler drops the rest of `expose`, which costs as much as a hit test.
+#[inline(always)]
+fn depth_alone(image: Image) -> Image {
+    Image { outputs: const { Outputs::of(&[Output::Depth]) }, multisampled: false, staged: false, ..image }
+}
+
 #[lanes]
 fn render_tile<L: Vector>(
     l: L,
@@ -180,13 +186,22 @@ fn render_tile<L: Vector>(
             let geometry =
                 Geometry { context: &context, world: &sample.view.world, trees, agendas: &scratch.agendas };
             let tile = Tile::walk(l, geometry, &sample, area, &mut scratch.tile, &scratch.stack);
-            for block in area.blocks() {
+            if image == depth_alone(image) {
+                return l.outlined(|l| {
+                for block in area.blocks() {
+                    let (image, (place, exists)) = (depth_alone(image), area.pixels(block));
+                    l.when(exists, (), |l| {
+                        image.expose(l, &context, &tracer, &image.pixel(camera, place), &tile.first_hit(block), Film::zero());
+                    });
+                }});
+            }
+for block in area.blocks() {
                 let (place, exists) = area.pixels(block);
                 let (pixel, stored) = (Pixel { place, ..any_pixel }, &mut scratch.films[block]);
                 l.when(exists, (), |l| {
-                    let first = FirstHit { sample: &sample, sight: tile.sight(place), hit: tile.hits(block) };
+                    
                     let film = if index == 0 { Film::zero() } else { stored.load() };
-                    let film = image.expose(l, &context, &tracer, &pixel, &first, film);
+                    let film = image.expose(l, &context, &tracer, &pixel, &tile.first_hit(block), film);
                     if index + 1 < samples {
                         *stored = Rows::new(film);
                     } else if image.multisampled {

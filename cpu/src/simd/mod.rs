@@ -14,6 +14,9 @@ use bitray_core::lanes::{Float, Lanes, Mask, State, Uint, Zip, each, lanes};
 /// The number of lanes.
 pub const WIDTH: usize = 16;
 
+/// The bits of every lane.
+pub const ALL_LANES: u32 = (1 << WIDTH) - 1;
+
 /// One value for each lane, in memory.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]

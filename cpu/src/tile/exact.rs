@@ -2,11 +2,12 @@
 
 use super::{BLOCK_SIDE, LEEWAY, SIDE_BLOCKS, Tile};
 use crate::packet::{Packet, WideTracer};
-use crate::simd::{Rows, Vector};
+use crate::simd::{ALL_LANES, Rows, Vector, first};
 use crate::tree::Link;
 use crate::walk::{Geometry, Site, Stack};
 use bitray_core::bvh::Leaf;
 use bitray_core::hit::Hit;
+use bitray_core::kernel::FirstHit;
 use bitray_core::lanes::{Uint, each, lanes};
 use bitray_core::layout::{Buffer, NONE};
 use bitray_core::sensor::{Optics, Sight};
@@ -17,7 +18,7 @@ use std::ops::Range;
 #[lanes]
 impl<L: Vector> Tile<'_, L> {
     /// The rays of the pixels at these places in the image.
-    pub fn sight(&self, place: [Uint<L>; 2]) -> Sight<L> {
+    fn sight(&self, place: [Uint<L>; 2]) -> Sight<L> {
         Optics::new(self.geometry.context, &self.sample.view).pinhole_sight(self.sample.position(place))
     }
 
@@ -25,8 +26,8 @@ impl<L: Vector> Tile<'_, L> {
         self.sight(place).query(&self.geometry.context.parameters)
     }
 
-    /// The best exact hits of a block: so far, or after the walk its first hits.
-    pub fn hits(&self, block: usize) -> Hit<L> {
+    /// The best exact hits of a block so far.
+    fn hits(&self, block: usize) -> Hit<L> {
         if self.memory.has_exact[block] {
             self.memory.exact[block].load()
         } else {
@@ -34,7 +35,12 @@ impl<L: Vector> Tile<'_, L> {
         }
     }
 
-    fn set_exact_hits(&mut self, block: usize, hits: Hit<L>) {
+    /// What the pixels of a block see, after the walk.
+    pub fn first_hit(&self, block: usize) -> FirstHit<'_, L> {
+        FirstHit { sample: self.sample, sight: self.sight(self.area.pixels(block).0), hit: self.memory.exact[block].load() }
+    }
+
+fn set_exact_hits(&mut self, block: usize, hits: Hit<L>) {
         (self.memory.exact[block], self.memory.has_exact[block]) = (Rows::new(hits), true);
         let horizons = L::floats(&self.memory.horizons[block].0);
         let raised = horizons.max(L::rough_recip(hits.t) * (1.0 - L::RECIP_ERROR - LEEWAY));
@@ -105,7 +111,11 @@ impl<L: Vector> Tile<'_, L> {
                     (L::uints(&memory.candidates[block].0), L::uints(&memory.owners[block].0));
                 let has_candidate = candidates.is_nonzero();
                 let hit = l.when(has_candidate, best, |l| {
-                    self.test(l, &query, l.gather_leaves(candidates), owners, best)
+                    let leaf = match L::bits(candidates.eq(first(candidates))) {
+                        ALL_LANES => Leaf::load(l.all(), Buffer::Library, first(candidates).into()),
+                        _ => l.gather_leaves(candidates),
+                    };
+                    self.test(l, &query, leaf, owners, best)
                 });
 
                 // A candidate that failed, or lay farther than it seemed, may have hidden the true hit.

@@ -91,7 +91,12 @@ impl Area {
     /// The index of each block that has a pixel.
     pub fn blocks(self) -> impl Iterator<Item = usize> {
         let [across, down] = self.size.map(|side| side.div_ceil(BLOCK_SIDE) as usize);
-        (0..down * SIDE_BLOCKS).filter(move |block| block % SIDE_BLOCKS < across)
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let block = next;
+            next += if block % SIDE_BLOCKS + 1 < across { 1 } else { SIDE_BLOCKS + 1 - across };
+            (block < down * SIDE_BLOCKS).then_some(block % BLOCKS)
+        })
     }
 
     /// The columns and rows of a block's pixels in the image, and which of them exist.
@@ -115,7 +120,7 @@ pub struct Tile<'a, L: Vector> {
 
 #[lanes]
 impl<'a, L: Vector> Tile<'a, L> {
-    /// Walks the geometry. [`hits`](Self::hits) then gives each block's hits.
+    /// Walks the geometry. [`first_hit`](Self::first_hit) then gives each block's hits.
     pub fn walk(
         l: L,
         geometry: Geometry<'a, L>,
