@@ -188,18 +188,25 @@ fn render_tile<L: Vector>(
             let tile = Tile::walk(l, geometry, &sample, area, &mut scratch.tile, &scratch.stack);
             if image == depth_alone(image) {
                 return l.outlined(|l| {
-                for block in area.blocks() {
-                    let (image, (place, exists)) = (depth_alone(image), area.pixels(block));
-                    l.when(exists, (), |l| {
-                        image.expose(l, &context, &tracer, &image.pixel(camera, place), &tile.first_hit(block), Film::zero());
-                    });
-                }});
+                    for block in area.blocks() {
+                        let (image, (place, exists)) = (depth_alone(image), area.pixels(block));
+                        l.when(exists, (), |l| {
+                            image.expose(
+                                l,
+                                &context,
+                                &tracer,
+                                &image.pixel(camera, place),
+                                &tile.first_hit(block),
+                                Film::zero(),
+                            );
+                        });
+                    }
+                });
             }
-for block in area.blocks() {
+            for block in area.blocks() {
                 let (place, exists) = area.pixels(block);
                 let (pixel, stored) = (Pixel { place, ..any_pixel }, &mut scratch.films[block]);
                 l.when(exists, (), |l| {
-                    
                     let film = if index == 0 { Film::zero() } else { stored.load() };
                     let film = image.expose(l, &context, &tracer, &pixel, &tile.first_hit(block), film);
                     if index + 1 < samples {

@@ -9,9 +9,6 @@ use std::fmt::Write;
 /// The name of the entry point. It takes the address of each of the program's buffers, then its parameters.
 pub const ENTRY: &str = "bitray";
 
-/// The number of threads in a block.
-pub const BLOCK_THREADS: u32 = 64;
-
 /// The PTX module of a program.
 pub fn emit(program: &Program) -> String {
     let mut printer = Printer { program, text: String::new(), labels: 0 };
@@ -43,7 +40,7 @@ impl Printer<'_> {
         line!(self, ".visible .entry {ENTRY}({arguments}) .maxnreg {registers} {{");
         // Each value has a register of its number; a phi has a second, for its value in transit.
         let count = program.kinds.len();
-        line!(self, ".reg .b32 %v<{count}>, %vt<{count}>, %block, %thread;");
+        line!(self, ".reg .b32 %v<{count}>, %vt<{count}>, %block, %width, %thread;");
         line!(self, ".reg .pred %p<{count}>, %pt<{count}>;\n.reg .b64 %address;");
         for stack in 0..program.stacks {
             line!(self, ".local .align 4 .b32 stack{stack}[{STACK_WORDS}];");
@@ -153,8 +150,8 @@ impl Printer<'_> {
             expression.operands().map(|operand| self.register(operand)).collect::<Vec<_>>().join(", ");
         match expression {
             Expression::Index => {
-                line!(self, "mov.u32 %block, %ctaid.x;\nmov.u32 %thread, %tid.x;");
-                line!(self, "mad.lo.u32 {result}, %block, {BLOCK_THREADS}, %thread;");
+                line!(self, "mov.u32 %block, %ctaid.x;\nmov.u32 %width, %ntid.x;\nmov.u32 %thread, %tid.x;");
+                line!(self, "mad.lo.u32 {result}, %block, %width, %thread;");
             }
             Expression::Parameter(index) => line!(self, "ld.param.u32 {result}, [parameter{index}];"),
             Expression::Unary(operation, _) => line!(self, "{} {result}, {operands};", unary(operation)),

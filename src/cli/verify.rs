@@ -5,6 +5,9 @@ use super::inspect::reason;
 use super::terminal::{self, count, say};
 use anyhow::{Result, ensure};
 use bitray::{Available, Backend, Device, Listing, Options, PIXEL_VERSION};
+use std::iter::from_fn;
+use std::sync::Mutex;
+use std::thread;
 
 pub fn run(arguments: &DeviceArguments) -> Result<()> {
     let wanted = arguments.apply()?;
@@ -48,8 +51,18 @@ fn open_and_verify(found: &Available, allow_inexact: bool) -> Result<bool> {
 fn verify(device: &Device) -> Result<bool> {
     let cases = bitray_oracle::corpus();
     let progress = terminal::bar("verifying", cases.len() as u64);
-    let failures = progress.wrap_iter(cases.iter()).filter_map(|case| case.verify(device).err());
-    let failures: Vec<_> = failures.collect();
+    // On a GPU, nearly all the time goes into compiling each case's kernels, which takes one core.
+    let waiting = Mutex::new(cases.iter());
+    let next = || waiting.lock().expect("taking a case cannot panic").next();
+    let work = || {
+        Vec::from_iter(
+            from_fn(next).inspect(|_| progress.inc(1)).filter_map(|case| case.verify(device).err()),
+        )
+    };
+    let failures: Vec<_> = thread::scope(|scope| {
+        let threads: Vec<_> = (0..rayon::current_num_threads()).map(|_| scope.spawn(work)).collect();
+        threads.into_iter().flat_map(|thread| thread.join().expect("a case panicked")).collect()
+    });
     drop(progress);
     for failure in &failures {
         say(format_args!("FAILED  {}: {failure}", device.info()))?;

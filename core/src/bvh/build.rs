@@ -48,7 +48,8 @@ impl Extent {
     }
 
     /// The box around both.
-#[inline] pub fn union(self, other: Self) -> Self {
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
         Self {
             low: from_fn(|k| if self.low[k] < other.low[k] { self.low[k] } else { other.low[k] }),
             high: from_fn(|k| if self.high[k] > other.high[k] { self.high[k] } else { other.high[k] }),
@@ -61,7 +62,8 @@ impl Extent {
     }
 
     /// Half its surface, which the chance that a ray meets it is in proportion to.
-#[inline] pub fn half_area(self) -> f32 {
+    #[inline]
+    pub fn half_area(self) -> f32 {
         let [x, y, z, _] = self.size();
         x * y + y * z + z * x
     }
@@ -187,7 +189,10 @@ impl Shape for Built<'_> {
             return Opened::Leaf(start..end);
         }
         let [first, second] = self.splits[middle - 1];
-        Opened::Node([Branch { subtree: first, start, end: middle }, Branch { subtree: second, start: middle, end }])
+        Opened::Node([
+            Branch { subtree: first, start, end: middle },
+            Branch { subtree: second, start: middle, end },
+        ])
     }
 }
 
@@ -314,7 +319,10 @@ fn cheapest_plane<F: Fork>(items: &[Item], middles: Extent) -> Option<Plane> {
 }
 
 #[inline(never)]
-fn cheapest_among<F: Fork, const N: usize, const AXES: usize>(items: &[Item], middles: Extent) -> Option<Plane> {
+fn cheapest_among<F: Fork, const N: usize, const AXES: usize>(
+    items: &[Item],
+    middles: Extent,
+) -> Option<Plane> {
     let scale = middles.size().map(|size| if size > 1e-30 { (N - 1) as f32 / size } else { 0.0 });
     let grid = Grid { low: middles.low, scale };
     let unit = if items.len() > CLUSTER as usize { CLUSTER } else { 1 };
@@ -343,7 +351,8 @@ fn cheapest_among<F: Fork, const N: usize, const AXES: usize>(items: &[Item], mi
 fn fill_bins<F: Fork, const N: usize, const AXES: usize>(items: &[Item], grid: &Grid) -> [[Bin; N]; AXES] {
     if N == BINS && items.len() > 16 * FORK_ITEMS {
         let (first, second) = items.split_at(items.len() / 2);
-        let (first, second) = F::join(|| fill_bins::<F, N, AXES>(first, grid), || fill_bins::<F, N, AXES>(second, grid));
+        let (first, second) =
+            F::join(|| fill_bins::<F, N, AXES>(first, grid), || fill_bins::<F, N, AXES>(second, grid));
         return from_fn(|axis| from_fn(|k| first[axis][k].merge(second[axis][k])));
     }
     let mut bins = [[Bin::EMPTY; N]; AXES];

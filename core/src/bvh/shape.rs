@@ -43,7 +43,12 @@ pub trait Shape {
     }
 
     /// Writes its [`Tree`] at the start of `quads`, and then the nodes as [`write`](Self::write) does.
-    fn write_tree(&self, address: u32, quads: &mut [Quad], mut leaf: impl FnMut(Range<usize>) -> u32) -> Tree<Host> {
+    fn write_tree(
+        &self,
+        address: u32,
+        quads: &mut [Quad],
+        mut leaf: impl FnMut(Range<usize>) -> u32,
+    ) -> Tree<Host> {
         let root = self.write(&mut quads[FIRST_NODE as usize..], address + FIRST_NODE, &mut leaf);
         let tree = Tree { bounds: self.bounds(), root: Uint(root) };
         put(quads, tree);

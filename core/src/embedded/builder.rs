@@ -3,7 +3,7 @@
 use super::room::Room;
 use super::{Error, Library, Owner};
 use crate::Pose;
-use crate::bvh::{Shape as _,Bounds, END};
+use crate::bvh::{Bounds, END, Shape as _};
 use crate::kernel::{Features, is_valid_pose};
 use crate::lanes::{Host, State, Uint, Vec3};
 use crate::layout::{self, Environment, MATERIAL_STRIDE, MAX_QUADS, PART_STRIDE, Quad};

@@ -142,7 +142,9 @@ impl Image {
             each([0, 1], |axis| (parameters.size[axis] + (BLOCK[axis] - 1)) >> BLOCK[axis].ilog2());
         let (block_row, column) = (index >> 5).div_rem(across);
         let (camera, row) = block_row.div_rem(down);
-        let place = [column * BLOCK[0] + (index & 7), row * BLOCK[1] + ((index >> 3) & 3)];
+        // A GPU serves loads to eight threads at a time, and those of a compact patch ask for fewer nodes.
+        let place =
+            [column * BLOCK[0] + ((index & 3) | ((index >> 2) & 4)), row * BLOCK[1] + ((index >> 2) & 3)];
         let in_image = place[0].lt(parameters.size[0]) & place[1].lt(parameters.size[1]);
         let pixel = self.pixel(camera, place);
         l.when(in_image & pixel.wants(l, parameters, self.outputs), (), |l| {

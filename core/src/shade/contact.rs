@@ -21,9 +21,9 @@ pub struct Beam<L: Lanes> {
 }
 
 /// A point of a facet that a beam has hit.
-pub struct Contact<L: Lanes> {
+pub struct Contact<'a, L: Lanes> {
     /// The triangle.
-    pub facet: Facet<L>,
+    pub facet: &'a Facet<L>,
     /// Its plane.
     pub plane: Plane<L>,
     /// The barycentric weights of the point.
@@ -37,12 +37,12 @@ pub struct Contact<L: Lanes> {
 }
 
 #[lanes]
-impl<L: Lanes> Contact<L> {
+impl<'a, L: Lanes> Contact<'a, L> {
     /// In place of a texture's address: the mesh's first texture coordinates, as they are.
     pub const FIRST_UVS: u32 = NONE;
 
     /// Where `beam` hits `facet`, at `t`.
-    pub fn new(beam: &Beam<L>, facet: Facet<L>, t: Float<L>) -> Self {
+    pub fn new(beam: &Beam<L>, facet: &'a Facet<L>, t: Float<L>) -> Self {
         let weights = Ray::new(beam.origin, beam.direction).cross(facet.corners).weights();
         let (plane, toward_eye) = (facet.corners.plane(beam.direction), -beam.direction.normalize());
         let inverse_cosine = plane.facing.dot(toward_eye).max(pow2(-20)).recip();
@@ -60,7 +60,7 @@ impl<L: Lanes> Contact<L> {
     }
 
     /// Where a ray with a unit direction and no width hits `facet`.
-    pub fn sharp(ray: &Ray<L>, direction: Vec3<L>, facet: Facet<L>) -> Self {
+    pub fn sharp(ray: &Ray<L>, direction: Vec3<L>, facet: &'a Facet<L>) -> Self {
         let (weights, plane) = (ray.cross(facet.corners).weights(), facet.corners.plane(direction));
         Self { facet, plane, weights, footprint: None, toward_eye: -direction, point_steps: State::zero() }
     }

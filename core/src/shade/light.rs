@@ -156,7 +156,8 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
 
     /// The share of light that one surface lets through.
     fn filter(&self, l: L, ray: &Ray<L>, hit: Hit<L>) -> Vec3<L> {
-        let (facet, material) = self.surface(l, hit);
+        let mut facet = self.facet(l, hit);
+        let material = self.dress(l, &mut facet, hit);
         let weights = ray.cross(facet.corners).weights();
         let blended = material.flags.has(material_flags::BLENDED);
         let alpha = l.when(blended, Float::from(1.0), |l| facet.alpha(l, &material, weights, None));

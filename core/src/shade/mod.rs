@@ -69,7 +69,8 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         let radiance = if self.fidelity == Fidelity::Low {
             let sky = l.when(!hit.exists(), Vec3::splat(0.0), |l| self.background(l, direction));
             l.when(hit.exists(), sky, |l| {
-                let (facet, material) = self.surface(l, hit);
+                let mut facet = self.facet(l, hit);
+                let material = self.dress(l, &mut facet, hit);
                 response::flat(l, &facet, &material, &Ray::new(origin, direction))
             })
         } else {
@@ -110,15 +111,19 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         end.radiance.min(Vec3::splat(pow2(40))).tidy()
     }
 
-    /// The triangle of a hit and its material, as this camera sees them.
-    pub(crate) fn surface(&self, l: L, hit: Hit<L>) -> (Facet<L>, Material<L>) {
-        let mut facet = Facet::load(l, self.context, &self.view.world, hit);
+    /// The triangle of a hit, which [`dress`](Self::dress) completes. In two steps, this large value is never copied.
+    pub(crate) fn facet(&self, l: L, hit: Hit<L>) -> Facet<L> {
+        Facet::load(l, self.context, &self.view.world, hit)
+    }
+
+    /// Gives a hit's triangle the material that this camera sees, and returns that.
+    pub(crate) fn dress(&self, l: L, facet: &mut Facet<L>, hit: Hit<L>) -> Material<L> {
         if !self.context.features.variations {
-            return (facet, facet.material(l));
+            return facet.material(l);
         }
         let look = l.outlined(|l| Look::of(l, self.context, self.view, hit.instance, facet.instance.class));
         facet.material = look.material_address(self.context, facet.material);
-        (facet, look.apply(facet.material(l)))
+        look.apply(facet.material(l))
     }
 
     /// A direction in the frame of this camera's background; with a `sense` of -1, the other way.
@@ -151,8 +156,9 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             }
         });
         l.when(hit.exists(), path, |l| {
-            let (facet, material) = self.surface(l, hit);
-            let contact = Contact::new(&path.beam, facet, hit.t);
+            let mut facet = self.facet(l, hit);
+            let material = self.dress(l, &mut facet, hit);
+            let contact = Contact::new(&path.beam, &facet, hit.t);
             let may_bounce = !path.mirrored & self.context.features.mirrors;
             let response = match self.fidelity {
                 Fidelity::Low | Fidelity::Medium => response::headlit(l, &contact, &material, may_bounce),

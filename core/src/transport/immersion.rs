@@ -48,10 +48,11 @@ fn left_along<L: Lanes, T: Tracer<L>>(l: L, shader: &Shader<L, T>, direction: Ve
             Stop::Nearest,
         );
         let lists = l.when(hit.exists(), [entered, left], |l| {
-            let (facet, material) = shader.surface(l, hit);
+            let mut facet = shader.facet(l, hit);
+            let material = shader.dress(l, &mut facet, hit);
             l.when(material.finish.is_nonzero() & material.transmission.gt(0.0), [entered, left], |l| {
                 let (solid, enters) =
-                    (facet.material + material.finish, Contact::sharp(&ray, direction, facet).is_outside());
+                    (facet.material + material.finish, Contact::sharp(&ray, direction, &facet).is_outside());
                 let was_around = !enters & !entered.contains(solid);
                 let next = [entered.around(solid, enters)[1], was_around.select(left.within(solid), left)];
                 Finish::load(l, Buffer::Library, solid).volume.select(next, [entered, left])

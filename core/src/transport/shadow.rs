@@ -43,8 +43,9 @@ impl<L: Lanes> Sightline<L> {
             let may_pass = hit.exists() & !hit.is_known_opaque() & layers.lt(MAX_LAYERS);
             let clarity = l.when(may_pass, hit.exists().select(Vec3::splat(0.0), clarity), |l| {
                 l.outlined(|l| {
-                    let (facet, material) = shader.surface(l, hit);
-                    let contact = Contact::sharp(&query.ray, self.direction, facet);
+                    let mut facet = shader.facet(l, hit);
+                    let material = shader.dress(l, &mut facet, hit);
+                    let contact = Contact::sharp(&query.ray, self.direction, &facet);
                     (clarity * passage(l, &contact, &material)).tidy()
                 })
             });

@@ -184,7 +184,8 @@ impl<'a, L: Lanes, T: Tracer<L>> Lighting<'a, L, T> {
         let varies = emitter.radiance.greatest().eq(0.0) | emitter.is_masked | context.features.variations;
         let light = l.when(varies, emitter.radiance, |l| {
             l.outlined(|l| {
-                let (facet, material) = self.shader.surface(l, hit);
+                let mut facet = self.shader.facet(l, hit);
+                let material = self.shader.dress(l, &mut facet, hit);
                 let solid = l.when(emitter.is_masked & context.features.alpha_masks, true.into(), |l| {
                     is_solid(l, context, &view.world, hit, weights)
                 });

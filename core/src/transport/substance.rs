@@ -105,7 +105,7 @@ impl<L: Lanes> Substance<L> {
                 surface,
                 coat: if features.coats { Some(mapped.coat(l, surface)) } else { None },
             };
-            let point = (&contact.facet, material);
+            let point = (contact.facet, material);
             Self {
                 layers,
                 opacity: opacity(l, features, point, contact.weights, contact.footprint.as_ref()),
@@ -143,7 +143,7 @@ fn finish_texels<L: Lanes>(l: L, contact: &Contact<L>, finish: &Finish<L>, addre
 
 /// A finish at one point.
 struct Mapped<'a, L: Lanes> {
-    contact: &'a Contact<L>,
+    contact: &'a Contact<'a, L>,
     finish: Finish<L>,
     address: Uint<L>,
     texels: Texels<L>,

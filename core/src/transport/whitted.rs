@@ -161,8 +161,10 @@ impl<L: Lanes, T: Tracer<L>> Tree<'_, L, T> {
 
     /// Shades a hit, and takes up the branches that leave it.
     fn meet(&self, l: L, mut progress: Progress<L>, mut branch: Branch<L>, hit: Hit<L>) -> Progress<L> {
-        let (context, (facet, material)) = (self.shader.context, self.shader.surface(l, hit));
-        let contact = Contact::new(&branch.beam(), facet, hit.t);
+        let context = self.shader.context;
+        let mut facet = self.shader.facet(l, hit);
+        let material = self.shader.dress(l, &mut facet, hit);
+        let contact = Contact::new(&branch.beam(), &facet, hit.t);
         let substance = Substance::new(l, context.features, &contact, &material, branch.media);
         let normal = substance.layers.surface.frame.normal;
         self.note_guides(l, &branch, [substance.layers.base_color, normal], hit.t);
@@ -261,7 +263,7 @@ impl<L: Lanes, T: Tracer<L>> Tree<'_, L, T> {
         let reflected = (bsdf.diffuse * around + haze * ahead) * open + direct;
 
         let share = material.flags.has(material_flags::UNLIT).select(Float::from(0.0), opacity);
-        let emitted = emission(l, (&contact.facet, material), contact.weights, contact.footprint.as_ref());
+        let emitted = emission(l, (contact.facet, material), contact.weights, contact.footprint.as_ref());
         let (passed, none) = (split.passed * (bsdf.under_coat * share), Vec3::splat(0.0));
         let scattered = Scattered {
             radiance: emitted * opacity + reflected * share,

@@ -2,7 +2,7 @@
 
 use crate::support::point;
 use bitray_core::bvh::build::{Extent, Fork, Item, Serial, build};
-use bitray_core::bvh::{Shape,Bounds, END, LEAF, MAX_DEPTH, Node};
+use bitray_core::bvh::{Bounds, END, LEAF, MAX_DEPTH, Node, Shape};
 use bitray_core::lanes::Host;
 use bitray_core::layout::{Quad, decode};
 use bitray_core::math::pow2;

@@ -37,10 +37,14 @@ impl<L: Vector> Tile<'_, L> {
 
     /// What the pixels of a block see, after the walk.
     pub fn first_hit(&self, block: usize) -> FirstHit<'_, L> {
-        FirstHit { sample: self.sample, sight: self.sight(self.area.pixels(block).0), hit: self.memory.exact[block].load() }
+        FirstHit {
+            sample: self.sample,
+            sight: self.sight(self.area.pixels(block).0),
+            hit: self.memory.exact[block].load(),
+        }
     }
 
-fn set_exact_hits(&mut self, block: usize, hits: Hit<L>) {
+    fn set_exact_hits(&mut self, block: usize, hits: Hit<L>) {
         (self.memory.exact[block], self.memory.has_exact[block]) = (Rows::new(hits), true);
         let horizons = L::floats(&self.memory.horizons[block].0);
         let raised = horizons.max(L::rough_recip(hits.t) * (1.0 - L::RECIP_ERROR - LEEWAY));

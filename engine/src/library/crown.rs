@@ -69,11 +69,18 @@ impl<'a> Crown<'a> {
     /// Makes joints of up to `count` nodes, and of their children.
     fn open_largest(&mut self, mut count: usize) {
         let built = self.built;
-        let joint = |parent, branch| Joint { extent: built.extent(branch), height: 0, parent, below: Below::Kept(branch) };
+        let joint = |parent, branch| Joint {
+            extent: built.extent(branch),
+            height: 0,
+            parent,
+            below: Below::Kept(branch),
+        };
         self.joints.extend(built.root().map(|root| joint(None, root)));
         let mut largest = BinaryHeap::from_iter(built.root().map(|_| (0, 0)));
         while let Some((_, index)) = largest.pop().filter(|_| count > 0) {
-            let Below::Kept(branch) = self.joints[index].below else { unreachable!("a joint is opened once") };
+            let Below::Kept(branch) = self.joints[index].below else {
+                unreachable!("a joint is opened once")
+            };
             if let Opened::Node(children) = built.open(branch) {
                 self.joints[index].below = Below::Joints(children.map(|child| {
                     largest.push((rank(built.extent(child).half_area()), self.joints.len()));
@@ -116,7 +123,9 @@ impl<'a> Crown<'a> {
     /// Moves a subtree, and its parent with it.
     fn reinsert(&mut self, index: usize, queue: &mut Places) {
         let Some(parent) = self.joints[index].parent else { return };
-        let Below::Joints([first, second]) = self.joints[parent].below else { unreachable!("a parent has children") };
+        let Below::Joints([first, second]) = self.joints[parent].below else {
+            unreachable!("a parent has children")
+        };
         self.replace(self.joints[parent].parent, parent, first + second - index);
 
         let sibling = self.best_sibling(&self.joints[index], queue);
@@ -141,7 +150,9 @@ impl<'a> Crown<'a> {
                 best = (cost, index);
             }
             let growth = (cost - joint.extent.half_area()).max(growth);
-            if let Below::Joints(children) = joint.below && growth + least < best.0 {
+            if let Below::Joints(children) = joint.below
+                && growth + least < best.0
+            {
                 queue.extend(children.map(|child| Reverse((rank(growth), depth + 1, child))));
             }
         }

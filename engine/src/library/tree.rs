@@ -104,10 +104,12 @@ pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Res
             order.extend(run.clone().map(|k| (built.items[k].id, k + 1 == run.end)));
             first
         });
-        leaves.par_chunks_exact_mut(LEAF_QUADS).zip(order).with_min_len(4096).for_each(|(quads, (id, is_last))| {
-            let leaf = leaf(id);
-            put(quads, Leaf { flags: leaf.flags | (u32::from(is_last) * leaf_flags::LAST), ..leaf });
-        });
+        leaves.par_chunks_exact_mut(LEAF_QUADS).zip(order).with_min_len(4096).for_each(
+            |(quads, (id, is_last))| {
+                let leaf = leaf(id);
+                put(quads, Leaf { flags: leaf.flags | (u32::from(is_last) * leaf_flags::LAST), ..leaf });
+            },
+        );
         tree
     })
 }
@@ -124,6 +126,7 @@ pub fn obtain_instances(
         let built = build::<Rayon>(&mut items, &mut splits, 1);
         let draft = Draft { content: Content::InstanceTree, ..Draft::records(key, built.nodes_end()) };
         let crown = Crown::new(&built);
-store.insert(draft, |address, quads| crown.write_tree(address, quads, |run| built.items[run.start].id))
+        store
+            .insert(draft, |address, quads| crown.write_tree(address, quads, |run| built.items[run.start].id))
     })
 }

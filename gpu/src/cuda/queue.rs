@@ -2,7 +2,6 @@
 
 use super::Shared;
 use super::driver::{During, Event, Memory, Pinned, Stream};
-use crate::ptx::BLOCK_THREADS;
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Host, MAX_WORDS};
 use bitray_core::layout::Buffer;
@@ -32,6 +31,12 @@ struct Stage {
     memory: Pinned,
     /// Follows the last copy out of it.
     drained: Event,
+}
+
+/// The threads in each block. A warp's threads wait for one another, so a launch that leaves the device mostly idle
+/// ends sooner in many part-filled warps.
+fn block_threads(threads: u32) -> u32 {
+    (threads / 1024).next_power_of_two().clamp(4, 64)
 }
 
 impl CudaQueue {
@@ -125,7 +130,8 @@ impl Queue for CudaQueue {
         for (argument, pointer) in arguments.iter_mut().zip(buffers.chain(values)) {
             *argument = pointer.cast_mut();
         }
-        let (grid, block) = ((parameters.threads.0.div_ceil(BLOCK_THREADS), 1, 1), (BLOCK_THREADS, 1, 1));
+        let width = block_threads(parameters.threads.0);
+        let (grid, block) = ((parameters.threads.0.div_ceil(width), 1, 1), (width, 1, 1));
         let _current = self.shared.context.enter()?;
         // SAFETY: the arguments are those that the emitter declared, and the renderer sized the buffers.
         unsafe {

@@ -148,8 +148,9 @@ impl<'a, L: Lanes, T: Tracer<L>> PathTracer<'a, L, T> {
                 .when(!hit.exists(), (path.radiance, path.alpha), |l| l.outlined(|l| vertex.escape(l, path)));
             let ended = Path { weight: Vec3::splat(0.0), radiance, alpha, ..*path };
             (*path, *connection) = l.when(hit.exists(), (ended, Connection::zero()), |l| {
-                let (facet, material) = shader.surface(l, hit);
-                let contact = Contact::sharp(&path.leg.query().ray, path.leg.direction, facet);
+                let mut facet = shader.facet(l, hit);
+                let material = shader.dress(l, &mut facet, hit);
+                let contact = Contact::sharp(&path.leg.query().ray, path.leg.direction, &facet);
                 vertex.meet(l, *path, hit, &contact, &material)
             })
         })

@@ -84,7 +84,7 @@ impl<L: Lanes, T: Tracer<L>> Vertex<'_, L, T> {
             path.weight =
                 (path.weight * substance.media[0].innermost(l).clarity(l, hit.t - path.leg.start.t)).tidy();
         }
-        let emitted = emission(l, (&contact.facet, material), contact.weights, None) * substance.opacity;
+        let emitted = emission(l, (contact.facet, material), contact.weights, None) * substance.opacity;
         path.radiance = l.when(emitted.greatest().gt(0.0), path.radiance, |l| {
             let share = l.when(path.density.gt(0.0), 1.0.into(), |l| {
                 l.outlined(|l| {
