@@ -48,7 +48,7 @@ impl<T> Input<'_, T> {
     /// Fails unless it has `expected` elements and, as far as the host can see, each is valid.
     pub(crate) fn check(&self, expected: usize, rule: &Rule<T>) -> Result<(), Error> {
         let (actual, invalid) = match self {
-            Self::Host(values) => (values.len(), values.iter().position(|value| !(rule.is_valid)(value))),
+            Self::Host(values) => (values.len(), (rule.first_invalid)(values)),
             Self::Device(array) => (array.length, None),
         };
         if actual != expected {
@@ -93,7 +93,14 @@ pub(crate) struct Rule<T> {
     pub singular: &'static str,
     pub plural: &'static str,
     pub requirement: &'static str,
-    pub is_valid: fn(&T) -> bool,
+    pub first_invalid: fn(&[T]) -> Option<usize>,
+}
+
+/// The index of the first value that fails a test. The usual case has no early exit, so that it runs on vectors.
+#[inline(always)]
+pub(crate) fn first_invalid<T>(values: &[T], is_valid: impl Fn(&T) -> bool) -> Option<usize> {
+    let all_valid = values.iter().fold(true, |all, value| all & is_valid(value));
+    if all_valid { None } else { values.iter().position(|value| !is_valid(value)) }
 }
 
 impl<'a, T> From<&'a [T]> for Input<'a, T> {

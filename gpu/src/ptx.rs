@@ -35,7 +35,7 @@ impl Printer<'_> {
         let parameters = program.parameters.iter().map(|index| format!(".param .u32 parameter{index}"));
         let arguments = buffers.chain(parameters).collect::<Vec<_>>().join(", ");
 
-        let registers = program.written.iter().map(|&buffer| registers_to_write(buffer)).fold(64, u32::max);
+        let registers = program.written.iter().map(|&buffer| registers_to_write(buffer)).fold(56, u32::max);
         line!(self, ".version 7.0\n.target sm_52\n.address_size 64");
         line!(self, ".visible .entry {ENTRY}({arguments}) .maxnreg {registers} {{");
         // Each value has a register of its number; a phi has a second, for its value in transit.
@@ -176,9 +176,9 @@ impl Printer<'_> {
 /// Walks wait on memory, so more threads at once are worth some spilling; shading needs more room.
 fn registers_to_write(buffer: Buffer) -> u32 {
     match buffer {
-        Buffer::Output(output) if Outputs::COLOR.contains(output) => 80,
+        Buffer::Output(output) if Outputs::COLOR.contains(output) => 72,
         Buffer::Samples | Buffer::Film => 72,
-        _ => 64,
+        _ => 56,
     }
 }
 

@@ -5,7 +5,7 @@ use crate::camera::World;
 use crate::hit::Hit;
 use crate::kernel::Context;
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, each, lanes};
-use crate::layout::{Buffer, GROUP_SLOTS, Group, Instance};
+use crate::layout::{Buffer, GROUP_SLOTS, Group, Instance, QUARTER_SLOTS};
 use crate::trace::{Query, Stop, Tracer};
 
 /// How a walk goes through leaves.
@@ -96,7 +96,13 @@ fn search_overlays<L: Stacks, S: Search<L>>(
             let (Agenda { nth, group: index, .. }, overlay) = (agenda, world.overlay(l, agenda.nth));
             let group =
                 Group::load(l, Buffer::Groups, parameters.group_address(world.moment, overlay, index));
-            let slots = search.reaches(group.bounds, best).0.select((1 << group.length) - 1, 0);
+            let slots = l.when(search.reaches(group.bounds, best).0, 0.into(), |_| {
+                let [a, b, c, d] = each([0, 1, 2, 3], |k| {
+                    let bits = ((1 << QUARTER_SLOTS) - 1) << (k as u32 * QUARTER_SLOTS);
+                    search.reaches(group.quarters[k], best).0.select(Uint::from(bits), 0)
+                });
+                (a | b | c | d) & ((1 << group.length) - 1)
+            });
             let [nth, group] =
                 (index + 1).lt(parameters.groups_per_overlay).select([nth, index + 1], [nth + 1, 0.into()]);
             Agenda { nth, group, first: overlay * parameters.slots_per_overlay + index * GROUP_SLOTS, slots }

@@ -4,8 +4,8 @@ use super::Parameters;
 use crate::bvh::{Bounds, BoxTransform, Tree};
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{
-    Buffer, Fault, Field, GROUP_SLOTS, Group, InputMoment, Instance, NONE, Part, Placed, Slot, SlotPose,
-    slot_flags,
+    Buffer, Fault, Field, GROUP_SLOTS, Group, InputMoment, Instance, NONE, Part, Placed, QUARTER_SLOTS, Slot,
+    SlotPose, slot_flags,
 };
 use crate::math::pow2;
 use crate::{MAX_COORDINATE, Pose, screw};
@@ -202,12 +202,27 @@ pub fn group<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
     let (overlay_at_moment, nth) = index.div_rem(parameters.groups_per_overlay);
     let first = overlay_at_moment * parameters.slots_per_overlay + nth * GROUP_SLOTS;
     let count = (parameters.slots_per_overlay - nth * GROUP_SLOTS).signed_min(GROUP_SLOTS);
-    let (length, (low, high)) =
-        l.fold(count, (Uint::from(0), Bounds::empty().extent()), |l, k, (length, (low, high))| {
-            let placed = Placed::load(l, Buffer::Placed, (first + k) * Placed::<L>::QUADS);
-            let (part_low, part_high) = placed.bounds.extent();
-            (placed.instance.tree.ne(NONE).select(k + 1, length), (low.min(part_low), high.max(part_high)))
-        });
-    let bounds = length.is_nonzero().select(Bounds::around(low, high), Bounds::empty());
-    Group { bounds, length }.store(l, Buffer::Groups, index * Group::<L>::QUADS);
+    let union = |a: (Vec3<L>, Vec3<L>), b: (Vec3<L>, Vec3<L>)| (a.0.min(b.0), a.1.max(b.1));
+    let mut length = Uint::from(0);
+    let extents = each([0, 1, 2, 3], |quarter| {
+        let start = quarter * QUARTER_SLOTS;
+        let extent;
+        (length, extent) = l.fold(
+            (count - start).signed_max(0).signed_min(QUARTER_SLOTS),
+            (length, Bounds::empty().extent()),
+            |l, k, (length, extent)| {
+                let placed = Placed::load(l, Buffer::Placed, (first + start + k) * Placed::<L>::QUADS);
+                (
+                    placed.instance.tree.ne(NONE).select(start + k + 1, length),
+                    union(extent, placed.bounds.extent()),
+                )
+            },
+        );
+        extent
+    });
+    let around =
+        |(low, high): (Vec3<L>, Vec3<L>)| low.x.le(high.x).select(Bounds::around(low, high), Bounds::empty());
+    let [a, b, c, d] = extents;
+    let (bounds, quarters) = (around(union(union(a, b), union(c, d))), each(extents, around));
+    Group { bounds, length, quarters }.store(l, Buffer::Groups, index * Group::<L>::QUADS);
 }

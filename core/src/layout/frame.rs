@@ -131,16 +131,21 @@ pub struct Placed<L: Lanes> {
 
 /// A run of up to [`GROUP_SLOTS`] slots of one overlay, at one moment.
 #[derive(Clone, Copy, State)]
-#[record(quads = 2)]
+#[record(quads = 8)]
 pub struct Group<L: Lanes> {
     /// A box around them all.
     pub bounds: Bounds<L>,
     /// How many there are, up to the last that shows anything.
     pub length: Uint<L>,
+    /// A box around each quarter of them.
+    pub quarters: [Bounds<L>; 4],
 }
 
 /// The number of slots in a full [`Group`].
 pub const GROUP_SLOTS: u32 = 16;
+
+/// The number in each of its quarters.
+pub const QUARTER_SLOTS: u32 = GROUP_SLOTS / 4;
 
 /// The words of [`Buffer::Faults`](super::Buffer::Faults). Each is 0, or one more than an index at fault.
 #[derive(Clone, Copy)]

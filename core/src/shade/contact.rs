@@ -41,20 +41,25 @@ impl<'a, L: Lanes> Contact<'a, L> {
     /// In place of a texture's address: the mesh's first texture coordinates, as they are.
     pub const FIRST_UVS: u32 = NONE;
 
-    /// Where `beam` hits `facet`, at `t`.
-    pub fn new(beam: &Beam<L>, facet: &'a Facet<L>, t: Float<L>) -> Self {
+    /// Where `beam` hits `facet`, at `t`. Only textures and reflections need the beam's width, so that may be `ignored`.
+    pub fn new(l: L, beam: &Beam<L>, facet: &'a Facet<L>, t: Float<L>, ignored: Mask<L>) -> Self {
         let weights = Ray::new(beam.origin, beam.direction).cross(facet.corners).weights();
         let (plane, toward_eye) = (facet.corners.plane(beam.direction), -beam.direction.normalize());
-        let inverse_cosine = plane.facing.dot(toward_eye).max(pow2(-20)).recip();
-        let point_steps = each([0, 1], |k| {
-            let step = beam.origin_steps[k] + beam.direction_steps[k] * t;
-            let in_plane = step - toward_eye * (plane.facing.dot(step) * inverse_cosine);
-            in_plane.map(|value| value.clamp(-pow2(26), pow2(26)))
-        });
-        let [to_b, to_c] = facet.corners.sides();
-        let gradients = [to_c.cross(plane.normal), plane.normal.cross(to_b)];
-        let footprint = each(point_steps, |step| {
-            each(gradients, |gradient| (step.dot(gradient) * plane.inverse_area).clamp(-pow2(20), pow2(20)))
+        let (point_steps, footprint) = l.when(!ignored, State::zero(), |_| {
+            let inverse_cosine = plane.facing.dot(toward_eye).max(pow2(-20)).recip();
+            let point_steps = each([0, 1], |k| {
+                let step = beam.origin_steps[k] + beam.direction_steps[k] * t;
+                let in_plane = step - toward_eye * (plane.facing.dot(step) * inverse_cosine);
+                in_plane.map(|value| value.clamp(-pow2(26), pow2(26)))
+            });
+            let [to_b, to_c] = facet.corners.sides();
+            let gradients = [to_c.cross(plane.normal), plane.normal.cross(to_b)];
+            let footprint = each(point_steps, |step| {
+                each(gradients, |gradient| {
+                    (step.dot(gradient) * plane.inverse_area).clamp(-pow2(20), pow2(20))
+                })
+            });
+            (point_steps, footprint)
         });
         Self { facet, plane, weights, footprint: Some(footprint), toward_eye, point_steps }
     }

@@ -158,7 +158,8 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
         l.when(hit.exists(), path, |l| {
             let mut facet = self.facet(l, hit);
             let material = self.dress(l, &mut facet, hit);
-            let contact = Contact::new(&path.beam, &facet, hit.t);
+            let is_plain = response::is_plain(&material) & (self.fidelity == Fidelity::Medium);
+            let contact = Contact::new(l, &path.beam, &facet, hit.t, is_plain);
             let may_bounce = !path.mirrored & self.context.features.mirrors;
             let response = match self.fidelity {
                 Fidelity::Low | Fidelity::Medium => response::headlit(l, &contact, &material, may_bounce),

@@ -33,6 +33,12 @@ pub fn flat<L: Lanes>(l: L, facet: &Facet<L>, material: &Material<L>, ray: &Ray<
     })
 }
 
+/// Whether [`headlit`] reads none of a material's textures, and reflects nothing.
+#[lanes]
+pub fn is_plain<L: Lanes>(material: &Material<L>) -> Mask<L> {
+    !material.flags.has(Map::BaseColor.bit()) & material.metallic.le(0.0)
+}
+
 /// `medium`: the base colour times `0.2 + 0.8 |cos|`, giving way to a mirror as a metal gets smoother.
 #[lanes]
 pub fn headlit<L: Lanes>(

@@ -164,7 +164,7 @@ impl<L: Lanes, T: Tracer<L>> Tree<'_, L, T> {
         let context = self.shader.context;
         let mut facet = self.shader.facet(l, hit);
         let material = self.shader.dress(l, &mut facet, hit);
-        let contact = Contact::new(&branch.beam(), &facet, hit.t);
+        let contact = Contact::new(l, &branch.beam(), &facet, hit.t, false.into());
         let substance = Substance::new(l, context.features, &contact, &material, branch.media);
         let normal = substance.layers.surface.frame.normal;
         self.note_guides(l, &branch, [substance.layers.base_color, normal], hit.t);

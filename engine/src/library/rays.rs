@@ -1,7 +1,7 @@
 //! Packs a table of rays.
 
 use super::store::{Block, Store};
-use crate::input::Rule;
+use crate::input::{Rule, first_invalid};
 use crate::{Error, Input, RayTable};
 use bitray_core::layout::encode;
 use bitray_core::records::tidy3;
@@ -14,14 +14,14 @@ const DIRECTION: Rule<Xyz> = Rule {
     singular: "ray direction",
     plural: "ray directions",
     requirement: "finite",
-    is_valid: |&direction| xyz::length(direction).is_finite(),
+    first_invalid: |values| first_invalid(values, |&direction| xyz::length(direction).is_finite()),
 };
 
 const ORIGIN: Rule<Xyz> = Rule {
     singular: "ray origin",
     plural: "ray origins",
     requirement: "within 1,000 km of the camera",
-    is_valid: |&origin| xyz::length(origin) <= 1e6,
+    first_invalid: |values| first_invalid(values, |&origin| xyz::length(origin) <= 1e6),
 };
 
 /// A table of rays in a device's library. Clones are cheap, and the last one to go frees the memory.

@@ -1,7 +1,7 @@
 //! Where the cameras are.
 
 use super::Renderer;
-use crate::input::Rule;
+use crate::input::{Rule, first_invalid};
 use crate::{Error, Input, Motion};
 use bitray_core::Camera;
 use bitray_core::layout::{Buffer, InputMoment};
@@ -12,7 +12,7 @@ const RULE: Rule<Camera> = Rule {
     singular: "camera",
     plural: "cameras",
     requirement: "finite, within 2^24 m of the origin, and with a field of view between 0 and 180 degrees",
-    is_valid: Camera::is_valid,
+    first_invalid: |values| first_invalid(values, Camera::is_valid),
 };
 
 /// What the host knows about the cameras; their numbers are on the device alone.

@@ -1,7 +1,7 @@
 //! Users' own rays.
 
 use super::Renderer;
-use crate::input::Rule;
+use crate::input::{Rule, first_invalid};
 use crate::{Error, Input};
 use bitray_core::MAX_COORDINATE;
 use bitray_core::kernel::{Answer, Cast, CastRay, Kernel};
@@ -18,10 +18,13 @@ const RULE: Rule<Ray> = Rule {
     singular: "ray",
     plural: "rays",
     requirement: "finite and within 2^24 m of the origin, with a direction and with 0 <= near <= far",
-    is_valid: |ray| {
-        let in_range = ray.origin.iter().all(|value| value.abs() <= MAX_COORDINATE);
-        let has_direction = ray.direction.iter().all(|value| value.is_finite()) && ray.direction != [0.0; 3];
-        in_range && has_direction && (0.0..=ray.far).contains(&ray.near)
+    first_invalid: |rays| {
+        first_invalid(rays, |ray| {
+            let in_range = ray.origin.iter().all(|value| value.abs() <= MAX_COORDINATE);
+            let has_direction =
+                ray.direction.iter().all(|value| value.is_finite()) && ray.direction != [0.0; 3];
+            in_range && has_direction && (0.0..=ray.far).contains(&ray.near)
+        })
     },
 };
 

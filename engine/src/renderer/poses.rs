@@ -2,7 +2,7 @@
 
 use super::Renderer;
 use super::overlays::{Occupant, Placement};
-use crate::input::Rule;
+use crate::input::{Rule, first_invalid};
 use crate::{Error, Input, Motion};
 use bitray_core::Pose;
 use bitray_core::kernel::{Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale};
@@ -17,21 +17,21 @@ const POSE: Rule<Pose> = Rule {
     singular: "pose",
     plural: "poses",
     requirement: "finite, within 2^24 m of the origin, and a rotation with a translation",
-    is_valid: |&pose| is_valid_pose::<Host>(pose.into()).0,
+    first_invalid: |values| first_invalid(values, |&pose| is_valid_pose::<Host>(pose.into()).0),
 };
 
 const SCALE: Rule<[f32; 3]> = Rule {
     singular: "scale",
     plural: "scales",
     requirement: "from 2^-20 to 2^20 in magnitude along each axis",
-    is_valid: |&scale| is_valid_scale::<Host>(scale.into()).0,
+    first_invalid: |values| first_invalid(values, |&scale| is_valid_scale::<Host>(scale.into()).0),
 };
 
 const JOINT: Rule<f32> = Rule {
     singular: "joint coordinate",
     plural: "joint coordinates",
     requirement: "finite, and 2^22 at most in magnitude",
-    is_valid: |&coordinate| is_valid_joint::<Host>(coordinate.into()).0,
+    first_invalid: |values| first_invalid(values, |&coordinate| is_valid_joint::<Host>(coordinate.into()).0),
 };
 
 /// Every placement, in the order of [`Renderer::placements`].

@@ -1,7 +1,7 @@
 //! Randomisation: each camera's own colours, materials, lights and background, with nothing rebuilt.
 
 use super::Renderer;
-use crate::input::Rule;
+use crate::input::{Rule, first_invalid};
 use crate::library::{Block, material_features, palette};
 use crate::{Atmosphere, Error, Input, LightChange, Look, Subject};
 use bitray_core::kernel::Features;
@@ -37,21 +37,23 @@ const ATMOSPHERE: Rule<Atmosphere> = Rule {
     singular: "atmosphere",
     plural: "atmospheres",
     requirement: "within 2^20, with no negative factor",
-    is_valid: |value| is_valid::<variation::Atmosphere<Host>>(value, 0),
+    first_invalid: |values| first_invalid(values, |value| is_valid::<variation::Atmosphere<Host>>(value, 0)),
 };
 
 const LIGHT_CHANGE: Rule<LightChange> = Rule {
     singular: "light change",
     plural: "light changes",
     requirement: "within 2^20, with no negative intensity",
-    is_valid: |value| is_valid::<variation::LightChange<Host>>(value, 0),
+    first_invalid: |values| first_invalid(values, |value| is_valid::<variation::LightChange<Host>>(value, 0)),
 };
 
 const LOOK: Rule<Look> = Rule {
     singular: "look",
     plural: "looks",
     requirement: "within 2^20, with no negative factor, metallic and roughness up to 1, and a material in the palette",
-    is_valid: |value| is_valid::<variation::Look<Host>>(value, MAX_PALETTE as u32),
+    first_invalid: |values| {
+        first_invalid(values, |value| is_valid::<variation::Look<Host>>(value, MAX_PALETTE as u32))
+    },
 };
 
 impl Renderer {

@@ -36,7 +36,7 @@ struct Stage {
 /// The threads in each block. A warp's threads wait for one another, so a launch that leaves the device mostly idle
 /// ends sooner in many part-filled warps.
 fn block_threads(threads: u32) -> u32 {
-    (threads / 1024).next_power_of_two().clamp(4, 64)
+    (threads / 2048).next_power_of_two().min(64)
 }
 
 impl CudaQueue {
