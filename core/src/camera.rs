@@ -74,7 +74,7 @@ impl Camera {
 
     /// Whether it can be rendered: it is finite and within [`MAX_COORDINATE`], and its field of view is
     /// neither nothing nor a full half space.
-    #[inline]
+    #[lanes]
     pub fn is_valid(&self) -> bool {
         let (in_range, pinhole) = Pinhole::<Host>::from(*self).checked();
         (in_range & pinhole.normalized().0).0

@@ -1,5 +1,6 @@
 //! Poses as users hold them.
 
+use crate::lanes::{each, lanes};
 use crate::xyz::{self, Xyz};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -74,13 +75,15 @@ impl Pose {
     }
 
     /// The local x, y and z axes, in the parent's frame.
+    #[lanes]
     pub fn axes(&self) -> [Xyz; 3] {
-        from_fn(|k| self.0.map(|row| row[k]))
+        each([0, 1, 2], |k| each(self.0, |row| row[k]))
     }
 
     /// The local origin, in the parent's frame.
+    #[lanes]
     pub fn translation(&self) -> Xyz {
-        self.0.map(|row| row[3])
+        each(self.0, |row| row[3])
     }
 
     /// Transforms a direction.

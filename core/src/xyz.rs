@@ -23,7 +23,7 @@ pub fn sub(a: Xyz, b: Xyz) -> Xyz {
 /// `a` times a number.
 #[inline]
 pub fn scale(a: Xyz, factor: f32) -> Xyz {
-    a.map(|x| x * factor)
+    from_fn(|k| a[k] * factor)
 }
 
 /// The dot product.

@@ -25,7 +25,7 @@ use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::Host;
 use bitray_core::layout::Quad;
 use bitray_engine::backend::{Backend, Content};
-use bitray_engine::host::{self, Buffers, HostBackend, Runner};
+use bitray_engine::host::{self, HostBackend, Launch, Runner};
 use bitray_engine::{DeviceInfo, Error};
 use instructions::Proof;
 use rayon::prelude::*;
@@ -112,11 +112,13 @@ impl Runner for Cpu {
         trees.remove(&(address + FIRST_NODE));
     }
 
-    fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, memory: &Buffers, trees: &Trees) {
-        let work = |job| match kernels::is_wide(kernel) {
-            _ if memory.is_cancelled() || !self.share.has_job(kernel, job) => {}
-            true => self.proof.run(memory, kernel, parameters, trees, job),
-            false => kernels::run_scalar(memory, kernel, parameters, job),
+    fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, launch: &Launch<Trees>) {
+        let work = |job| {
+            launch.job(|memory, trees| match kernels::is_wide(kernel) {
+                _ if memory.is_cancelled() || !self.share.has_job(kernel, job) => {}
+                true => self.proof.run(memory, kernel, parameters, trees, job),
+                false => kernels::run_scalar(memory, kernel, parameters, job),
+            })
         };
         let jobs = 0..kernels::job_count(kernel, parameters);
         // Tiles differ tenfold in cost, so each is a job that any thread can take.

@@ -56,7 +56,24 @@ pub trait Runner: Send + Sync + 'static {
     }
 
     /// Runs a kernel to its end, for each index below [`Parameters::threads`].
-    fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, memory: &Buffers, derived: &Self::Derived);
+    fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, launch: &Launch<Self::Derived>);
+}
+
+/// A launch's buffers, which reach the library one job at a time.
+pub struct Launch<'a, Derived> {
+    buffers: Buffers<'a>,
+    library: &'a RwLock<(Vec<AtomicU32>, Derived)>,
+}
+
+impl<Derived> Launch<'_, Derived> {
+    /// Runs a job, during which no block comes or goes. It must not wait for a pool's threads: those may be
+    /// loading a scene, and waiting for this job to end.
+    pub fn job(&self, job: impl FnOnce(&Buffers, &Derived)) {
+        let (library, derived) = &*self.library.read().unwrap_or_else(PoisonError::into_inner);
+        let mut buffers = Buffers { ..self.buffers };
+        buffers.words[Buffer::Library.index()] = library;
+        job(&buffers, derived);
+    }
 }
 
 /// What one launch can reach. It is the [`Memory`] of scalar lanes, on any number of threads.
@@ -192,13 +209,11 @@ impl<R: Runner> Queue for HostQueue<R> {
     }
 
     fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
-        let (library, derived) = &*self.shared.library.read().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: atomics have the size and alignment of their words, and the borrow is exclusive.
         let mut words = self
             .buffers
             .each_mut()
             .map(|words| unsafe { &*(words.as_mut_slice() as *mut [u32] as *const [AtomicU32]) });
-        words[Buffer::Library.index()] = library;
         for (words, lent) in words.iter_mut().zip(self.lent) {
             if let Some(lent) = lent {
                 let start = std::ptr::with_exposed_provenance(lent.address() as usize);
@@ -207,8 +222,9 @@ impl<R: Runner> Queue for HostQueue<R> {
             }
         }
         let buffers = Buffers { words, parameters: parameters.words(), cancel: &self.cancel };
-        self.shared.runner.run(kernel, parameters, &buffers, derived);
-        if buffers.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+        let launch = Launch { buffers, library: &self.shared.library };
+        self.shared.runner.run(kernel, parameters, &launch);
+        if launch.buffers.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     fn sync(&mut self) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Arithmetic, Host, Ieee, Scalar, Uint};
 use bitray_engine::DeviceInfo;
-use bitray_engine::host::{self, Buffers, HostBackend, Runner};
+use bitray_engine::host::{self, Buffers, HostBackend, Launch, Runner};
 
 /// The backend whose bits every other must match. It is simple, single-threaded and slow.
 #[inline(never)]
@@ -36,8 +36,8 @@ impl Runner for OneLane {
         DeviceInfo { backend: "oracle", name: self.name.into(), memory: host::memory(), emulated: false }
     }
 
-    fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, memory: &Buffers, (): &()) {
-        (self.run)(kernel, parameters.threads.0, memory);
+    fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, launch: &Launch<()>) {
+        launch.job(|memory, ()| (self.run)(kernel, parameters.threads.0, memory));
     }
 }
 
