@@ -80,7 +80,7 @@ pub struct Job<L: Lanes> {
     pub other: Uint<L>,
     /// The address of the plane that is written.
     pub target: Uint<L>,
-    /// The distance in pixels between a filter's taps; or the address of the flow, or a tone mapping.
+    /// The distance in pixels between a filter's taps; or the address of the flow, a tone mapping, or a tile's launches so far.
     pub step: Uint<L>,
     /// How strong the stage's effect is.
     pub strength: Float<L>,

@@ -21,13 +21,12 @@ pub use media::Media;
 pub use panorama::PanoramaSampler;
 pub use path::{Connection, Path, PathTracer};
 pub use shading::{Onward, Scattered, Shading, SurfacePoint};
-pub use whitted::continuation_quads;
+pub use whitted::Whitted;
 
 use crate::Outputs;
 use crate::film::{self, Job};
 use crate::kernel::Context;
 use crate::lanes::{Lanes, Uint, lanes};
-use crate::script::Script;
 use crate::trace::Tracer;
 
 /// One of the kernels that make colour by way of the film.
@@ -41,12 +40,7 @@ pub enum Stage {
         guides: bool,
     },
     /// Traces one of a tile's samples for each index.
-    Whitted {
-        /// As for the path tracer.
-        guides: bool,
-        /// A user's [`Shading`].
-        shading: Option<Script>,
-    },
+    Whitted(Whitted),
     /// Adds its samples to each pixel of a tile.
     Accumulate {
         /// Whether they have guides.
@@ -71,9 +65,7 @@ impl Stage {
         match self {
             Self::Immerse => l.outlined(|l| immersion::run(l, context, tracer, index)),
             Self::Path { guides } => l.outlined(|l| PathTracer { context, tracer, guides }.run(l, index)),
-            Self::Whitted { guides, shading } => {
-                l.outlined(|l| whitted::run(l, context, tracer, guides, shading, index))
-            }
+            Self::Whitted(whitted) => l.outlined(|l| whitted::run(l, context, tracer, whitted, index)),
             Self::Accumulate { guides } => l.outlined(|l| film::accumulate(l, job(context), guides, index)),
             Self::Demodulate => l.outlined(|l| film::demodulate(l, job(context), index)),
             Self::Denoise => l.outlined(|l| film::denoise(l, job(context), index)),

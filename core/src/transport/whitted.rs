@@ -1,7 +1,8 @@
 //! The Whitted tracer: punctual lights with sharp shadows, and both rays at every mirror and glass.
 //!
 //! Each sample walks its own tree of rays depth first. The rays that wait lie in the sample buffer, at most two for
-//! each bounce, so their room is known before a launch and none is ever dropped.
+//! each bounce, so their room is known before a launch and none is ever dropped. Where launches must be short, a sample
+//! *pauses* after a few rays, and keeps its progress there too.
 
 use super::bsdf::{Bsdf, Layers, coat_reflectance};
 use super::eye::{Leg, identify, write_guides, write_sample};
@@ -26,6 +27,9 @@ use crate::surface::blend;
 use crate::trace::{Stop, Tracer};
 use core::f32::consts::FRAC_1_PI;
 
+/// The rays that a sample follows before it pauses.
+const RAYS_AT_ONCE: u32 = 8;
+
 /// A ray that is yet to be followed.
 #[derive(Clone, Copy, State)]
 #[record(quads = 9)]
@@ -44,6 +48,7 @@ struct Branch<L: Lanes> {
 
 /// What a sample has gathered, and where it is in its tree.
 #[derive(Clone, Copy, State)]
+#[record(quads = 11)]
 struct Progress<L: Lanes> {
     radiance: Vec3<L>,
     alpha: Float<L>,
@@ -57,9 +62,24 @@ fn forks(features: Features, shading: Option<Script>) -> bool {
     features.translucency || shading.is_some()
 }
 
-/// The room that each sample needs for the rays that wait.
-pub fn continuation_quads(features: Features, shading: Option<Script>, max_bounces: u32) -> u32 {
-    if forks(features, shading) { 2 * max_bounces * Branch::<Host>::QUADS } else { 0 }
+/// What a kernel of this tracer does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Whitted {
+    /// Whether it also notes albedo, normal and distance.
+    pub guides: bool,
+    /// A user's [`Shading`](super::Shading).
+    pub shading: Option<Script>,
+    /// Whether samples pause. One that does sets the first word of [`Buffer::Answers`], and goes on in a launch
+    /// whose [`step`](crate::film::Job::step) is not 0.
+    pub pauses: bool,
+}
+
+impl Whitted {
+    /// The room that each sample needs besides its result.
+    pub fn continuation_quads(self, features: Features, max_bounces: u32) -> u32 {
+        let waiting = if forks(features, self.shading) { 2 * max_bounces } else { 0 };
+        waiting * Branch::<Host>::QUADS + u32::from(self.pauses) * Progress::<Host>::QUADS
+    }
 }
 
 #[lanes]
@@ -67,8 +87,7 @@ pub fn run<L: Lanes>(
     l: L,
     context: &Context<L>,
     tracer: &impl Tracer<L>,
-    guides: bool,
-    shading: Option<Script>,
+    Whitted { guides, shading, pauses }: Whitted,
     number: Uint<L>,
 ) {
     let (parameters, (pixel, index)) = (&context.parameters, identify(context, number));
@@ -94,7 +113,23 @@ pub fn run<L: Lanes>(
     let shader = Shader { context, tracer, view: &sample.view, fidelity: image.fidelity, pixel: pixel.place };
     let tree = Tree { shader: &shader, guides, shading, number };
     let start = Progress { radiance: Vec3::splat(0.0), alpha: 1.0.into(), waiting: 0.into(), branch };
-    let end = l.iterate(start, |l, progress| tree.advance(l, progress));
+    let job = &parameters.job;
+    let paused = tree
+        .slot(0.into(), if forks(context.features, shading) { job.max_bounces * 2 } else { 0.into() })
+        + number * Progress::<L>::QUADS;
+    let resumes = job.step.is_nonzero() & pauses;
+    let start = l.when(resumes, start, |l| Progress::load(l, Buffer::Samples, paused));
+    let end = l.when(!resumes | start.branch.is_bright(), start, |l| {
+        let (end, _) = l.iterate((start, Uint::from(1)), |l, (progress, rays)| {
+            let (has_more, progress) = tree.advance(l, progress);
+            (has_more & (rays.lt(RAYS_AT_ONCE) | !pauses), (progress, rays + 1))
+        });
+        end
+    });
+    if pauses {
+        l.outlined(|l| end.store(l, Buffer::Samples, paused));
+        l.when(end.branch.is_bright(), (), |l| l.store_words(Buffer::Answers, 0.into(), &[1.into()]));
+    }
     write_sample(l, number, shader.expose(l, end.radiance), end.alpha);
 }
 
@@ -121,9 +156,9 @@ impl<L: Lanes> Branch<L> {
 #[lanes]
 impl<L: Lanes, T: Tracer<L>> Tree<'_, L, T> {
     /// The address of a waiting branch. Those at one depth lie together, so that memory for the deepest stays cold.
-    fn slot(&self, depth: Uint<L>) -> Uint<L> {
+    fn slot(&self, number: Uint<L>, depth: Uint<L>) -> Uint<L> {
         let count = self.shader.context.parameters.job.sample_count();
-        count * if self.guides { 3 } else { 1 } + (depth * count + self.number) * Branch::<L>::QUADS
+        count * if self.guides { 3 } else { 1 } + (depth * count + number) * Branch::<L>::QUADS
     }
 
     /// Follows one branch to its hit, and says whether there is another.
@@ -145,7 +180,11 @@ impl<L: Lanes, T: Tracer<L>> Tree<'_, L, T> {
         if forks(context.features, self.shading) {
             progress = l.when(!progress.branch.is_bright() & progress.waiting.is_nonzero(), progress, |l| {
                 let waiting = progress.waiting - 1;
-                Progress { waiting, branch: Branch::load(l, Buffer::Samples, self.slot(waiting)), ..progress }
+                Progress {
+                    waiting,
+                    branch: Branch::load(l, Buffer::Samples, self.slot(self.number, waiting)),
+                    ..progress
+                }
             });
         }
         (progress.branch.is_bright(), progress)
@@ -215,7 +254,9 @@ impl<L: Lanes, T: Tracer<L>> Tree<'_, L, T> {
         for next in [bounce(scattered.refracted, true), bounce(scattered.reflected, false)] {
             let waits = next.is_bright() & progress.branch.is_bright();
             l.when(waits, (), |l| {
-                l.outlined(|l| progress.branch.store(l, Buffer::Samples, self.slot(progress.waiting)))
+                l.outlined(|l| {
+                    progress.branch.store(l, Buffer::Samples, self.slot(self.number, progress.waiting))
+                })
             });
             progress.waiting = progress.waiting + waits.to_uint();
             progress.branch = next.is_bright().select(next, progress.branch);

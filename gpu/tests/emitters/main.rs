@@ -6,7 +6,7 @@ mod wgsl;
 
 use bitray_core::kernel::{Cast, Features, Image, Kernel};
 use bitray_core::layout::Field;
-use bitray_core::transport::Stage;
+use bitray_core::transport::{Stage, Whitted};
 use bitray_core::{Fidelity, Outputs};
 use bitray_gpu::program::{Binary, Expression, Program, Statement, for_each_statement};
 use bitray_gpu::record::record;
@@ -44,7 +44,8 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     }
     let stages = [
         Stage::Path { guides: true },
-        Stage::Whitted { guides: true, shading: None },
+        Stage::Whitted(Whitted { guides: true, shading: None, pauses: false }),
+        Stage::Whitted(Whitted { guides: true, shading: None, pauses: true }),
         Stage::Accumulate { guides: true },
         Stage::Immerse,
         Stage::Demodulate,

@@ -58,7 +58,7 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
     let stages: Vec<_> = kernels.iter().filter_map(stage).collect();
     let direct = images.iter().filter(|image| !image.staged).count();
     let tracers =
-        stages.iter().filter(|stage| matches!(stage, Stage::Path { .. } | Stage::Whitted { .. })).count();
+        stages.iter().filter(|stage| matches!(stage, Stage::Path { .. } | Stage::Whitted(_))).count();
     assert!(
         direct <= 25 && tracers <= 6,
         "{direct} and {tracers} kernels take software drivers too long to compile"

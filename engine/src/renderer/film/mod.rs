@@ -11,7 +11,7 @@ use crate::film_layout::FilmLayout;
 use crate::{Error, Plan, Settings};
 use bitray_core::kernel::Features;
 use bitray_core::script::Script;
-use bitray_core::transport::{Stage, continuation_quads};
+use bitray_core::transport::{Stage, Whitted};
 use bitray_core::{Integrator, Outputs};
 use pace::Pace;
 
@@ -54,7 +54,9 @@ impl Renderer {
 
     pub(super) fn plan_for(&self, settings: &Settings) -> Result<Plan, Error> {
         let waiting = match settings.integrator {
-            Integrator::Whitted => continuation_quads(self.features, self.film.shading, settings.max_bounces),
+            Integrator::Whitted => {
+                self.whitted(false).continuation_quads(self.features, settings.max_bounces)
+            }
             Integrator::Direct | Integrator::Path => 0,
         };
         let is_traced =
@@ -66,6 +68,15 @@ impl Renderer {
             self.store.usage().bytes,
             u32::from(is_traced) * (records + waiting),
         )
+    }
+
+    /// Whether the driver may end a kernel's loops early, as lavapipe 22.3 does. A browser's does not, and cannot be waited for.
+    fn limits_loops(&self) -> bool {
+        self.store.info.emulated && !cfg!(target_arch = "wasm32")
+    }
+
+    fn whitted(&self, guides: bool) -> Whitted {
+        Whitted { guides, shading: self.film.shading, pauses: self.limits_loops() }
     }
 
     /// Changes the number of paths through each pixel in a frame.
@@ -114,7 +125,7 @@ impl Renderer {
     fn tracing(&self, guides: bool) -> (Features, Stage) {
         let alpha_masks = self.settings.geometry_features(self.features).alpha_masks;
         let stage = match self.settings.integrator {
-            Integrator::Whitted => Stage::Whitted { guides, shading: self.film.shading },
+            Integrator::Whitted => Stage::Whitted(self.whitted(guides)),
             Integrator::Direct | Integrator::Path => Stage::Path { guides },
         };
         (Features { alpha_masks, mirrors: false, noise: false, ..self.features }, stage)

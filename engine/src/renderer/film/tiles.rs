@@ -9,7 +9,7 @@ use bitray_core::kernel::{Features, Kernel, Parameters};
 use bitray_core::lanes::{Float, Host, Mask, State, Uint};
 use bitray_core::layout::Buffer;
 use bitray_core::math::pow2;
-use bitray_core::transport::{Media, Stage};
+use bitray_core::transport::{Media, Stage, Whitted};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -114,7 +114,7 @@ impl Renderer {
 
     fn trace_tile(&mut self, kernel: Kernel, mut job: Job<Host>) -> Result<(), Error> {
         let (mut parameters, mut threads) = (self.parameters(), job.sample_count().0);
-        if let Kernel::Transport(_, Stage::Path { .. }) = kernel {
+        if matches!(kernel, Kernel::Transport(_, Stage::Path { .. })) && !self.limits_loops() {
             threads = threads.min(self.store.backend.concurrency()).max(threads.div_ceil(MAX_RUN));
         }
         if self.settings.temporal {
@@ -122,6 +122,18 @@ impl Renderer {
             job.first_sample = job.first_sample + parameters.frame * self.settings.samples;
             parameters.frame = Uint(0);
         }
-        self.run(kernel, threads, Parameters { job, ..parameters })
+        if !matches!(kernel, Kernel::Transport(_, Stage::Whitted(Whitted { pauses: true, .. }))) {
+            return self.run(kernel, threads, Parameters { job, ..parameters });
+        }
+        self.queue.reserve(Buffer::Answers, 1)?;
+        loop {
+            self.queue.write(Buffer::Answers, 0, &[0])?;
+            self.run(kernel, threads, Parameters { job, ..parameters })?;
+            self.queue.download(Buffer::Answers, 1)?;
+            if self.queue.downloaded(Buffer::Answers)[0] == 0 {
+                return Ok(());
+            }
+            job.step = job.step + 1;
+        }
     }
 }
