@@ -74,10 +74,21 @@ impl Camera {
 
     /// Whether it can be rendered: it is finite and within [`MAX_COORDINATE`], and its field of view is
     /// neither nothing nor a full half space.
-    #[lanes]
+    #[inline]
     pub fn is_valid(&self) -> bool {
-        let (in_range, pinhole) = Pinhole::<Host>::from(*self).checked();
-        (in_range & pinhole.normalized().0).0
+        self.is_ordinary() || Pinhole::<Host>::from(*self).is_valid().0
+    }
+
+    /// Whether it is far inside every limit, which takes a tenth of the time to tell. Each step checks each camera.
+    #[inline]
+    fn is_ordinary(&self) -> bool {
+        let floats: &[f32; 12] = bytemuck::cast_ref(self);
+        let in_range = floats.iter().fold(true, |all, value| all & (value.abs() <= MAX_COORDINATE));
+        let sum = |vector: Xyz| vector[0].abs() + vector[1].abs() + vector[2].abs();
+        let normal = xyz::cross(self.dir_du, self.dir_dv);
+        let (size, area) = (sum(self.dir_00) + sum(self.dir_du) + sum(self.dir_dv), sum(normal));
+        let volume = xyz::dot(self.dir_00, normal).abs();
+        in_range & (size > pow2(-8)) & (area > size * size * pow2(-12)) & (volume > area * size * pow2(-8))
     }
 }
 
@@ -123,6 +134,12 @@ impl<L: Lanes> Pinhole<L> {
         let [origin, corner, across, down] = each(vectors, |vector| vector.tidy());
         let in_range = a & b & c & d;
         (in_range, in_range.select(Self { origin, corner, steps: [across, down] }, Camera::default()))
+    }
+
+    /// Whether it is both in range and usable.
+    pub fn is_valid(self) -> Mask<L> {
+        let (in_range, pinhole) = self.checked();
+        in_range & pinhole.normalized().0
     }
 
     /// The camera a share of the way to `end`, number by number.

@@ -56,3 +56,22 @@ fn only_cameras_that_can_be_rendered_are_valid() {
         assert!(!Camera::from(floats).is_valid());
     }
 }
+
+#[test]
+fn the_quick_check_passes_only_what_kernels_accept() {
+    let (mut rng, mut verdicts) = (Xorshift32::new(7), [0; 2]);
+    for _ in 0..200_000 {
+        let mut unit = || rng.next_u32() as f32 / u32::MAX as f32;
+        let scale = (unit() * 60.0 - 32.0).exp2();
+        let [position, corner, dir_du, dir_dv] = [(); 4].map(|()| {
+            let length = scale * (unit() * -16.0).exp2();
+            [(); 3].map(|()| (unit() - 0.5) * length)
+        });
+        let camera =
+            Camera { position, dir_00: xyz::sub(corner, xyz::scale(dir_du, unit())), dir_du, dir_dv };
+        let expected = Pinhole::<Host>::from(camera).is_valid().0;
+        assert_eq!(camera.is_valid(), expected, "{camera:?}");
+        verdicts[usize::from(expected)] += 1;
+    }
+    assert!(verdicts.iter().all(|&count| count > 20_000), "{verdicts:?}");
+}
