@@ -43,10 +43,7 @@ fn codec(bytes: &[u8]) -> Codec {
         _ if bytes.starts_with(super::ktx2::MAGIC) => {
             Codec { size: super::ktx2::size, texels: super::ktx2::decode }
         }
-        _ => Codec {
-            size: png_or_webp_size,
-            texels: |bytes| Ok(decode(bytes)?.into_rgba8().as_chunks().0.to_vec()),
-        },
+        _ => Codec { size: png_or_webp_size, texels: decode_png_or_webp },
     }
 }
 
@@ -62,6 +59,18 @@ fn png_or_webp_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
         Ok(ImageFormat::Png | ImageFormat::WebP) => size(bytes),
         _ => Err("it is not an image of a supported format; save it as PNG or JPEG".into()),
     }
+}
+
+fn decode_png_or_webp(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
+    Ok(match decode(bytes)? {
+        image::DynamicImage::ImageRgb8(image) => opaque(&image),
+        image => bytemuck::try_cast_vec(image.into_rgba8().into_raw())
+            .unwrap_or_else(|(_, samples)| samples.as_chunks().0.to_vec()),
+    })
+}
+
+fn opaque(samples: &[u8]) -> Vec<[u8; 4]> {
+    samples.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect()
 }
 
 pub(super) fn reserve((width, height): (u32, u32), texel_bytes: usize, budget: &Budget) -> Loaded<usize> {
@@ -109,7 +118,7 @@ fn decode_jpeg(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
     let uninked = |ink: u8, black: u8| (u32::from(!ink) * u32::from(!black) / 255) as u8;
     Ok(match decoder.info().ok_or("bad header")?.pixel_format {
         PixelFormat::L8 => samples.iter().map(|&grey| [grey, grey, grey, 255]).collect(),
-        PixelFormat::RGB24 => samples.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect(),
+        PixelFormat::RGB24 => opaque(&samples),
         PixelFormat::CMYK32 => {
             let rgba = |&[c, m, y, k]: &[u8; 4]| [uninked(c, k), uninked(m, k), uninked(y, k), 255];
             samples.as_chunks().0.iter().map(rgba).collect()

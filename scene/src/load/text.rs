@@ -11,7 +11,8 @@ pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The lines that hold something, trimmed, whatever ends them.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty())
+    // A search for one character is much faster than one for either of two.
+    text.lines().flat_map(|line| line.split('\r')).map(str::trim).filter(|line| !line.is_empty())
 }
 
 /// The first word, and the rest from the next word on.

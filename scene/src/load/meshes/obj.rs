@@ -1,19 +1,26 @@
-//! Wavefront OBJ, through `tobj`.
+//! Wavefront OBJ.
 //!
-//! `tobj` misaligns attributes that only some faces of a group have, and overflows on wild indices. So it gets
-//! only the geometry, checked and cut into runs of faces that are alike, each as a group.
+//! `tobj` misaligns attributes that only some faces of a group have, and overflows on wild indices. Checking a file
+//! for that is most of reading it, so `tobj` reads only the materials.
 
 use super::mtl::Library;
 use super::{Model, VERTEX_BYTES, instance, polygon, surface};
 use crate::load::files::Files;
 use crate::load::{Context, Loaded, text};
 use crate::{Material, Mesh, Part};
-use std::collections::{BTreeSet, HashMap};
+use foldhash::HashMap;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 /// Each run of faces compares and copies its names.
 const MAX_NAME_BYTES: usize = 1024;
 /// White, whether colours run to 1 or to 255.
-const UNCOLORED: &str = "inf";
+const UNCOLORED: [f32; 3] = [f32::INFINITY; 3];
+/// The index of an attribute that a corner lacks.
+const ABSENT: u32 = u32::MAX;
+
+/// The indices of a position, of texture coordinates and of a normal, from 0.
+type Corner = [u32; 3];
 
 /// What a run of faces has in common.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -32,13 +39,23 @@ impl<'a> Run<'a> {
 }
 
 #[derive(Default)]
+struct Faces {
+    corners: Vec<Corner>,
+    /// How many of them each face has.
+    counts: Vec<u32>,
+}
+
+#[derive(Default)]
 struct Statements<'a> {
-    /// The text for `tobj`.
-    geometry: String,
-    runs: Vec<Run<'a>>,
+    positions: Vec<[f32; 3]>,
+    uvs: Vec<[f32; 2]>,
+    normals: Vec<[f32; 3]>,
+    /// It ends with the last position that has one.
+    colors: Vec<[f32; 3]>,
+    runs: Vec<(Run<'a>, Faces)>,
     current: Run<'a>,
-    /// How many positions, texture coordinates and normals there are so far.
-    counts: [i64; 3],
+    /// The corners of the face that is being read.
+    face: Vec<Corner>,
     /// The greatest value in any vertex colour, if there are any.
     brightest: Option<f32>,
     libraries: Vec<&'a str>,
@@ -46,17 +63,17 @@ struct Statements<'a> {
 }
 
 pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Model> {
-    let text = joined_lines(&text::decode(bytes));
+    let text = joined_lines(text::decode(bytes));
     let mut statements = Statements::default();
     for line in text::lines(&text) {
         statements.add(line).about(format_args!("the line `{line:.80}`"))?;
     }
-    files.budget.spend(statements.runs.len() as u64, size_of::<(Part, Material, Mesh, tobj::Model)>())?;
+    files.budget.spend(statements.runs.len() as u64, size_of::<(Part, Material, Mesh, Faces)>())?;
     let mut library = Library::read(&statements.libraries, files)?;
     let mut objects: Vec<(&str, Mesh, Vec<Material>)> = Vec::new();
-    let (mut places, mut slots) = (HashMap::new(), HashMap::new());
-    for (run, read) in statements.runs.iter().zip(statements.parse()?) {
-        let piece = mesh(&read, statements.brightest, files)?;
+    let (mut places, mut slots) = (HashMap::default(), HashMap::default());
+    for (run, faces) in &statements.runs {
+        let piece = statements.mesh(faces, files)?;
         let place = *places.entry((run.object, run.group)).or_insert_with(|| {
             objects.push((run.name(), Mesh::default(), Vec::new()));
             objects.len() - 1
@@ -75,8 +92,11 @@ pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Mode
 }
 
 /// A backslash continues a statement on the next line, but in a comment it is only the end of a Windows path.
-fn joined_lines(text: &str) -> String {
-    let statements = text::lines(text).filter(|line| !line.starts_with('#'));
+fn joined_lines(text: Cow<str>) -> Cow<str> {
+    if !text.contains('\\') {
+        return text;
+    }
+    let statements = text::lines(&text).filter(|line| !line.starts_with('#'));
     statements.flat_map(|line| line.strip_suffix('\\').map_or([line, "\n"], |start| [start, " "])).collect()
 }
 
@@ -84,14 +104,14 @@ impl<'a> Statements<'a> {
     fn add(&mut self, line: &'a str) -> Loaded<()> {
         let (keyword, rest) = text::first_word(line);
         // Names may hold a `#`, so only numbers can have a comment after them.
-        let words = || rest.split('#').next().unwrap_or_default().split_whitespace().collect::<Vec<_>>();
+        let words = || rest.split('#').next().unwrap_or_default().split_whitespace();
         match keyword {
-            "v" => self.add_position(&words())?,
-            "vt" => self.add_attribute(1, keyword, &[&words()[..], &["0"]].concat()),
+            "v" => self.add_position(words())?,
+            "vt" => self.uvs.push(surface::uv(first_numbers(words().chain(["0"]))?)),
             // This is how Microsoft's C library prints NaN.
-            "vn" if rest.contains("1.#") => self.add_attribute(2, keyword, &["0"; 3]),
-            "vn" => self.add_attribute(2, keyword, &words()),
-            "f" => self.add_face(&words())?,
+            "vn" if rest.contains("1.#") => self.normals.push([0.0; 3]),
+            "vn" => self.normals.push(surface::normal(first_numbers(words())?)),
+            "f" => self.add_face(words())?,
             "o" | "g" | "usemtl" if rest.len() > MAX_NAME_BYTES => {
                 return Err(format!("a name may have {MAX_NAME_BYTES} bytes at most"));
             }
@@ -111,95 +131,98 @@ impl<'a> Statements<'a> {
         self.ignored.insert(what.into());
     }
 
-    fn write(&mut self, keyword: &str, words: &[&str]) {
-        self.geometry.push_str(keyword);
-        self.geometry.extend(words.iter().flat_map(|word| [" ", word]).chain(["\n"]));
-    }
-
-    fn add_attribute(&mut self, kind: usize, keyword: &str, words: &[&str]) {
-        self.counts[kind] += 1;
-        self.write(keyword, words);
-    }
-
-    /// Every position gets a colour, since `tobj` loses count where only some have one.
-    fn add_position(&mut self, words: &[&str]) -> Loaded<()> {
-        let (place, color) = match words.len() {
-            3 | 4 => (&words[..3], &[UNCOLORED; 3][..]),
-            6 | 7 => {
-                for word in &words[3..6] {
-                    self.brightest = Some(text::number::<f32>(word)?.max(self.brightest.unwrap_or_default()));
-                }
-                (&words[..3], &words[3..6])
+    fn add_position(&mut self, mut words: impl Iterator<Item = &'a str> + Clone) -> Loaded<()> {
+        let position = first_numbers(&mut words)?;
+        match words.clone().count() {
+            0 | 1 => {}
+            3 | 4 => {
+                let color: [f32; 3] = first_numbers(words)?;
+                self.brightest = Some(color.into_iter().fold(self.brightest.unwrap_or_default(), f32::max));
+                self.colors.resize(self.positions.len(), UNCOLORED);
+                self.colors.push(color);
             }
             _ => return Err("a vertex needs x, y and z, and may add red, green and blue".into()),
-        };
-        self.add_attribute(0, "v", &[place, color].concat());
+        }
+        self.positions.push(position);
         Ok(())
     }
 
-    fn add_face(&mut self, corners: &[&str]) -> Loaded<()> {
-        if corners.len() < 3 {
+    fn add_face(&mut self, words: impl Iterator<Item = &'a str>) -> Loaded<()> {
+        self.face.clear();
+        for word in words {
+            self.face.push(self.corner(word)?);
+        }
+        if self.face.len() < 3 {
             return Err("a face needs at least 3 corners".into());
         }
-        let mut attributes = [true; 3];
-        for corner in corners {
-            let mut fields = corner.split('/');
-            for (kind, count) in self.counts.into_iter().enumerate() {
-                let index =
-                    fields.next().filter(|field| !field.is_empty()).map_or(Ok(0), text::number::<i32>)?;
-                // Exporters refer to texture coordinates and normals that they wrote none of.
-                let absent = kind > 0 && (index == 0 || count == 0);
-                if !absent && !(1..=count).contains(&i64::from(index).abs()) {
-                    let what = ["vertex", "texture coordinate", "normal"][kind];
-                    return Err(format!("there is no {what} {index} among the {count} so far"));
-                }
-                attributes[kind] &= !absent;
-            }
-        }
+        let attributes = [0, 1, 2].map(|kind| self.face.iter().all(|corner| corner[kind] != ABSENT));
         let run = Run { attributes, ..self.current };
-        if self.runs.last() != Some(&run) {
-            self.runs.push(run);
-            self.write("g", &[]);
+        if self.runs.last().is_none_or(|(last, _)| *last != run) {
+            self.runs.push((run, Faces::default()));
         }
-        if attributes == [true; 3] {
-            self.write("f", corners);
-        } else {
-            let shared = |corner: &&str| {
-                let fields =
-                    corner.split('/').zip(attributes).map(|(field, kept)| if kept { field } else { "" });
-                fields.collect::<Vec<_>>().join("/")
-            };
-            self.write("f", &[&corners.iter().map(shared).collect::<Vec<_>>().join(" ")]);
-        }
+        let (_, faces) = self.runs.last_mut().expect("there is one by now");
+        let shared = |corner: &Corner| {
+            std::array::from_fn(|kind| if attributes[kind] { corner[kind] } else { ABSENT })
+        };
+        faces.corners.extend(self.face.iter().map(shared));
+        faces.counts.push(self.face.len() as u32);
         Ok(())
     }
 
-    /// A mesh for each run.
-    fn parse(&self) -> Loaded<impl Iterator<Item = tobj::Mesh>> {
-        let options = tobj::LoadOptions { single_index: true, ..tobj::LoadOptions::default() };
-        let mut unread = self.geometry.as_bytes();
-        let read = tobj::load_obj_buf(&mut unread, &options, |_| Ok(Default::default()));
-        let last_line =
-            self.geometry[..self.geometry.len() - unread.len()].lines().next_back().unwrap_or_default();
-        let last_line = last_line.trim_end_matches(&format!(" {UNCOLORED}"));
-        Ok(read.about(format_args!("the line `{last_line:.80}`"))?.0.into_iter().map(|model| model.mesh))
+    fn corner(&self, word: &str) -> Loaded<Corner> {
+        let (mut corner, mut fields) = ([ABSENT; 3], word.split(['/']));
+        for (kind, count) in
+            [self.positions.len(), self.uvs.len(), self.normals.len()].into_iter().enumerate()
+        {
+            let index = fields.next().filter(|field| !field.is_empty()).map_or(Ok(0), text::number::<i32>)?;
+            // Exporters refer to texture coordinates and normals that they wrote none of.
+            if kind > 0 && (index == 0 || count == 0) {
+                continue;
+            }
+            let steps = index.unsigned_abs() as usize;
+            if !(1..=count).contains(&steps) {
+                let what = ["vertex", "texture coordinate", "normal"][kind];
+                return Err(format!("there is no {what} {index} among the {count} so far"));
+            }
+            corner[kind] = if index < 0 { count - steps } else { steps - 1 } as u32;
+        }
+        Ok(corner)
+    }
+
+    /// A run's mesh, with a vertex for each distinct corner in the order of their first use.
+    fn mesh(&self, faces: &Faces, files: &Files) -> Loaded<Mesh> {
+        let (mut distinct, mut vertices) = (Vec::new(), HashMap::default());
+        let vertex = |&corner: &Corner| {
+            *vertices.entry(corner).or_insert_with(|| {
+                distinct.push(corner);
+                distinct.len() as u32 - 1
+            })
+        };
+        let indices: Vec<u32> = faces.corners.iter().map(vertex).collect();
+        files.budget.spend(distinct.len() as u64, VERTEX_BYTES)?;
+        let used = |kind: usize| {
+            distinct
+                .iter()
+                .filter(move |corner| corner[kind] != ABSENT)
+                .map(move |corner| corner[kind] as usize)
+        };
+        let mut mesh = Mesh::new(used(0).map(|k| self.positions[k]).collect(), Vec::new());
+        let uvs: Vec<_> = used(1).map(|k| self.uvs[k]).collect();
+        mesh.uv_sets.extend((!uvs.is_empty()).then_some(uvs));
+        mesh.normals = used(2).map(|k| self.normals[k]).collect();
+        if let Some(white) = self.brightest.map(surface::white) {
+            let color = |k: usize| surface::vertex_color(*self.colors.get(k).unwrap_or(&UNCOLORED), white);
+            mesh.colors = used(0).map(color).collect();
+        }
+        polygon::add_each(&mut mesh, &indices, &faces.counts)?;
+        Ok(mesh)
     }
 }
 
-fn mesh(read: &tobj::Mesh, brightest: Option<f32>, files: &Files) -> Loaded<Mesh> {
-    files.budget.spend(read.positions.len() as u64 / 3, VERTEX_BYTES)?;
-    let mut mesh = Mesh::new(read.positions.as_chunks().0.to_vec(), Vec::new());
-    mesh.normals = read.normals.as_chunks().0.iter().copied().map(surface::normal).collect();
-    if !read.texcoords.is_empty() {
-        mesh.uv_sets.push(read.texcoords.as_chunks().0.iter().copied().map(surface::uv).collect());
+fn first_numbers<'a, const N: usize>(mut words: impl Iterator<Item = &'a str>) -> Loaded<[f32; N]> {
+    let mut numbers = [0.0; N];
+    for number in &mut numbers {
+        *number = text::number(words.next().ok_or_else(|| format!("it needs {N} numbers"))?)?;
     }
-    if let Some(white) = brightest.map(surface::white) {
-        let colors = read.vertex_color.as_chunks().0.iter();
-        mesh.colors = colors.map(|&color| surface::vertex_color(color, white)).collect();
-    }
-    if read.face_arities.is_empty() {
-        mesh.triangles = read.indices.as_chunks().0.to_vec();
-    }
-    polygon::add_each(&mut mesh, &read.indices, &read.face_arities)?;
-    Ok(mesh)
+    Ok(numbers)
 }

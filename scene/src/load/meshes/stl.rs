@@ -4,13 +4,16 @@ use super::Model;
 use crate::load::files::Files;
 use crate::load::{Context, Loaded, text};
 use crate::{Instance, Material, Mesh, Part};
+use foldhash::HashMap;
 use std::io::Cursor;
 
 const HEADER_BYTES: usize = 80;
 const TRIANGLE_BYTES: u64 = 50;
 
 pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Model> {
-    let text = text::decode(bytes);
+    // Only UTF-16 text has zero bytes, and it begins with a mark.
+    let may_be_text = !bytes.contains(&0) || encoding_rs::Encoding::for_bom(bytes).is_some();
+    let text = text::decode(if may_be_text { bytes } else { &[] });
     let says_solid = text.trim_start().get(..5).is_some_and(|word| word.eq_ignore_ascii_case("solid"));
     // Binary files say "solid" too, but the top byte of their count is zero.
     let solids =
@@ -55,8 +58,17 @@ fn text_solids(text: &str) -> Vec<(&str, Vec<u8>)> {
     solids
 }
 
+/// Corners with the same bits become one vertex.
 fn mesh(solid: Vec<u8>) -> Loaded<Mesh> {
-    let read = stl_io::read_stl(&mut Cursor::new(solid)).about("bad STL")?;
-    let triangles = read.faces.iter().map(|face| face.vertices.map(|vertex| vertex as u32));
-    Ok(Mesh::new(read.vertices.iter().map(|vertex| vertex.0).collect(), triangles.collect()))
+    let (mut mesh, mut vertices) = (Mesh::default(), HashMap::default());
+    for facet in stl_io::create_stl_reader(&mut Cursor::new(solid)).about("bad STL")? {
+        let corners = facet.about("bad STL")?.vertices.map(|corner| {
+            *vertices.entry(bytemuck::cast::<_, [u32; 3]>(corner.0)).or_insert_with(|| {
+                mesh.positions.push(corner.0);
+                mesh.positions.len() as u32 - 1
+            })
+        });
+        mesh.triangles.push(corners);
+    }
+    Ok(mesh)
 }

@@ -5,7 +5,7 @@ use crate::Mesh;
 use crate::load::meshes::{VERTEX_BYTES, polygon, surface};
 use crate::load::xml::{children, content, find, tag};
 use crate::load::{Context, Loaded, text};
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::mem::take;
 use std::rc::Rc;
 use std::sync::Arc;
