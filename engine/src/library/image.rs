@@ -2,13 +2,19 @@
 
 use super::store::{Block, Draft, Hasher, Key, Store};
 use crate::Error;
+use bitray_core::lanes::each;
 use bitray_core::layout::{FinishMap, MAX_LEVELS, Map};
 use bitray_core::records::tidy3;
 use bitray_core::shade::color::decode_srgb;
 use bitray_core::shade::texture::pack_texel;
-use bitray_core::xyz::{self, Xyz};
+use bitray_core::xyz::Xyz;
 use bitray_scene::Image;
+use rayon::prelude::*;
+use std::array::from_fn;
 use std::sync::{Arc, LazyLock};
+
+/// The fewest texels that are worth a thread's while.
+const BATCH: usize = 1 << 16;
 
 /// How an image's bytes become three linear values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,12 +41,28 @@ impl Reading {
         }
     }
 
-    fn decoder(self) -> impl Fn([u8; 4]) -> Xyz {
-        static SRGB: LazyLock<[f32; 256]> =
-            LazyLock::new(|| std::array::from_fn(|code| decode_srgb(code as u8)));
-        let table = if self == Self::Srgb { *SRGB } else { std::array::from_fn(|code| code as f32 / 255.0) };
-        let channels = if self == Self::Alpha { [3; 3] } else { [0, 1, 2] };
-        move |texel| channels.map(|k| table[usize::from(texel[k])])
+    /// The bytes of a texel that the three values come from.
+    fn channels(self) -> [usize; 3] {
+        if self == Self::Alpha { [3; 3] } else { [0, 1, 2] }
+    }
+
+    /// The value of each byte.
+    fn values(self) -> [f32; 256] {
+        static SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| from_fn(|code| decode_srgb(code as u8)));
+        if self == Self::Srgb { *SRGB } else { from_fn(|code| code as f32 / 255.0) }
+    }
+
+    fn decoder(self) -> impl Fn(&[u8; 4]) -> Xyz + Sync {
+        let (values, channels) = (self.values(), self.channels());
+        move |texel| each(channels, |k| values[usize::from(texel[k % 4])])
+    }
+
+    /// Decodes and packs by table: each value has bits of its own in the word.
+    fn packer(self) -> impl Fn(&[u8; 4]) -> u32 + Sync {
+        let (values, channels) = (self.values(), self.channels());
+        let alone = |k: usize, value: f32| pack_texel(from_fn(|j| if j == k { value } else { 0.0 }));
+        let tables: [[u32; 256]; 3] = from_fn(|k| values.map(|value| alone(k, value)));
+        move |texel| (0..3).fold(0, |word, k| word | tables[k][usize::from(texel[channels[k] % 4])])
     }
 }
 
@@ -60,35 +82,57 @@ pub fn insert(store: &Arc<Store>, key: Key, image: &Image, reading: Reading) -> 
 
     store.insert(Draft::records(key, (MAX_LEVELS + texels).div_ceil(4)), |_, quads| {
         let (words, mut end) = (quads.as_flattened_mut(), MAX_LEVELS);
-        let mut append = |level: u32, texels: &mut dyn Iterator<Item = u32>| {
-            words[level as usize] = end as u32;
-            end += words[end..].iter_mut().zip(texels).map(|(word, texel)| *word = texel).count();
-        };
-        append(0, &mut image.texels.iter().map(|&texel| pack_texel(decode(texel))));
-        let mut smallest = vec![decode(image.texels[0])];
-        for level in 1..=last_level(image) {
+        let mut smallest = vec![decode(&image.texels[0])];
+        for level in 0..=last_level(image) {
+            let start = end;
+            (words[level as usize], end) = (start as u32, start + size(level)[0] * size(level)[1]);
+            if level == 0 {
+                fill(&mut words[start..end], &image.texels, reading.packer());
+                continue;
+            }
             smallest = match level {
-                1 => shrink(size(0), size(1), |k| decode(image.texels[k])),
-                _ => shrink(size(level - 1), size(level), |k| smallest[k]),
+                1 => shrink(&image.texels, size(0), size(1), &decode),
+                _ => shrink(&smallest, size(level - 1), size(level), |&texel| texel),
             };
-            append(level, &mut smallest.iter().map(|&texel| pack_texel(texel)));
+            fill(&mut words[start..end], &smallest, |&texel| pack_texel(texel));
         }
         tidy3(smallest[0])
     })
 }
 
+fn fill<T: Sync>(words: &mut [u32], texels: &[T], pack: impl Fn(&T) -> u32 + Sync) {
+    words.par_chunks_mut(BATCH).zip(texels.par_chunks(BATCH)).for_each(|(words, texels)| {
+        words.iter_mut().zip(texels).for_each(|(word, texel)| *word = pack(texel));
+    });
+}
+
 /// Each texel of the smaller image is the mean over the area that it covers, so odd sizes lose no row.
-fn shrink(from: [usize; 2], to: [usize; 2], texel: impl Fn(usize) -> Xyz) -> Vec<Xyz> {
-    let [columns, rows] =
-        [0, 1].map(|axis| (0..to[axis]).map(|k| coverage(k, from[axis], to[axis])).collect::<Vec<_>>());
-    let mean = |cover: &Coverage, value: &dyn Fn(usize) -> Xyz| {
-        let first = value(cover.first);
-        let others =
-            (1..cover.count).map(|k| xyz::scale(xyz::sub(value(cover.first + k), first), cover.shares[k]));
-        others.fold(first, xyz::add).map(|value| value.clamp(0.0, 1.0))
-    };
-    let places = rows.iter().flat_map(|row| columns.iter().map(move |column| (row, column)));
-    places.map(|(row, column)| mean(row, &|y| mean(column, &|x| texel(y * from[0] + x)))).collect()
+fn shrink<T: Sync>(
+    texels: &[T],
+    from: [usize; 2],
+    to: [usize; 2],
+    decode: impl Fn(&T) -> Xyz + Sync,
+) -> Vec<Xyz> {
+    let columns: Vec<_> = (0..to[0]).map(|x| coverage(x, from[0], to[0])).collect();
+    let line = |y: usize| &texels[y * from[0]..][..from[0]];
+    let mut smaller = vec![[0.0; 3]; to[0] * to[1]];
+    let rows = smaller.par_chunks_mut(to[0]).enumerate().with_min_len(BATCH.div_ceil(to[0]));
+    rows.for_each(|(y, means)| {
+        if from == [2 * to[0], 2 * to[1]] {
+            // The same arithmetic, which constant shares make several times faster.
+            let [upper, lower] = [line(2 * y), line(2 * y + 1)].map(|line| line.as_chunks::<2>().0);
+            for ((mean, upper), lower) in means.iter_mut().zip(upper).zip(lower) {
+                let halves = each([upper, lower], |pair| PAIR.mean(|x| decode(&pair[x])));
+                *mean = PAIR.mean(|y| halves[y]);
+            }
+        } else {
+            let row = coverage(y, from[1], to[1]);
+            for (mean, column) in means.iter_mut().zip(&columns) {
+                *mean = row.mean(|y| column.mean(|x| decode(&line(y)[x])));
+            }
+        }
+    });
+    smaller
 }
 
 /// The texels of a row that one texel of a shorter row covers, and their shares of it.
@@ -98,14 +142,25 @@ struct Coverage {
     shares: [f32; 3],
 }
 
+const PAIR: Coverage = Coverage { first: 0, count: 2, shares: [0.5, 0.5, 0.0] };
+
+impl Coverage {
+    #[inline(always)]
+    fn mean(&self, value: impl Fn(usize) -> Xyz) -> Xyz {
+        let first = value(self.first);
+        let mut sum = first;
+        for k in 1..self.count {
+            let other = value(self.first + k);
+            sum = each([0, 1, 2], |j| sum[j] + (other[j] - first[j]) * self.shares[k]);
+        }
+        each(sum, |value| value.clamp(0.0, 1.0))
+    }
+}
+
 fn coverage(index: usize, from: usize, to: usize) -> Coverage {
     // In units of which the whole row has `from * to`.
     let (start, end) = (index * from, (index + 1) * from);
     let first = start / to;
     let overlap = |k: usize| end.min((first + k + 1) * to).saturating_sub(start.max((first + k) * to));
-    Coverage {
-        first,
-        count: end.div_ceil(to) - first,
-        shares: std::array::from_fn(|k| overlap(k) as f32 / from as f32),
-    }
+    Coverage { first, count: end.div_ceil(to) - first, shares: from_fn(|k| overlap(k) as f32 / from as f32) }
 }
