@@ -5,7 +5,7 @@ use crate::input::{Rule, first_invalid};
 use crate::{Error, Input};
 use bitray_core::MAX_COORDINATE;
 use bitray_core::kernel::{Answer, Cast, CastRay, Kernel};
-use bitray_core::lanes::{Float, Host, Uint, Vec3};
+use bitray_core::lanes::{Float, Host, Uint, Vec3, each};
 use bitray_core::layout::{Buffer, NONE, decode};
 use bitray_core::xyz::{self, Xyz};
 
@@ -120,13 +120,13 @@ impl Renderer {
 
     fn prepare_cast(&mut self, rays: &[Ray]) -> Result<(), Error> {
         Input::from(rays).check(rays.len(), &RULE)?;
-        rays.iter().try_for_each(|ray| self.rigs.check(ray.camera))?;
+        self.rigs.check(rays.iter().fold(0, |last, ray| last.max(ray.camera)))?;
         self.prepare()
     }
 
     fn launch_cast(&mut self, cast: Cast, rays: &[Ray], words: usize) -> Result<(), Error> {
-        let records: Vec<_> =
-            rays.iter().map(|ray| record(ray).quads().map(|quad| quad.map(|word| word.0))).collect();
+        let words_of = |ray| each(record(ray).quads(), |quad| each(quad, |word| word.0));
+        let records: Vec<_> = rays.iter().map(words_of).collect();
         let input = records.as_flattened().as_flattened();
         self.queue.reserve(Buffer::Input, input.len())?;
         self.queue.reserve(Buffer::Answers, rays.len() * words)?;
@@ -156,12 +156,13 @@ fn read_hit(words: &[u32]) -> Option<RayHit> {
     })
 }
 
+#[inline(always)]
 fn record(ray: &Ray) -> CastRay<Host> {
-    let [near, far] = [ray.near, ray.far].map(|limit| Float(limit.min(f32::MAX)).tidy());
+    let [near, far] = each([ray.near, ray.far], |limit| Float(limit.min(f32::MAX)).tidy());
     // Kernels can normalise anything from 2^-70 up, but users' directions may be of any size.
     let reach = xyz::reach(ray.direction);
     let direction =
-        if (1e-6..1e6).contains(&reach) { ray.direction } else { ray.direction.map(|value| value / reach) };
+        if (1e-6..1e6).contains(&reach) { ray.direction } else { each(ray.direction, |value| value / reach) };
     CastRay {
         origin: ray.origin.into(),
         direction: Vec3::from(direction).tidy(),
