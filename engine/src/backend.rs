@@ -23,6 +23,11 @@ pub trait Backend: Send + Sync {
     /// The range may have been released while submitted work still read it, so that work must finish first.
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error>;
 
+    /// Like [`store`](Self::store), for quads that it may free as it goes, so that a large block is not held twice.
+    fn store_owned(&self, address: u32, quads: Vec<Quad>, content: Content) -> Result<(), Error> {
+        self.store(address, &quads, content)
+    }
+
     /// Learns that the block at `address` is no longer needed.
     fn release(&self, address: u32) {
         let _ = address;

@@ -134,17 +134,17 @@ impl<R: Runner> Backend for HostBackend<R> {
     }
 
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
-        let update = self.0.runner.derive(address, quads, content);
+        self.store_owned(address, quads.to_vec(), content)
+    }
+
+    fn store_owned(&self, address: u32, quads: Vec<Quad>, content: Content) -> Result<(), Error> {
+        let update = self.0.runner.derive(address, &quads, content);
         let (words, derived) = &mut *self.0.library.write().unwrap_or_else(PoisonError::into_inner);
-        let (start, values) = (address as usize * 4, quads.as_flattened());
-        let end = (start + values.len()).max(words.len());
+        let end = ((address as usize + quads.len()) * 4).max(words.len());
         let too_large = |_| Error::OutOfMemory { purpose: "the scene", bytes: end as u128 * 4 };
         words.try_reserve(end - words.len()).map_err(too_large)?;
-        words.resize_with(end, AtomicU32::default);
-        for (word, &value) in words[start..].iter_mut().zip(values) {
-            *word.get_mut() = value;
-        }
         update(derived);
+        move_into(words, address as usize, quads);
         Ok(())
     }
 
@@ -163,6 +163,28 @@ impl<R: Runner> Backend for HostBackend<R> {
             lent: [None; Buffer::COUNT],
             cancel: Arc::default(),
         }))
+    }
+}
+
+/// Writes a block in pieces, and frees each before the library grows by the next.
+fn move_into(library: &mut Vec<AtomicU32>, mut address: usize, mut quads: Vec<Quad>) {
+    // They are few, since an allocator may copy what it shrinks.
+    let piece = quads.len().div_ceil(8).max(1 << 20);
+    // Only the end of a vector can be freed.
+    quads.reverse();
+    loop {
+        let kept = quads.len().saturating_sub(piece);
+        let end = address + quads.len() - kept;
+        library.resize_with(library.len().max(end * 4), AtomicU32::default);
+        let targets = &mut library.as_chunks_mut().0[address..end];
+        for (target, [a, b, c, d]) in targets.iter_mut().zip(quads.drain(kept..).rev()) {
+            *target = [a.into(), b.into(), c.into(), d.into()];
+        }
+        if kept == 0 {
+            return;
+        }
+        quads.shrink_to_fit();
+        address = end;
     }
 }
 

@@ -127,7 +127,7 @@ impl Store {
         let mut quads = host::zeroed(draft.quads, "the scene")?;
         let summary = fill(block.address(), &mut quads);
         put(&mut block.summary, summary);
-        self.backend.store(block.address(), &quads, draft.content)?;
+        self.backend.store_owned(block.address(), quads, draft.content)?;
 
         let (block, mut index) = (Arc::new(block), self.index());
         index.usage.uploaded_bytes += block.bytes();
