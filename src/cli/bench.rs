@@ -98,6 +98,7 @@ fn report(job: &Job, arguments: &BenchArguments, timing: &Timing, coverage: Opti
             "frames_per_s": frames_per_s,
             "backend": job.device.info().backend,
             "device": job.device.info().name,
+            "load_s": job.load_time.as_secs_f64(),
             "build_s": build_s,
             "frames": timing.frames,
             "seconds": timing.seconds,

@@ -36,7 +36,8 @@ pub struct Job {
     /// The scene's, unless that is packed.
     pub background: Option<Background>,
     pub handle: SceneHandle,
-    /// How long [`Device::load`] took.
+    /// How long it took to read the scene, and then for [`Device::load`].
+    pub load_time: Duration,
     pub build_time: Duration,
     /// Their outputs are those to write.
     pub settings: Settings,
@@ -89,7 +90,9 @@ impl Job {
         check_memory(&settings, &device)?;
         let lens = sensor.lens.load(&device, &settings)?;
         progress.set_message("loading the scene");
+        let start = Instant::now();
         let source = read(images.environment.as_deref())?;
+        let load_time = start.elapsed();
         progress.set_message("building trees");
         let start = Instant::now();
         let handle = source.load(&device)?;
@@ -109,6 +112,7 @@ impl Job {
             scene,
             background: source.background(),
             handle,
+            load_time,
             build_time,
             settings,
             oidn,
