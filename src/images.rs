@@ -159,14 +159,18 @@ impl<'a> ImageFile<'a> {
 
     /// Red, green, blue and any alpha, pixel by pixel.
     fn float_channels(&self) -> Vec<u32> {
-        let channels = |(index, pixel): (usize, &[u32])| {
-            let color = match *pixel {
-                [grey] => [grey; 3],
-                _ => std::array::from_fn(|channel| pixel.get(channel).copied().unwrap_or(0)),
-            };
-            color.into_iter().chain(self.alpha.map(|alpha| alpha[index]))
+        let (own, width) = (self.output.words(), if self.alpha.is_some() { 4 } else { 3 });
+        let mut channels = vec![0; self.words.len() / own * width];
+        let mut fill = |channel: usize, values: &[u32], stride: usize| {
+            let pixels = channels.chunks_exact_mut(width).zip(values.chunks(stride));
+            pixels.for_each(|(pixel, value)| pixel[channel] = value[0]);
         };
-        self.words.chunks_exact(self.output.words()).enumerate().flat_map(channels).collect()
+        match own {
+            1 => (0..3).for_each(|channel| fill(channel, self.words, 1)),
+            _ => (0..own).for_each(|channel| fill(channel, &self.words[channel..], own)),
+        }
+        self.alpha.into_iter().for_each(|alpha| fill(3, alpha, 1));
+        channels
     }
 }
 

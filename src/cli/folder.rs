@@ -3,6 +3,8 @@
 use super::manifest;
 use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
+use bitray::images::ImageFile;
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -54,18 +56,26 @@ impl Folder {
         draft.file.write_all(bytes).with_context(failure)
     }
 
-    /// Adds a whole new file, without keeping it open.
-    pub fn shelve(&mut self, name: String, bytes: &[u8]) -> Result<()> {
-        let path = self.path.join(&name);
-        let failure = || format!("cannot write {}", path.display());
-        ensure!(!path.is_dir(), "{}: it is a folder", failure());
+    /// Encodes and adds whole new files on all threads, without keeping them open.
+    pub fn shelve(&mut self, images: Vec<(String, ImageFile)>) -> Result<()> {
+        let Some((first, _)) = images.first() else { return Ok(()) };
+        let failure = |name: &str| format!("cannot write {}", self.path.join(name).display());
         let shelf = match self.shelf.take() {
             Some(shelf) => shelf,
-            None => TempDir::with_prefix_in(".bitray", &self.path).with_context(failure)?,
+            None => TempDir::with_prefix_in(".bitray", &self.path).with_context(|| failure(first))?,
         };
-        let mut file = File::create(self.shelf.insert(shelf).path().join(&name)).with_context(failure)?;
-        file.write_all(bytes).and_then(|()| file.sync_all()).with_context(failure)?;
-        self.shelved.insert(name, manifest::hex(xxh3_64(bytes)));
+        let shelf = self.shelf.insert(shelf).path();
+        let write = |(name, image): (String, ImageFile)| {
+            ensure!(!self.path.join(&name).is_dir(), "{}: it is a folder", failure(&name));
+            let bytes = image.encode()?;
+            File::create(shelf.join(&name))
+                .and_then(|mut file| file.write_all(&bytes).and_then(|()| file.sync_all()))
+                .with_context(|| failure(&name))?;
+            Ok((name, manifest::hex(xxh3_64(&bytes))))
+        };
+        // Collecting every result first keeps the reported error independent of the threads.
+        let written: Vec<_> = images.into_par_iter().map(write).collect();
+        self.shelved.extend(written.into_iter().collect::<Result<Vec<_>>>()?);
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use anyhow::Result;
 use bitray::Output;
 use bitray::preview::ContactSheet;
 use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
+use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
 /// It writes the array, the contact sheet and any images at full size.
@@ -33,24 +34,35 @@ impl Recorder {
         if first == 0 {
             folder.append(&name, &npy::header(self.output.element(), &self.shape)?)?;
         }
+        let mut images = Vec::new();
         for (words, camera) in part.cameras(self.output).zip(0..) {
             self.sheet.add_camera(words);
             if self.has_images
                 && let Some(name) = manifest::image_file(self.output, first + camera)
             {
-                folder.shelve(name, &part.file(self.output, camera)?.encode()?)?;
+                images.push((name, part.file(self.output, camera)?));
             }
         }
+        folder.shelve(images)?;
         let bytes = bytemuck::cast_slice(part.words(self.output));
         self.hasher.update(bytes);
         folder.append(&name, bytes)
     }
 
-    pub fn finish(self, folder: &mut Folder) -> Result<Array> {
+    /// Writes each recorder's contact sheet. They are drawn at the same time.
+    pub fn finish_all(recorders: Vec<Self>, folder: &mut Folder) -> Result<Vec<Array>> {
+        let sheets: Vec<_> = recorders.par_iter().map(Self::sheet_file).collect::<Result<_>>()?;
+        let finish = |(Self { output, shape, hasher, .. }, sheet): (Self, Vec<u8>)| {
+            folder.append(&manifest::preview_file(output), &sheet)?;
+            Ok(Array { output, shape, hash: hasher.digest() })
+        };
+        recorders.into_iter().zip(sheets).map(finish).collect()
+    }
+
+    fn sheet_file(&self) -> Result<Vec<u8>> {
         let (image, mut png) = (self.sheet.image(), Vec::new());
         let bytes = image.texels.as_flattened();
         PngEncoder::new(&mut png).write_image(bytes, image.width, image.height, ExtendedColorType::Rgba8)?;
-        folder.append(&manifest::preview_file(self.output), &png)?;
-        Ok(Array { output: self.output, shape: self.shape, hash: self.hasher.digest() })
+        Ok(png)
     }
 }

@@ -47,8 +47,7 @@ pub fn run(arguments: &RenderArguments) -> Result<()> {
     }
 
     watch.bar.set_message("writing");
-    let arrays =
-        recorders.into_iter().map(|recorder| recorder.finish(&mut folder)).collect::<Result<Vec<_>>>()?;
+    let arrays = Recorder::finish_all(recorders, &mut folder)?;
     save_cameras(&job, &mut folder)?;
     let manifest = manifest::new(&job, &arguments.job, &arrays, &folder.hashes());
     folder.commit(format!("{manifest:#}\n").as_bytes())?;
