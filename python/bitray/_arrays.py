@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 import numpy.typing as npt
@@ -70,14 +70,24 @@ def floats(name: str, value: ArrayLike, *tail: int) -> Floats:
 
 
 def integers(name: str, value: ArrayLike, dtype: str = "uint32") -> npt.NDArray[Any]:
-    array, most = on_host(name, value), np.iinfo(dtype).max
+    array = on_host(name, value)
+    if array.dtype == dtype:
+        return array
+    most = np.iinfo(dtype).max
     if array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() > most):
         raise InputError(f"{name} must hold integers from 0 to {most}")
     return array.astype(dtype, copy=False)
 
 
+def _is_exactly(value: object, dtype: str, shape: Sequence[int]) -> TypeGuard[npt.NDArray[Any]]:
+    """Whether it needs no check or conversion, which would take most of the time to load many instances."""
+    return type(value) is np.ndarray and value.shape == tuple(shape) and value.dtype == dtype
+
+
 def poses(name: str, value: ArrayLike) -> Floats:
     """Poses as (..., 3, 4), from that or from (..., 12) or (..., 4, 4)."""
+    if _is_exactly(value, "float32", (3, 4)):
+        return value
     array = floats(name, value)
     batch = check_shape(name, array.shape, (3, 4), (12,), (4, 4))
     if array.shape[-2:] != (4, 4):
@@ -112,6 +122,8 @@ def from_bytes(data: bytearray, dtype: npt.DTypeLike, shape: Sequence[int]) -> n
 
 def to_bytes(value: ArrayLike, dtype: str, shape: Sequence[int]) -> bytes:
     """The bytes of a scene's array, of a shape in which -1 is any length. RGB counts as opaque RGBA."""
+    if _is_exactly(value, dtype, shape):
+        return value.tobytes()
     array = floats("it", value) if dtype == "float32" else integers("it", value, dtype)
     if array.shape == (0,):
         return b""
