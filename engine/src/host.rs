@@ -32,8 +32,15 @@ pub fn memory() -> u64 {
 pub fn zeroed<T: bytemuck::Zeroable>(length: usize, purpose: &'static str) -> Result<Vec<T>, Error> {
     let bytes = length as u128 * size_of::<T>() as u128;
     let zeros = bytemuck::allocation::try_zeroed_vec(length).ok();
-    // What is derived from them is allocated unchecked, and takes no more room than they do.
-    zeros.filter(|_| has_address_space(bytes)).ok_or(Error::OutOfMemory { purpose, bytes })
+    // What is derived from them is allocated unchecked. It takes no more room than they do, which 32 bits may lack.
+    let has_room = |_: &_| usize::BITS >= 64 || has_address_space(bytes);
+    zeros.filter(has_room).ok_or(Error::OutOfMemory { purpose, bytes })
+}
+
+/// Fails unless this process could have so many more bytes. It goes before allocations that would abort.
+pub fn require_room(bytes: u128, purpose: &'static str) -> Result<(), Error> {
+    let fits = bytes <= memory().into() && has_address_space(bytes);
+    if fits { Ok(()) } else { Err(Error::OutOfMemory { purpose, bytes }) }
 }
 
 /// The part of a CPU backend that is its own: how it runs a kernel.

@@ -3,7 +3,7 @@
 use crate::library::packing;
 use crate::{Error, Flatten};
 use bitray_core::packed::{CheckedBytes, MAGIC, Packed};
-use bitray_scene::{Outline, Scene};
+use bitray_scene::{Outline, Scene, read_regular_file};
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
@@ -29,16 +29,16 @@ impl PackedScene {
         Self::check(bytes, "the packed scene")
     }
 
-    /// Reads and checks a file.
+    /// Reads and checks a regular file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display();
-        Self::check(std::fs::read(&path).map_err(|error| blame(&name, error))?, name)
+        Self::check(read_regular_file(&path).map_err(|error| blame(&name, error))?, name)
     }
 
     /// Whether a file claims to be a packed scene, by its extension or by its first bytes.
     pub fn is_at(path: impl AsRef<Path>) -> bool {
         let (path, mut start) = (path.as_ref(), [0; MAGIC.len()]);
-        // A pipe can be read only once.
+        // Opening a pipe can block.
         let is_read =
             path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
         (is_read && start == MAGIC) || path.extension().is_some_and(|it| it.eq_ignore_ascii_case("bitray"))

@@ -29,7 +29,9 @@ pub use error::SceneError;
 pub use load::{Animation, Clip, animation_from_bytes, load_animation};
 #[cfg(feature = "robots")]
 pub use load::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
-pub use load::{asset_from_bytes, has_address_space, load_asset, load_scene, scene_from_bytes};
+pub use load::{
+    asset_from_bytes, has_address_space, load_asset, load_scene, read_regular_file, scene_from_bytes,
+};
 pub use material::Material;
 pub use mesh::Mesh;
 pub use outline::{InstanceOutline, Outline};

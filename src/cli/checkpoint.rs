@@ -47,7 +47,7 @@ impl Checkpoint<'_> {
     }
 
     fn resume(&self, renderer: &mut Renderer, watch: &Watch) -> Result<()> {
-        match std::fs::read(self.path) {
+        match bitray_scene::read_regular_file(self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             bytes => renderer.resume(&bytes?)?,
         }

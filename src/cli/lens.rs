@@ -74,12 +74,11 @@ impl LensArgument {
 
     pub fn load(&self, device: &Device, settings: &Settings) -> Result<Lens, Error> {
         let Settings { width, height, .. } = *settings;
-        let bytes = u128::from(width) * u128::from(height) * RAY_BYTES;
+        if !matches!(self.kind, Kind::Formula(_)) {
+            host::require_room(u128::from(width) * u128::from(height) * RAY_BYTES, "the table of rays")?;
+        }
         let table = match self.kind {
             Kind::Formula(ref lens) => return Ok(lens.clone()),
-            _ if bytes > host::memory().into() => {
-                return Err(Error::OutOfMemory { purpose: "the table of rays", bytes });
-            }
             Kind::Spinning { top, bottom } => RayTable::spinning_even(height, width, top, bottom),
             Kind::Raster(fov) => RayTable::raster(width, height, fov),
             Kind::Rosette(fov) => RayTable::rosette(width, height, fov),

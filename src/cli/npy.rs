@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use bitray::{Camera, Element};
 use npyz::{AutoSerialize, NpyFile, Order, WriteOptions, WriterBuilder};
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::num::NonZero;
 use std::path::Path;
 
@@ -19,8 +19,12 @@ pub fn read_cameras(path: &Path) -> Result<Vec<Camera>> {
 
 fn read(path: &Path) -> Result<Vec<Camera>> {
     pest::set_call_limit(NonZero::new(HEADER_STEPS));
+    let mut reader = BufReader::new(File::open(path)?);
+    // From version 2 on a header may claim 4 GiB, which the parser would allocate.
+    let is_vast =
+        matches!(reader.fill_buf()?.get(6..12), Some(&[2..=255, _, _, _, a, b]) if [a, b] != [0; 2]);
     // The parser's own messages are drawings of several lines.
-    let file = NpyFile::new(BufReader::new(File::open(path)?)).ok().context("not a .npy array")?;
+    let file = (!is_vast).then(|| NpyFile::new(reader).ok()).flatten().context("not a .npy array")?;
     let rows = match *file.shape() {
         [rows, 12] if (1..=MAX_COUNT.into()).contains(&rows) => rows as usize,
         ref shape => bail!("its shape is {shape:?}, but must be (N, 12) with N from 1 to {MAX_COUNT}"),

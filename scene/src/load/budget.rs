@@ -8,14 +8,14 @@ const ALLOWANCE: u64 = 1 << 30;
 /// What each byte of input adds to that.
 const GROWTH: u64 = 256;
 
-/// Whether this many more bytes could be allocated. Only a 32-bit program, such as a browser's, ever asks:
-/// it runs out of addresses long before its machine runs out of memory, and would then abort.
+/// Whether this many more bytes could be allocated. A browser's program, or one under `ulimit -v`, runs out of
+/// addresses long before its machine runs out of memory, and would then abort.
 pub fn has_address_space(bytes: u128) -> bool {
     let can_reserve = |bytes| {
         let mut probe = Vec::<u8>::new();
         std::hint::black_box(&mut probe).try_reserve_exact(bytes).is_ok()
     };
-    usize::BITS >= 64 || usize::try_from(bytes).is_ok_and(can_reserve)
+    usize::try_from(bytes).is_ok_and(can_reserve)
 }
 
 /// The bytes that a load may still allocate.
@@ -44,8 +44,10 @@ impl Budget {
             format!("{count} items of {size} bytes pass the limit: a file may unpack to 1 GiB plus {GROWTH} times its size")
         })?;
         let spent = self.spent.get() + (self.left() - left);
+        // Asking takes a system call, so it is done once for each MiB.
+        let is_due = spent >> 20 != self.spent.get() >> 20;
         // Room may be taken long before it is used, and decoders hold a second copy.
-        if !has_address_space(2 * u128::from(spent)) {
+        if is_due && !has_address_space(2 * u128::from(spent)) {
             return Err(format!("not enough memory for the {} MiB that it unpacks to", spent >> 20));
         }
         self.left.set(left);

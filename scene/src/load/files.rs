@@ -1,15 +1,14 @@
 //! The only way in which a loader reaches other data: regular local files and data URIs.
 
 use super::budget::Budget;
-use super::{Context, Loaded};
+use super::{Context, Loaded, regular};
 use data_url::DataUrl;
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::{fs, io};
 
 const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 /// How the stand-in begins that a clone holds until Git LFS has fetched the file.
@@ -43,12 +42,8 @@ impl<'a> Files<'a> {
 
     pub(super) fn read(&self, path: &Path) -> Loaded<Vec<u8>> {
         let unreadable = |error: io::Error| format!("cannot be read: {error}");
-        // Opening a pipe can block, so the kind is checked first.
-        let metadata = fs::metadata(path).map_err(unreadable)?;
-        let length = metadata.len();
-        if !metadata.is_file() {
-            return Err("is not a regular file".into());
-        }
+        let file = regular::open(path).map_err(unreadable)?;
+        let length = file.limit();
         if length == 0 {
             return Err("is empty; export or copy it again".into());
         }
@@ -58,9 +53,8 @@ impl<'a> Files<'a> {
         if self.seen.borrow_mut().insert(fs::canonicalize(path).unwrap_or_else(|_| path.into())) {
             self.budget.earn(length);
         }
-        let mut bytes = Vec::with_capacity(self.budget.spend(length, 1)?);
-        // Kernel files misstate their lengths, and some never end.
-        File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).map_err(unreadable)?;
+        self.budget.spend(length, 1)?;
+        let bytes = regular::read_all(file).map_err(unreadable)?;
         if bytes.starts_with(LFS_POINTER) {
             return Err("is only a Git LFS pointer; run `git lfs pull`".into());
         }

@@ -10,6 +10,7 @@ mod ktx2;
 #[cfg(feature = "robots")]
 mod meshes;
 mod panorama;
+mod regular;
 #[cfg(feature = "robots")]
 mod text;
 #[cfg(feature = "robots")]
@@ -22,6 +23,7 @@ pub use budget::has_address_space;
 use files::Files;
 use format::Format;
 pub use gltf::{Animation, Clip};
+pub use regular::read_regular_file;
 use std::path::Path;
 #[cfg(feature = "robots")]
 pub use urdf::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
