@@ -43,7 +43,8 @@ pub enum Error {
         check: &'static str,
     },
 
-    /// A driver call failed. Renderers on this device may be of no further use.
+    /// A driver call failed. The device may be lost: drop its renderers and handles, and open it again.
+    /// After a fatal CUDA error, only a new process can use CUDA.
     #[error("{backend} failed: {message}")]
     Driver {
         /// The backend's name.
@@ -52,7 +53,8 @@ pub enum Error {
         message: String,
     },
 
-    /// There is not enough memory.
+    /// There is not enough memory. A renderer goes on working, but may have lost its last frame, its accumulated
+    /// samples and its looks.
     #[error("not enough memory for {purpose} ({:.2} GiB); use fewer or smaller images, or a smaller scene", *bytes as f64 / (1u64 << 30) as f64)]
     OutOfMemory {
         /// What it was for.

@@ -162,3 +162,37 @@ pub fn beyond(end: usize, words: usize) -> Error {
         requirement: format!("at most the {words} that were reserved"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Vulkan, lock, testing};
+    use super::*;
+    use bitray_core::layout::Buffer;
+    use bitray_engine::backend::{Backend, Content};
+
+    fn round_trip(vulkan: &Vulkan) -> Result<Vec<u32>, Error> {
+        let mut queue = vulkan.queue()?;
+        queue.reserve(Buffer::Input, 2)?;
+        queue.write(Buffer::Input, 0, &[7, 8])?;
+        queue.download(Buffer::Input, 2)?;
+        Ok(queue.downloaded(Buffer::Input).to_vec())
+    }
+
+    #[test]
+    fn a_lost_device_fails_every_queue_until_it_is_opened_again() {
+        let Some(lost) = testing::or_skip(Vulkan::open_validated(0)) else { return };
+        let mut pending = lost.queue().unwrap();
+        pending.reserve(Buffer::Input, 1).unwrap();
+        lock(&lost.0.work).stream.failure = Some(vk::Result::ERROR_DEVICE_LOST);
+        for outcome in
+            [pending.sync(), round_trip(&lost).map(drop), lost.store(0, &[[0; 4]], Content::Records)]
+        {
+            let error = outcome.unwrap_err();
+            assert!(
+                matches!(&error, Error::Driver { message, .. } if message.contains("DEVICE_LOST")),
+                "{error}"
+            );
+        }
+        assert_eq!(round_trip(&Vulkan::open_validated(0).unwrap()).unwrap(), [7, 8]);
+    }
+}

@@ -1,4 +1,4 @@
-//! The scalar backend behind a decorator that logs commands, and can tamper with memory.
+//! The scalar backend behind a decorator that logs commands, and can tamper with memory or fail.
 
 use bitray_core::bvh::{END, MARGIN, Node, Tree};
 use bitray_core::kernel::{Kernel, Parameters};
@@ -7,6 +7,7 @@ use bitray_core::layout::{Buffer, Quad, decode, encode};
 use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{Device, DeviceInfo, Error};
 use std::ops::Range;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +31,10 @@ pub enum Tamper {
     Flip(Buffer, usize),
     /// Takes the margin off the boxes of each tree of triangles, so that a walk culls a hair too much.
     TightBoxes,
+    /// Lets so many commands that may allocate pass, and has no memory for the next. The count runs down.
+    RunOut(&'static AtomicIsize),
+    /// Lets so many commands pass, and fails all later ones.
+    Lose(&'static AtomicIsize),
 }
 
 /// A backend, and the commands that reach it.
@@ -52,9 +57,19 @@ struct Spy<T: ?Sized> {
 }
 
 impl<T: ?Sized> Spy<T> {
-    fn note(&self, command: Command) {
+    fn note(&self, command: Command) -> Result<(), Error> {
         // Some tests do not listen.
         self.log.send(command).ok();
+        let may_allocate = matches!(command, Command::Store(_) | Command::Grow(_) | Command::Download(_));
+        match self.tamper {
+            Tamper::RunOut(left) if may_allocate && left.fetch_sub(1, Relaxed) == 0 => {
+                Err(Error::OutOfMemory { purpose: "the spy", bytes: 0 })
+            }
+            Tamper::Lose(left) if left.fetch_sub(1, Relaxed) <= 0 => {
+                Err(Error::Driver { backend: "spy", message: "the device is lost".into() })
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -76,7 +91,7 @@ impl Backend for Spy<dyn Backend> {
     }
 
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
-        self.note(Command::Store(content));
+        self.note(Command::Store(content))?;
         let mut quads = quads.to_vec();
         if let (Tamper::TightBoxes, Content::TriangleTree) = (self.tamper, content) {
             tighten(decode::<Tree<Host>>(&quads).root.0, address, &mut quads);
@@ -94,42 +109,42 @@ impl Queue for Spy<dyn Queue> {
         if words <= self.inner.downloaded(buffer).len() {
             return Ok(());
         }
-        self.note(Command::Grow(buffer));
+        self.note(Command::Grow(buffer))?;
         self.inner.reserve(buffer, words)?;
         let Tamper::Poison(word) = self.tamper else { return Ok(()) };
         self.inner.write(buffer, 0, &vec![word; words])
     }
 
     fn write(&mut self, buffer: Buffer, offset: usize, words: &[u32]) -> Result<(), Error> {
-        self.note(Command::Write(buffer));
+        self.note(Command::Write(buffer))?;
         self.inner.write(buffer, offset, words)
     }
 
     fn copy_within(&mut self, buffer: Buffer, source: Range<usize>, target: usize) -> Result<(), Error> {
-        self.note(Command::Copy(buffer));
+        self.note(Command::Copy(buffer))?;
         assert!(source.end <= target || target + source.len() <= source.start, "a copy overlaps itself");
         self.inner.copy_within(buffer, source, target)
     }
 
     unsafe fn import(&mut self, buffer: Buffer, target: Range<usize>, address: u64) -> Result<(), Error> {
-        self.note(Command::Import(buffer));
+        self.note(Command::Import(buffer))?;
         // SAFETY: the caller's promise passes on unchanged.
         unsafe { self.inner.import(buffer, target, address) }
     }
 
     fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
-        self.note(Command::Launch(kernel));
+        self.note(Command::Launch(kernel))?;
         assert_ne!(parameters.threads.0, 0, "{kernel:?} was launched with no threads");
         self.inner.launch(kernel, parameters)
     }
 
     fn sync(&mut self) -> Result<(), Error> {
-        self.note(Command::Sync);
+        self.note(Command::Sync)?;
         self.inner.sync()
     }
 
     fn download(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
-        self.note(Command::Download(buffer));
+        self.note(Command::Download(buffer))?;
         match self.tamper {
             Tamper::Flip(target, word) if target == buffer && word < words => {
                 let flipped = self.inner.downloaded(buffer)[word] ^ 1;
