@@ -3,7 +3,7 @@
 use super::arguments::JobArguments;
 use super::folder::Hashes;
 use super::job::Job;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bitray::{Noise, Output, PIXEL_VERSION, Preset, RollingShutter, Settings, images};
 use serde_json::{Map, Value, json};
 use std::io::ErrorKind;
@@ -18,6 +18,9 @@ pub const CAMERA_FILES: [&str; 3] =
     ["used_cameras.npy", "used_open_cameras.npy", "used_previous_cameras.npy"];
 
 const GENERATOR: &str = "bitray";
+
+/// It rises when a key goes or changes its meaning.
+const FORMAT_VERSION: u64 = 1;
 
 pub fn array_file(output: Output) -> String {
     format!("{output}.npy")
@@ -56,6 +59,7 @@ pub fn new(job: &Job, arguments: &JobArguments, arrays: &[Array], files: &Hashes
     let classes = job.scene.class_names.iter().map(|(id, name)| json!({ "id": id, "name": name }));
     json!({
         "generator": GENERATOR,
+        "format_version": FORMAT_VERSION,
         "version": env!("CARGO_PKG_VERSION"),
         "pixel_version": PIXEL_VERSION,
         "backend": job.device.info().backend,
@@ -128,7 +132,7 @@ fn entry(&Array { output, ref shape, hash }: &Array) -> Value {
 /// The files of the last render into a folder. Only names that a render can make count, whatever the manifest says.
 pub fn listed_files(folder: &Path) -> Result<Hashes> {
     let path = folder.join(NAME);
-    let bytes = match std::fs::read(&path) {
+    let bytes = match bitray_scene::read_regular_file(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Hashes::new()),
         bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
     };
@@ -137,6 +141,11 @@ pub fn listed_files(folder: &Path) -> Result<Hashes> {
     let manifest = manifest.with_context(|| {
         format!("{} is not bitray's; move it, or choose another folder with --out", path.display())
     })?;
+    ensure!(
+        manifest["format_version"].as_u64() <= Some(FORMAT_VERSION),
+        "a later release wrote {}; upgrade, or choose another folder with --out",
+        path.display()
+    );
     let files = manifest["files"].as_object().into_iter().flatten().filter(|(name, _)| can_make(name));
     Ok(files.filter_map(|(name, hash)| Some((name.clone(), hash.as_str()?.into()))).collect())
 }

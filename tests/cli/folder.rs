@@ -2,7 +2,8 @@
 
 use crate::workspace::{Workspace, camera_at, success};
 use bitray::Camera;
-use serde_json::json;
+use serde_json::{Value, json};
+use std::mem::discriminant;
 use std::process::Stdio;
 
 const OUT: &str = "bitray-out";
@@ -98,4 +99,38 @@ fn renders_into_one_folder_take_turns() {
     });
     children.into_iter().for_each(|child| drop(success(child.wait_with_output().unwrap())));
     assert_consistent(&here, &[]);
+}
+
+/// The manifest of `render wall.gltf --size 4x4 --count 1 --outputs depth` in format version 1. It never changes.
+const VERSION_1: &str = include_str!("../data/version-1-manifest.json");
+
+/// Every key is still there, with a value of the same kind.
+fn assert_has_the_keys_of(old: &Value, new: &Value) {
+    assert_eq!(discriminant(old), discriminant(new), "{old} became {new}");
+    match old {
+        Value::Object(fields) => fields.iter().for_each(|(key, old)| assert_has_the_keys_of(old, &new[key])),
+        Value::Array(items) => {
+            items.iter().zip(0..).for_each(|(old, k)| assert_has_the_keys_of(old, &new[k]))
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn a_saved_manifest_of_version_1_opens_and_a_later_one_is_kept() {
+    let (here, saved) = (Workspace::new(), serde_json::from_str::<Value>(VERSION_1).unwrap());
+    here.succeed("render wall.gltf --size 4x4 --count 1 --outputs depth");
+    assert_eq!(here.manifest()["format_version"], saved["format_version"]);
+    assert_has_the_keys_of(&saved, &here.manifest());
+
+    // Only the saved manifest says that the array is a render's, to be removed.
+    here.write("bitray-out/manifest.json", VERSION_1.as_bytes());
+    here.succeed("render wall.gltf --size 4x4 --outputs rgb");
+    assert!(!here.path("bitray-out/depth.npy").exists());
+
+    let later = VERSION_1.replace(r#""format_version": 1"#, r#""format_version": 2"#);
+    here.write("bitray-out/manifest.json", later.as_bytes());
+    let before = here.files(OUT);
+    here.fail("render wall.gltf --size 4x4", "a later release");
+    assert_eq!(here.files(OUT), before);
 }

@@ -79,11 +79,12 @@ impl Workspace {
         serde_json::from_slice(&fs::read(self.path("bitray-out/manifest.json")).unwrap()).unwrap()
     }
 
-    /// Each file in a folder, hidden ones too, with its hash.
+    /// Each file in a folder, hidden ones too, with its hash. A folder counts as empty.
     pub fn files(&self, folder: &str) -> BTreeMap<String, String> {
         let entries = fs::read_dir(self.path(folder)).into_iter().flatten().map(Result::unwrap);
         let file = |entry: fs::DirEntry| {
-            (entry.file_name().into_string().unwrap(), hash(&fs::read(entry.path()).unwrap()))
+            let bytes = if entry.path().is_dir() { Vec::new() } else { fs::read(entry.path()).unwrap() };
+            (entry.file_name().into_string().unwrap(), hash(&bytes))
         };
         entries.map(file).collect()
     }
@@ -93,6 +94,15 @@ impl Workspace {
         let mut command = Command::new(env!("CARGO_BIN_EXE_bitray"));
         command.current_dir(self.0.path()).args(arguments.split(' ').filter(|word| !word.is_empty()));
         command
+    }
+
+    /// Runs the program after some commands of the shell, such as `ulimit`.
+    #[cfg(unix)]
+    pub fn run_after(&self, prelude: &str, arguments: &str) -> Output {
+        let (program, script) = (self.command(arguments), format!(r#"{prelude} && exec "$@""#));
+        let mut shell = Command::new("sh");
+        shell.current_dir(self.0.path()).args(["-c", &script, "sh"]).arg(program.get_program());
+        shell.args(program.get_args()).output().unwrap()
     }
 
     pub fn succeed(&self, arguments: &str) -> String {
