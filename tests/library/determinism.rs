@@ -1,9 +1,12 @@
-//! Nothing about a process, or about the threads that built a scene, reaches an output.
+//! Nothing about a process, its threads or a batch's size reaches an output.
 
-use crate::{assert_same, cpu, renderer};
+use crate::packed::sample;
+use crate::{assert_same, cpu, fast_devices, renderer};
 use bitray::backend::oracle::{self, Snapshot};
 use bitray::backend::{Backend, Content, Queue, layout::Quad};
-use bitray::{Camera, Device, DeviceInfo, Error, Fidelity, Flatten, House, Motion, Output, Pose, Settings};
+use bitray::{
+    Camera, Device, DeviceInfo, Error, Fidelity, Flatten, House, Integrator, Motion, Output, Pose, Settings,
+};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
@@ -120,4 +123,33 @@ fn frames_do_not_depend_on_the_threads_that_built_the_scene() {
     let [mut one, mut two] =
         [1, 2].map(|threads| on_threads(threads, || renderer(&cpu(), &scene, &cameras, settings)));
     assert_same(&Snapshot::from(one.render().unwrap()), &mut two);
+}
+
+fn overlooking(device: &Device, cameras: usize, settings: Settings) -> bitray::Renderer {
+    let camera = |k: usize| Camera::look_at([-3.0, (k % 64) as f32 / 32.0, 2.0], [0.0; 3], 60.0, 1.0);
+    renderer(device, &sample(), &(0..cameras).map(camera).collect::<Vec<_>>(), settings)
+}
+
+#[test]
+fn fifteen_thread_counts_give_the_oracles_frame() {
+    for integrator in [Integrator::Direct, Integrator::Path] {
+        let settings = Settings { width: 70, height: 66, integrator, samples: 1, ..Settings::default() };
+        let oracle = Device::new(oracle::backend()).unwrap();
+        let expected = Snapshot::from(overlooking(&oracle, 3, settings).render().unwrap());
+        for threads in 1..=15 {
+            let options = bitray::Options { threads: Some(threads), ..bitray::Backend::Cpu.into() };
+            assert_same(&expected, &mut overlooking(&bitray::open_with(options).unwrap(), 3, settings));
+        }
+    }
+}
+
+#[test]
+fn sizes_that_fill_no_tile_give_the_oracles_frame() {
+    let devices = fast_devices();
+    for (width, height, cameras) in [(1, 1, 4097), (7, 5, 4097), (65, 33, 3), (84, 84, 1)] {
+        let settings = Settings { width, height, fidelity: Fidelity::Low, ..Settings::default() };
+        let oracle = Device::new(oracle::backend()).unwrap();
+        let expected = Snapshot::from(overlooking(&oracle, cameras, settings).render().unwrap());
+        devices.iter().for_each(|device| assert_same(&expected, &mut overlooking(device, cameras, settings)));
+    }
 }

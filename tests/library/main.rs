@@ -1,7 +1,9 @@
 //! The `bitray` crate on every backend that this machine has.
 
 mod checkpoints;
+mod concurrency;
 mod conformance;
+mod deep_trees;
 mod determinism;
 mod firmware;
 #[cfg(feature = "images")]

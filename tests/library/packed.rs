@@ -62,12 +62,16 @@ pub fn sample() -> Scene {
     }
 }
 
+fn view() -> Camera {
+    Camera::look_at([-2.0, 0.1, 1.8], [0.3, 0.0, 0.3], 70.0, 1.0)
+}
+
 fn renderer(scene: &SceneHandle, side: u32) -> Renderer {
     let outputs = [Output::Rgb, Output::Depth, Output::Instance, Output::Semantic, Output::Normals].into();
     let settings =
         Settings { width: side, height: side, outputs, fidelity: Fidelity::VeryHigh, ..Settings::default() };
     let mut renderer = Renderer::new(scene, settings).unwrap();
-    renderer.set_camera(0, Camera::look_at([-2.0, 0.1, 1.8], [0.3, 0.0, 0.3], 70.0, 1.0)).unwrap();
+    renderer.set_camera(0, view()).unwrap();
     renderer
 }
 
@@ -189,10 +193,18 @@ fn with_chain(nodes: u32) -> Vec<u8> {
 
 #[test]
 fn a_tree_may_be_as_deep_as_the_stacks_and_no_deeper() {
-    let deepest = with_chain(MAX_DEPTH as u32);
-    for device in [bitray::open(Backend::Oracle).unwrap(), cpu()] {
-        let mut renderer = renderer(&device.load_packed(Packed::open(&deepest).unwrap()).unwrap(), 16);
-        assert!(renderer.render().unwrap().instance().contains(&1));
+    let with_depth = |device: &Device, nodes| {
+        let scene = device.load_packed(Packed::open(&with_chain(nodes)).unwrap()).unwrap();
+        let outputs = [Output::Depth, Output::Instance].into();
+        let mut renderer = Renderer::new(&scene, Settings { outputs, ..Settings::default() }).unwrap();
+        renderer.set_camera(0, view()).unwrap();
+        renderer
+    };
+    let oracle = bitray::open(Backend::Oracle).unwrap();
+    let expected = Snapshot::from(with_depth(&oracle, 1).render().unwrap());
+    assert!([1, 2].iter().all(|id| expected.array("instance").unwrap().words.contains(id)));
+    for device in fast_devices().into_iter().chain([oracle]) {
+        assert_same(&expected, &mut with_depth(&device, MAX_DEPTH as u32));
     }
     let error = Packed::open(&with_chain(MAX_DEPTH as u32 + 1)).err().unwrap();
     assert!(error.to_string().contains("depth"), "{error}");
