@@ -32,6 +32,8 @@ Prepare: TypeAlias = Callable[[Renderer, npt.NDArray[np.int64]], None]
 
 #: Readers of Parquet folders skip names that start with an underscore.
 _MANIFEST = "_bitray.json"
+#: It rises when a column, a key or the files' names change.
+_FORMAT_VERSION = 1
 
 
 def batch_of(cameras: ArrayLike, open: ArrayLike | None, previous: ArrayLike | None) -> dict[str, Floats]:
@@ -109,8 +111,7 @@ class Job:
         names = {entry.base_name for entry in self.files.get_file_info(pyarrow.fs.FileSelector(self.folder))}
         manifest = self._manifest()
         if _MANIFEST in names:
-            with self.files.open_input_stream(f"{self.folder}/{_MANIFEST}") as file:
-                found = json.loads(file.read())
+            found = self._saved_manifest()
             if changed := [key for key, value in manifest.items() if found.get(key) != value]:
                 raise InputError(
                     f"{self.folder} holds a dataset with other {', '.join(changed)}; choose another"
@@ -126,15 +127,29 @@ class Job:
     def create(self, name: str) -> Iterator[Any]:
         """A file that appears whole or not at all."""
         draft = f"{self.folder}/.{name}.{uuid.uuid4().hex}"
-        with self.files.open_output_stream(draft, compression=None) as file:
-            yield file
-        self.files.move(draft, f"{self.folder}/{name}")
+        try:
+            with self.files.open_output_stream(draft, compression=None) as file:
+                yield file
+            self.files.move(draft, f"{self.folder}/{name}")
+        except BaseException:
+            # Ray tries again, and each draft would keep a full disk full.
+            with contextlib.suppress(OSError):
+                self.files.delete_file(draft)
+            raise
+
+    def _saved_manifest(self) -> dict[str, Any]:
+        path = f"{self.folder}/{_MANIFEST}"
+        with self.files.open_input_stream(path) as file, contextlib.suppress(ValueError):
+            if isinstance(found := json.loads(file.read()), dict):
+                return found
+        raise InputError(f"{path} is damaged; choose another folder")
 
     def _manifest(self) -> dict[str, Any]:
         # JSON has no infinity, and no bit depends on the batch or the budget.
         settings = {**asdict(self.settings), "far": str(self.settings.far), "clamp": str(self.settings.clamp)}
         del settings["cameras"], settings["memory_budget"]
         return {
+            "format_version": _FORMAT_VERSION,
             "pixel_version": PIXEL_VERSION,
             "shard_size": self.shard_size,
             "settings": json.loads(json.dumps(settings)),

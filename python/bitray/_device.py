@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from . import _native
 from ._arrays import Floats, from_bytes
-from ._errors import ForkError, InputError, UnavailableError
+from ._errors import DriverError, ForkError, InputError, UnavailableError, require_count
 from ._scene import Asset, Instance, Part, Scene
 
 Backend: TypeAlias = Literal["auto", "cuda", "vulkan", "cpu", "oracle"]
@@ -116,7 +116,7 @@ class Device:
 
 
 class _Process:
-    """The shared devices, and what a fork does to them."""
+    """The shared devices, and what a fork or a driver's failure does to them."""
 
     def __init__(self) -> None:
         self.shared: dict[Options, Device] = {}
@@ -135,6 +135,11 @@ class _Process:
                 "start processes with the 'spawn' method, or use backend='cpu' here"
             )
 
+    def forget_lost_gpus(self) -> None:
+        if DriverError._is_recent:
+            DriverError._is_recent = False
+            self.shared = {key: it for key, it in self.shared.items() if it.info.backend not in _GPUS}
+
     def after_fork(self) -> None:
         self.shared.clear()
         self.parents_drivers |= self.drivers
@@ -148,6 +153,7 @@ if hasattr(os, "register_at_fork"):
 def open_device(options: Backend | Options = "auto") -> Device:
     """The device of a backend or of these options, which every caller in this process shares."""
     options = options if isinstance(options, Options) else Options(options)
+    _process.forget_lost_gpus()
     if options not in _process.shared:
         device = Device(options)
         device = _process.shared.setdefault(replace(options, backend=device.info.backend), device)
@@ -182,7 +188,6 @@ def default_cameras(
 
     `aspect` is the images' width over their height, and `fov` is horizontal, in degrees.
     """
-    if not 0 <= count <= 1 << 24:
-        raise InputError(f"count is {count}, but must be from 0 to {1 << 24}")
+    require_count("count", count, 1 << 24)
     data = open_device("cpu")._raw.default_cameras(scene, count, aspect, fov, seed)
     return from_bytes(data, "float32", (-1, 12))

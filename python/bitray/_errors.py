@@ -35,7 +35,17 @@ class InexactError(UnavailableError):
 
 
 class DriverError(Error, RuntimeError):
-    """A call to a GPU's driver failed. Its renderers may be of no further use."""
+    """A call to a GPU's driver failed. The device may be lost, so later renderers open it anew.
+
+    After a fatal CUDA error, only a new process can use CUDA.
+    """
+
+    #: Whether one has occurred since the shared GPUs were opened.
+    _is_recent = False
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        DriverError._is_recent = True
 
 
 class OutOfMemoryError(Error, MemoryError):
@@ -48,3 +58,8 @@ class ForkError(Error, RuntimeError):
 
 class BusyError(Error, RuntimeError):
     """Two threads used one renderer at once."""
+
+
+def require_count(name: str, count: int, most: int) -> None:
+    if not 0 <= count <= most:
+        raise InputError(f"{name} is {count}, but must be from 0 to {most}")

@@ -1,5 +1,7 @@
 """The part of a renderer that belongs to the Whitted and path tracers."""
 
+import os
+import stat
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -90,6 +92,9 @@ def read_checkpoint(source: Source) -> bytes:
     if isinstance(source, bytes):
         return source
     try:
-        return Path(source).read_bytes()
+        # A pipe can block for ever, and a device need never end.
+        if stat.S_ISREG(os.stat(source).st_mode):
+            return Path(source).read_bytes()
     except OSError as error:
         raise FileError(f"cannot read the checkpoint {source}: {error.strerror}") from error
+    raise FileError(f"cannot read the checkpoint {source}: it is not a regular file")

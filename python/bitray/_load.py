@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from . import _native
 from ._arrays import Floats
-from ._errors import InputError
+from ._errors import InputError, require_count
 from ._scene import Asset, Scene
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -62,4 +62,6 @@ def quadrotor() -> Asset:
 
 def robot_arm(parts: int, triangles: int) -> Asset:
     """A branching arm about 1 m across, of so many parts and about so many triangles, for benchmarks."""
+    require_count("parts", parts, 65_535)
+    require_count("triangles", triangles, 1 << 24)
     return _native.robot_arm(parts, triangles)

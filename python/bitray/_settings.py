@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._arrays import Floats, from_bytes
-from ._errors import InputError
+from ._errors import InputError, require_count
 
 Fidelity: TypeAlias = Literal["low", "medium", "high", "veryhigh"]
 Integrator: TypeAlias = Literal["direct", "whitted", "path"]
@@ -110,4 +110,5 @@ class IdLayout:
 
 def probe_directions(count: int) -> Floats:
     """The (count, 3) unit directions of a camera's probes, as (forward, left, up) in its frame."""
+    require_count("count", count, 1 << 24)
     return from_bytes(_native.probe_directions(count), "float32", (-1, 3))

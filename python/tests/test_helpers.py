@@ -8,7 +8,7 @@ import numpy as np
 import PIL.ImageShow
 import pytest
 from bitray import cameras, poses, rng
-from support import wall_renderer
+from support import ROOT, wall_renderer
 
 QUARTER_TURN = [[0, -1, 0, 1], [1, 0, 0, 2], [0, 0, 1, 3]]
 
@@ -68,6 +68,12 @@ def test_xorshift_follows_marsaglia_and_can_be_saved():
     assert pickle.loads(pickle.dumps(generator)).normal() == generator.normal()
     with pytest.raises(bitray.InputError):
         generator.uniform_int(2, 1)
+
+
+def test_a_saved_generator_of_version_1_opens():
+    """Its state is one integer, here the seed of Marsaglia's paper, whose next number is known."""
+    saved = (ROOT / "python/tests/data/version-1-generator.pickle").read_bytes()
+    assert pickle.loads(saved).next_u32() == 723471715
 
 
 def test_hashed_numbers_depend_on_their_keys_alone():

@@ -1,13 +1,15 @@
 import os
+import shutil
 import signal
 
 import bitray
 import numpy as np
 import pytest
-from support import facing_wall, wall, write_hdr
+from support import ROOT, assert_depths, contents, facing_wall, full_disk, wall, write_hdr
 
 ray = pytest.importorskip("ray")
 import pyarrow.parquet  # noqa: E402
+from bitray._dataset import Job, ShardWriter, batch_of  # noqa: E402
 from bitray.ray import local_ray, render_dataset  # noqa: E402
 
 ROWS = 22
@@ -113,3 +115,43 @@ def test_bad_jobs_are_refused_before_ray_starts(tmp_path):
         with pytest.raises(bitray.InputError, match=message):
             render_dataset(wall(), cameras, tmp_path, **settings)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+#: A wall at these distances in format version 1, with a row in each shard. These files never change.
+SAVED = ROOT / "python/tests/data/version-1-dataset"
+SAVED_DISTANCES, SAVED_SETTINGS = [2, 3], {"width": 2, "height": 2, "outputs": ["depth"]}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return shutil.copytree(SAVED, tmp_path / "data")
+
+
+def render_saved(folder):
+    return render_dataset(wall(), facing_wall(SAVED_DISTANCES), folder, shard_size=1, **SAVED_SETTINGS)
+
+
+def test_a_saved_dataset_of_version_1_opens_and_no_other(saved):
+    assert len(render_saved(saved)) == 2
+    assert contents(saved) == contents(SAVED)
+    depth = pyarrow.parquet.read_table(saved)["depth"].combine_chunks().to_numpy_ndarray()
+    assert_depths(depth, SAVED_DISTANCES)
+
+    manifest = (saved / "_bitray.json").read_text()
+    later = manifest.replace('"format_version": 1', '"format_version": 2')
+    for text, message in (later, "other format_version;"), (manifest[:50], "damaged"), ("[]", "damaged"):
+        (saved / "_bitray.json").write_text(text)
+        with pytest.raises(bitray.InputError, match=message):
+            render_saved(saved)
+
+
+def test_a_full_disk_leaves_the_earlier_shards_and_nothing_else(saved):
+    (saved / "part-00000001.parquet").unlink()
+    before, moments = contents(saved), batch_of(facing_wall(SAVED_DISTANCES), None, None)
+    job = Job.checked(wall(), moments, saved, 1, "cpu", SAVED_SETTINGS, None, None)
+    write = ShardWriter(job)
+    with pytest.raises(OSError, match="too large"), full_disk():
+        write(1)
+    assert (contents(saved), job.begin()) == (before, [1])
+    write(1)
+    assert pyarrow.parquet.read_table(saved).equals(pyarrow.parquet.read_table(SAVED))

@@ -4,6 +4,7 @@ mod types;
 
 use crate::error::{Failure, Outcome, bad_input};
 use crate::rows::{pack, unpack};
+use bitray::backend::host;
 use bytemuck::Pod;
 use pyo3::exceptions::{PyAttributeError, PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -67,7 +68,9 @@ impl<'py> Memo<'py> {
 
     fn read_array<T: Pod>(&self, object: &Object<'py>, dtype: &str, shape: &[isize]) -> Outcome<Vec<T>> {
         let bytes = self.call("to_bytes", (object, dtype, shape))?;
-        Ok(unpack(bytes.cast::<PyBytes>().map_err(PyErr::from)?.as_bytes()))
+        let bytes = bytes.cast::<PyBytes>().map_err(PyErr::from)?.as_bytes();
+        host::require_room(bytes.len() as u128, "the scene")?;
+        Ok(unpack(bytes))
     }
 
     fn write_shared<T: ?Sized + 'static>(
