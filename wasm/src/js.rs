@@ -2,7 +2,7 @@
 //! one as 0, and abort on an array too large to copy.
 
 use bitray::Element;
-use bitray::backend::host::zeroed;
+use bitray::backend::host::{self, zeroed};
 use bytemuck::Pod;
 use js_sys::{Array, ArrayBuffer, Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint32Array};
 use std::fmt::Display;
@@ -123,8 +123,5 @@ pub fn floats<T: Pod>(records: &[T]) -> Float32Array {
 
 /// Fails unless there is room for what would be allocated unchecked.
 pub fn require_room(bytes: u128, purpose: &'static str) -> Result<()> {
-    match bitray_scene::has_address_space(bytes) {
-        true => Ok(()),
-        false => Err(bitray::Error::OutOfMemory { purpose, bytes }.into()),
-    }
+    Ok(host::require_room(bytes, purpose)?)
 }

@@ -51,6 +51,7 @@ pub fn read(object: &JsValue) -> Result<(Settings, u64)> {
     if fields.iter().any(|(name, _)| name == "spp") {
         require_path(&settings)?;
     }
+    settings.validate().map_err(bitray::Error::from)?;
     require_room(&settings)?;
     Ok((settings, first_seed))
 }

@@ -24,6 +24,29 @@ test("bad files", () => {
     refuses(/separate file/, () => device.loadScene(square({ change: (json) => (json.buffers[0].uri = "a.bin") })));
 });
 
+test("files past the limits", () => {
+    const chain = Array.from({ length: 5000 }, (_, k) => ({ children: [k + 1] }));
+    const indices = { bufferView: 0, componentType: 5125, count: 3, type: "SCALAR" };
+    const indexed = (json) => (json.meshes[0].primitives[0].indices = json.accessors.push(indices) - 1);
+    for (const [message, options] of [
+        [/NaN/, { distance: NaN }],
+        [/16777216/, { distance: 2e7 }],
+        [/node 0/, { change: (json) => (json.nodes[0].children = [0]) }],
+        [/4096/, { change: (json) => (json.nodes = [...chain, {}]) }],
+        [/beyond its 6 vertices/, { change: indexed }],
+        [/not a relative path/, { change: (json) => (json.buffers[0].uri = "https://example.invalid/a.bin") }],
+    ]) {
+        refuses(message, () => device.loadScene(square(options)));
+    }
+});
+
+test("settings past the limits", () => {
+    refuses(/32768/, () => device.renderer(wall, { width: 32769 }));
+    refuses(/16777216/, () => device.renderer(wall, { cameras: 2 ** 24 + 1 }));
+    refuses(/1024/, () => device.renderer(wall, { blur: 1025 }));
+    refuses(/256/, () => device.renderer(wall, { integrator: "path", maxBounces: 257 }));
+});
+
 test("no change to one byte of a file traps", () => {
     const file = square();
     for (const index of file.keys()) {
