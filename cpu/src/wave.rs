@@ -19,7 +19,7 @@ pub fn trace<L: Vector>(l: L, tracer: &PathTracer<L, WideTracer>, mut numbers: R
     let (mut paths, mut hits, mut connections) =
         ([Path::zero(); VECTORS], [Hit::zero(); VECTORS], [Connection::zero(); VECTORS]);
     // The paths that go on, until they fill a vector; and the bits of the lanes of each vector that hold one.
-    let (mut survivors, mut present) = (Queue::<{ Path::<Host>::WORDS }>::default(), [0; VECTORS]);
+    let (mut survivors, mut present) = (Queue::<{ Path::<Host>::WORDS }, WIDTH>::default(), [0; VECTORS]);
     let mut count = 0;
     loop {
         while count < VECTORS && !numbers.is_empty() {

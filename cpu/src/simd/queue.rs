@@ -3,26 +3,25 @@
 use super::{Vector, WIDTH};
 use bitray_core::lanes::{State, Uint, lanes};
 
-/// Up to two vectors' worth of a state of `WORDS` words.
-pub struct Queue<const WORDS: usize> {
-    words: [[u32; 2 * WIDTH]; WORDS],
+/// States of `WORDS` words. It takes more while fewer than `ROOM` wait, which is a multiple of the lanes.
+pub struct Queue<const WORDS: usize, const ROOM: usize> { words: [[[u32; ROOM]; 2]; WORDS],
     pub length: usize,
 }
 
-impl<const WORDS: usize> Default for Queue<WORDS> {
+impl<const WORDS: usize, const ROOM: usize> Default for Queue<WORDS, ROOM> {
     fn default() -> Self {
-        Self { words: [[0; _]; _], length: 0 }
+        Self { words: [[[0; _]; _]; _], length: 0 }
     }
 }
 
 #[lanes]
-impl<const WORDS: usize> Queue<WORDS> {
-    /// Adds some lanes, while fewer than a vector's worth are waiting.
+impl<const WORDS: usize, const ROOM: usize> Queue<WORDS, ROOM> {
+    /// Adds some lanes.
     pub fn push<L: Vector, T: State<L>>(&mut self, state: &T, lanes: u32) {
         let mut words = [Uint::from(0); WORDS];
         state.to_words(&mut words);
         for (row, &word) in self.words.iter_mut().zip(&words) {
-            row[self.length % WIDTH..][..WIDTH]
+            row.as_flattened_mut()[self.length % ROOM..][..WIDTH]
                 .copy_from_slice(&L::uint_row(L::compress(word, L::mask(lanes))).0);
         }
         self.length += lanes.count_ones() as usize;
@@ -33,7 +32,7 @@ impl<const WORDS: usize> Queue<WORDS> {
         let (count, mut words) = (self.length.min(WIDTH), [Uint::from(0); WORDS]);
         self.length -= count;
         for (word, row) in words.iter_mut().zip(&self.words) {
-            *word = L::uints(row[self.length % WIDTH..].first_chunk().expect("a row holds two vectors"));
+            *word = L::uints(row.as_flattened()[self.length % ROOM..].first_chunk().expect("there is padding"));
         }
         (T::from_words(&words), (1 << count) - 1)
     }

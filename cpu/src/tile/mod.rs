@@ -49,8 +49,9 @@ pub struct TileMemory {
     has_exact: [bool; BLOCKS],
     /// The least of each block's horizons; and some padding, for windows that reach past the edge.
     farthest: [f32; BLOCKS + 4 * SIDE_BLOCKS],
-    /// The blocks that one vector of triangles may touch.
-    jobs: [u32; (BLOCKS + 1) * WIDTH],
+    /// The blocks that a batch of triangles may touch.
+jobs: [u32; (BLOCKS * queue::BATCH + 1) * WIDTH],
+batch: raster::Batch,
     queue: queue::Queue,
 }
 
@@ -64,7 +65,7 @@ impl Default for TileMemory {
             exact: [Rows::default(); BLOCKS],
             has_exact: [false; BLOCKS],
             farthest: [0.0; _],
-            jobs: [0; _],
+            jobs: [0; _], batch: Default::default(),
             queue: Default::default(),
         }
     }

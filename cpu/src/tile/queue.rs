@@ -1,5 +1,6 @@
 //! Triangles that wait for the rough test, so that it runs on full vectors.
 
+use crate::simd::WIDTH;
 use bitray_core::hit::Triangle;
 use bitray_core::lanes::{Host, Lanes, State, Uint};
 
@@ -19,4 +20,8 @@ pub struct Covering<L: Lanes> {
 /// The bit of [`Covering::record`] that marks an alpha mask.
 pub const MASKED: u32 = 1 << 31;
 
-pub type Queue = crate::simd::queue::Queue<{ Covering::<Host>::WORDS }>;
+/// The vectors of triangles that go through each step of the rough test together. Their steps then overlap, and
+/// fewer loops end unforeseen.
+pub const BATCH: usize = 4;
+
+pub type Queue = crate::simd::queue::Queue<{ Covering::<Host>::WORDS }, { BATCH * WIDTH }>;

@@ -1,9 +1,9 @@
 //! The rough test: from a leaf's triangles to the candidates of pixels.
 
 use super::frustum::{Outline, Ramp, Rect};
-use super::queue::{Covering, MASKED};
+use super::queue::{BATCH, Covering, MASKED};
 use super::{BLOCK_SIDE, BLOCKS, SIDE_BLOCKS, Tile, TileMemory, lane_places};
-use crate::simd::{LANE_INDICES, Row, Vector, WIDTH, set_bits};
+use crate::simd::{LANE_INDICES, Row, Vector, WIDTH};
 use crate::walk::{Entry, Site, Stack, Verdict, Visitor};
 use bitray_core::bvh::{Bounds, LEAF, Leaf};
 use bitray_core::hit::Triangle;
@@ -31,20 +31,43 @@ const PIXEL_PLACES: [[Row<f32>; SIDE_BLOCKS]; 2] = {
     places
 };
 
-/// Three edges and a nearness for each of a leaf's triangles, in memory, where one can be spread over the lanes.
-struct Ramps([[Row<f32>; 3]; 4]);
+/// One value for each triangle of a batch.
+type Column<T> = [Row<T>; BATCH];
+
+/// A batch's triangles, in memory, where one can be spread over the lanes.
+#[derive(Default)]
+pub struct Batch {
+    /// Three edges and a nearness.
+    ramps: [[Column<f32>; 3]; 4],
+    certain_shares: Column<f32>,
+    rects: Column<u32>,
+    records: Column<u32>,
+    owners: Column<u32>,
+}
+
+#[inline(always)]
+fn nth<T: Copy>(column: &Column<T>, triangle: usize) -> T {
+    column[triangle / WIDTH % BATCH].0[triangle % WIDTH]
+}
 
 #[lanes]
-impl Ramps {
-    fn new<L: Vector>(Outline { edges: [a, b, c], nearness, .. }: &Outline<L>) -> Self {
-        Self(each([a, b, c, nearness], |ramp| {
-            each([ramp.constant, ramp.slopes[0], ramp.slopes[1]], |value| L::float_row(value))
-        }))
+impl Batch {
+    fn set<L: Vector>(&mut self, vector: usize, triangles: &Covering<L>, outline: &Outline<L>) {
+        let Outline { edges: [a, b, c], nearness, certain_share } = *outline;
+        for (columns, ramp) in self.ramps.iter_mut().zip([a, b, c, nearness]) {
+            for (column, values) in columns.iter_mut().zip([ramp.constant, ramp.slopes[0], ramp.slopes[1]]) {
+                column[vector] = L::float_row(values);
+            }
+        }
+        // A triangle with an alpha mask is never sure to be hit.
+        self.certain_shares[vector] = L::float_row(triangles.record.has(MASKED).select(Float::from(0.0), certain_share));
+        [self.rects[vector], self.records[vector], self.owners[vector]] =
+            each([triangles.rect, triangles.record & !MASKED, triangles.owner], |values| L::uint_row(values));
     }
 
-    fn get<L: Vector>(&self, lane: usize) -> [Ramp<L>; 4] {
+    fn ramps<L: Vector>(&self, triangle: usize) -> [Ramp<L>; 4] {
         each([0, 1, 2, 3], |k| {
-            let [constant, x, y] = each([0, 1, 2], |term| Float::from(self.0[k][term].0[lane % WIDTH]));
+            let [constant, x, y] = each([0, 1, 2], |term| Float::from(nth(&self.ramps[k][term], triangle)));
             Ramp { constant, slopes: [x, y] }
         })
     }
@@ -56,7 +79,7 @@ fn rough_test<L: Vector>([a, b, c, nearness]: &[Ramp<L>; 4], place: [Float<L>; 2
     (a.at(place).min(b.at(place)).min(c.at(place)).ge(0.0), nearness.at(place))
 }
 
-/// A triangle and a block: the block's index, then the triangle's lane, then 16 bits for the pixels at stake.
+/// A triangle and a block: the block's index, then the triangle's in its batch, then 16 bits for the pixels at stake.
 #[derive(Clone, Copy)]
 struct Job(u32);
 
@@ -66,9 +89,7 @@ impl Job {
         self.0 as usize % BLOCKS
     }
 
-    fn lane(self) -> usize {
-        self.0 as usize / BLOCKS % WIDTH
-    }
+    fn triangle(self) -> usize { self.0 as usize / BLOCKS % (BATCH * WIDTH) }
 
     fn pixels(self) -> u32 {
         self.0 >> 16
@@ -141,27 +162,20 @@ impl TileMemory {
     }
 
     /// Keeps the jobs whose triangle may cover a pixel in front of its horizon, and counts them.
-    fn drop_hidden_jobs<L: Vector>(&mut self, ramps: &Ramps, count: usize) -> usize {
-        let mut kept = 0;
+    fn drop_hidden_jobs<L: Vector>(&mut self, count: usize) -> usize { let mut kept = 0;
         for k in 0..count {
             let job = Job(self.jobs[k]);
-            let (inside, nearness) = rough_test::<L>(&ramps.get(job.lane()), job.places());
+            let (inside, nearness) = rough_test::<L>(&self.batch.ramps(job.triangle()), job.places());
             let pixels = L::bits(inside & nearness.ge(L::floats(&self.horizons[job.block()].0)));
             self.keep_job(&mut kept, job, pixels);
         }
         kept
     }
 
-    /// Lists the blocks that each covering triangle may win a pixel of, and counts them.
-    fn list_jobs<L: Vector>(
-        &mut self,
-        packed: Uint<L>,
-        outline: &Outline<L>,
-        ramps: &Ramps,
-        covering: u32,
-    ) -> usize {
-        let (rect, mut count) = (Rect::unpack(packed), 0);
-        let [x0, y0, x1, y1] = each([2, 10, 18, 26], |shift| (packed >> shift) & 15);
+    /// Lists the blocks of those triangles in a vector that reach four at most, and returns the bits of the others.
+    fn list_small_jobs<L: Vector>(&mut self, count: &mut usize, vector: usize, packed: Uint<L>, outline: &Outline<L>, covering: u32) -> u32 {
+        let rect = Rect::unpack(packed);
+let [x0, y0, x1, y1] = each([2, 10, 18, 26], |shift| (packed >> shift) & 15);
         let small = L::mask(covering) & (x1 - x0).lt(2) & (y1 - y0).lt(2);
 
         // Most tiny triangles miss the few pixels in their box, which shows with triangles in the lanes.
@@ -171,31 +185,31 @@ impl TileMemory {
         let [p, q, r, s] = each(corners, |place| rough_test(&[a, b, c, a], place).0);
         let hitting = small & (!tiny | p | q | r | s);
 
-        let jobs = (L::uints(&LANE_INDICES.0) << 8) | (y0 << 4) | x0;
+        let jobs = ((L::uints(&LANE_INDICES.0) + (vector * WIDTH) as u32) << 8) | (y0 << 4) | x0;
         let (wide, tall) = (hitting & x0.ne(x1), hitting & y0.ne(y1));
         for (step, mask) in
             [(0, hitting), (1, wide), (SIDE_BLOCKS as u32, tall), (SIDE_BLOCKS as u32 + 1, wide & tall)]
         {
-            self.add_jobs(&mut count, jobs + step, mask);
+            self.add_jobs(count, jobs + step, mask);
         }
 
-        let (rects, [columns, rows]) = (L::uint_row(packed), lane_places::<L>());
-        for lane in set_bits(covering & !L::bits(small)) {
-            // Each ramp's greatest value over a block, as a ramp over blocks.
-            let ramps = each(ramps.get::<L>(lane), |Ramp { constant, slopes: [x, y] }| Ramp {
+        covering & !L::bits(small)
+    }
+
+    /// Lists the blocks that a larger triangle may win a pixel of.
+    fn list_jobs<L: Vector>(&mut self, count: &mut usize, triangle: usize) {
+        let [columns, rows] = lane_places::<L>();
+// Each ramp's greatest value over a block, as a ramp over blocks.
+            let ramps = each(self.batch.ramps::<L>(triangle), |Ramp { constant, slopes: [x, y] }| Ramp {
                 constant: (x.max(0.0) + y.max(0.0)).loose_fma(3.0.into(), constant),
                 slopes: [x * 4.0, y * 4.0],
             });
-            Windows::new(rects.0[lane]).any(|[x, y], present| {
+            Windows::new(nth(&self.batch.rects, triangle)).any(|[x, y], present| {
                 let place = [(columns + x as u32).to_float(), (rows + y as u32).to_float()];
                 let (inside, nearness) = rough_test(&ramps, place);
-                let jobs = (rows << 4) + columns + (lane << 8 | y << 4 | x) as u32;
-                self.add_jobs(&mut count, jobs, L::mask(present) & inside & nearness.ge(self.window([x, y])));
-                false
-            });
-        }
-        count
-    }
+                let jobs = (rows << 4) + columns + (triangle << 8 | y << 4 | x) as u32;
+                self.add_jobs(count, jobs, L::mask(present) & inside & nearness.ge(self.window([x, y])));
+                false }); }
 }
 
 #[lanes]
@@ -236,7 +250,7 @@ impl<L: Vector> Visitor<L> for Tile<'_, L> {
         let [across, down] = each([0, 1], |axis| rect.last[axis] - rect.first[axis]);
         if L::bits((across * down).gt(LARGE)) & covering != 0 {
             self.flush(l);
-        } else if self.memory.queue.length >= WIDTH {
+        } else if self.memory.queue.length >= BATCH * WIDTH {
             self.rasterize(l);
         }
     }
@@ -251,29 +265,34 @@ impl<L: Vector> Tile<'_, L> {
         }
     }
 
-    /// Rasterises one vector of them.
+    /// Rasterises one batch of them.
     fn rasterize(&mut self, l: L) {
         l.outlined(|l| {
-            let (triangles, present) = self.memory.queue.pop::<L, Covering<L>>();
-            let outline = self.frustum.outline(triangles.corners);
-            let ramps = Ramps::new(&outline);
-            // A triangle with an alpha mask is never sure to be hit.
-            let shares =
-                L::float_row(triangles.record.has(MASKED).select(Float::from(0.0), outline.certain_share));
-            let (records, owners) = (L::uint_row(triangles.record & !MASKED), L::uint_row(triangles.owner));
-            let count = self.memory.list_jobs(triangles.rect, &outline, &ramps, present);
-            let count = self.memory.drop_hidden_jobs::<L>(&ramps, count);
+            let (mut count, mut larger) = (0, 0u64);
+            for vector in 0..self.memory.queue.length.div_ceil(WIDTH).min(BATCH) {
+                let (triangles, present) = self.memory.queue.pop::<L, Covering<L>>();
+                let outline = self.frustum.outline(triangles.corners);
+                self.memory.batch.set(vector, &triangles, &outline);
+                let unlisted = self.memory.list_small_jobs(&mut count, vector, triangles.rect, &outline, present);
+                larger |= u64::from(unlisted) << (vector * WIDTH);
+            }
+            while larger != 0 {
+                self.memory.list_jobs::<L>(&mut count, larger.trailing_zeros() as usize);
+                larger &= larger - 1;
+            }
+            let count = self.memory.drop_hidden_jobs::<L>(count);
 
-            let features = self.geometry.context.features;
+let features = self.geometry.context.features;
             let (memory, mut doubts) = (&mut *self.memory, 0);
             for k in 0..count {
                 let job = Job(memory.jobs[k]);
-                let (block, lane) = (job.block(), job.lane());
-                l.prefetch_record(records.0[lane]);
+                let (block, triangle) = (job.block(), job.triangle());
+let record = nth(&memory.batch.records, triangle);
+l.prefetch_record(record);
                 let (horizon, ceiling) =
                     (L::floats(&memory.horizons[block].0), L::floats(&memory.ceilings[block].0));
-                let most = ramps.get(lane)[3].at(job.places());
-                let least = most * shares.0[lane];
+                let most = memory.batch.ramps(triangle)[3].at(job.places());
+                let least = most * nth(&memory.batch.certain_shares, triangle);
                 let possible = L::mask(job.pixels()) & most.ge(horizon) & least.le(self.clip_nearness);
                 let wins = possible & least.gt(ceiling);
                 let replace = |row: &mut Row<u32>, value: u32| {
@@ -281,24 +300,17 @@ impl<L: Vector> Tile<'_, L> {
                 };
                 memory.set_horizons(block, wins.select(least.max(horizon), horizon));
                 memory.ceilings[block] = L::float_row(wins.select(most, ceiling));
-                replace(&mut memory.candidates[block], records.0[lane]);
+                replace(&mut memory.candidates[block], record);
                 if features.instancing || features.overlays {
-                    replace(&mut memory.owners[block], owners.0[lane]);
+                    replace(&mut memory.owners[block], nth(&memory.batch.owners, triangle));
                 }
                 memory.keep_job(&mut doubts, job, L::bits(possible & !wins));
             }
             for k in 0..doubts {
                 let job = Job(self.memory.jobs[k]);
-                l.outlined(|l| {
-                    self.test_exactly(
-                        l,
-                        job.block(),
-                        job.pixels(),
-                        records.0[job.lane()],
-                        owners.0[job.lane()],
-                    )
-                });
-            }
+                let [record, owner] = [&self.memory.batch.records, &self.memory.batch.owners].map(|column| nth(column, job.triangle()));
+l.outlined(|l| self.test_exactly(l, job.block(), job.pixels(), record, owner));
+}
         });
     }
 }
