@@ -10,7 +10,7 @@ use bitray_core::hit::Triangle;
 use bitray_core::lanes::{Float, Mask, Uint, each, lanes};
 
 /// With more triangles than this for each pixel that a node covers, tracing those pixels is cheaper.
-const DENSE: u32 = 160;
+const DENSE: u32 = 320;
 
 /// A triangle whose box has more pixels than this is large.
 const LARGE: f32 = 400.0;
