@@ -114,9 +114,8 @@ impl<L: Vector> Packet<'_, L> {
                 let (links, limit) = (L::uints(&node.links.0), Float::from(relay.limits.0[ray]));
                 let (reached, entries) = self.slabs.lane::<L, Slabs<L>>(ray).reach(node.bounds(), limit);
                 let (reached, agenda) = (reached & links.is_nonzero(), &mut relay.agendas[ray]);
-                agenda.entries[length..][..WIDTH]
-                    .copy_from_slice(&L::uint_row(L::compress(entries.to_bits(), reached)).0);
-                agenda.links[length..][..WIDTH].copy_from_slice(&L::uint_row(L::compress(links, reached)).0);
+                L::compress(entries.to_bits(), reached, &mut agenda.entries[length..]);
+                L::compress(links, reached, &mut agenda.links[length..]);
                 relay.lengths.0[ray] = length as u32 + L::bits(reached).count_ones();
             }
             for ray in set_bits(ready & relay.at_leaves) {

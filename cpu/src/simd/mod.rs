@@ -82,8 +82,8 @@ pub trait Vector: Lanes {
     /// The least of all lanes.
     fn least(values: Float<Self>) -> f32;
     fn least_uint(values: Uint<Self>) -> u32;
-    /// The values in the lanes of a mask, moved to the front.
-    fn compress(values: Uint<Self>, mask: Mask<Self>) -> Uint<Self>;
+    /// Writes the values in the lanes of a mask to the start of `target`, and anything to the rest of a vector's worth.
+    fn compress(values: Uint<Self>, mask: Mask<Self>, target: &mut [u32]);
 }
 
 /// The index of each set bit, lowest first.

@@ -4,7 +4,8 @@ use super::{Vector, WIDTH};
 use bitray_core::lanes::{State, Uint, lanes};
 
 /// States of `WORDS` words. It takes more while fewer than `ROOM` wait, which is a multiple of the lanes.
-pub struct Queue<const WORDS: usize, const ROOM: usize> { words: [[[u32; ROOM]; 2]; WORDS],
+pub struct Queue<const WORDS: usize, const ROOM: usize> {
+    words: [[[u32; ROOM]; 2]; WORDS],
     pub length: usize,
 }
 
@@ -21,8 +22,7 @@ impl<const WORDS: usize, const ROOM: usize> Queue<WORDS, ROOM> {
         let mut words = [Uint::from(0); WORDS];
         state.to_words(&mut words);
         for (row, &word) in self.words.iter_mut().zip(&words) {
-            row.as_flattened_mut()[self.length % ROOM..][..WIDTH]
-                .copy_from_slice(&L::uint_row(L::compress(word, L::mask(lanes))).0);
+            L::compress(word, L::mask(lanes), &mut row.as_flattened_mut()[self.length % ROOM..]);
         }
         self.length += lanes.count_ones() as usize;
     }
@@ -32,7 +32,8 @@ impl<const WORDS: usize, const ROOM: usize> Queue<WORDS, ROOM> {
         let (count, mut words) = (self.length.min(WIDTH), [Uint::from(0); WORDS]);
         self.length -= count;
         for (word, row) in words.iter_mut().zip(&self.words) {
-            *word = L::uints(row.as_flattened()[self.length % ROOM..].first_chunk().expect("there is padding"));
+            *word =
+                L::uints(row.as_flattened()[self.length % ROOM..].first_chunk().expect("there is padding"));
         }
         (T::from_words(&words), (1 << count) - 1)
     }

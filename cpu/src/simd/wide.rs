@@ -216,7 +216,15 @@ impl<S: Isa> Vector for Wide<'_, S> {
         values.0.reduce_min()
     }
 
-    fn compress(values: Uint<Self>, mask: Mask<Self>) -> Uint<Self> {
-        Uint(values.0.compress(mask.0))
+    fn compress(values: Uint<Self>, mask: Mask<Self>, target: &mut [u32]) {
+        let target = &mut target[..WIDTH];
+        if size_of::<S::u32s>() != size_of::<[u32; WIDTH / 2]>() {
+            return target.copy_from_slice(&*values.0.compress(mask.0));
+        }
+        // Joining the halves in registers takes branches, and memory does it for nothing.
+        let ((low, high), (low_mask, high_mask)) = (values.0.split(), S::TOKEN.split_mask32x16(mask.0));
+        target[..WIDTH / 2].copy_from_slice(&*low.compress(low_mask));
+        let taken = (low_mask.to_bitmask() as u8).count_ones() as usize;
+        target[taken..][..WIDTH / 2].copy_from_slice(&*high.compress(high_mask));
     }
 }

@@ -50,8 +50,8 @@ pub struct TileMemory {
     /// The least of each block's horizons; and some padding, for windows that reach past the edge.
     farthest: [f32; BLOCKS + 4 * SIDE_BLOCKS],
     /// The blocks that a batch of triangles may touch.
-jobs: [u32; (BLOCKS * queue::BATCH + 1) * WIDTH],
-batch: raster::Batch,
+    jobs: [u32; (BLOCKS * queue::BATCH + 1) * WIDTH],
+    batch: raster::Batch,
     queue: queue::Queue,
 }
 
@@ -65,7 +65,8 @@ impl Default for TileMemory {
             exact: [Rows::default(); BLOCKS],
             has_exact: [false; BLOCKS],
             farthest: [0.0; _],
-            jobs: [0; _], batch: Default::default(),
+            jobs: [0; _],
+            batch: Default::default(),
             queue: Default::default(),
         }
     }

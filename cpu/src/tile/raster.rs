@@ -60,7 +60,8 @@ impl Batch {
             }
         }
         // A triangle with an alpha mask is never sure to be hit.
-        self.certain_shares[vector] = L::float_row(triangles.record.has(MASKED).select(Float::from(0.0), certain_share));
+        self.certain_shares[vector] =
+            L::float_row(triangles.record.has(MASKED).select(Float::from(0.0), certain_share));
         [self.rects[vector], self.records[vector], self.owners[vector]] =
             each([triangles.rect, triangles.record & !MASKED, triangles.owner], |values| L::uint_row(values));
     }
@@ -89,7 +90,9 @@ impl Job {
         self.0 as usize % BLOCKS
     }
 
-    fn triangle(self) -> usize { self.0 as usize / BLOCKS % (BATCH * WIDTH) }
+    fn triangle(self) -> usize {
+        self.0 as usize / BLOCKS % (BATCH * WIDTH)
+    }
 
     fn pixels(self) -> u32 {
         self.0 >> 16
@@ -151,7 +154,7 @@ impl TileMemory {
 
     /// Appends the jobs in the lanes of a mask to the `count` that there are.
     fn add_jobs<L: Vector>(&mut self, count: &mut usize, jobs: Uint<L>, mask: Mask<L>) {
-        self.jobs[*count..][..WIDTH].copy_from_slice(&L::uint_row(L::compress(jobs, mask)).0);
+        L::compress(jobs, mask, &mut self.jobs[*count..]);
         *count += L::bits(mask).count_ones() as usize;
     }
 
@@ -162,7 +165,8 @@ impl TileMemory {
     }
 
     /// Keeps the jobs whose triangle may cover a pixel in front of its horizon, and counts them.
-    fn drop_hidden_jobs<L: Vector>(&mut self, count: usize) -> usize { let mut kept = 0;
+    fn drop_hidden_jobs<L: Vector>(&mut self, count: usize) -> usize {
+        let mut kept = 0;
         for k in 0..count {
             let job = Job(self.jobs[k]);
             let (inside, nearness) = rough_test::<L>(&self.batch.ramps(job.triangle()), job.places());
@@ -173,9 +177,16 @@ impl TileMemory {
     }
 
     /// Lists the blocks of those triangles in a vector that reach four at most, and returns the bits of the others.
-    fn list_small_jobs<L: Vector>(&mut self, count: &mut usize, vector: usize, packed: Uint<L>, outline: &Outline<L>, covering: u32) -> u32 {
+    fn list_small_jobs<L: Vector>(
+        &mut self,
+        count: &mut usize,
+        vector: usize,
+        packed: Uint<L>,
+        outline: &Outline<L>,
+        covering: u32,
+    ) -> u32 {
         let rect = Rect::unpack(packed);
-let [x0, y0, x1, y1] = each([2, 10, 18, 26], |shift| (packed >> shift) & 15);
+        let [x0, y0, x1, y1] = each([2, 10, 18, 26], |shift| (packed >> shift) & 15);
         let small = L::mask(covering) & (x1 - x0).lt(2) & (y1 - y0).lt(2);
 
         // Most tiny triangles miss the few pixels in their box, which shows with triangles in the lanes.
@@ -199,17 +210,19 @@ let [x0, y0, x1, y1] = each([2, 10, 18, 26], |shift| (packed >> shift) & 15);
     /// Lists the blocks that a larger triangle may win a pixel of.
     fn list_jobs<L: Vector>(&mut self, count: &mut usize, triangle: usize) {
         let [columns, rows] = lane_places::<L>();
-// Each ramp's greatest value over a block, as a ramp over blocks.
-            let ramps = each(self.batch.ramps::<L>(triangle), |Ramp { constant, slopes: [x, y] }| Ramp {
-                constant: (x.max(0.0) + y.max(0.0)).loose_fma(3.0.into(), constant),
-                slopes: [x * 4.0, y * 4.0],
-            });
-            Windows::new(nth(&self.batch.rects, triangle)).any(|[x, y], present| {
-                let place = [(columns + x as u32).to_float(), (rows + y as u32).to_float()];
-                let (inside, nearness) = rough_test(&ramps, place);
-                let jobs = (rows << 4) + columns + (triangle << 8 | y << 4 | x) as u32;
-                self.add_jobs(count, jobs, L::mask(present) & inside & nearness.ge(self.window([x, y])));
-                false }); }
+        // Each ramp's greatest value over a block, as a ramp over blocks.
+        let ramps = each(self.batch.ramps::<L>(triangle), |Ramp { constant, slopes: [x, y] }| Ramp {
+            constant: (x.max(0.0) + y.max(0.0)).loose_fma(3.0.into(), constant),
+            slopes: [x * 4.0, y * 4.0],
+        });
+        Windows::new(nth(&self.batch.rects, triangle)).any(|[x, y], present| {
+            let place = [(columns + x as u32).to_float(), (rows + y as u32).to_float()];
+            let (inside, nearness) = rough_test(&ramps, place);
+            let jobs = (rows << 4) + columns + (triangle << 8 | y << 4 | x) as u32;
+            self.add_jobs(count, jobs, L::mask(present) & inside & nearness.ge(self.window([x, y])));
+            false
+        });
+    }
 }
 
 #[lanes]
@@ -273,7 +286,8 @@ impl<L: Vector> Tile<'_, L> {
                 let (triangles, present) = self.memory.queue.pop::<L, Covering<L>>();
                 let outline = self.frustum.outline(triangles.corners);
                 self.memory.batch.set(vector, &triangles, &outline);
-                let unlisted = self.memory.list_small_jobs(&mut count, vector, triangles.rect, &outline, present);
+                let unlisted =
+                    self.memory.list_small_jobs(&mut count, vector, triangles.rect, &outline, present);
                 larger |= u64::from(unlisted) << (vector * WIDTH);
             }
             while larger != 0 {
@@ -282,13 +296,13 @@ impl<L: Vector> Tile<'_, L> {
             }
             let count = self.memory.drop_hidden_jobs::<L>(count);
 
-let features = self.geometry.context.features;
+            let features = self.geometry.context.features;
             let (memory, mut doubts) = (&mut *self.memory, 0);
             for k in 0..count {
                 let job = Job(memory.jobs[k]);
                 let (block, triangle) = (job.block(), job.triangle());
-let record = nth(&memory.batch.records, triangle);
-l.prefetch_record(record);
+                let record = nth(&memory.batch.records, triangle);
+                l.prefetch_record(record);
                 let (horizon, ceiling) =
                     (L::floats(&memory.horizons[block].0), L::floats(&memory.ceilings[block].0));
                 let most = memory.batch.ramps(triangle)[3].at(job.places());
@@ -308,9 +322,10 @@ l.prefetch_record(record);
             }
             for k in 0..doubts {
                 let job = Job(self.memory.jobs[k]);
-                let [record, owner] = [&self.memory.batch.records, &self.memory.batch.owners].map(|column| nth(column, job.triangle()));
-l.outlined(|l| self.test_exactly(l, job.block(), job.pixels(), record, owner));
-}
+                let [record, owner] = [&self.memory.batch.records, &self.memory.batch.owners]
+                    .map(|column| nth(column, job.triangle()));
+                l.outlined(|l| self.test_exactly(l, job.block(), job.pixels(), record, owner));
+            }
         });
     }
 }

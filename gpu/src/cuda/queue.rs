@@ -33,10 +33,13 @@ struct Stage {
     drained: Event,
 }
 
-/// The threads in each block. A warp's threads wait for one another, so a launch that leaves the device mostly idle
+/// The threads in each block. A warp's rays wait for one another, so a launch that leaves the device mostly idle
 /// ends sooner in many part-filled warps.
-fn block_threads(threads: u32) -> u32 {
-    (threads / 2048).next_power_of_two().min(64)
+fn block_threads(kernel: Kernel, threads: u32) -> u32 {
+    const FULL: u32 = 64;
+    const BLOCKS_AT_ONCE: u32 = 4096;
+    let traces = matches!(kernel, Kernel::Image(..) | Kernel::Probes(..) | Kernel::Cast(..));
+    if traces { (threads / BLOCKS_AT_ONCE).next_power_of_two().min(FULL) } else { FULL }
 }
 
 impl CudaQueue {
@@ -130,7 +133,7 @@ impl Queue for CudaQueue {
         for (argument, pointer) in arguments.iter_mut().zip(buffers.chain(values)) {
             *argument = pointer.cast_mut();
         }
-        let width = block_threads(parameters.threads.0);
+        let width = block_threads(kernel, parameters.threads.0);
         let (grid, block) = ((parameters.threads.0.div_ceil(width), 1, 1), (width, 1, 1));
         let _current = self.shared.context.enter()?;
         // SAFETY: the arguments are those that the emitter declared, and the renderer sized the buffers.
