@@ -1,5 +1,6 @@
 //! The `bitray` crate on every backend that this machine has.
 
+mod cancelling;
 mod checkpoints;
 mod concurrency;
 mod conformance;

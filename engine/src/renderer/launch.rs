@@ -6,6 +6,7 @@ use bitray_core::Outputs;
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{Buffer, InputMoment};
+use std::sync::atomic::Ordering::Relaxed;
 
 impl Renderer {
     /// Starts rendering a frame from everything as it is now set. On a GPU it returns at once, and it
@@ -54,9 +55,15 @@ impl Renderer {
 
     /// Renders these outputs with the direct integrator.
     pub(super) fn run_passes(&mut self, outputs: Outputs) -> Result<(), Error> {
+        self.check_cancel()?;
         self.settings
             .output_kernels(self.features, outputs)
             .try_for_each(|kernel| self.run_over_frame(kernel))
+    }
+
+    /// A GPU's queue never looks at the flag.
+    pub(super) fn check_cancel(&self) -> Result<(), Error> {
+        if self.cancel.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     fn run_over_frame(&mut self, kernel: Kernel) -> Result<(), Error> {

@@ -31,7 +31,7 @@ impl Renderer {
 
     fn check_sizes(&mut self, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
         self.upload_rigs()?;
-        self.lay_out_frame()?;
+        self.list_cameras();
         targets.iter().try_for_each(|&(output, words)| {
             let (expected, actual) = (self.layout.words(&self.settings, output), words.length());
             Error::require(

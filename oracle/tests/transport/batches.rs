@@ -3,6 +3,7 @@
 use crate::tracing::*;
 use crate::wrapper::device_with;
 use bitray_core::{Preset, ToneMapping};
+use bitray_engine::DeviceArray;
 
 /// Every output of each way to the film, with blur and bloom.
 fn every_way() -> [Settings; 3] {
@@ -97,6 +98,22 @@ fn samples_accumulate_while_a_batch_goes_in_and_out_of_parts() {
         was_whole = samples == 1;
         assert_same(&snapshot(&mut whole), &snapshot(&mut divided));
     }
+
+    // The same from parts straight into the caller's memory.
+    let (mut expected, mut lent) = (Vec::new(), vec![0u32; 4 * 16 * 16 * 3]);
+    for samples in [2, 1] {
+        [&mut whole, &mut divided].into_iter().for_each(|renderer| renderer.set_samples(samples).unwrap());
+        expected = whole.render().unwrap().words(Output::Radiance).to_vec();
+        if samples == 2 {
+            divided.launch().unwrap();
+        }
+    }
+    // SAFETY: the words outlive the launch, which on the CPU ends before the call returns.
+    unsafe {
+        let words = DeviceArray::new(lent.as_mut_ptr().expose_provenance() as u64, lent.len());
+        divided.launch_into(&[(Output::Radiance, words)]).unwrap();
+    }
+    assert!(lent == expected);
 }
 
 #[test]

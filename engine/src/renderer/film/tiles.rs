@@ -11,7 +11,6 @@ use bitray_core::layout::Buffer;
 use bitray_core::math::pow2;
 use bitray_core::transport::{Media, Stage, Whitted};
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// The samples that a tile's pixels take at once, if there are as many: enough for neighbouring lanes to look the
 /// same way, and few enough that adding them up in order is quick.
@@ -83,9 +82,7 @@ impl Renderer {
         let room = |renderer: &Self| plan.tile_samples.min(renderer.film.pace.samples);
         let (mut first_sample, mut first_pixel, mut at_once) = (samples.start, 0, 0);
         while first_sample < samples.end {
-            if self.cancel.load(Relaxed) {
-                return Err(Error::Cancelled);
-            }
+            self.check_cancel()?;
             if first_pixel == 0 {
                 let wanted = (room(self) / pixels).clamp(SAMPLES_AT_ONCE[0], SAMPLES_AT_ONCE[1]);
                 at_once = wanted.min(samples.end - first_sample).min(plan.tile_samples);
