@@ -7,9 +7,13 @@
 
 #[cfg(any(not(target_family = "wasm"), feature = "webgpu"))]
 mod alarm;
+#[cfg(any(not(target_family = "wasm"), feature = "webgpu"))]
+mod cache;
 #[cfg(not(target_family = "wasm"))]
 pub mod cuda;
 pub mod grid;
+#[cfg(any(not(target_family = "wasm"), feature = "webgpu"))]
+mod lock;
 pub mod program;
 pub mod ptx;
 pub mod record;

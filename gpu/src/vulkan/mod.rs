@@ -21,6 +21,8 @@ mod validation;
 pub use queue::VulkanQueue;
 pub use validation::VALIDATION_VARIABLE;
 
+use crate::cache::KernelCache;
+use crate::lock::lock;
 use crate::record::record;
 use adapter::adapters;
 use bitray_core::kernel::Kernel;
@@ -31,8 +33,7 @@ use device::Device;
 use instance::Instance;
 use memory::{Allocation, Place};
 use pipeline::Pipeline;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use stream::{Stream, Ticket};
 
 const BACKEND: &str = "vulkan";
@@ -43,7 +44,7 @@ pub struct Vulkan(Arc<Shared>);
 /// What a device's queues have in common. The stream comes first, since dropping it waits for the device.
 struct Shared {
     work: Mutex<Work>,
-    pipelines: Mutex<HashMap<Kernel, Arc<Pipeline>>>,
+    pipelines: KernelCache<Pipeline>,
     device: Arc<Device>,
 }
 
@@ -82,7 +83,7 @@ impl Vulkan {
         let device = Arc::new(Device::new(instance, adapters.into_iter().nth(index).ok_or_else(absent)?)?);
         let work =
             Work { stream: Stream::new(&device)?, library: new_library(&device, FIRST_LIBRARY_WORDS)? };
-        Ok(Self(Arc::new(Shared { work: Mutex::new(work), pipelines: Mutex::default(), device })))
+        Ok(Self(Arc::new(Shared { work: Mutex::new(work), pipelines: KernelCache::new(), device })))
     }
 
     /// A new queue, as its own type.
@@ -128,13 +129,8 @@ fn new_library(device: &Arc<Device>, words: usize) -> Result<Allocation, Error> 
 }
 
 impl Shared {
-    /// A kernel's pipeline. Other threads go on while it compiles.
     fn pipeline(&self, kernel: Kernel) -> Result<Arc<Pipeline>, Error> {
-        if let Some(pipeline) = lock(&self.pipelines).get(&kernel) {
-            return Ok(pipeline.clone());
-        }
-        let pipeline = Arc::new(Pipeline::new(&self.device, record(kernel))?);
-        Ok(lock(&self.pipelines).entry(kernel).or_insert(pipeline).clone())
+        self.pipelines.get_or_compile(kernel, || Pipeline::new(&self.device, record(kernel)))
     }
 
     /// Waits for the commands up to a ticket, while other threads go on recording.
@@ -146,8 +142,4 @@ impl Shared {
         // Even after a failure, nothing that was submitted may still be running.
         self.device.wait(reached).and(submitted)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -21,6 +21,8 @@ mod queue;
 
 pub use queue::WebGpuQueue;
 
+use crate::cache::KernelCache;
+use crate::lock::lock;
 use crate::record::record;
 use crate::wgsl::Pool;
 use adapter::{adapters, unavailable};
@@ -31,8 +33,7 @@ use bitray_engine::{DeviceInfo, Error};
 use device::Device;
 use memory::Allocation;
 use pipeline::Pipeline;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 const BACKEND: &str = "webgpu";
 
@@ -42,7 +43,7 @@ pub struct WebGpu(Arc<Shared>);
 /// What a device's queues have in common.
 struct Shared {
     library: Mutex<Allocation>,
-    pipelines: Mutex<HashMap<Kernel, Arc<Pipeline>>>,
+    pipelines: KernelCache<Pipeline>,
     device: Device,
 }
 
@@ -72,7 +73,7 @@ impl WebGpu {
             || unavailable(format!("there is no device {index}; the last is {}", adapters.len() - 1));
         let device = Device::open(adapters.get(index).ok_or_else(absent)?, largest_binding).await?;
         let library = Mutex::new(Allocation::for_pool(&device, Pool::Library, 4)?);
-        Ok(Self(Arc::new(Shared { library, pipelines: Mutex::default(), device })))
+        Ok(Self(Arc::new(Shared { library, pipelines: KernelCache::new(), device })))
     }
 
     /// A new queue, as its own type.
@@ -105,14 +106,9 @@ impl Backend for WebGpu {
 }
 
 impl Shared {
-    /// A kernel's pipeline. Other threads go on while it compiles.
     fn pipeline(&self, kernel: Kernel) -> Result<Arc<Pipeline>, Error> {
-        if let Some(pipeline) = lock(&self.pipelines).get(&kernel) {
-            return Ok(pipeline.clone());
-        }
         // SAFETY: kernels end, and stay within the buffers that the renderer reserves.
-        let pipeline = Arc::new(unsafe { Pipeline::new(&self.device, record(kernel)) }?);
-        Ok(lock(&self.pipelines).entry(kernel).or_insert(pipeline).clone())
+        self.pipelines.get_or_compile(kernel, || unsafe { Pipeline::new(&self.device, record(kernel)) })
     }
 }
 
@@ -122,8 +118,4 @@ use pollster::block_on;
 #[cfg(target_family = "wasm")]
 fn block_on<T>(_: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
     Err(Error::Unsupported("a browser cannot wait for WebGPU; use the asynchronous call, or a new renderer"))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,28 @@
+//! The kernels that a device has compiled.
+
+use crate::lock::lock;
+use bitray_core::kernel::Kernel;
+use bitray_engine::Error;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+pub struct KernelCache<T>(Mutex<HashMap<Kernel, Arc<T>>>);
+
+impl<T> KernelCache<T> {
+    pub fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    /// Other threads go on while it compiles.
+    pub fn get_or_compile(
+        &self,
+        kernel: Kernel,
+        compile: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<Arc<T>, Error> {
+        if let Some(compiled) = lock(&self.0).get(&kernel) {
+            return Ok(compiled.clone());
+        }
+        let compiled = Arc::new(compile()?);
+        Ok(lock(&self.0).entry(kernel).or_insert(compiled).clone())
+    }
+}
