@@ -8,7 +8,8 @@ use syn::{Attribute, Expr, parse_macro_input, parse_quote};
 /// Forces every function and closure in an item inline.
 ///
 /// SIMD code left out of line loses its caller's target features and runs twenty times slower.
-/// Microcontrollers have no SIMD and little flash, so there the compiler decides.
+/// Microcontrollers have no SIMD and little flash, so there the compiler decides. So it does in an unoptimised
+/// build of the core, where inlined calls share no stack and a kernel would overflow a thread's.
 #[proc_macro_attribute]
 pub fn lanes(_: TokenStream, item: TokenStream) -> TokenStream {
     let mut item = parse_macro_input!(item as syn::Item);
@@ -20,7 +21,7 @@ struct ForceInline;
 
 fn force_inline(attributes: &mut Vec<Attribute>) {
     if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
-        attributes.push(parse_quote!(#[cfg_attr(not(target_os = "none"), inline(always))]));
+        attributes.push(parse_quote!(#[cfg_attr(not(any(target_os = "none", unoptimised)), inline(always))]));
     }
 }
 

@@ -1,0 +1,8 @@
+//! Tells `#[lanes]` whether this build is optimised, which no built-in `cfg` says.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if std::env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
+        println!("cargo::rustc-cfg=unoptimised");
+    }
+}
