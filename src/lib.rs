@@ -90,16 +90,26 @@ pub mod backend {
 }
 
 /// The manual's examples, run as tests.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "images", feature = "robots"))]
 mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/animation.md")]
+    struct Animation;
     #[doc = include_str!("../docs/light-transport.md")]
     struct LightTransport;
     #[doc = include_str!("../docs/moving-worlds.md")]
     struct MovingWorlds;
-
+    #[doc = include_str!("../docs/packed-scenes.md")]
+    struct PackedScenes;
     #[doc = include_str!("../docs/randomisation.md")]
     struct Randomisation;
-
+    #[doc = include_str!("../docs/robots.md")]
+    struct Robots;
+    #[doc = include_str!("../docs/scenes.md")]
+    struct Scenes;
     #[doc = include_str!("../docs/sensors.md")]
     struct Sensors;
+    #[doc = include_str!("../docs/webgpu.md")]
+    struct WebGpu;
 }

@@ -113,7 +113,7 @@ class Material:
 
 @dataclass(eq=False)
 class Light:
-    """A punctual light, for the fidelities `high` and `veryhigh`."""
+    """A punctual light, for the tracers and the fidelities `high` and `veryhigh`."""
 
     kind: Literal["point", "spot", "directional"]
     #: Colour times candela, or times lux if directional. Facing pi lux, a white surface is about white.

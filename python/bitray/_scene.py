@@ -45,9 +45,9 @@ class Scene:
     #: An instance's index here is its id in the `instance` output.
     instances: list[Instance] = field(default_factory=list)
     _: KW_ONLY
-    #: With none, each camera carries a headlight.
+    #: With none, each camera carries a headlight, except in the path tracer.
     lights: list[Light] = field(default_factory=list)
-    #: The radiance that arrives from all around, at `high` and `veryhigh`.
+    #: The radiance that arrives from all around. The path tracer uses the background instead.
     ambient: Vector = (0.1, 0.1, 0.1)
     #: What a miss sees: a colour, a gradient, or a float (H, W, 3) equirectangular image.
     background: Vector | Gradient = (0.0, 0.0, 0.0)

@@ -64,9 +64,9 @@ def assert_depths(depth, distances):
     )
 
 
-def command(*words):
+def command(*words, cwd=None):
     program = shutil.which("bitray", path=sysconfig.get_path("scripts"))
-    return subprocess.run([program, *map(str, words)], capture_output=True, text=True, timeout=180)
+    return subprocess.run([program, *map(str, words)], capture_output=True, text=True, timeout=180, cwd=cwd)
 
 
 def run_python(source, cwd=None):

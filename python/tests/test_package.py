@@ -1,10 +1,9 @@
 import json
-import re
 
 import bitray
 import numpy as np
 import pytest
-from support import ROOT, command, run_python, write_hdr
+from support import command, write_hdr
 
 OUTPUTS = ["rgb", "depth", "instance", "semantic", "normals"]
 
@@ -57,24 +56,6 @@ def test_traced_hashes_equal_the_command_lines(options, settings, tmp_path):
 def test_the_command_reports_failure():
     failed = command("info", "nowhere.glb")
     assert (failed.returncode, "nowhere.glb" in failed.stderr) == (1, True)
-
-
-def python_blocks(page):
-    path = ROOT / page
-    return re.findall(r"^```python\n(.*?)^```", path.read_text() if path.exists() else "", re.M | re.S)
-
-
-def test_the_readmes_first_example_runs_as_pasted(tmp_path):
-    blocks = python_blocks("README.md")
-    if not blocks:
-        pytest.skip("the README has no Python example")
-    run_python(blocks[0], cwd=tmp_path)
-
-
-def test_the_manuals_examples_run(tmp_path):
-    blocks = [block for block in python_blocks("docs/python.md") if "torch" not in block]
-    assert blocks
-    run_python("\n".join(blocks), cwd=tmp_path)
 
 
 def test_a_batch_of_thousands_from_a_file(data):

@@ -39,15 +39,3 @@ pub use outline::{InstanceOutline, Outline};
 pub use robot::{Coupling, Robot, RobotJoint};
 pub use scene::{Instance, Scene, Viewpoint};
 pub use texture::{Image, Texture, Wrap};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/scenes.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/animation.md")]
-struct AnimationManual;
-
-#[cfg(all(doctest, feature = "robots"))]
-#[doc = include_str!("../../docs/robots.md")]
-struct RobotManual;
