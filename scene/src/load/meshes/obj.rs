@@ -54,6 +54,8 @@ struct Statements<'a> {
     colors: Vec<[f32; 3]>,
     runs: Vec<(Run<'a>, Faces)>,
     current: Run<'a>,
+    /// Whether a name was given since the last face. Comparing them at every face would be a third of the work.
+    is_renamed: bool,
     /// The corners of the face that is being read.
     face: Vec<Corner>,
     /// The greatest value in any vertex colour, if there are any.
@@ -105,6 +107,7 @@ impl<'a> Statements<'a> {
         let (keyword, rest) = text::first_word(line);
         // Names may hold a `#`, so only numbers can have a comment after them.
         let words = || rest.split('#').next().unwrap_or_default().split_whitespace();
+        self.is_renamed |= matches!(keyword, "o" | "g" | "usemtl");
         match keyword {
             "v" => self.add_position(words())?,
             "vt" => self.uvs.push(surface::uv(first_numbers(words().chain(["0"]))?)),
@@ -157,7 +160,9 @@ impl<'a> Statements<'a> {
         }
         let attributes = [0, 1, 2].map(|kind| self.face.iter().all(|corner| corner[kind] != ABSENT));
         let run = Run { attributes, ..self.current };
-        if self.runs.last().is_none_or(|(last, _)| *last != run) {
+        let is_renamed = std::mem::take(&mut self.is_renamed);
+        let differs = |last: &Run| last.attributes != attributes || (is_renamed && *last != run);
+        if self.runs.last().is_none_or(|(last, _)| differs(last)) {
             self.runs.push((run, Faces::default()));
         }
         let (_, faces) = self.runs.last_mut().expect("there is one by now");
