@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
-/// The most triangles that [`Flatten::Auto`] adds by copying repeated meshes: about 200 MB.
+/// The most triangles that [`Flatten::Auto`] adds by copying repeated meshes: about 200 MB, or twice that on cpu.
 const COPY_BUDGET: u64 = 2 << 20;
 
 /// Which instances have their triangles copied into one world-space tree, which is faster and larger.

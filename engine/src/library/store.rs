@@ -84,6 +84,13 @@ pub struct Draft {
     pub needs: Vec<Arc<Block>>,
 }
 
+/// A block that is written, but not yet on the device.
+pub struct Filled {
+    block: Block,
+    quads: Vec<Quad>,
+    content: Content,
+}
+
 impl Draft {
     pub fn records(key: Key, quads: usize) -> Self {
         Self { key, content: Content::Records, quads, needs: Vec::new() }
@@ -121,18 +128,22 @@ impl Store {
         draft: Draft,
         fill: impl FnOnce(u32, &mut [Quad]) -> S,
     ) -> Result<Arc<Block>, Error> {
+        self.fill(draft, fill)?.upload()
+    }
+
+    /// The first half of that, for a caller who has memory to free before the second.
+    pub fn fill<S: State<Host>>(
+        self: &Arc<Self>,
+        draft: Draft,
+        fill: impl FnOnce(u32, &mut [Quad]) -> S,
+    ) -> Result<Filled, Error> {
         let range = self.allocate(draft.quads)?;
         let mut block =
             Block { key: draft.key, store: self.clone(), range, summary: [[0; 4]; 2], _needs: draft.needs };
         let mut quads = host::zeroed(draft.quads, "the scene")?;
         let summary = fill(block.address(), &mut quads);
         put(&mut block.summary, summary);
-        self.backend.store_owned(block.address(), quads, draft.content)?;
-
-        let (block, mut index) = (Arc::new(block), self.index());
-        index.usage.uploaded_bytes += block.bytes();
-        index.blocks.insert(block.key, Arc::downgrade(&block));
-        Ok(block)
+        Ok(Filled { block, quads, content: draft.content })
     }
 
     /// The block of records that point only into `needs`, and not into themselves.
@@ -161,6 +172,17 @@ impl Store {
         let range = index.space.allocate_range(quads as u32).map_err(fragmented)?;
         index.usage.bytes += quads as u64 * 16;
         Ok(range)
+    }
+}
+
+impl Filled {
+    pub fn upload(self) -> Result<Arc<Block>, Error> {
+        let (store, block) = (self.block.store.clone(), Arc::new(self.block));
+        store.backend.store_owned(block.address(), self.quads, self.content)?;
+        let mut index = store.index();
+        index.usage.uploaded_bytes += block.bytes();
+        index.blocks.insert(block.key, Arc::downgrade(&block));
+        Ok(block)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::crown::Crown;
 use super::mesh;
-use super::store::{Block, Draft, Hasher, Key, Store};
+use super::store::{Block, Draft, Filled, Hasher, Key, Store};
 use super::visuals::Visual;
 use crate::backend::Content;
 use crate::{Error, host};
@@ -68,6 +68,11 @@ pub fn triangles_key(sources: &[Source]) -> Key {
 
 /// The tree of the sources' triangles. The block's summary is its `Tree`.
 pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Arc<Block>, Error> {
+    // The builder's arrays are freed before the upload, which is when a load takes the most memory.
+    fill_triangles(store, key, sources)?.upload()
+}
+
+fn fill_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Filled, Error> {
     let ends: Vec<usize> = sources
         .iter()
         .scan(0, |end, source| Some(source.len().saturating_add(*end)).inspect(|next| *end = *next))
@@ -95,7 +100,7 @@ pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Res
     let (crown, first_leaf) = (Crown::new(&built), built.nodes_end());
     let draft =
         Draft { content: Content::TriangleTree, ..Draft::records(key, first_leaf + count * LEAF_QUADS) };
-    store.insert(draft, |address, quads| {
+    store.fill(draft, |address, quads| {
         let (nodes, leaves) = quads.split_at_mut(first_leaf);
         // Each triangle in the order of the leaves, and whether it ends its leaf.
         let mut order = Vec::with_capacity(count);
