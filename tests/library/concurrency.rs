@@ -3,8 +3,10 @@
 use crate::packed::sample;
 use crate::{assert_same, devices, fast_devices, renderer};
 use bitray::backend::oracle::Snapshot;
-use bitray::{Backend, Camera, Device, Fidelity, Renderer, Settings};
-use std::sync::Barrier;
+use bitray::{Backend, Camera, Device, Fidelity, Options, Output, Renderer, Settings};
+use rayon::prelude::*;
+use std::sync::{Barrier, mpsc};
+use std::time::Duration;
 
 const THREADS: usize = 4;
 
@@ -47,4 +49,25 @@ fn threads_open_devices_of_their_own() {
             race(|| bitray::open(backend).unwrap());
         }
     }
+}
+
+/// While a pool's thread waits for its launch on the device's pool, it takes up other jobs, and those load scenes.
+#[test]
+fn the_jobs_of_a_pool_may_load_and_render() {
+    let (done, ended) = mpsc::channel();
+    let work = move || {
+        let device = bitray::open_with(Options { threads: Some(2), ..Backend::Cpu.into() }).unwrap();
+        let hash = |index: usize| {
+            let mut renderer = variant(&device, index % 6);
+            renderer.resize(130, 130, 2).unwrap();
+            renderer.render().unwrap().hash(Output::Rgb)
+        };
+        let alone: Vec<_> = (0..6).map(hash).collect();
+        done.send((alone.repeat(20), (0..120).into_par_iter().with_max_len(1).map(hash).collect::<Vec<_>>()))
+            .unwrap();
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap();
+    std::thread::spawn(move || pool.install(work));
+    let (alone, together) = ended.recv_timeout(Duration::from_secs(300)).expect("it hung or panicked");
+    assert_eq!(alone, together);
 }

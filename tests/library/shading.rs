@@ -6,6 +6,7 @@ use bitray::shading::{self, Float, Lanes, Onward, Scattered, Shading, SurfacePoi
 use bitray::{
     Backend, Camera, Device, Instance, Integrator, Material, Mesh, Output, Renderer, Scene, Settings,
 };
+use std::collections::HashSet;
 
 const SIDE: u32 = 8;
 const BOUNCES: u32 = 3;
@@ -67,6 +68,37 @@ fn a_branch_a_loop_and_a_reflection_match_their_closed_forms() {
 #[test]
 fn every_backend_gives_the_same_bits() {
     assert_same_everywhere(&Formula);
+}
+
+/// Each pixel has a pair of these, and shows a hash of every operation on them.
+struct Operations;
+
+const OPERANDS: [f32; SIDE as usize] = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 1e-9, 3.7];
+
+impl Shading for Operations {
+    fn shade<L: Lanes>(&self, _: L, point: SurfacePoint<L>, _: Scattered<L>) -> Scattered<L> {
+        let operand = |place: Float<L>| {
+            let (index, candidates) = (((2.0 - place) * 2.0).truncate(), OPERANDS.into_iter().zip(0u32..));
+            candidates.fold(Float::from(0.0), |chosen, (value, k)| index.eq(k).select(value.into(), chosen))
+        };
+        let (a, b) = (operand(point.position.y), operand(point.position.z));
+        let (sin, cos) = a.sin_cos();
+        let exact = [a + b, a - b, a * b, -a, a.abs(), a.min(b), a.max(b), a.floor(), a.tidy_sign()];
+        let derived = [a.over(b.abs()), a.abs().sqrt(), a.exp2(), a.atan2(b), sin, cos];
+        // Outputs have one zero, so its sign may differ until here.
+        let floats = exact.into_iter().chain(derived).map(|value| value.tidy().to_bits());
+        let words =
+            floats.chain([a.lt(b), a.le(b), a.eq(b)].map(|mask| mask.to_uint())).chain([a.truncate()]);
+        let hash = words.fold(Uint::from(1), |hash, word| (hash ^ (hash >> 15) ^ word) * 0x9E37_79B1);
+        Scattered::glowing(Vec3::new((hash >> 16).to_float(), (hash & 0xFFFF).to_float(), 0.0.into()))
+    }
+}
+
+#[test]
+fn operations_agree_on_zeros_of_either_sign() {
+    let hashes: HashSet<_> = radiance(&Operations).iter().map(|pixel| pixel.map(f32::to_bits)).collect();
+    assert_eq!(hashes.len(), (OPERANDS.len() - 1).pow(2), "only the two zeros may give the same results");
+    assert_same_everywhere(&Operations);
 }
 
 /// It returns these numbers, with rays along the normal.
