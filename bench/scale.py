@@ -18,7 +18,7 @@ import numpy as np
 import layers
 import programs
 from generated import FORMATS, REACH, write_carpets, write_rocks, write_terrain
-from programs import figure, print_table, progress, run
+from programs import ProgramError, figure, print_table, progress, run
 from workload import scattered_cameras
 
 CAMERAS = [6_554, 65_536]
@@ -80,9 +80,13 @@ class Trial:
     def frames(self, name: str, scene: str, cameras: int, *options: str) -> list[str]:
         np.save(self.folder / "cameras.npy", scattered_cameras((0, 0, REACH / 4), 1, cameras))
         command = [*layers.bench(self.layer, self.built, self.backend), self.folder / scene, *options]
-        output, usage = measure(
-            name, *command, "--cameras", self.folder / "cameras.npy", "--seconds", self.seconds
-        )
+        command += ["--cameras", self.folder / "cameras.npy", "--seconds", self.seconds]
+        try:
+            output, usage = measure(name, *command)
+        except ProgramError as error:
+            # WebAssembly has no room for the largest scenes, and the other rows still count.
+            progress(str(error))
+            return [name, "failed", *[""] * (2 + len(USAGE))]
         found = loads(output)
         times = [found.get("load_s"), found["build_s"], 1 / found["frames_per_s"]]
         return [name, *("" if seconds is None else figure(1e3 * seconds) for seconds in times), *usage]
