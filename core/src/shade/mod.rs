@@ -12,7 +12,7 @@ pub mod variation;
 use crate::Fidelity;
 use crate::camera::View;
 use crate::hit::{FAR, Hit, NEAREST, Ray};
-use crate::kernel::Context;
+use crate::kernel::{Context, Features};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::Material;
 use crate::math::pow2;
@@ -47,6 +47,13 @@ pub struct Shader<'a, L: Lanes, T> {
 struct Branch<L: Lanes> {
     weight: Vec3<L>,
     hit: Hit<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Branch<L> {
+    fn is_bright(&self) -> Mask<L> {
+        self.weight.greatest().ge(FAINT)
+    }
 }
 
 /// A pixel's progress. The camera's beam passes through layers; each may mirror a beam that does so too.
@@ -102,16 +109,20 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             mirrored: false.into(),
             layers: 0.into(),
         };
-        let translucent = self.fidelity >= Fidelity::High && self.context.features.translucency;
-        let end = if translucent || self.context.features.mirrors {
-            l.iterate(start, |l, path| self.advance(l, self.gather(l, path), &beam))
+        let Features { translucency, mirrors, .. } = self.context.features;
+let radiance = if self.fidelity >= Fidelity::High && (translucency || mirrors) {
+            l.iterate(start, |l, path| self.advance(l, self.gather(l, path), &beam)).radiance
         } else {
-            self.gather(l, start)
+            // Without layers one reflection follows at most, so no loop need hold a beam in registers.
+            let first = self.gather(l, start);
+            l.when(first.mirrored & mirrors, first.radiance, |l| {
+                l.outlined(|l| self.gather(l, Path { mirrored: true.into(), ..self.advance(l, first, &beam).1 }).radiance)
+            })
         };
-        end.radiance.min(Vec3::splat(pow2(40))).tidy()
+        radiance.min(Vec3::splat(pow2(40))).tidy()
     }
 
-    /// The triangle of a hit, which [`dress`](Self::dress) completes. In two steps, this large value is never copied.
+/// The triangle of a hit, which [`dress`](Self::dress) completes. In two steps, this large value is never copied.
     pub(crate) fn facet(&self, l: L, hit: Hit<L>) -> Facet<L> {
         Facet::load(l, self.context, &self.view.world, hit)
     }
@@ -171,7 +182,7 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             let path = Path { radiance: path.radiance + weight * response.radiance, current: behind, ..path };
             let reflection =
                 Branch { weight: weight * response.mirror, hit: Hit { t: NEAREST.into(), ..hit } };
-            l.when(may_bounce & reflection.weight.greatest().ge(FAINT), path, |_| {
+            l.when(may_bounce & reflection.is_bright(), path, |_| {
                 let beam = contact.reflect(&path.beam, response.normal);
                 Path { beam, current: reflection, waiting: behind, mirrored: true.into(), ..path }
             })
@@ -180,13 +191,12 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
 
     /// Traces the current beam onward, or else the waiting one, and says whether there was either.
     fn advance(&self, l: L, mut path: Path<L>, camera_beam: &Beam<L>) -> (Mask<L>, Path<L>) {
-        let is_bright = |branch: Branch<L>| branch.weight.greatest().ge(FAINT);
         if self.fidelity >= Fidelity::High && self.context.features.translucency {
             let resumed = Path { beam: *camera_beam, current: path.waiting, mirrored: false.into(), ..path };
-            path = (path.mirrored & !is_bright(path.current)).select(resumed, path);
+            path = (path.mirrored & !path.current.is_bright()).select(resumed, path);
         }
         let (last, layers) = (path.current.hit, path.layers + 1);
-        let going = is_bright(path.current) & layers.lt(MAX_LAYERS);
+        let going = path.current.is_bright() & layers.lt(MAX_LAYERS);
         let hit = l.when(going, last, |l| {
             let far = path.mirrored.select(FAR.into(), self.context.parameters.far);
             let query = Query { ray: Ray::new(path.beam.origin, path.beam.direction), start: last, far };
