@@ -6,6 +6,7 @@ mod queue;
 
 pub use exchange::{Allocation, Exchange, Fence};
 
+use crate::cache::KernelCache;
 use crate::{ptx, record};
 use bitray_core::kernel::Kernel;
 use bitray_core::layout::{Buffer, MAX_QUADS, Quad};
@@ -13,8 +14,7 @@ use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{DeviceInfo, Error};
 use cudarc::driver::{result, sys};
 use driver::{Context, During, Function, Memory};
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 
 /// An NVIDIA GPU.
 pub struct Cuda(Arc<Shared>);
@@ -24,7 +24,7 @@ struct Shared {
     context: Arc<Context>,
     /// Launches hold this while they pass its address on; growing it waits for them to finish.
     library: RwLock<Memory>,
-    kernels: Mutex<HashMap<Kernel, Arc<Compiled>>>,
+    kernels: KernelCache<Compiled>,
 }
 
 /// A kernel, and the arguments that it takes.
@@ -74,20 +74,17 @@ impl Cuda {
         let info = devices.get(index).ok_or_else(missing)?.clone();
         let context = Context::retain(result::device::get(index as i32).during("cuDeviceGet")?)?;
         let library = RwLock::new(Memory::empty(&context));
-        Ok(Self(Arc::new(Shared { info, context, library, kernels: Mutex::default() })))
+        Ok(Self(Arc::new(Shared { info, context, library, kernels: KernelCache::new() })))
     }
 }
 
 impl Shared {
     fn compile(&self, kernel: Kernel) -> Result<Arc<Compiled>, Error> {
-        let kernels = || self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(compiled) = kernels().get(&kernel) {
-            return Ok(compiled.clone());
-        }
-        let program = record::record(kernel);
-        let function = Function::compile(&self.context, ptx::emit(&program), ptx::ENTRY)?;
-        let compiled = Compiled { function, buffers: program.buffers, parameters: program.parameters };
-        Ok(kernels().entry(kernel).or_insert(Arc::new(compiled)).clone())
+        self.kernels.get_or_compile(kernel, || {
+            let program = record::record(kernel);
+            let function = Function::compile(&self.context, ptx::emit(&program), ptx::ENTRY)?;
+            Ok(Compiled { function, buffers: program.buffers, parameters: program.parameters })
+        })
     }
 }
 
