@@ -110,19 +110,21 @@ impl<L: Lanes, T: Tracer<L>> Shader<'_, L, T> {
             layers: 0.into(),
         };
         let Features { translucency, mirrors, .. } = self.context.features;
-let radiance = if self.fidelity >= Fidelity::High && (translucency || mirrors) {
+        let radiance = if self.fidelity >= Fidelity::High && (translucency || mirrors) {
             l.iterate(start, |l, path| self.advance(l, self.gather(l, path), &beam)).radiance
         } else {
             // Without layers one reflection follows at most, so no loop need hold a beam in registers.
             let first = self.gather(l, start);
             l.when(first.mirrored & mirrors, first.radiance, |l| {
-                l.outlined(|l| self.gather(l, Path { mirrored: true.into(), ..self.advance(l, first, &beam).1 }).radiance)
+                l.outlined(|l| {
+                    self.gather(l, Path { mirrored: true.into(), ..self.advance(l, first, &beam).1 }).radiance
+                })
             })
         };
         radiance.min(Vec3::splat(pow2(40))).tidy()
     }
 
-/// The triangle of a hit, which [`dress`](Self::dress) completes. In two steps, this large value is never copied.
+    /// The triangle of a hit, which [`dress`](Self::dress) completes. In two steps, this large value is never copied.
     pub(crate) fn facet(&self, l: L, hit: Hit<L>) -> Facet<L> {
         Facet::load(l, self.context, &self.view.world, hit)
     }

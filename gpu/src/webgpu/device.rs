@@ -27,7 +27,7 @@ impl Device {
         let mut info = info(adapter);
         info.memory = info.memory.min(largest_binding / 16 * 16);
         let required_limits = wgpu::Limits {
-            max_storage_buffers_per_shader_stage: Pool::ALL.len() as u32,
+            max_storage_buffers_per_shader_stage: Pool::MOST_BOUND as u32,
             max_storage_buffer_binding_size: info.memory,
             max_buffer_size: adapter.limits().max_buffer_size,
             ..wgpu::Limits::downlevel_defaults()

@@ -29,6 +29,9 @@ impl Allocation {
         }
         let (name, remedy) = match pool {
             Pool::Library => ("the size of all loaded scenes", "load fewer or smaller ones"),
+            Pool::Film | Pool::Samples => {
+                ("the size of the film or its samples", "use fewer or smaller images")
+            }
             Pool::Results => ("the size of all outputs", "use fewer or smaller images"),
             _ => ("the size of the batch's inputs", "use fewer cameras, slots or rays"),
         };

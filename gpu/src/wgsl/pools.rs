@@ -4,7 +4,7 @@ use crate::program::Program;
 use bitray_core::lanes::MAX_WORDS;
 use bitray_core::layout::Buffer;
 
-/// A storage binding, which holds buffers end to end. A browser may offer no more than 8.
+/// A storage binding, which holds buffers end to end.
 ///
 /// WebGPU lets a launch write all of a binding or none of it, and reads of the second kind are faster.
 /// So a buffer that one kernel writes and another reads has a pool to itself.
@@ -20,13 +20,17 @@ pub enum Pool {
     Groups,
     /// What the host reads.
     Results,
-    /// The film and its samples.
-    Working,
+    Film,
+    Samples,
+    Media,
 }
 
 impl Pool {
+    /// The most that one kernel may bind: a browser need not offer more.
+    pub const MOST_BOUND: usize = 8;
+
     /// Every pool, in the order of their binding numbers.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Library,
         Self::Inputs,
         Self::Poses,
@@ -34,7 +38,9 @@ impl Pool {
         Self::Placed,
         Self::Groups,
         Self::Results,
-        Self::Working,
+        Self::Film,
+        Self::Samples,
+        Self::Media,
     ];
 
     /// The pool that holds a buffer.
@@ -46,7 +52,9 @@ impl Pool {
             Buffer::Placed => Self::Placed,
             Buffer::Groups => Self::Groups,
             Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
-            Buffer::Film | Buffer::Samples | Buffer::Media => Self::Working,
+            Buffer::Film => Self::Film,
+            Buffer::Samples => Self::Samples,
+            Buffer::Media => Self::Media,
             _ => Self::Inputs,
         }
     }

@@ -3,7 +3,7 @@ use bitray_gpu::program::{Kind, Program, Value};
 use bitray_gpu::wgsl::{Pool, emit};
 
 /// The calls that every device agrees on, given hidden operands, and the two that must be hidden themselves.
-const CALLS: [&str; 12] = [
+const CALLS: [&str; 13] = [
     "abs",
     "min",
     "max",
@@ -11,6 +11,7 @@ const CALLS: [&str; 12] = [
     "i32",
     "f32",
     "vec4u",
+    "reverseBits",
     "bitcast<f32>",
     "bitcast<i32>",
     "bitcast<u32>",
