@@ -37,6 +37,8 @@ fn arguments_may_exceed_the_push_constants() {
     let mut expected = pattern(1, Parameters::<Host>::WORDS + sources.len());
     expected[0] = 1;
     let parameters = Parameters::from_words(&expected.iter().copied().map(Uint).collect::<Vec<_>>());
+    // A flag holds only 0 or 1.
+    expected[..Parameters::<Host>::WORDS].copy_from_slice(&parameters.words()[..Parameters::<Host>::WORDS]);
     for (buffer, &word) in sources.into_iter().zip(&expected[Parameters::<Host>::WORDS..]) {
         fill(&mut queue, buffer, &[word]);
     }
