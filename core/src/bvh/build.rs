@@ -10,6 +10,7 @@ use crate::lanes::{Host, Vec3};
 use crate::xyz::Xyz;
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
+use core::ops::Range;
 
 const BINS: usize = 32;
 
@@ -66,6 +67,11 @@ impl Extent {
     pub fn half_area(self) -> f32 {
         let [x, y, z, _] = self.size();
         x * y + y * z + z * x
+    }
+
+    /// Its volume, which may be beyond the range of `f32`.
+    pub fn volume(self) -> f64 {
+        self.size()[..3].iter().map(|&side| f64::from(side)).product()
     }
 
     /// Twice the centre, as a box of no size.
@@ -164,6 +170,13 @@ pub struct Branch {
     subtree: Subtree,
     start: usize,
     end: usize,
+}
+
+impl Branch {
+    /// Its run of the [items](Built::items).
+    pub fn run(self) -> Range<usize> {
+        self.start..self.end
+    }
 }
 
 impl Shape for Built<'_> {

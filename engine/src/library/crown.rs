@@ -2,6 +2,9 @@
 //!
 //! Dividing from the top leaves walls and floors deep among small things, whose boxes they swell. So each of the
 //! largest subtrees is taken out in turn, and put back where it adds the least area (Bittner, Hapala and Havran 2013).
+//!
+//! That makes siblings overlap. A ray that starts within both visits the first one first, so that is the denser:
+//! there it ends soonest, and then skips most of the other.
 
 use bitray_core::bvh::build::{Branch, Built, Extent};
 use bitray_core::bvh::{MAX_DEPTH, Opened, Shape};
@@ -24,8 +27,16 @@ struct Joint {
     extent: Extent,
     /// The most nodes from it to a leaf.
     height: usize,
+    /// About how much surface its items have: that of their boxes.
+    surface: f64,
     parent: Option<usize>,
     below: Below,
+}
+
+impl Joint {
+    fn is_denser_than(&self, other: &Self) -> bool {
+        self.surface * other.extent.volume() > other.surface * self.extent.volume()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +83,7 @@ impl<'a> Crown<'a> {
         let joint = |parent, branch| Joint {
             extent: built.extent(branch),
             height: 0,
+            surface: 0.0,
             parent,
             below: Below::Kept(branch),
         };
@@ -93,6 +105,8 @@ impl<'a> Crown<'a> {
         self.joints.par_iter_mut().with_min_len(256).for_each(|joint| {
             if let Below::Kept(branch) = joint.below {
                 joint.height = height(built, branch);
+                joint.surface =
+                    built.items[branch.run()].iter().map(|item| f64::from(item.extent.half_area())).sum();
             }
         });
         (0..self.joints.len()).rev().for_each(|index| self.refit(index));
@@ -101,8 +115,9 @@ impl<'a> Crown<'a> {
     fn refit(&mut self, index: usize) {
         if let Below::Joints(children) = self.joints[index].below {
             let [first, second] = children.map(|child| &self.joints[child]);
-            let fitted = (first.extent.union(second.extent), 1 + first.height.max(second.height));
-            (self.joints[index].extent, self.joints[index].height) = fitted;
+            let (extent, height) = (first.extent.union(second.extent), 1 + first.height.max(second.height));
+            self.joints[index] =
+                Joint { extent, height, surface: first.surface + second.surface, ..self.joints[index] };
         }
     }
 
@@ -194,7 +209,12 @@ impl Shape for Crown<'_> {
             Limb::Kept(branch) => Below::Kept(branch),
         };
         match below {
-            Below::Joints(children) => Opened::Node(children.map(|child| self.limb(child))),
+            Below::Joints([first, second]) => {
+                let swaps = self.joints[second].is_denser_than(&self.joints[first]);
+                Opened::Node(
+                    if swaps { [second, first] } else { [first, second] }.map(|child| self.limb(child)),
+                )
+            }
             Below::Kept(branch) => match self.built.open(branch) {
                 Opened::Node(children) => Opened::Node(children.map(Limb::Kept)),
                 Opened::Leaf(run) => Opened::Leaf(run),
