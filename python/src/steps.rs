@@ -4,7 +4,7 @@ use crate::array::{Array, Memory};
 use crate::dlpack::{self, Place};
 use crate::error::{Outcome, bad_input, is_fault, parse};
 use crate::loans::Loans;
-use crate::process::Pace;
+use crate::process::{Pace, pool};
 use crate::progress::Reporter;
 use bitray::{Error, Integrator, Motion, Output, Renderer};
 use bitray_gpu::cuda::Exchange;
@@ -190,7 +190,8 @@ impl Steps {
         rays: usize,
         query: impl FnOnce(&mut Renderer) -> Result<T, Error> + Send,
     ) -> Outcome<T> {
-        Pace { is_quick: rays < 1 << 14 }.run(py, &self.cancel, || query(&mut self.renderer))
+        let pool = pool(py)?;
+        Pace { is_quick: rays < 1 << 14 }.run(py, &self.cancel, || pool.install(|| query(&mut self.renderer)))
     }
 }
 

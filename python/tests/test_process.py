@@ -107,3 +107,22 @@ def test_a_forked_child_renders_afresh_or_is_told_why_not(backend):
             support.assert_depths(renderer.render()["depth"], [2, 3])
     """)
     assert output == "True\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system has no fork")
+def test_a_forked_child_casts_enough_rays_to_share_among_threads():
+    output = run_python("""
+        import os, signal, numpy as np, support
+
+        def distances():
+            origins = np.tile([-3, 0, 0], (50_000, 1))
+            return np.unique(support.wall_renderer("cpu").cast(origins, [1, 0, 0]).distance).round(4)
+
+        print(distances(), flush=True)
+        if os.fork() == 0:
+            signal.alarm(120)
+            print(distances())
+        else:
+            assert os.wait()[1] == 0
+    """)
+    assert output == "[3.]\n[3.]\n"

@@ -8,9 +8,13 @@ use bitray_core::kernel::{Answer, Cast, CastRay, Kernel};
 use bitray_core::lanes::{Float, Host, Uint, Vec3, each};
 use bitray_core::layout::{Buffer, NONE, decode};
 use bitray_core::xyz::{self, Xyz};
+use rayon::prelude::*;
 
 /// The most rays in one launch, which keeps their records in the host's cache.
 const CHUNK: usize = 1 << 17;
+
+/// Converting rays takes longer than a GPU takes to trace them, so threads share it in pieces of this many.
+const PIECE: usize = 1 << 12;
 
 const HIT_WORDS: usize = Answer::<Host>::QUADS as usize * 4;
 
@@ -80,7 +84,7 @@ impl Renderer {
         for rays in rays.chunks(CHUNK) {
             self.launch_cast(Cast::Closest, rays, HIT_WORDS)?;
             self.download_async(vec![(Buffer::Answers, rays.len() * HIT_WORDS)]).await?;
-            hits.extend(self.answers(rays, HIT_WORDS).map(read_hit));
+            hits.par_extend(self.answers(rays, HIT_WORDS).map(read_hit));
         }
         Ok(hits)
     }
@@ -100,19 +104,19 @@ impl Renderer {
         self.answer(Cast::Touch, &balls, 1, |words| words[0] == 0)
     }
 
-    fn answer<T>(
+    fn answer<T: Send>(
         &mut self,
         cast: Cast,
         rays: &[Ray],
         words: usize,
-        read: impl Fn(&[u32]) -> T,
+        read: impl Fn(&[u32]) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
         self.prepare_cast(rays)?;
         let mut answers = Vec::with_capacity(rays.len());
         for rays in rays.chunks(CHUNK) {
             self.launch_cast(cast, rays, words)?;
             self.queue.download(Buffer::Answers, rays.len() * words)?;
-            answers.extend(self.answers(rays, words).map(&read));
+            answers.par_extend(self.answers(rays, words).map(&read));
         }
         self.sync()?;
         Ok(answers)
@@ -120,13 +124,13 @@ impl Renderer {
 
     fn prepare_cast(&mut self, rays: &[Ray]) -> Result<(), Error> {
         Input::from(rays).check(rays.len(), &RULE)?;
-        self.rigs.check(rays.iter().fold(0, |last, ray| last.max(ray.camera)))?;
+        self.rigs.check(rays.par_iter().with_min_len(PIECE).map(|ray| ray.camera).max().unwrap_or(0))?;
         self.prepare()
     }
 
     fn launch_cast(&mut self, cast: Cast, rays: &[Ray], words: usize) -> Result<(), Error> {
         let words_of = |ray| each(record(ray).quads(), |quad| each(quad, |word| word.0));
-        let records: Vec<_> = rays.iter().map(words_of).collect();
+        let records: Vec<_> = rays.par_iter().with_min_len(PIECE).map(words_of).collect();
         let input = records.as_flattened().as_flattened();
         self.queue.reserve(Buffer::Input, input.len())?;
         self.queue.reserve(Buffer::Answers, rays.len() * words)?;
@@ -139,8 +143,10 @@ impl Renderer {
     }
 
     /// The words that were downloaded for each ray.
-    fn answers(&self, rays: &[Ray], words: usize) -> impl Iterator<Item = &[u32]> {
-        self.queue.downloaded(Buffer::Answers).chunks_exact(words).take(rays.len())
+    fn answers(&self, rays: &[Ray], words: usize) -> impl IndexedParallelIterator<Item = &[u32]> {
+        self.queue.downloaded(Buffer::Answers)[..rays.len() * words]
+            .par_chunks_exact(words)
+            .with_min_len(PIECE)
     }
 }
 
