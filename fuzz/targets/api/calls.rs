@@ -21,6 +21,7 @@ pub enum Call {
     Launch,
     Resize([Below<5>; 3]),
     Fidelity(Below<4>),
+    Samples(Below<4>),
     Clip(Number, Number),
     Camera(Below<5>, CameraCall),
     Spawn {

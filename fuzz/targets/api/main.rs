@@ -5,7 +5,7 @@ mod calls;
 mod library;
 mod session;
 
-use bitray_core::Output;
+use bitray_core::{Integrator, Output, Outputs};
 use bitray_engine::Settings;
 use bitray_fuzz::Short;
 use calls::Call;
@@ -13,7 +13,32 @@ use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use session::Session;
 
 #[derive(Arbitrary, Debug)]
+enum Light {
+    Direct,
+    Whitted,
+    Path { filtered: bool },
+}
+
+impl Light {
+    fn settings(self) -> Settings {
+        let traced =
+            Settings { outputs: Output::ALL.into(), samples: 2, max_bounces: 3, ..Settings::default() };
+        match self {
+            Self::Direct => Settings { outputs: Outputs::DIRECT, ..Settings::default() },
+            Self::Whitted => Settings { integrator: Integrator::Whitted, ..traced },
+            Self::Path { filtered } => Settings {
+                integrator: Integrator::Path,
+                denoise: filtered,
+                bloom: if filtered { 0.1 } else { 0.0 },
+                ..traced
+            },
+        }
+    }
+}
+
+#[derive(Arbitrary, Debug)]
 struct Episode {
+    light: Light,
     blurred: bool,
     calls: Short<Call, 64>,
 }
@@ -23,12 +48,11 @@ libfuzzer_sys::fuzz_target!(|episode: Episode| {
         width: 3,
         height: 2,
         cameras: 2,
-        outputs: Output::ALL.into(),
         blur: episode.blurred.into(),
         probes: 2,
         overlays: 2,
         slots_per_overlay: 5,
-        ..Settings::default()
+        ..episode.light.settings()
     });
     for call in episode.calls.0 {
         // A call that fails must change nothing, so it is left out of the state.

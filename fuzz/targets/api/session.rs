@@ -58,6 +58,7 @@ impl Session {
                 self.cameras.resize(cameras.0 as usize, newcomer);
             }
             Call::Fidelity(Below(level)) => self.renderer.set_fidelity(Fidelity::ALL[level as usize]),
+            Call::Samples(Below(count)) => self.renderer.set_samples(count)?,
             Call::Clip(Number(near), Number(far)) => self.renderer.set_clip(near, far)?,
             Call::Camera(Below(camera), call) => {
                 call.apply(&mut self.renderer, &USED, camera)?;
