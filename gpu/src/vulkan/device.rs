@@ -2,7 +2,7 @@
 
 use super::adapter::Adapter;
 use super::error::{failed, unavailable};
-use super::instance::Instance;
+use super::lease::Lease;
 use super::stream::Ticket;
 use ash::vk;
 use bitray_engine::Error;
@@ -14,11 +14,11 @@ pub struct Device {
     pub layout: vk::PipelineLayout,
     /// Counts the batches that have finished.
     pub progress: vk::Semaphore,
-    pub instance: Instance,
+    pub instance: Lease,
 }
 
 impl Device {
-    pub fn new(instance: Instance, adapter: Adapter) -> Result<Self, Error> {
+    pub fn new(instance: Lease, adapter: Adapter) -> Result<Self, Error> {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];

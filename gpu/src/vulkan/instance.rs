@@ -63,7 +63,7 @@ fn explain(result: vk::Result) -> Error {
 impl Drop for Instance {
     fn drop(&mut self) {
         self.messenger = None;
-        // SAFETY: a device owns its instance, so nothing made from this one is left.
+        // SAFETY: a device holds a lease on its instance, so nothing made from this one is left.
         unsafe { self.raw.destroy_instance(None) };
         if let (Err(unheard), false) = (self.reports.take(), std::thread::panicking()) {
             panic!("{unheard}");
