@@ -110,7 +110,7 @@ impl<'a> ImageFile<'a> {
         words_of: impl Fn(Output) -> Option<&'a [u32]>,
     ) -> Result<Self, SaveError> {
         let plane = |output: Output, absence| {
-            let words = words_of(output).ok_or(Error::Unsupported(absence))?;
+            let words = words_of(output).ok_or(Error::Misuse(absence))?;
             let (expected, actual) = (settings.elements(output) * output.words(), words.len());
             (actual == expected).then_some(words).ok_or(Error::Length { what: "words", expected, actual })
         };

@@ -102,6 +102,6 @@ impl Options {
             }
             _ => return Ok(()),
         };
-        Err(Error::Unsupported(problem))
+        Err(Error::Misuse(problem))
     }
 }

@@ -203,7 +203,7 @@ fn check(&Sequence { fps, ref frames, .. }: &Sequence, settings: &Settings) -> R
         return refuse("the range of frames", format!("{frames:?}"), "one that ends after its start");
     }
     if (Settings { temporal: false, ..*settings }).moments() > 1 {
-        return Err(Error::Unsupported(
+        return Err(Error::Misuse(
             "each frame of an animation is a still scene, with no optical flow, blur or rolling shutter",
         ));
     }

@@ -148,7 +148,11 @@ pub enum Error {
     #[error("the {0}")]
     ForeignHandle(&'static str),
 
-    /// A request does not fit the renderer's settings or state.
+    /// A call does not fit the settings or the state that it meets. It would fail on every backend.
+    #[error("{0}")]
+    Misuse(&'static str),
+
+    /// This backend, device or build lacks a capability that the call needs.
     #[error("{0}")]
     Unsupported(&'static str),
 }
@@ -165,7 +169,7 @@ impl From<SettingsError> for Error {
             SettingsError::Clip { near, far } => {
                 ("the far clip", far.to_string(), format!("beyond the near clip, {near}"))
             }
-            SettingsError::Unsupported(reason) => return Self::Unsupported(reason),
+            SettingsError::Unsupported(reason) => return Self::Misuse(reason),
         };
         Self::OutOfRange { name, value, requirement }
     }

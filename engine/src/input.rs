@@ -173,10 +173,10 @@ impl<'a, T> Motion<'a, T> {
     /// Fails unless each input is good, and the settings have a use for it.
     pub(crate) fn check(&self, settings: &Settings, expected: usize, rule: &Rule<T>) -> Result<(), Error> {
         if self.open.is_some() && settings.times() == 0 {
-            return Err(Error::Unsupported("values at shutter open need blur samples or a rolling shutter"));
+            return Err(Error::Misuse("values at shutter open need blur samples or a rolling shutter"));
         }
         if self.previous.is_some() && !settings.has_flow() {
-            return Err(Error::Unsupported("values at the previous frame need a flow output"));
+            return Err(Error::Misuse("values at the previous frame need a flow output"));
         }
         self.inputs().try_for_each(|(_, input)| input.check(expected, rule))
     }

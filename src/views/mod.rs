@@ -50,7 +50,7 @@ impl Framing {
     /// The [`default_cameras`] of a scene of which only the outline is at hand, such as a packed one.
     pub fn cameras(&self, scene: &Outline, handle: &SceneHandle) -> Result<Vec<Camera>, Error> {
         if !self.camera(Pose::IDENTITY, OBJECT_FOV).is_valid() {
-            return Err(Error::Unsupported("that field of view and aspect ratio make no valid camera"));
+            return Err(Error::Misuse("that field of view and aspect ratio make no valid camera"));
         }
         let settings =
             Settings { width: 1, height: 1, outputs: [Output::Depth].into(), ..Settings::default() };

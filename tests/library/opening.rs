@@ -46,7 +46,7 @@ fn options_that_do_not_apply_are_errors() {
         Options { device: Some(0), ..Backend::Cpu.into() },
         Options { device: Some(0), instructions, ..Backend::Auto.into() },
     ] {
-        assert!(matches!(bitray::open_with(options), Err(Error::Unsupported(_))), "{options:?}");
+        assert!(matches!(bitray::open_with(options), Err(Error::Misuse(_))), "{options:?}");
     }
     for backend in [Backend::Auto, Backend::Cuda, Backend::Vulkan] {
         assert!(bitray::open_with(Options { device: Some(99), ..backend.into() }).is_err(), "{backend}");

@@ -197,7 +197,7 @@ impl Renderer {
     pub fn output_on_device(&self, output: Output) -> Result<DeviceArray<u32>, Error> {
         self.require_frame()?;
         if !self.layout.outputs().contains(output) {
-            return Err(Error::Unsupported("no camera has that output"));
+            return Err(Error::Misuse("no camera has that output"));
         }
         require_whole(self.layout.is_in_parts())?;
         let address = self.queue.address(Buffer::Output(output));
@@ -229,7 +229,7 @@ impl Renderer {
         if self.has_frame {
             Ok(())
         } else {
-            Err(Error::Unsupported("no frame of this size has been launched yet"))
+            Err(Error::Misuse("no frame of this size has been launched yet"))
         }
     }
 }

@@ -107,7 +107,7 @@ impl Renderer {
             .targets(target)?
             .any(|occupant| occupant.flags & slot_flags::DIRECT != 0 && occupant.asset.joint_count() > 0)
         {
-            return Err(Error::Unsupported(
+            return Err(Error::Misuse(
                 "joint coordinates have no effect on parts that are posed directly; set the base first",
             ));
         }
@@ -134,7 +134,7 @@ impl Renderer {
     ) -> Result<(), Error> {
         let (target, poses, samples) = (target.into(), poses.into(), self.settings.times());
         if samples == 0 {
-            return Err(Error::Unsupported("poses for each sample need blur samples or a rolling shutter"));
+            return Err(Error::Misuse("poses for each sample need blur samples or a rolling shutter"));
         }
         poses.check(self.rows(target, Field::PartPose)? * samples as usize, &POSE)?;
         let first = InputMoment::FirstSample as u32;

@@ -85,7 +85,7 @@ impl Rigs {
     /// Fails if a camera with a table of rays would have flow among these outputs, or else among its own.
     pub fn refuse_flow(&self, camera: u32, outputs: Option<Outputs>) -> Result<(), Error> {
         if outputs.unwrap_or(self.rigs[camera as usize].outputs).intersects(Outputs::FLOW) {
-            return Err(Error::Unsupported(
+            return Err(Error::Misuse(
                 "a table of rays has no optical flow; leave it out of that camera's outputs",
             ));
         }

@@ -84,7 +84,7 @@ impl Renderer {
             self.require_own(rays.store(), "ray table was loaded on another device")?;
             self.rigs.refuse_flow(camera, None)?;
             if self.settings.temporal {
-                return Err(Error::Unsupported(
+                return Err(Error::Misuse(
                     "a table of rays has no optical flow, which temporal accumulation needs",
                 ));
             }
@@ -107,7 +107,7 @@ impl Renderer {
     pub fn set_focus(&mut self, camera: u32, focus: Focus) -> Result<(), Error> {
         focus.validate()?;
         if focus.aperture > 0.0 && self.settings.integrator != Integrator::Path {
-            return Err(Error::Unsupported("depth of field needs the path integrator"));
+            return Err(Error::Misuse("depth of field needs the path integrator"));
         }
         self.sensor(camera)?.focus = focus;
         Ok(())

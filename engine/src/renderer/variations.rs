@@ -123,7 +123,7 @@ impl Renderer {
     pub fn set_looks<'a>(&mut self, looks: impl Into<Input<'a, Look>>) -> Result<(), Error> {
         let (looks, length) = (looks.into(), self.variations.palette_length as f32);
         if self.variations.groups == 0 {
-            return Err(Error::Unsupported("looks need groups; call define_looks first"));
+            return Err(Error::Misuse("looks need groups; call define_looks first"));
         }
         if let Input::Host(looks) = looks
             && let Some(index) = looks.iter().position(|look| look.material >= length)

@@ -11,11 +11,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 const IMPURE: Error =
-    Error::Unsupported("a script may not use buffers, parameters or stacks; pass what it needs as its input");
+    Error::Misuse("a script may not use buffers, parameters or stacks; pass what it needs as its input");
 const TOO_LARGE: Error = Error::Unsupported(
     "a script holds more values at once than there are registers; compute each nearer to where it is used",
 );
-const ESCAPED: Error = Error::Unsupported(
+const ESCAPED: Error = Error::Misuse(
     "a script uses a value outside the branch or loop that made it; return it from `when` or `repeat`",
 );
 

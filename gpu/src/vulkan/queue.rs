@@ -115,7 +115,7 @@ impl Queue for VulkanQueue {
             return Ok(());
         }
         if source.start.abs_diff(target) < source.len() {
-            return Err(Error::Unsupported("the source and the target of a copy overlap"));
+            return Err(Error::Misuse("the source and the target of a copy overlap"));
         }
         let allocation = self.buffers.get(buffer, source.end)?;
         self.commands.record(|work| work.stream.copy(allocation, source, allocation, target))

@@ -131,7 +131,7 @@ impl Queue for WebGpuQueue {
     fn copy_within(&mut self, buffer: Buffer, source: Range<usize>, target: usize) -> Result<(), Error> {
         let (kept, words) = (self.scratch.take(), source.len());
         if source.start.abs_diff(target) < words {
-            return Err(Error::Unsupported("the source and the target of a copy overlap"));
+            return Err(Error::Misuse("the source and the target of a copy overlap"));
         }
         let (pool, source) = self.pools.find(buffer, source.start, words)?;
         let (_, target) = self.pools.find(buffer, target, words)?;

@@ -143,7 +143,7 @@ fn requests_that_cannot_be_met_change_nothing() {
     assert!(matches!(queue.write(Buffer::Rigs, 0, &[9]), Err(Error::OutOfRange { .. })));
     assert!(matches!(queue.download(Buffer::Poses, 5), Err(Error::OutOfRange { .. })));
     assert!(matches!(queue.copy_within(Buffer::Poses, 0..2, 3), Err(Error::OutOfRange { .. })));
-    assert!(matches!(queue.copy_within(Buffer::Poses, 0..2, 1), Err(Error::Unsupported(_))));
+    assert!(matches!(queue.copy_within(Buffer::Poses, 0..2, 1), Err(Error::Misuse(_))));
     // SAFETY: the copy is empty.
     assert!(matches!(unsafe { queue.import(Buffer::Poses, 0..0, 0) }, Err(Error::Unsupported(_))));
     assert_eq!(queue.address(Buffer::Poses), None);

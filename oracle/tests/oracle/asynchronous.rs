@@ -9,7 +9,7 @@ use pollster::block_on;
 fn a_frame_and_a_cast_are_the_same() {
     let device = block_on(Device::new_async(backend())).unwrap();
     let mut renderer = open_on(&device, &still_life(), everything(), &views());
-    assert!(matches!(block_on(renderer.frame_async()), Err(Error::Unsupported(_))));
+    assert!(matches!(block_on(renderer.frame_async()), Err(Error::Misuse(_))));
     let actual = Snapshot::from(block_on(renderer.render_async()).unwrap());
     Snapshot::from(open(&still_life(), everything(), &views()).render().unwrap()).compare(&actual).unwrap();
 

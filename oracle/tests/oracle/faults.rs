@@ -25,7 +25,7 @@ const CALLS: [Call; 14] = [
     |renderer, _| match renderer
         .set_looks(&for_each_camera(renderer, Look { material: 0.0, ..Look::default() }))
     {
-        Err(Error::Unsupported(_)) => Ok(()),
+        Err(Error::Misuse(_)) => Ok(()),
         outcome => outcome,
     },
     |renderer, device| renderer.spawn(0, &device.load_asset(&crane())?).map(drop),

@@ -112,8 +112,8 @@ fn a_table_must_be_whole_and_fit_its_renderer() {
 
     let outputs = [Output::Range, Output::FlowForward].into();
     let mut flowing = ahead(&still_life(), Settings { outputs, ..sensing([4, 2]) });
-    assert!(matches!(flowing.set_lens(0, &lens(&DEVICE, &table)), Err(Error::Unsupported(_))));
+    assert!(matches!(flowing.set_lens(0, &lens(&DEVICE, &table)), Err(Error::Misuse(_))));
     flowing.set_outputs(0, [Output::Range]).unwrap();
     flowing.set_lens(0, &lens(&DEVICE, &table)).unwrap();
-    assert!(matches!(flowing.set_outputs(0, outputs), Err(Error::Unsupported(_))));
+    assert!(matches!(flowing.set_outputs(0, outputs), Err(Error::Misuse(_))));
 }

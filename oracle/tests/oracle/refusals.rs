@@ -97,13 +97,13 @@ fn bad_host_inputs_and_full_overlays_change_nothing() {
 fn requests_that_the_settings_cannot_meet_are_errors() {
     let mut renderer = ahead(&Scene::default(), Settings::default());
     let camera = Camera::default();
-    assert_refused!(renderer.frame(), Error::Unsupported(_));
-    assert_refused!(renderer.set_cameras(Motion::between(&camera, &camera)), Error::Unsupported(_));
-    assert_refused!(renderer.set_cameras(Motion::still(&camera).after(&camera)), Error::Unsupported(_));
+    assert_refused!(renderer.frame(), Error::Misuse(_));
+    assert_refused!(renderer.set_cameras(Motion::between(&camera, &camera)), Error::Misuse(_));
+    assert_refused!(renderer.set_cameras(Motion::still(&camera).after(&camera)), Error::Misuse(_));
     assert_refused!(renderer.set_outputs(0, [Output::Normals]), Error::OutOfRange { .. });
     renderer.render().unwrap();
     renderer.resize(9, 9, 1).unwrap();
-    assert_refused!(renderer.frame(), Error::Unsupported(_));
+    assert_refused!(renderer.frame(), Error::Misuse(_));
     let scene = DEVICE.load(&Scene::default()).unwrap();
     assert_refused!(
         Renderer::new(&scene, Settings { outputs: Outputs::PROBES, ..Settings::default() }),

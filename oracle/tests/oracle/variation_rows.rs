@@ -94,7 +94,7 @@ fn a_bad_row_is_refused_from_the_host_and_left_out_and_reported_from_the_device(
 fn bad_groups_palettes_and_lengths_are_refused_and_change_nothing() {
     assert!(matches!(
         ahead(&still_life(), square(1, Fidelity::Low)).set_looks(&Look::default()),
-        Err(Error::Unsupported(_))
+        Err(Error::Misuse(_))
     ));
     let (mut renderer, floor) = (Rows::new().open(&DEVICE), [Subject::Class(1)]);
     let before = snapshot(&mut renderer);

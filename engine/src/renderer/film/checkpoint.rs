@@ -36,7 +36,7 @@ impl Renderer {
         let (plan, layout) = self.whole_film()?;
         let (samples, words) = (self.accumulated_samples(), layout.means as usize * 4);
         if samples == 0 {
-            return Err(Error::Unsupported(
+            return Err(Error::Misuse(
                 "there are no samples to save; render first, and set nothing after that",
             ));
         }
@@ -101,7 +101,7 @@ impl Renderer {
     fn whole_film(&self) -> Result<(Plan, FilmLayout), Error> {
         let (plan, layout) = (self.plan()?, FilmLayout::new(&self.settings, self.settings.cameras));
         if !self.settings.progressive || layout.means == 0 {
-            Err(Error::Unsupported("checkpoints need a progressive renderer with colour"))
+            Err(Error::Misuse("checkpoints need a progressive renderer with colour"))
         } else if plan.parts > 1 {
             Err(IN_PARTS)
         } else {

@@ -102,7 +102,7 @@ impl Renderer {
     /// Has the Whitted tracer pass each hit through a recorded [`Shading`](bitray_core::transport::Shading).
     pub fn set_shading(&mut self, shading: Option<Script>) -> Result<(), Error> {
         if self.settings.integrator != Integrator::Whitted {
-            return Err(Error::Unsupported("a shading function needs the whitted integrator"));
+            return Err(Error::Misuse("a shading function needs the whitted integrator"));
         }
         let depth = shading.map_or(0, |script| script.nesting());
         let limit = format_args!("{SHADING_DEPTH} at most");
