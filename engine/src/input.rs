@@ -45,16 +45,22 @@ pub enum Input<'a, T> {
 }
 
 impl<T> Input<'_, T> {
+    /// The number of its elements.
+    pub(crate) fn length(&self) -> usize {
+        match self {
+            Self::Host(values) => values.len(),
+            Self::Device(array) => array.length,
+        }
+    }
+
     /// Fails unless it has `expected` elements and, as far as the host can see, each is valid.
     pub(crate) fn check(&self, expected: usize, rule: &Rule<T>) -> Result<(), Error> {
-        let (actual, invalid) = match self {
-            Self::Host(values) => (values.len(), (rule.first_invalid)(values)),
-            Self::Device(array) => (array.length, None),
-        };
+        let actual = self.length();
         if actual != expected {
             return Err(Error::Length { what: rule.plural, expected, actual });
         }
-        invalid.map_or(Ok(()), |index| {
+        let Self::Host(values) = self else { return Ok(()) };
+        (rule.first_invalid)(values).map_or(Ok(()), |index| {
             Err(Error::Invalid { what: rule.singular, index, requirement: rule.requirement })
         })
     }

@@ -13,7 +13,7 @@ const BATCH: usize = 1024;
 const PATIENCE: u32 = 64;
 
 /// The number of rays that tell whether a point is inside something.
-const FEELERS: u32 = 16;
+const TEST_RAYS: u32 = 16;
 
 /// Where and how to look for free positions.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,24 +33,18 @@ impl FreeSpace {
     pub fn new(region: [Xyz; 2], clearance: f32) -> Self {
         Self { region, clearance, seed: 0, camera: 0 }
     }
-}
 
-impl Renderer {
-    /// Positions that are uniformly distributed over a region's free space.
-    ///
-    /// A position is free if it is clear of every surface and not inside a solid: an instance whose back faces
-    /// surround it. An instance that holds half of the region or more is a room, not a solid.
-    pub fn sample_free_space(&mut self, space: &FreeSpace, count: usize) -> Result<Vec<Xyz>, Error> {
-        let [low, high] = space.region;
+    pub(super) fn sample(&self, renderer: &mut Renderer, count: usize) -> Result<Vec<Xyz>, Error> {
+        let [low, high] = self.region;
         let is_box = (0..3)
             .all(|k| low[k] <= high[k] && low[k].abs().max(high[k].abs()) <= bitray_core::MAX_COORDINATE);
         Error::require(
             is_box,
             "the region",
-            format_args!("{:?}", space.region),
+            format_args!("{:?}", self.region),
             "a least and a greatest corner within 2^24 m",
         )?;
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(space.seed);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let (mut positions, mut room, mut failures) = (Vec::new(), None, 0);
         while positions.len() < count {
             let mut points: Vec<Xyz> = (0..BATCH)
@@ -58,11 +52,11 @@ impl Renderer {
                 .collect();
             let room = match room {
                 Some(room) => room,
-                None => *room.insert(majority(&self.enclosures(space.camera, &points)?)),
+                None => *room.insert(majority(&self.enclosures(renderer, &points)?)),
             };
-            let mut clear = self.is_clear(space.camera, &points, space.clearance)?.into_iter();
+            let mut clear = renderer.is_clear(self.camera, &points, self.clearance)?.into_iter();
             points.retain(|_| clear.next() == Some(true));
-            let enclosures = self.enclosures(space.camera, &points)?;
+            let enclosures = self.enclosures(renderer, &points)?;
             let before = positions.len();
             positions.extend(
                 points
@@ -76,7 +70,7 @@ impl Renderer {
             Error::require(
                 failures < PATIENCE,
                 "the clearance",
-                space.clearance,
+                self.clearance,
                 "smaller, as the region has no free space for it",
             )?;
         }
@@ -85,19 +79,19 @@ impl Renderer {
     }
 
     /// For each point, the instance that it is inside, if any.
-    fn enclosures(&mut self, camera: u32, points: &[Xyz]) -> Result<Vec<Option<u32>>, Error> {
-        let directions: Vec<_> = (0..FEELERS).map(|k| probe_direction(k, FEELERS)).collect();
-        let feelers = points
-            .iter()
-            .flat_map(|&point| directions.iter().map(move |&way| Ray { camera, ..Ray::new(point, way) }));
-        let hits = self.cast(&feelers.collect::<Vec<_>>())?;
+    fn enclosures(&self, renderer: &mut Renderer, points: &[Xyz]) -> Result<Vec<Option<u32>>, Error> {
+        let directions: Vec<_> = (0..TEST_RAYS).map(|k| probe_direction(k, TEST_RAYS)).collect();
+        let rays = points.iter().flat_map(|&point| {
+            directions.iter().map(move |&way| Ray { camera: self.camera, ..Ray::new(point, way) })
+        });
+        let hits = renderer.cast(&rays.collect::<Vec<_>>())?;
         // Other things may reach into a solid or share its floor, so not every ray need find it.
         let enclosure = |hits: &[Option<RayHit>]| {
             let backs: Option<Vec<_>> =
                 hits.iter().map(|hit| hit.map(|hit| (!hit.front).then_some(hit.instance))).collect();
             majority(&backs?)
         };
-        Ok(hits.chunks_exact(FEELERS as usize).map(enclosure).collect())
+        Ok(hits.chunks_exact(TEST_RAYS as usize).map(enclosure).collect())
     }
 }
 

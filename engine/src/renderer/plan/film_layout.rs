@@ -3,13 +3,18 @@
 use crate::Settings;
 use bitray_core::{Integrator, Outputs};
 
+/// Whether samples also note the albedo, normal and distance that guide a denoiser.
+pub fn has_guides(settings: &Settings) -> bool {
+    settings.denoise || settings.outputs.intersects(Outputs::GUIDES)
+}
+
 /// The addresses of the film's planes, for some cameras.
-pub(crate) struct FilmLayout {
+pub struct FilmLayout {
+    /// The width and height at which samples are traced.
     pub size: [u32; 2],
     /// The length of a plane at that size, and at the outputs'.
     pub traced: u64,
     pub full: u64,
-    pub has_guides: bool,
     /// The end of the planes that samples add to.
     pub means: u64,
     /// Each pair takes turns as a filter's source and target.
@@ -17,6 +22,7 @@ pub(crate) struct FilmLayout {
     pub history: [u64; 2],
     pub bloom: [u64; 2],
     pub flow: u64,
+    /// The length of the whole film.
     pub quads: u64,
 }
 
@@ -25,11 +31,10 @@ impl FilmLayout {
         let plane = |[width, height]: [u32; 2]| u64::from(cameras) * u64::from(width) * u64::from(height);
         let size = [settings.width, settings.height].map(|side| side.div_ceil(settings.upscale));
         let (traced, full) = (plane(size), plane([settings.width, settings.height]));
-        let has_guides = settings.denoise || settings.outputs.intersects(Outputs::GUIDES);
         let planes = match settings.integrator {
             _ if !settings.uses_film() || !settings.outputs.intersects(Outputs::SHADED) => 0,
             Integrator::Direct => 1,
-            Integrator::Whitted | Integrator::Path => 2 + 2 * u64::from(has_guides),
+            Integrator::Whitted | Integrator::Path => 2 + 2 * u64::from(has_guides(settings)),
         };
         let (means, mut end) = (planes * traced, planes * traced);
         let mut take = |is_needed: bool, length: u64| {
@@ -40,6 +45,6 @@ impl FilmLayout {
         let history = [(); 2].map(|()| take(settings.temporal, full));
         let bloom = [(); 2].map(|()| take(settings.bloom > 0.0, full));
         let flow = take(settings.temporal, full);
-        Self { size, traced, full, has_guides, means, denoised, history, bloom, flow, quads: end }
+        Self { size, traced, full, means, denoised, history, bloom, flow, quads: end }
     }
 }

@@ -1,10 +1,10 @@
 //! How a frame is divided to fit a device.
 
-use crate::film_layout::FilmLayout;
+use super::{FilmLayout, FramePlan};
+use crate::library::Store;
 use crate::{DeviceInfo, Error, Settings};
-use bitray_core::layout::{Buffer, MAX_QUADS, Quad};
-
 use bitray_core::Integrator;
+use bitray_core::layout::{Buffer, MAX_QUADS, Quad};
 use std::fmt;
 
 const QUAD_BYTES: u64 = size_of::<Quad>() as u64;
@@ -15,47 +15,29 @@ const DEFAULT_BUDGET: u64 = 1 << 30;
 /// The most samples in one launch.
 const MAX_TILE: u64 = 1 << 25;
 
-/// How a renderer will make its next frame.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Plan {
-    /// The backend and its device.
-    pub device: DeviceInfo,
-    /// The integrator.
-    pub integrator: Integrator,
-    /// The samples of colour that each pixel takes.
-    pub samples: u32,
-    /// The width and height at which those are traced.
-    pub traced_size: [u32; 2],
-    /// The cameras that are rendered together. If the device cannot hold all, the frame gathers in host memory.
+/// The division of a batch into parts, and of their samples into tiles. [`Plan`] reports it, and explains its fields.
+pub struct Tiling {
     pub cameras_per_part: u32,
-    /// The number of those parts.
     pub parts: u32,
-    /// The most samples in a tile, or 0 without tiles. On a slow device tiles shrink, to keep each launch short.
     pub tile_samples: u32,
-    /// The device memory for one part's outputs, in bytes.
     pub output_bytes: u64,
-    /// Likewise for its film: the running means, and the pictures between them and the outputs.
     pub film_bytes: u64,
-    /// Likewise for one tile's samples and waiting rays.
     pub tile_bytes: u64,
+    /// The number of threads that keep the device busy.
+    pub concurrency: u32,
 }
 
-impl Plan {
-    /// The plan for a device that has so many bytes in use, where each sample takes so many quads.
-    pub(crate) fn new(
-        settings: &Settings,
-        device: &DeviceInfo,
-        used: u64,
-        sample_quads: u32,
-    ) -> Result<Self, Error> {
+impl Tiling {
+    /// The largest parts and tiles that fit beside a device's library.
+    pub fn new(plan: &FramePlan, store: &Store) -> Result<Self, Error> {
+        let (settings, device, used) = (&plan.settings, &store.info, store.usage().bytes);
         let is_output = |(buffer, _): &(Buffer, u128)| matches!(buffer, Buffer::Output(_));
         let bytes = |(_, words): (Buffer, u128)| words as u64 * 4;
         let state: u64 = settings.buffer_words().filter(|buffer| !is_output(buffer)).map(bytes).sum();
         let outputs: u64 =
             Settings { cameras: 1, ..*settings }.buffer_words().filter(is_output).map(bytes).sum();
         let layout = FilmLayout::new(settings, 1);
-        let (film, sample) = (layout.quads * QUAD_BYTES, u64::from(sample_quads) * QUAD_BYTES);
+        let (film, sample) = (layout.quads * QUAD_BYTES, u64::from(plan.sample_quads()) * QUAD_BYTES);
 
         let most = u64::from(MAX_QUADS - (1 << 14)) * QUAD_BYTES;
         let budget = settings
@@ -90,16 +72,58 @@ impl Plan {
             cameras_per_part = cameras_per_part.min(fitting);
         }
         Ok(Self {
-            device: device.clone(),
-            integrator: settings.integrator,
-            samples: settings.samples_per_pixel(),
-            traced_size: layout.size,
             cameras_per_part: cameras_per_part as u32,
             parts: settings.cameras.div_ceil(cameras_per_part as u32),
             tile_samples: tile_samples as u32,
             output_bytes: outputs * cameras_per_part,
             film_bytes: film * cameras_per_part,
             tile_bytes: tile_samples * sample,
+            concurrency: store.backend.concurrency(),
+        })
+    }
+}
+
+/// How a renderer will make its next frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The backend and its device.
+    pub device: DeviceInfo,
+    /// The integrator.
+    pub integrator: Integrator,
+    /// The samples of colour that each pixel takes.
+    pub samples: u32,
+    /// The width and height at which those are traced.
+    pub traced_size: [u32; 2],
+    /// The cameras that are rendered together. If the device cannot hold all, the frame gathers in host memory.
+    pub cameras_per_part: u32,
+    /// The number of those parts.
+    pub parts: u32,
+    /// The most samples in a tile, or 0 without tiles. On a slow device tiles shrink, to keep each launch short.
+    pub tile_samples: u32,
+    /// The device memory for one part's outputs, in bytes.
+    pub output_bytes: u64,
+    /// Likewise for its film: the running means, and the pictures between them and the outputs.
+    pub film_bytes: u64,
+    /// Likewise for one tile's samples and waiting rays.
+    pub tile_bytes: u64,
+}
+
+impl Plan {
+    pub(in crate::renderer) fn new(plan: &FramePlan, store: &Store) -> Result<Self, Error> {
+        let Tiling { cameras_per_part, parts, tile_samples, output_bytes, film_bytes, tile_bytes, .. } =
+            Tiling::new(plan, store)?;
+        Ok(Self {
+            device: store.info.clone(),
+            integrator: plan.settings.integrator,
+            samples: plan.settings.samples_per_pixel(),
+            traced_size: FilmLayout::new(&plan.settings, 1).size,
+            cameras_per_part,
+            parts,
+            tile_samples,
+            output_bytes,
+            film_bytes,
+            tile_bytes,
         })
     }
 }

@@ -3,21 +3,23 @@
 use crate::Error;
 use std::time::{Duration, Instant};
 
-/// The time that a launch should take. A scene may become forty times dearer before that matters.
+/// The time that a launch should take. A scene must become forty times slower to reach the reset.
 const TARGET: Duration = Duration::from_millis(50);
 
-/// Few enough for any device. A browser cannot wait for a launch to time it, and keeps to this.
+/// The samples of the first tile: few enough for any device. A browser cannot time a launch, and keeps to this.
 const FIRST: u32 = 1 << 16;
 const FEWEST: u32 = 1 << 8;
 
-/// The most by which one timing changes it.
+/// The largest factor by which one timing makes tiles grow.
 const MAX_GROWTH: f64 = 8.0;
 
-pub struct Pace {
+/// Adapts the size of tiles to the time that they take.
+pub struct TilePacer {
+    /// The most samples in the next tile.
     pub samples: u32,
 }
 
-impl Default for Pace {
+impl Default for TilePacer {
     fn default() -> Self {
         Self { samples: FIRST }
     }
@@ -32,7 +34,7 @@ impl Stopwatch {
     }
 }
 
-impl Pace {
+impl TilePacer {
     /// Learns from a launch of so many samples, by waiting for it.
     pub fn learn(
         &mut self,

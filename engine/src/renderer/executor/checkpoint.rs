@@ -1,8 +1,10 @@
 //! Saving a progressive render, and taking it up again on any backend. `docs/light-transport.md` gives the format.
 
-use super::Renderer;
-use crate::film_layout::FilmLayout;
-use crate::{Error, Plan, Settings};
+use super::Executor;
+use super::stages::FilmStages;
+use crate::renderer::plan::{FilmLayout, FramePlan, Tiling};
+use crate::renderer::world::World;
+use crate::{Error, Settings};
 use bitray_core::PIXEL_VERSION;
 use bitray_core::layout::Buffer;
 use bytemuck::{Pod, Zeroable};
@@ -30,11 +32,10 @@ struct Header {
     fingerprint: u64,
 }
 
-impl Renderer {
-    /// The samples that a [progressive](Settings::progressive) renderer has so far, as bytes to save.
-    pub fn checkpoint(&mut self) -> Result<Vec<u8>, Error> {
-        let (plan, layout) = self.whole_film()?;
-        let (samples, words) = (self.accumulated_samples(), layout.means as usize * 4);
+impl Executor {
+    pub fn checkpoint(&mut self, world: &mut World, plan: &FramePlan) -> Result<Vec<u8>, Error> {
+        let (tiling, layout) = whole_film(world, plan)?;
+        let (samples, words) = (self.film.samples_of(world), layout.means as usize * 4);
         if samples == 0 {
             return Err(Error::Misuse(
                 "there are no samples to save; render first, and set nothing after that",
@@ -43,7 +44,7 @@ impl Renderer {
         if self.layout.is_in_parts() {
             return Err(IN_PARTS);
         }
-        let Settings { width, height, cameras, .. } = self.settings;
+        let Settings { width, height, cameras, .. } = plan.settings;
         let header = Header {
             magic: MAGIC,
             checksum: 0,
@@ -51,7 +52,7 @@ impl Renderer {
             pixel_version: PIXEL_VERSION,
             size: [width, height, cameras],
             samples,
-            fingerprint: self.fingerprint(&plan, &layout)?,
+            fingerprint: self.fingerprint(world, plan, &tiling)?,
         };
         self.queue.download(Buffer::Film, words)?;
         let film = bytemuck::cast_slice(&self.queue.downloaded(Buffer::Film)[..words]);
@@ -61,13 +62,10 @@ impl Renderer {
         Ok(bytes)
     }
 
-    /// Takes up a [checkpoint](Self::checkpoint) from any backend, and launches its frame. Later frames add to it.
-    ///
-    /// Set everything as it was first. A checkpoint of another world, camera or seed is refused.
-    pub fn resume(&mut self, checkpoint: &[u8]) -> Result<(), Error> {
-        let (plan, layout) = self.whole_film()?;
+    pub fn resume(&mut self, world: &mut World, plan: &FramePlan, checkpoint: &[u8]) -> Result<(), Error> {
+        let (tiling, layout) = whole_film(world, plan)?;
         let (header, film) = open(checkpoint).map_err(Error::Checkpoint)?;
-        let Settings { width, height, cameras, .. } = self.settings;
+        let Settings { width, height, cameras, .. } = plan.settings;
         if header.size != [width, height, cameras] {
             return Err(Error::Checkpoint("it has another size or number of cameras"));
         }
@@ -86,49 +84,43 @@ impl Renderer {
         {
             return Err(Error::Checkpoint("its pixels are not those of any render"));
         }
-        if header.fingerprint != self.fingerprint(&plan, &layout)? {
+        if header.fingerprint != self.fingerprint(world, plan, &tiling)? {
             return Err(Error::Checkpoint(
                 "it was rendered with another scene, other cameras, another seed or other settings",
             ));
         }
-        self.lay_out_frame()?;
+        self.reserve_outputs(world)?;
         self.queue.reserve(Buffer::Film, layout.quads as usize * 4)?;
         self.queue.write(Buffer::Film, 0, &film)?;
-        (self.film.samples, self.rigs.is_edited) = (header.samples, false);
-        self.launch_samples(0)
-    }
-
-    fn whole_film(&self) -> Result<(Plan, FilmLayout), Error> {
-        let (plan, layout) = (self.plan()?, FilmLayout::new(&self.settings, self.settings.cameras));
-        if !self.settings.progressive || layout.means == 0 {
-            Err(Error::Misuse("checkpoints need a progressive renderer with colour"))
-        } else if plan.parts > 1 {
-            Err(IN_PARTS)
-        } else {
-            Ok((plan, layout))
-        }
+        self.film.keep_samples(world, header.samples);
+        self.launch(world, plan, 0)
     }
 
     /// A hash of each pixel's first sample. It tells worlds apart without reading them back from the device.
-    fn fingerprint(&mut self, plan: &Plan, layout: &FilmLayout) -> Result<u64, Error> {
-        self.prepare()?;
-        self.upload_sensors()?;
-        let (job, mut hasher) = (self.job(layout, 0), Xxh3::new());
-        let [low, high] = self.parameters().seed.map(|word| word.0);
-        hasher.update(bytemuck::bytes_of(&[
-            job.max_bounces.0,
-            job.clamp.0.to_bits(),
-            low,
-            high,
-            self.sensors.frame,
-        ]));
-        self.trace_tiles(plan, layout.has_guides, job, 0..1, |renderer, tile| {
-            let words = tile.pixels.0 as usize * 4;
-            renderer.queue.download(Buffer::Samples, words)?;
-            hasher.update(bytemuck::cast_slice(&renderer.queue.downloaded(Buffer::Samples)[..words]));
-            Ok(())
+    fn fingerprint(&mut self, world: &mut World, plan: &FramePlan, tiling: &Tiling) -> Result<u64, Error> {
+        self.place(world, plan)?;
+        let (launcher, film) = self.launcher(world, plan);
+        let FilmStages { mut launcher, job, .. } = FilmStages::new(launcher, 0..plan.settings.cameras);
+        let ([low, high], frame) = (launcher.constants.seed.map(|word| word.0), launcher.constants.frame.0);
+        let mut hasher = Xxh3::new();
+        hasher.update(bytemuck::bytes_of(&[job.max_bounces.0, job.clamp.0.to_bits(), low, high, frame]));
+        film.tiles.read_first_samples(&mut launcher, tiling, job, |words| {
+            hasher.update(bytemuck::cast_slice(words))
         })?;
         Ok(hasher.digest())
+    }
+}
+
+/// The tiling and the layout of a film that can be saved: a progressive one, which the device holds whole.
+fn whole_film(world: &World, plan: &FramePlan) -> Result<(Tiling, FilmLayout), Error> {
+    let (tiling, layout) =
+        (Tiling::new(plan, world.store())?, FilmLayout::new(&plan.settings, plan.settings.cameras));
+    if !plan.settings.progressive || layout.means == 0 {
+        Err(Error::Misuse("checkpoints need a progressive renderer with colour"))
+    } else if tiling.parts > 1 {
+        Err(IN_PARTS)
+    } else {
+        Ok((tiling, layout))
     }
 }
 

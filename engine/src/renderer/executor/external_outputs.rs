@@ -1,39 +1,46 @@
-//! Rendering straight into the caller's memory.
+//! Rendering straight into external output buffers: memory that the caller owns.
 
-use super::Renderer;
+use super::{Executor, NOT_WHOLE};
+use crate::renderer::plan::{FramePlan, Tiling};
+use crate::renderer::world::World;
 use crate::{DeviceArray, Error};
 use bitray_core::Output;
 use bitray_core::layout::Buffer;
 
-impl Renderer {
-    /// Like [`launch`](Self::launch), but writes these outputs into the caller's words, with no copy. Each must
-    /// have the size of its [shape](crate::Settings::shape) for [`cameras_with`](Self::cameras_with) it.
-    ///
-    /// It works on CUDA and on the CPU backends. Afterwards the renderer has no [frame](Self::frame) of its own.
+impl Executor {
+    /// Launches a frame, with `targets` in place of those outputs' own buffers.
     ///
     /// # Safety
     /// The memory must be writable, and nothing else may use it until the launch has run.
-    pub unsafe fn launch_into(&mut self, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
+    pub unsafe fn launch_into(
+        &mut self,
+        world: &mut World,
+        plan: &FramePlan,
+        targets: &[(Output, DeviceArray<u32>)],
+    ) -> Result<(), Error> {
         check_apart(targets)?;
-        super::require_whole(self.settings.uses_film() && self.plan()?.parts > 1)?;
+        if plan.settings.uses_film() && Tiling::new(plan, world.store())?.parts > 1 {
+            return Err(NOT_WHOLE);
+        }
         // SAFETY: the caller vouches for the memory, and its alignment is checked.
-        let lent = targets
+        let bound = targets
             .iter()
             .try_for_each(|&(output, words)| unsafe { self.queue.lend(Buffer::Output(output), Some(words)) });
-        let launched = lent.and_then(|()| self.check_sizes(targets)).and_then(|()| self.launch());
+        let launched = bound
+            .and_then(|()| self.check_sizes(world, targets))
+            .and_then(|()| self.launch(world, plan, plan.settings.samples_per_pixel()));
         self.has_frame = false;
         for &(output, _) in targets {
-            // SAFETY: this lends nothing.
+            // SAFETY: this passes no memory.
             unsafe { self.queue.lend(Buffer::Output(output), None) }?;
         }
         launched
     }
 
-    fn check_sizes(&mut self, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
-        self.upload_rigs()?;
-        self.list_cameras();
+    fn check_sizes(&mut self, world: &World, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
+        self.list_cameras(world);
         targets.iter().try_for_each(|&(output, words)| {
-            let (expected, actual) = (self.layout.words(&self.settings, output), words.length());
+            let (expected, actual) = (self.layout.words(world.settings(), output), words.length());
             Error::require(
                 actual == expected,
                 "the size of an output's memory",

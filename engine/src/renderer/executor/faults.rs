@@ -1,0 +1,22 @@
+//! Invalid inputs that only the device could find.
+
+use crate::backend::Queue;
+use crate::{Error, Settings};
+use bitray_core::layout::{Buffer, Fault};
+
+/// The buffer in which kernels raise faults, and its length. Each word is 0, or one more than the index at fault.
+pub const BUFFER: (Buffer, usize) = (Buffer::Faults, Fault::ALL.len());
+
+/// The first of the faults that were just downloaded, which is then cleared on the device.
+pub fn take_first(queue: &mut dyn Queue, settings: &Settings) -> Result<Option<Error>, Error> {
+    let (words, slots) = (queue.downloaded(Buffer::Faults), settings.slots_per_overlay);
+    let raised =
+        Fault::ALL.into_iter().find_map(|fault| Some((fault, words[fault as usize].checked_sub(1)?)));
+    let Some((fault, index)) = raised else { return Ok(None) };
+    queue.write(Buffer::Faults, fault as usize, &[0])?;
+    Ok(Some(match fault {
+        Fault::Camera => Error::BlindCamera { camera: index },
+        Fault::Slot => Error::HiddenPart { overlay: index / slots, slot: index % slots },
+        Fault::Variation => Error::BadVariation { camera: index },
+    }))
+}

@@ -1,0 +1,46 @@
+//! What the launches of one frame share.
+
+use crate::Error;
+use crate::backend::Queue;
+use crate::renderer::launch::launch;
+use crate::renderer::plan::FramePlan;
+use bitray_core::Outputs;
+use bitray_core::film::Job;
+use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::lanes::Host;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Launches a plan's kernels on a world that is uploaded.
+pub struct Launcher<'a> {
+    pub queue: &'a mut dyn Queue,
+    pub plan: &'a FramePlan,
+    pub constants: Parameters<Host>,
+    pub cancel: &'a AtomicBool,
+}
+
+impl Launcher<'_> {
+    pub fn run(&mut self, kernel: Kernel, threads: u32) -> Result<(), Error> {
+        launch(self.queue, kernel, threads, self.constants)
+    }
+
+    /// Runs a kernel that works on the film.
+    pub fn run_job(&mut self, kernel: Kernel, threads: u32, job: Job<Host>) -> Result<(), Error> {
+        launch(self.queue, kernel, threads, Parameters { job, ..self.constants })
+    }
+
+    /// Runs kernels whose number of threads follows from the settings.
+    pub fn run_over_batch(&mut self, mut kernels: impl Iterator<Item = Kernel>) -> Result<(), Error> {
+        kernels.try_for_each(|kernel| self.run(kernel, self.plan.settings.threads(kernel)))
+    }
+
+    /// Renders those of these outputs that do not go by way of the film.
+    pub fn render_direct(&mut self, outputs: Outputs) -> Result<(), Error> {
+        self.check_cancel()?;
+        self.run_over_batch(self.plan.direct_kernels(outputs))
+    }
+
+    /// Fails if the work is cancelled. A GPU's queue never looks at the flag itself.
+    pub fn check_cancel(&self) -> Result<(), Error> {
+        if self.cancel.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}

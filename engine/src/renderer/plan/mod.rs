@@ -1,0 +1,202 @@
+//! The plan of a frame: its kernels, its buffers, and how it is divided to fit the device.
+//!
+//! It follows from the settings, the world and the device, and sends no command.
+
+mod film_layout;
+pub mod memory;
+mod tiling;
+
+pub use film_layout::FilmLayout;
+pub use tiling::{Plan, Tiling};
+
+use super::world::World;
+use crate::Settings;
+use bitray_core::kernel::{Cast, Features, Image, Kernel};
+use bitray_core::layout::{Buffer, Field};
+use bitray_core::script::Script;
+use bitray_core::transport::{Stage, Whitted};
+use bitray_core::{Integrator, Output, Outputs};
+
+/// It holds no borrow and allocates nothing, so each frame makes its own.
+pub struct FramePlan {
+    pub settings: Settings,
+    features: Features,
+    shading: Option<Script>,
+    /// Whether the driver may end a kernel's loops early, as lavapipe 22.3 does.
+    pub limits_loops: bool,
+}
+
+/// A step on the way from an empty film to the outputs.
+#[derive(Clone, Copy)]
+pub enum FilmStep {
+    /// The direct integrator fills the film.
+    Shade,
+    /// The Whitted or path tracer adds samples to it.
+    Trace,
+    Denoise,
+    /// It is blended with the frames before.
+    Temporal,
+    Bloom,
+    /// It is tone mapped into these outputs.
+    Develop(Outputs),
+}
+
+impl FramePlan {
+    pub fn new(world: &World) -> Self {
+        Self {
+            settings: *world.settings(),
+            features: world.features(),
+            shading: world.shading(),
+            // A browser's emulator runs loops to their end, and could not be waited for between launches.
+            limits_loops: world.store().info.emulated && !cfg!(target_arch = "wasm32"),
+        }
+    }
+
+    /// The same world's plan under other settings.
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// The words in each buffer whose size follows from the settings alone, and whose content a resize may lose.
+    pub fn fixed_buffers(&self) -> impl Iterator<Item = (Buffer, usize)> {
+        self.settings
+            .buffer_words()
+            .filter(|(buffer, _)| !matches!(buffer, Buffer::Cameras | Buffer::Rigs | Buffer::Output(_)))
+            .map(|(buffer, words)| (buffer, words as usize))
+    }
+
+    /// Every kernel that posing the world and rendering these outputs can launch.
+    pub fn kernels(&self, outputs: Outputs) -> Vec<Kernel> {
+        let mut kernels: Vec<_> = self.placing_kernels().chain(self.direct_kernels(outputs)).collect();
+        if self.settings.overlays > 0 {
+            kernels.push(Kernel::Patch);
+            kernels.extend([Field::Base, Field::Scale, Field::Joint, Field::PartPose].map(Kernel::Import));
+        }
+        for step in self.film_steps(outputs) {
+            match step {
+                FilmStep::Shade => kernels.extend(self.shading_kernels()),
+                FilmStep::Trace => {
+                    kernels.extend(self.immersion_kernel());
+                    kernels.extend([self.tracing_kernel(), self.accumulation_kernel()]);
+                }
+                FilmStep::Denoise => {
+                    kernels.extend([Stage::Demodulate, Stage::Denoise].map(|stage| self.film_kernel(stage)));
+                }
+                FilmStep::Temporal => {
+                    kernels.extend(self.reprojection_kernels().chain([self.film_kernel(Stage::Temporal)]));
+                }
+                FilmStep::Bloom => kernels.push(self.film_kernel(Stage::Bloom)),
+                FilmStep::Develop(outputs) => kernels.push(self.film_kernel(Stage::Develop(outputs))),
+            }
+        }
+        kernels
+    }
+
+    /// The kernels that a new renderer is likely to keep. Assets, for one, may bring features that need others.
+    pub fn likely_kernels(&self) -> Vec<Kernel> {
+        let is_settled = self.settings.overlays == 0 && !self.settings.uses_film();
+        if is_settled { self.kernels(self.settings.outputs) } else { vec![Kernel::Views] }
+    }
+
+    /// The kernels that place the cameras and the parts at every moment, in order.
+    pub fn placing_kernels(&self) -> impl Iterator<Item = Kernel> + use<> {
+        let parts = (self.settings.overlays > 0).then_some([Kernel::Place, Kernel::Group]);
+        [Kernel::Views].into_iter().chain(parts.into_iter().flatten())
+    }
+
+    /// The kernels that write those of these outputs that do not go by way of the film.
+    pub fn direct_kernels(&self, outputs: Outputs) -> impl Iterator<Item = Kernel> + use<> {
+        self.settings.output_kernels(self.features, outputs.without(self.film_outputs()))
+    }
+
+    /// The steps that make the others, in order.
+    pub fn film_steps(&self, outputs: Outputs) -> impl Iterator<Item = FilmStep> + use<> {
+        let (settings, outputs) = (&self.settings, outputs.intersection(self.film_outputs()));
+        let steps = [
+            (settings.integrator == Integrator::Direct, FilmStep::Shade),
+            (settings.integrator != Integrator::Direct, FilmStep::Trace),
+            (settings.denoise, FilmStep::Denoise),
+            (settings.temporal, FilmStep::Temporal),
+            (settings.bloom > 0.0 && outputs.intersects(Outputs::DISPLAYED), FilmStep::Bloom),
+            (true, FilmStep::Develop(outputs)),
+        ];
+        steps.into_iter().filter_map(move |(is_on, step)| (is_on && !outputs.is_empty()).then_some(step))
+    }
+
+    /// The kernels that write the direct integrator's radiance into a plane of the film.
+    pub fn shading_kernels(&self) -> impl Iterator<Item = Kernel> + use<> {
+        self.kernels_into_film([Output::Radiance].into())
+    }
+
+    /// The kernels that write backward optical flow into a plane of the film.
+    pub fn reprojection_kernels(&self) -> impl Iterator<Item = Kernel> + use<> {
+        self.kernels_into_film(Outputs::BACKWARD)
+    }
+
+    /// The kernel that finds the media around each view, if any material has a volume.
+    pub fn immersion_kernel(&self) -> Option<Kernel> {
+        self.features.volumes.then(|| Kernel::Transport(self.tracing_features(), Stage::Immerse))
+    }
+
+    /// The kernel that traces a tile's samples.
+    pub fn tracing_kernel(&self) -> Kernel {
+        let stage = match self.settings.integrator {
+            Integrator::Whitted => Stage::Whitted(self.whitted()),
+            Integrator::Direct | Integrator::Path => Stage::Path { guides: self.has_guides() },
+        };
+        Kernel::Transport(self.tracing_features(), stage)
+    }
+
+    /// The kernel that adds those samples to the film.
+    pub fn accumulation_kernel(&self) -> Kernel {
+        self.film_kernel(Stage::Accumulate { guides: self.has_guides() })
+    }
+
+    /// The kernel of a stage that works on the film alone, and traces nothing.
+    pub fn film_kernel(&self, stage: Stage) -> Kernel {
+        let noise = self.features.noise && matches!(stage, Stage::Develop(_));
+        Kernel::Transport(Features { noise, ..Features::default() }, stage)
+    }
+
+    /// The kernel that answers users' own rays.
+    pub fn cast_kernel(&self, cast: Cast) -> Kernel {
+        Kernel::Cast(self.settings.geometry_features(self.features), cast)
+    }
+
+    /// The quads that each sample of a tile takes: its records, and its rays that wait to be traced.
+    fn sample_quads(&self) -> u32 {
+        let records = 1 + 2 * u32::from(self.has_guides());
+        match self.settings.integrator {
+            _ if !self.settings.outputs.intersects(Outputs::SHADED) => 0,
+            Integrator::Direct => 0,
+            Integrator::Whitted => {
+                records + self.whitted().continuation_quads(self.features, self.settings.max_bounces)
+            }
+            Integrator::Path => records,
+        }
+    }
+
+    fn film_outputs(&self) -> Outputs {
+        if self.settings.uses_film() { Outputs::SHADED } else { Outputs::default() }
+    }
+
+    fn kernels_into_film(&self, outputs: Outputs) -> impl Iterator<Item = Kernel> + use<> {
+        self.settings.output_kernels(self.features, outputs).filter_map(|kernel| match kernel {
+            Kernel::Image(features, image) => Some(Kernel::Image(features, Image { staged: true, ..image })),
+            _ => None,
+        })
+    }
+
+    fn tracing_features(&self) -> Features {
+        let alpha_masks = self.settings.geometry_features(self.features).alpha_masks;
+        Features { alpha_masks, mirrors: false, noise: false, ..self.features }
+    }
+
+    fn whitted(&self) -> Whitted {
+        Whitted { guides: self.has_guides(), shading: self.shading, pauses: self.limits_loops }
+    }
+
+    fn has_guides(&self) -> bool {
+        film_layout::has_guides(&self.settings)
+    }
+}

@@ -1,0 +1,68 @@
+//! Where the cameras are.
+
+use super::rows::resize_rows;
+use crate::backend::Queue;
+use crate::input::{Rule, first_invalid};
+use crate::{Error, Input, Motion};
+use bitray_core::Camera;
+use bitray_core::layout::{Buffer, InputMoment};
+
+const WORDS: usize = size_of::<Camera>() / 4;
+
+pub const CAMERA: Rule<Camera> = Rule {
+    singular: "camera",
+    plural: "cameras",
+    requirement: "finite, within 2^24 m of the origin, and with a field of view between 0 and 180 degrees",
+    first_invalid: |values| first_invalid(values, Camera::is_valid),
+};
+
+/// What the host knows about the cameras; their numbers are on the device alone.
+#[derive(Default)]
+pub struct Cameras {
+    count: u32,
+    /// Whether shutter open has cameras of its own.
+    pub has_open: bool,
+    /// Whether the previous frame has.
+    pub has_previous: bool,
+    /// Whether any were ever given that the host could not check.
+    pub may_be_invalid: bool,
+}
+
+impl Cameras {
+    pub fn set_all(&mut self, queue: &mut dyn Queue, motion: &Motion<Camera>) -> Result<(), Error> {
+        for (moment, input) in motion.inputs() {
+            input.send(queue, Buffer::Cameras, self.offset(moment, 0))?;
+        }
+        // Two valid cameras can interpolate to an invalid one.
+        self.may_be_invalid |=
+            motion.open.is_some() || motion.inputs().any(|(_, input)| matches!(input, Input::Device(_)));
+        self.has_open = motion.open.is_some();
+        self.has_previous |= motion.previous.is_some();
+        Ok(())
+    }
+
+    pub fn set_one(&mut self, queue: &mut dyn Queue, index: u32, camera: &Camera) -> Result<(), Error> {
+        [InputMoment::Close, InputMoment::Open].into_iter().try_for_each(|moment| {
+            Input::from(camera).send(queue, Buffer::Cameras, self.offset(moment, index))
+        })
+    }
+
+    /// Makes the cameras just rendered the previous ones.
+    pub fn advance(&mut self, queue: &mut dyn Queue) -> Result<(), Error> {
+        self.has_previous = true;
+        let [end, target] = [InputMoment::Open, InputMoment::Previous].map(|moment| self.offset(moment, 0));
+        queue.copy_within(Buffer::Cameras, 0..end, target)
+    }
+
+    /// Keeps the cameras that remain, and adds default ones.
+    pub fn resize(&mut self, queue: &mut dyn Queue, count: u32) -> Result<(), Error> {
+        let sections = InputMoment::FirstSample as usize;
+        resize_rows(queue, Buffer::Cameras, sections, &[Camera::default()], [self.count, count])?;
+        self.count = count;
+        Ok(())
+    }
+
+    fn offset(&self, moment: InputMoment, camera: u32) -> usize {
+        (moment as usize * self.count as usize + camera as usize) * WORDS
+    }
+}

@@ -1,0 +1,250 @@
+//! The state of a renderer's world: everything that a frame's pixels depend on, and its copy on the device.
+
+mod cameras;
+mod edits;
+mod overlays;
+mod pending_writes;
+mod poses;
+mod revision;
+mod rigs;
+mod rows;
+mod sensors;
+mod slots;
+mod variations;
+
+pub use overlays::{All, Placement, Target};
+pub use revision::Revision;
+
+use crate::backend::Queue;
+use crate::library::Store;
+use crate::{Error, SceneHandle, Settings};
+use bitray_core::ids::IdLayout;
+use bitray_core::kernel::{Features, Parameters};
+use bitray_core::lanes::{Host, Uint};
+use bitray_core::layout::{Buffer, InputMoment};
+use bitray_core::script::Script;
+use bitray_core::{Output, Outputs};
+use cameras::Cameras;
+use overlays::Overlays;
+use pending_writes::PendingWrites;
+use poses::PoseWriter;
+use revision::Tracked;
+use rigs::{Rig, RigTable};
+use sensors::{Sensor, SensorTable};
+use slots::SlotTable;
+use std::ops::Range;
+use std::sync::Arc;
+use variations::Variations;
+
+/// Every part is [`Tracked`], so any change to one advances the [`revision`](Self::revision).
+///
+/// Cameras, poses and variations live on the device alone, so their edits take the queue. Rigs, sensors and
+/// slots live on the host, until [`upload`](Self::upload) sends those that changed.
+pub struct World {
+    store: Arc<Store>,
+    revision: Revision,
+    settings: Tracked<Settings>,
+    /// What any scene or asset has needed so far. It never shrinks, so kernels are not rebuilt back and forth.
+    features: Tracked<Features>,
+    shading: Tracked<Option<Script>>,
+    seed: Tracked<u64>,
+    frame_number: Tracked<u32>,
+    cameras: Tracked<Cameras>,
+    rigs: Tracked<Vec<Rig>>,
+    sensors: Tracked<Vec<Sensor>>,
+    overlays: Tracked<Overlays>,
+    /// See [`PoseWriter::flags`].
+    pose_flags: Tracked<Vec<u32>>,
+    variations: Tracked<Variations>,
+    uploads: Uploads,
+}
+
+/// What the device has, or is yet to get. Sending it is no change to the world.
+#[derive(Default)]
+struct Uploads {
+    rigs: RigTable,
+    sensors: SensorTable,
+    slots: SlotTable,
+    poses: PendingWrites,
+}
+
+impl World {
+    /// A world whose cameras all see `scene`. It has nothing on the device until [`initialise`](Self::initialise).
+    pub fn new(scene: &SceneHandle, settings: Settings) -> Self {
+        let overlays = Overlays::new(&settings);
+        Self {
+            store: scene.store().clone(),
+            revision: Revision::default(),
+            settings: Tracked::new(settings),
+            features: Tracked::new(settings.features(scene.features)),
+            shading: Tracked::default(),
+            seed: Tracked::default(),
+            frame_number: Tracked::default(),
+            cameras: Tracked::default(),
+            rigs: Tracked::new(vec![Rig::new(scene, &settings); settings.cameras as usize]),
+            sensors: Tracked::new((0..settings.cameras).map(Sensor::new).collect()),
+            pose_flags: Tracked::new(vec![0; overlays.slot_count()]),
+            overlays: Tracked::new(overlays),
+            variations: Tracked::default(),
+            uploads: Uploads::default(),
+        }
+    }
+
+    /// Writes the default cameras and the probes' directions.
+    pub fn initialise(&mut self, queue: &mut dyn Queue) -> Result<(), Error> {
+        self.cameras.edit(&mut self.revision).resize(queue, self.settings.cameras)?;
+        let quads: Vec<_> = self.settings.probe_directions().collect();
+        if quads.is_empty() { Ok(()) } else { queue.write(Buffer::ProbeDirections, 0, quads.as_flattened()) }
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    /// While this stays the same, so do the outputs of every camera.
+    pub fn outputs_revision(&self) -> Revision {
+        self.rigs.changed_at()
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// What its kernels must be able to do.
+    pub fn features(&self) -> Features {
+        Features { variations: self.variations.is_active, ..*self.features }
+    }
+
+    pub fn shading(&self) -> Option<Script> {
+        *self.shading
+    }
+
+    pub fn frame_number(&self) -> u32 {
+        *self.frame_number
+    }
+
+    /// The outputs that any camera has.
+    pub fn outputs(&self) -> Outputs {
+        self.rigs.iter().fold(Outputs::default(), |all, rig| all.union(rig.outputs))
+    }
+
+    pub fn cameras_with(&self, output: Output) -> impl Iterator<Item = u32> {
+        self.rigs
+            .iter()
+            .zip(0..)
+            .filter_map(move |(rig, camera)| rig.outputs.contains(output).then_some(camera))
+    }
+
+    pub fn placements(&self) -> impl Iterator<Item = Placement> {
+        self.overlays.all().map(|occupant| occupant.handle)
+    }
+
+    pub fn ids(&self, camera: u32) -> Result<IdLayout, Error> {
+        let scene_instances = self.rig(camera)?.scene.instance_count();
+        Ok(IdLayout { scene_instances, slots_per_overlay: self.settings.slots_per_overlay })
+    }
+
+    /// Whether the device may find an input to be invalid that the host could not check.
+    pub fn may_fault(&self) -> bool {
+        self.cameras.may_be_invalid || self.variations.may_be_invalid || self.settings.overlays > 0
+    }
+
+    pub fn check_camera(&self, camera: u32) -> Result<(), Error> {
+        let count = self.settings.cameras;
+        Error::require(camera < count, "the camera's index", camera, format_args!("below {count}"))
+    }
+
+    /// What every launch of a frame is told about it. It holds from an [`upload`](Self::upload) to the next edit.
+    pub fn frame_constants(&self) -> Parameters<Host> {
+        let input = |given: bool, moment| Uint(if given { moment } else { InputMoment::Close } as u32);
+        let looks = &self.variations.look_groups;
+        Parameters {
+            seed: [*self.seed as u32, (*self.seed >> 32) as u32].map(Uint),
+            frame: Uint(*self.frame_number),
+            light_changes: Uint(self.variations.light_changes),
+            look_groups: Uint(looks.count),
+            subjects: looks.subjects.each_ref().map(|pairs| Uint(pairs.len() as u32)),
+            palette: Uint(looks.palette.as_ref().map_or(0, |block| block.address())),
+            palette_length: Uint(looks.palette_length),
+            rig_stride: Uint(self.uploads.rigs.stride),
+            open_cameras: input(self.cameras.has_open, InputMoment::Open),
+            previous_cameras: input(self.cameras.has_previous, InputMoment::Previous),
+            ..self.settings.parameters()
+        }
+    }
+
+    /// Sends the device whatever it lacks.
+    pub fn upload(&mut self, queue: &mut dyn Queue) -> Result<(), Error> {
+        self.upload_rigs(queue, 0..self.settings.cameras)?;
+        if self.settings.overlays > 0 {
+            self.uploads.poses.flush(queue)?;
+            self.uploads.slots.upload(queue, &self.overlays, &self.pose_flags)?;
+        }
+        // No other kernel reads the sensors.
+        if self.features.lenses || self.features.noise || self.settings.uses_film() {
+            self.uploads.sensors.upload(queue, &self.sensors)?;
+        }
+        Ok(())
+    }
+
+    /// Sends the rigs, so that only the `active` cameras have outputs until the next upload.
+    pub fn upload_rigs(&mut self, queue: &mut dyn Queue, active: Range<u32>) -> Result<(), Error> {
+        self.uploads.rigs.upload(queue, &self.rigs, active)
+    }
+
+    /// Makes the frame just launched the previous one.
+    pub fn advance(&mut self, queue: &mut dyn Queue) -> Result<(), Error> {
+        if self.settings.has_flow() {
+            self.cameras.edit(&mut self.revision).advance(queue)?;
+            if self.settings.overlays > 0 {
+                self.edit_poses(queue).advance()?;
+            }
+            self.clear_resets();
+        }
+        if !self.settings.progressive {
+            self.set_frame_number(self.frame_number.wrapping_add(1));
+        }
+        Ok(())
+    }
+
+    fn clear_resets(&mut self) {
+        // An edit would cost a steady step an upload.
+        if self.rigs.iter().any(|rig| rig.reset) {
+            self.rigs.edit(&mut self.revision).iter_mut().for_each(|rig| rig.reset = false);
+        }
+    }
+
+    fn rig(&self, camera: u32) -> Result<&Rig, Error> {
+        self.check_camera(camera).map(|()| &self.rigs[camera as usize])
+    }
+
+    fn edit_rig(&mut self, camera: u32) -> Result<&mut Rig, Error> {
+        self.check_camera(camera)?;
+        Ok(&mut self.rigs.edit(&mut self.revision)[camera as usize])
+    }
+
+    fn edit_sensor(&mut self, camera: u32) -> Result<&mut Sensor, Error> {
+        self.check_camera(camera)?;
+        Ok(&mut self.sensors.edit(&mut self.revision)[camera as usize])
+    }
+
+    fn edit_poses<'a>(&'a mut self, queue: &'a mut dyn Queue) -> PoseWriter<'a> {
+        PoseWriter {
+            queue,
+            settings: &self.settings,
+            overlays: &self.overlays,
+            flags: self.pose_flags.edit(&mut self.revision),
+            pending: &mut self.uploads.poses,
+            slot_table: &mut self.uploads.slots,
+        }
+    }
+
+    fn add_features(&mut self, needed: Features) {
+        let features = self.features.edit(&mut self.revision);
+        *features = features.union(needed);
+    }
+}

@@ -1,0 +1,171 @@
+//! What occupies the slots of the overlays.
+
+use crate::{AssetHandle, Error, Settings};
+use bitray_core::layout::Field;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// An asset in an overlay. It stops working once that is despawned or replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Placement {
+    renderer: u64,
+    serial: u64,
+    overlay: u32,
+    slot: u32,
+}
+
+impl Placement {
+    /// The index of its overlay.
+    pub fn overlay(self) -> u32 {
+        self.overlay
+    }
+
+    /// The slot of its first part; the others follow.
+    pub fn slot(self) -> u32 {
+        self.slot
+    }
+}
+
+/// Every placement, in the order of [`Renderer::placements`](crate::Renderer::placements).
+#[derive(Clone, Copy, Debug)]
+pub struct All;
+
+/// The placements that a call poses. [`All`] and a [`Placement`] convert into it.
+#[derive(Clone, Copy, Debug)]
+pub enum Target {
+    /// One of them.
+    One(Placement),
+    /// All of them, with one launch however many there are.
+    All,
+}
+
+impl From<Placement> for Target {
+    fn from(placement: Placement) -> Self {
+        Self::One(placement)
+    }
+}
+
+impl From<All> for Target {
+    fn from(_: All) -> Self {
+        Self::All
+    }
+}
+
+/// A number that no other renderer or placement has.
+fn unique() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+pub struct Occupant {
+    pub handle: Placement,
+    pub asset: AssetHandle,
+    /// Its first slot among those of all overlays.
+    pub first: u32,
+}
+
+impl Occupant {
+    /// The number of rows that it has in an array of a field.
+    pub fn row_count(&self, field: Field) -> usize {
+        match field {
+            Field::Base | Field::Scale => 1,
+            Field::PartPose => self.asset.part_count(),
+            Field::Joint => self.asset.joint_count(),
+        }
+    }
+
+    /// The slot of one of those rows.
+    pub fn row_slot(&self, field: Field, row: usize) -> u32 {
+        self.first + if field == Field::Joint { self.asset.joints[row] } else { row as u32 }
+    }
+}
+
+pub struct Overlays {
+    renderer: u64,
+    slots_per_overlay: u32,
+    /// Each overlay's placements, in the order of their slots.
+    occupants: Vec<Vec<Occupant>>,
+}
+
+impl Overlays {
+    pub fn new(settings: &Settings) -> Self {
+        let occupants = (0..settings.overlays).map(|_| Vec::new()).collect();
+        Self { renderer: unique(), slots_per_overlay: settings.slots_per_overlay, occupants }
+    }
+
+    /// The number of slots in all overlays.
+    pub fn slot_count(&self) -> usize {
+        self.occupants.len() * self.slots_per_overlay as usize
+    }
+
+    /// Every placement, by overlay and then by slot.
+    pub fn all(&self) -> impl Iterator<Item = &Occupant> {
+        self.occupants.iter().flatten()
+    }
+
+    pub fn get(&self, placement: Placement) -> Result<&Occupant, Error> {
+        self.find(placement).map(|(overlay, position)| &self.occupants[overlay][position])
+    }
+
+    /// The placements that a target names, in the same order.
+    pub fn select(&self, target: Target) -> Result<impl Iterator<Item = &Occupant>, Error> {
+        let (one, overlays) = match target {
+            Target::One(placement) => (Some(self.get(placement)?), &[][..]),
+            Target::All => (None, &self.occupants[..]),
+        };
+        Ok(one.into_iter().chain(overlays.iter().flatten()))
+    }
+
+    /// The number of rows that a target has in an array of a field.
+    pub fn row_count(&self, target: Target, field: Field) -> Result<usize, Error> {
+        Ok(self.select(target)?.map(|occupant| occupant.row_count(field)).sum())
+    }
+
+    pub fn check(&self, overlay: u32) -> Result<(), Error> {
+        let count = self.occupants.len();
+        Error::require(
+            (overlay as usize) < count,
+            "the overlay's index",
+            overlay,
+            format_args!("below the number of overlays, {count}"),
+        )
+    }
+
+    /// A placement's overlay, and its position there.
+    fn find(&self, placement: Placement) -> Result<(usize, usize), Error> {
+        if placement.renderer != self.renderer {
+            return Err(Error::ForeignHandle("placement belongs to another renderer"));
+        }
+        let occupants = &self.occupants[placement.overlay as usize];
+        let position = occupants.binary_search_by_key(&placement.slot, |occupant| occupant.handle.slot).ok();
+        let position = position.filter(|&k| occupants[k].handle == placement).ok_or(Error::StaleHandle)?;
+        Ok((placement.overlay as usize, position))
+    }
+
+    /// The first slot of a free run for an asset, counting the slots of `leaving` as free and preferring them.
+    pub fn find_room(&self, overlay: u32, parts: usize, leaving: Option<Placement>) -> Result<u32, Error> {
+        let staying =
+            self.occupants[overlay as usize].iter().filter(|occupant| Some(occupant.handle) != leaving);
+        let ends = staying.clone().map(|occupant| occupant.handle.slot + occupant.asset.part_count() as u32);
+        let limits = staying.map(|occupant| occupant.handle.slot).chain([self.slots_per_overlay]);
+        let gaps = [0].into_iter().chain(ends).zip(limits).map(|(start, end)| start..end);
+        let in_place = leaving
+            .and_then(|old| gaps.clone().find(|gap| gap.contains(&old.slot)).map(|gap| old.slot..gap.end));
+        let room = in_place.into_iter().chain(gaps).find(|gap| gap.len() >= parts);
+        room.map(|gap| gap.start).ok_or(Error::OverlayFull { overlay, parts })
+    }
+
+    pub fn insert(&mut self, overlay: u32, slot: u32, asset: &AssetHandle) -> Placement {
+        let handle = Placement { renderer: self.renderer, serial: unique(), overlay, slot };
+        let occupants = &mut self.occupants[overlay as usize];
+        let position = occupants.partition_point(|occupant| occupant.handle.slot < slot);
+        let first = overlay * self.slots_per_overlay + slot;
+        occupants.insert(position, Occupant { handle, asset: asset.clone(), first });
+        handle
+    }
+
+    pub fn remove(&mut self, placement: Placement) -> Result<(), Error> {
+        let (overlay, position) = self.find(placement)?;
+        self.occupants[overlay].remove(position);
+        Ok(())
+    }
+}
