@@ -79,6 +79,16 @@ impl Renderer {
         Tiling::new(&plan, self.world.store())?;
         self.executor.resize(&mut self.world, &plan)
     }
+
+    /// Compiles every kernel that frames and poses need as everything is now set, so that none of them has to.
+    ///
+    /// Otherwise a GPU compiles each kernel at its first launch, which can take seconds. Call this after setting
+    /// up, and again after a change that needs other kernels: a first lens, noise or variation, another fidelity,
+    /// shading or set of outputs, or a scene, asset or palette with a new kind of material or geometry.
+    /// It renders nothing and keeps accumulated samples. Ray queries compile their own kernels when first used.
+    pub fn prepare(&mut self) -> Result<(), Error> {
+        self.executor.compile(&FramePlan::new(&self.world).kernels(self.world.outputs()))
+    }
 }
 
 /// # Frames

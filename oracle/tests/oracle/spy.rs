@@ -17,6 +17,7 @@ pub enum Command {
     Write(Buffer),
     Copy(Buffer),
     Import(Buffer),
+    Compile(Kernel),
     Launch(Kernel),
     Sync,
     Download(Buffer),
@@ -130,6 +131,11 @@ impl Queue for Spy<dyn Queue> {
         self.note(Command::Import(buffer))?;
         // SAFETY: the caller's promise passes on unchanged.
         unsafe { self.inner.import(buffer, target, address) }
+    }
+
+    fn compile(&mut self, kernel: Kernel) -> Result<(), Error> {
+        self.note(Command::Compile(kernel))?;
+        self.inner.compile(kernel)
     }
 
     fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {

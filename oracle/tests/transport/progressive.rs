@@ -85,6 +85,34 @@ fn every_setter_starts_the_samples_again() {
 }
 
 #[test]
+fn refused_calls_queries_and_optical_flow_keep_the_samples() {
+    let outputs = Outputs::SHADED.union(Outputs::FLOW);
+    let [mut quiet, mut busy] =
+        [(); 2].map(|()| in_box(with_overlay(Settings { outputs, ..progressive(2) })));
+    let [_, crane] = [&mut quiet, &mut busy].map(|renderer| {
+        let placement = renderer.spawn(0, &load(crane())).unwrap();
+        renderer.reset(0).unwrap();
+        renderer.launch().unwrap();
+        placement
+    });
+    let refusals = [
+        busy.set_camera(1, box_view()),
+        busy.set_exposure(0, -1.0),
+        busy.set_stream(1, 0),
+        busy.set_clip(2.0, 1.0),
+        busy.resize(0, 1, 1),
+        busy.spawn(0, &load(crate::support::crane())).map(drop),
+        busy.set_joints(crane, &[0.0]),
+        busy.set_atmospheres(&[Atmosphere::default(); 2]),
+    ];
+    assert!(refusals.iter().all(Result::is_err), "{refusals:?}");
+    busy.prepare().unwrap();
+    busy.cast(&[Ray::new(UP, UP)]).unwrap();
+    assert_same(&snapshot(&mut quiet), &snapshot(&mut busy));
+    assert_eq!(busy.accumulated_samples(), 4);
+}
+
+#[test]
 fn the_plan_counts_samples_and_bytes() {
     let plan = in_box(Settings { memory_budget: Some(4096), ..sized(10, 6, path(50)) }).plan().unwrap();
     assert_eq!(
