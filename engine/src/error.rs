@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use bitray_core::SettingsError;
+use bitray_core::{Output, SettingsError};
 use bitray_scene::SceneError;
 
 /// Why a request could not be met. Unless it says otherwise, the request changed nothing.
@@ -147,6 +147,12 @@ pub enum Error {
     /// A handle was used with something that did not make it.
     #[error("the {0}")]
     ForeignHandle(&'static str),
+
+    /// A frame was asked for an output that no camera has.
+    #[error(
+        "the frame has no output {0}; add it to the outputs in the settings, and leave it among those of at least one camera"
+    )]
+    MissingOutput(Output),
 
     /// A call does not fit the settings or the state that it meets. It would fail on every backend.
     #[error("{0}")]

@@ -1,14 +1,15 @@
 //! A rendered frame, in host memory.
 
-use crate::Settings;
 use crate::backend::Queue;
+use crate::{Error, Settings};
 use bitray_core::layout::Buffer;
 use bitray_core::{Output, Outputs};
 use std::ops::Range;
 
 /// The outputs of the last launch. Each is dense, camera by camera and row by row; see [`Output`].
 ///
-/// An output holds only the cameras that have it, in order. One that no camera has is empty.
+/// An output holds only the cameras that have it, in order. The accessors panic on one that no camera has; where
+/// that is not a bug, look in [`outputs`](Self::outputs) first, or use [`try_words`](Self::try_words).
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     pub(crate) queue: &'a dyn Queue,
@@ -55,6 +56,10 @@ impl FrameLayout {
 macro_rules! accessors {
     ($($name:ident: $output:ident as $type:ty,)*) => {$(
         #[doc = concat!("[`Output::", stringify!($output), "`].")]
+        ///
+        /// # Panics
+        /// If no camera has it.
+        #[track_caller]
         pub fn $name(&self) -> &'a [$type] {
             bytemuck::cast_slice(self.words(Output::$output))
         }
@@ -101,12 +106,28 @@ impl<'a> Frame<'a> {
     }
 
     /// An output as 32-bit words.
+    ///
+    /// # Panics
+    /// If no camera has it.
+    #[track_caller]
     pub fn words(&self, output: Output) -> &'a [u32] {
+        match self.try_words(output) {
+            Ok(words) => words,
+            // A closure would hide the caller's location.
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    /// An output as 32-bit words, or [`Error::MissingOutput`] if no camera has it.
+    pub fn try_words(&self, output: Output) -> Result<&'a [u32], Error> {
+        if self.cameras(output).is_empty() {
+            return Err(Error::MissingOutput(output));
+        }
         let words = match &self.layout.gathered {
             Some(gathered) => &gathered[output as usize],
             None => self.queue.downloaded(Buffer::Output(output)),
         };
-        &words[..self.layout.words(self.settings, output)]
+        Ok(&words[..self.layout.words(self.settings, output)])
     }
 
     /// One camera's part of an output, if it has one.
@@ -121,6 +142,10 @@ impl<'a> Frame<'a> {
     }
 
     /// The 64-bit XXH3 hash of an output's bytes.
+    ///
+    /// # Panics
+    /// If no camera has it.
+    #[track_caller]
     pub fn hash(&self, output: Output) -> u64 {
         xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(self.words(output)))
     }

@@ -32,6 +32,8 @@ impl<'a> Pictures<'a> {
     }
 
     pub fn file(&self, output: Output, camera: u32) -> Result<ImageFile<'_>, SaveError> {
-        ImageFile::new(output, self.settings(), |output| self.cameras(output).nth(camera as usize))
+        ImageFile::new(output, self.settings(), |output| {
+            self.frame.outputs().contains(output).then(|| self.cameras(output).nth(camera as usize))?
+        })
     }
 }

@@ -5,7 +5,7 @@ use crate::{assert_same, cpu, fast_devices, renderer};
 use bitray::backend::oracle::{self, Snapshot};
 use bitray::backend::{Backend, Content, Queue, layout::Quad};
 use bitray::{
-    Camera, Device, DeviceInfo, Error, Fidelity, Flatten, House, Integrator, Motion, Output, Pose, Settings,
+    Camera, Device, DeviceInfo, Error, Fidelity, Flatten, House, Integrator, Motion, Pose, Settings,
 };
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
@@ -40,7 +40,7 @@ fn episode() -> u64 {
             renderer.reset(0).unwrap();
         }
         let frame = renderer.render().unwrap();
-        Output::ALL.map(|output| frame.hash(output))
+        frame.outputs().iter().map(|output| frame.hash(output)).collect::<Vec<_>>()
     });
     let frames: Vec<_> = frames.collect();
     assert!(frames.windows(2).all(|pair| pair[0] != pair[1]), "every step must show something new");

@@ -94,6 +94,26 @@ fn bad_host_inputs_and_full_overlays_change_nothing() {
 }
 
 #[test]
+fn a_frame_refuses_an_output_that_no_camera_has() {
+    let mut renderer = ahead(&Scene::default(), Settings::default());
+    // An earlier frame's depths are still in memory.
+    assert_eq!(renderer.render().unwrap().try_words(Output::Depth).unwrap().len(), 64 * 64);
+    renderer.set_outputs(0, [Output::Rgb]).unwrap();
+    renderer.launch().unwrap();
+    assert_refused!(renderer.output_on_device(Output::Depth), Error::MissingOutput(Output::Depth));
+    let frame = renderer.frame().unwrap();
+    assert_refused!(frame.try_words(Output::Depth), Error::MissingOutput(Output::Depth));
+    assert_refused!(frame.try_words(Output::Normals), Error::MissingOutput(Output::Normals));
+    assert_eq!(frame.camera_words(Output::Depth, 0), None);
+}
+
+#[test]
+#[should_panic(expected = "the frame has no output normals; add it to the outputs in the settings")]
+fn the_accessor_of_a_missing_output_panics_with_the_remedy() {
+    ahead(&Scene::default(), Settings::default()).render().unwrap().normals();
+}
+
+#[test]
 fn requests_that_the_settings_cannot_meet_are_errors() {
     let mut renderer = ahead(&Scene::default(), Settings::default());
     let camera = Camera::default();

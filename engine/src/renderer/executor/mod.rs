@@ -143,7 +143,7 @@ impl Executor {
     pub fn output_on_device(&self, settings: &Settings, output: Output) -> Result<DeviceArray<u32>, Error> {
         self.require_frame()?;
         if !self.layout.outputs().contains(output) {
-            return Err(Error::Misuse("no camera has that output"));
+            return Err(Error::MissingOutput(output));
         }
         if self.layout.is_in_parts() {
             return Err(NOT_WHOLE);
