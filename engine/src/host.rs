@@ -3,7 +3,7 @@
 use crate::backend::{Backend, Content, DeviceInfo, Queue};
 use crate::{DeviceArray, Error};
 use bitray_core::kernel::{Kernel, Parameters};
-use bitray_core::lanes::{Host, MAX_WORDS, Memory};
+use bitray_core::lanes::{Atomic, Host, MAX_WORDS, Memory};
 use bitray_core::layout::{Buffer, Quad};
 use bitray_scene::has_address_space;
 use std::ops::Range;
@@ -117,6 +117,16 @@ impl Memory for &Buffers<'_> {
     #[inline(always)]
     fn store(self, buffer: Buffer, word: usize, value: u32) {
         self.words(buffer)[word].store(value, Relaxed);
+    }
+
+    #[inline(always)]
+    fn atomic(self, operation: Atomic, buffer: Buffer, word: usize, value: u32) -> u32 {
+        let word = &self.words(buffer)[word];
+        match operation {
+            Atomic::Add => word.fetch_add(value, Relaxed),
+            Atomic::Min => word.fetch_min(value, Relaxed),
+            Atomic::Or => word.fetch_or(value, Relaxed),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! Old versions of lavapipe, 22.3 among them, allow a group of threads 65,535 rounds of all its loops together,
 //! and then silently leave every loop after one round. A last loop of two or three rounds shows whether they did.
 
-use crate::program::{Binary, Expression, Kind, Phi, Program, Statement, Unary, Value};
+use crate::program::{Binary, Expression, Kind, Phi, Program, Statement, Unary};
 use bitray_core::Output;
 use bitray_core::layout::Buffer;
 
@@ -18,9 +18,9 @@ const SPARES: [Buffer; 2] = [Buffer::Answers, Buffer::Output(Output::Rgb)];
 /// if its loops were cut short.
 pub fn install(program: &mut Program) -> Option<Buffer> {
     let spare = SPARES.into_iter().find(|buffer| !program.buffers.contains(buffer))?;
-    let [zero, one, two] = [0, 1, 2].map(|bits| value(program, Kind::U32, Some(bits)));
-    let [index, parity, rounds, done, next] = [(); _].map(|()| value(program, Kind::U32, None));
-    let [unfinished, finished, cut_short] = [(); _].map(|()| value(program, Kind::Bool, None));
+    let [zero, one, two] = [0, 1, 2].map(|bits| program.new_value(Kind::U32, Some(bits)));
+    let [index, parity, rounds, done, next] = [(); _].map(|()| program.new_value(Kind::U32, None));
+    let [unfinished, finished, cut_short] = [(); _].map(|()| program.new_value(Kind::Bool, None));
     let binary = |result, operation, a, b| Statement::Let(result, Expression::Binary(operation, a, b));
     program.body.extend([
         // The number of rounds depends on the index, so that no compiler can work the loop out.
@@ -44,10 +44,4 @@ pub fn install(program: &mut Program) -> Option<Buffer> {
     program.buffers.push(spare);
     program.written.push(spare);
     Some(spare)
-}
-
-fn value(program: &mut Program, kind: Kind, constant: Option<u32>) -> Value {
-    program.kinds.push(kind);
-    program.constants.push(constant);
-    Value(program.kinds.len() as u32 - 1)
 }

@@ -1,5 +1,6 @@
 //! A recorded kernel: structured control flow over values that are each assigned once.
 
+pub use bitray_core::lanes::Atomic;
 use bitray_core::layout::Buffer;
 pub use bitray_core::script::{Binary, Unary};
 
@@ -35,6 +36,8 @@ pub enum Expression {
     Load(Buffer, Value),
     /// The word of one of the thread's stacks at an index.
     Peek(usize, Value),
+    /// The number of running threads of the subgroup in which a `Bool` is true.
+    Vote(Value),
 }
 
 /// A step of a program.
@@ -47,6 +50,10 @@ pub enum Statement {
     LoadQuad { words: [Value; 4], buffer: Buffer, at: Value, offset: u32 },
     /// Writes `values` to a buffer, from index `word` on.
     Store { buffer: Buffer, word: Value, values: Vec<Value> },
+    /// Writes four values as quad `at + offset` of a buffer.
+    StoreQuad { words: [Value; 4], buffer: Buffer, at: Value, offset: u32 },
+    /// Updates the word of [`Buffer::Counters`] at index `word` with `value`, and defines `old` as what it held.
+    Atomic { old: Value, operation: Atomic, word: Value, value: Value },
     /// Writes a word of one of the thread's stacks.
     Poke { stack: usize, index: Value, value: Value },
     /// Runs `body` where `condition` holds, and then defines each phi.
@@ -96,6 +103,50 @@ impl Program {
     pub fn constant(&self, value: Value) -> Option<u32> {
         self.constants[value.0 as usize]
     }
+
+    /// A new value: a constant with these bits, or else one for a statement to define.
+    pub fn new_value(&mut self, kind: Kind, constant: Option<u32>) -> Value {
+        self.kinds.push(kind);
+        self.constants.push(constant);
+        Value(self.kinds.len() as u32 - 1)
+    }
+
+    /// Whether any statement, however deeply nested, passes a test.
+    pub fn has_statement(&self, test: impl Fn(&Statement) -> bool) -> bool {
+        let mut found = false;
+        for_each_statement(&self.body, &mut |statement| found |= test(statement));
+        found
+    }
+
+    /// Whether it takes a subgroup vote.
+    pub fn votes(&self) -> bool {
+        self.has_statement(|statement| matches!(statement, Statement::Let(_, Expression::Vote(_))))
+    }
+
+    /// The program for a device without subgroup ballots, where each thread is a subgroup of one.
+    pub fn without_subgroups(&self) -> Self {
+        fn replace_votes(block: &mut [Statement], one: Value, zero: Value) {
+            for statement in block {
+                match statement {
+                    Statement::Let(_, expression) => {
+                        if let Expression::Vote(condition) = *expression {
+                            *expression = Expression::Select(condition, one, zero);
+                        }
+                    }
+                    Statement::If { body, .. } => replace_votes(body, one, zero),
+                    Statement::Loop { head, body, .. } => {
+                        replace_votes(head, one, zero);
+                        replace_votes(body, one, zero);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let mut program = self.clone();
+        let [one, zero] = [1, 0].map(|bits| program.new_value(Kind::U32, Some(bits)));
+        replace_votes(&mut program.body, one, zero);
+        program
+    }
 }
 
 /// The deepest nesting of branches and loops that a kernel may have.
@@ -126,7 +177,7 @@ impl Expression {
     pub fn operands(self) -> impl Iterator<Item = Value> {
         let operands = match self {
             Self::Index | Self::Parameter(_) => [None; 3],
-            Self::Unary(_, a) | Self::Load(_, a) | Self::Peek(_, a) => [Some(a), None, None],
+            Self::Unary(_, a) | Self::Load(_, a) | Self::Peek(_, a) | Self::Vote(a) => [Some(a), None, None],
             Self::Binary(_, a, b) => [Some(a), Some(b), None],
             Self::LooseFma(a, b, c) | Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
         };

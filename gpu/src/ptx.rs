@@ -1,6 +1,6 @@
 //! Prints a program as PTX, which NVIDIA's driver compiles.
 
-use crate::program::{Binary, Expression, Kind, Phi, Program, Statement, Unary, Value};
+use crate::program::{Atomic, Binary, Expression, Kind, Phi, Program, Statement, Unary, Value};
 use bitray_core::Outputs;
 use bitray_core::lanes::STACK_WORDS;
 use bitray_core::layout::Buffer;
@@ -40,7 +40,7 @@ impl Printer<'_> {
         line!(self, ".visible .entry {ENTRY}({arguments}) .maxnreg {registers} {{");
         // Each value has a register of its number; a phi has a second, for its value in transit.
         let count = program.kinds.len();
-        line!(self, ".reg .b32 %v<{count}>, %vt<{count}>, %block, %width, %thread;");
+        line!(self, ".reg .b32 %v<{count}>, %vt<{count}>, %block, %width, %thread, %running, %ballot;");
         line!(self, ".reg .pred %p<{count}>, %pt<{count}>;\n.reg .b64 %address;");
         for stack in 0..program.stacks {
             line!(self, ".local .align 4 .b32 stack{stack}[{STACK_WORDS}];");
@@ -106,6 +106,15 @@ impl Printer<'_> {
                     line!(self, "st.global.b32 [%address+{}], %v{};", k * 4, value.0);
                 }
             }
+            Statement::StoreQuad { words, buffer, at, offset } => {
+                self.address("buffer", buffer.index(), *at, 16);
+                let words = words.map(|word| self.register(word)).join(", ");
+                line!(self, "st.global.v4.b32 [%address+{}], {{{words}}};", offset * 16);
+            }
+            Statement::Atomic { old, operation, word, value } => {
+                self.address("buffer", Buffer::Counters.index(), *word, 4);
+                line!(self, "{} %v{}, [%address], %v{};", atomic(*operation), old.0, value.0);
+            }
             Statement::Poke { stack, index, value } => {
                 self.address("stack", *stack, *index, 4);
                 line!(self, "st.local.b32 [%address], %v{};", value.0);
@@ -169,6 +178,10 @@ impl Printer<'_> {
                 self.address("stack", stack, index, 4);
                 line!(self, "ld.local.b32 {result}, [%address];");
             }
+            Expression::Vote(_) => {
+                line!(self, "activemask.b32 %running;\nvote.sync.ballot.b32 %ballot, {operands}, %running;");
+                line!(self, "popc.b32 {result}, %ballot;");
+            }
         }
     }
 }
@@ -179,6 +192,15 @@ fn registers_to_write(buffer: Buffer) -> u32 {
         Buffer::Output(output) if Outputs::COLOR.contains(output) => 72,
         Buffer::Samples | Buffer::Film => 72,
         _ => 56,
+    }
+}
+
+/// With no qualifier, these are relaxed and indivisible across the device.
+fn atomic(operation: Atomic) -> &'static str {
+    match operation {
+        Atomic::Add => "atom.global.add.u32",
+        Atomic::Min => "atom.global.min.u32",
+        Atomic::Or => "atom.global.or.b32",
     }
 }
 

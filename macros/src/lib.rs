@@ -87,7 +87,7 @@ pub fn derive_state(item: TokenStream) -> TokenStream {
 
                 /// Writes this record from quad `at` on.
                 pub fn store(self, l: L, buffer: ::bitray_core::layout::Buffer, at: #lanes::Uint<L>) {
-                    l.store_words(buffer, at * 4, self.quads().as_flattened());
+                    l.store_quads(buffer, at, &self.quads());
                 }
 
                 /// This record's words, padded with zeros.

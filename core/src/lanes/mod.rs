@@ -15,11 +15,13 @@
 //! assert_eq!(halvings(Host::default(), Float::from(40.0)).0, 6);
 //! ```
 
+mod atomic;
 mod scalar;
 mod state;
 mod values;
 mod vector;
 
+pub use atomic::Atomic;
 pub use bitray_macros::{State, lanes};
 pub use scalar::{Arithmetic, Host, Ieee, Memory, Scalar};
 pub use state::{MAX_WORDS, State, Zip, each};
@@ -105,6 +107,28 @@ pub trait Lanes: Primitives {
     /// Writes consecutive words, from index `word` on. No kernel reads a buffer that it writes, but for
     /// [working memory](Buffer::is_working), where no index reads what another is writing.
     fn store_words(self, buffer: Buffer, word: Uint<Self>, values: &[Uint<Self>]);
+
+    /// Writes consecutive quads, from quad `at` on, which GPUs do 16 bytes at a time. It is not for outputs, whose
+    /// memory may be the caller's and aligned only to a word.
+    fn store_quads(self, buffer: Buffer, at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
+        self.store_words(buffer, at * 4, quads.as_flattened());
+    }
+
+    /// Updates the word at index `word` indivisibly, and returns its old value. The buffer must be
+    /// [`Buffer::Counters`].
+    ///
+    /// Any number of indices may update one word, in an order on which no output may depend. The update is relaxed:
+    /// it orders no other access, so what one index stores is for later launches to read.
+    fn atomic(self, operation: Atomic, buffer: Buffer, word: Uint<Self>, value: Uint<Self>) -> Uint<Self>;
+
+    /// The number of running lanes of this lane's subgroup in which `condition` holds, so `vote(true)` counts the
+    /// running lanes.
+    ///
+    /// It is only for scheduling, and no output may depend on it: devices differ in the size of a subgroup and in
+    /// which of its lanes run together. Lanes that cannot vote are each a subgroup of one.
+    fn vote(self, condition: Mask<Self>) -> Uint<Self> {
+        condition.select(Uint::from(1), Uint::from(0))
+    }
 
     /// `then()` in the lanes where `condition` holds, and `otherwise` in the rest.
     fn when<T: State<Self>>(self, condition: Mask<Self>, otherwise: T, then: impl FnOnce(Self) -> T) -> T;

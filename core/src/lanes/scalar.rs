@@ -1,6 +1,6 @@
 //! One lane of ordinary scalar code: the reference that every other backend must match.
 
-use super::{Affine, Lanes, Mask, Primitives, STACK_WORDS, Stacks, State, Uint, Vec3, lanes};
+use super::{Affine, Atomic, Lanes, Mask, Primitives, STACK_WORDS, Stacks, State, Uint, Vec3, lanes};
 use crate::Pose;
 use crate::layout::Buffer;
 use core::marker::PhantomData;
@@ -15,6 +15,15 @@ pub trait Memory: Copy {
 
     /// Writes one word.
     fn store(self, buffer: Buffer, word: usize, value: u32);
+
+    /// Updates one word, and returns its old value. Memory that several threads share must do so indivisibly, in
+    /// place of this load and store.
+    #[inline]
+    fn atomic(self, operation: Atomic, buffer: Buffer, word: usize, value: u32) -> u32 {
+        let old = self.load(buffer, word);
+        self.store(buffer, word, operation.apply(old, value));
+        old
+    }
 }
 
 /// No memory: every word reads as zero, and writes go nowhere.
@@ -152,6 +161,10 @@ impl<M: Memory, A: Arithmetic> Lanes for Scalar<M, A> {
         for (k, value) in values.iter().enumerate() {
             self.0.store(buffer, word.0 as usize + k, value.0);
         }
+    }
+
+    fn atomic(self, operation: Atomic, buffer: Buffer, word: Uint<Self>, value: Uint<Self>) -> Uint<Self> {
+        Uint(self.0.atomic(operation, buffer, word.0 as usize, value.0))
     }
 
     fn when<T: State<Self>>(self, condition: Mask<Self>, otherwise: T, then: impl FnOnce(Self) -> T) -> T {

@@ -68,17 +68,21 @@ pub enum Buffer {
     Samples,
     /// The [`Media`](crate::transport::Media) around each view.
     Media,
+    /// The records that the stages of a wavefront pass to one another.
+    Paths,
+    /// Words for [atomics](crate::lanes::Lanes::atomic), such as the lengths of work queues.
+    Counters,
     /// An output, for the cameras that have it.
     Output(Output),
 }
 
 impl Buffer {
     /// The number of different buffers.
-    pub const COUNT: usize = 20 + Output::ALL.len();
+    pub const COUNT: usize = 22 + Output::ALL.len();
 
     /// Whether one kernel may both read and write it.
     pub const fn is_working(self) -> bool {
-        matches!(self, Self::Film | Self::Samples)
+        matches!(self, Self::Film | Self::Samples | Self::Paths | Self::Counters)
     }
 
     /// A different number below [`COUNT`](Self::COUNT) for each buffer.
@@ -105,7 +109,9 @@ impl Buffer {
             Self::Film => 17,
             Self::Samples => 18,
             Self::Media => 19,
-            Self::Output(output) => 20 + output as usize,
+            Self::Paths => 20,
+            Self::Counters => 21,
+            Self::Output(output) => 22 + output as usize,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Isa, Row, Vector, WIDTH, prefetch, set_bits};
 use bitray_core::bvh::Leaf;
-use bitray_core::lanes::{Float, Lanes, Mask, Memory, Primitives, State, Uint, each, lanes};
+use bitray_core::lanes::{Atomic, Float, Lanes, Mask, Memory, Primitives, State, Uint, each, lanes};
 use bitray_core::layout::Buffer;
 use bitray_engine::host::Buffers;
 use fearless_simd::prelude::*;
@@ -112,6 +112,18 @@ impl<S: Isa> Lanes for Wide<'_, S> {
                 word.store(value.0[lane], Relaxed);
             }
         }
+    }
+
+    fn atomic(self, operation: Atomic, buffer: Buffer, word: Uint<Self>, value: Uint<Self>) -> Uint<Self> {
+        let mut old = [0; WIDTH];
+        for lane in set_bits(self.active()) {
+            old[lane] = self.memory.atomic(operation, buffer, word.0[lane] as usize, value.0[lane]);
+        }
+        Self::uints(&old)
+    }
+
+    fn vote(self, condition: Mask<Self>) -> Uint<Self> {
+        (self.active() & Self::bits(condition)).count_ones().into()
     }
 
     fn when<T: State<Self>>(self, condition: Mask<Self>, otherwise: T, then: impl FnOnce(Self) -> T) -> T {

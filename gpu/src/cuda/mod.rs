@@ -5,8 +5,10 @@ mod exchange;
 mod queue;
 
 pub use exchange::{Allocation, Exchange, Fence};
+pub use queue::CudaQueue;
 
 use crate::cache::KernelCache;
+use crate::program::Program;
 use crate::{ptx, record};
 use bitray_core::kernel::Kernel;
 use bitray_core::layout::{Buffer, MAX_QUADS, Quad};
@@ -32,6 +34,13 @@ struct Compiled {
     function: Function,
     buffers: Vec<Buffer>,
     parameters: Vec<usize>,
+}
+
+impl Compiled {
+    fn new(context: &Arc<Context>, program: Program) -> Result<Self, Error> {
+        let function = Function::compile(context, ptx::emit(&program), ptx::ENTRY)?;
+        Ok(Self { function, buffers: program.buffers, parameters: program.parameters })
+    }
 }
 
 fn unavailable(reason: impl Into<String>) -> Error {
@@ -76,15 +85,16 @@ impl Cuda {
         let library = RwLock::new(Memory::empty(&context));
         Ok(Self(Arc::new(Shared { info, context, library, kernels: KernelCache::new() })))
     }
+
+    /// A new queue, as its own type.
+    pub fn new_queue(&self) -> Result<CudaQueue, Error> {
+        CudaQueue::new(self.0.clone())
+    }
 }
 
 impl Shared {
     fn compile(&self, kernel: Kernel) -> Result<Arc<Compiled>, Error> {
-        self.kernels.get_or_compile(kernel, || {
-            let program = record::record(kernel);
-            let function = Function::compile(&self.context, ptx::emit(&program), ptx::ENTRY)?;
-            Ok(Compiled { function, buffers: program.buffers, parameters: program.parameters })
-        })
+        self.kernels.get_or_compile(kernel, || Compiled::new(&self.context, record::record(kernel)))
     }
 }
 
@@ -119,6 +129,6 @@ impl Backend for Cuda {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {
-        Ok(Box::new(queue::CudaQueue::new(self.0.clone())?))
+        Ok(Box::new(self.new_queue()?))
     }
 }

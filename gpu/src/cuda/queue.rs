@@ -1,7 +1,8 @@
 //! One renderer's stream and buffers.
 
-use super::Shared;
 use super::driver::{During, Event, Memory, Pinned, Stream};
+use super::{Compiled, Shared};
+use crate::program::Program;
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Host, MAX_WORDS};
 use bitray_core::layout::Buffer;
@@ -15,6 +16,10 @@ use std::sync::{Arc, PoisonError};
 /// The words in each staging area: 2 MiB.
 const STAGE_WORDS: usize = 1 << 19;
 
+/// The most threads in a block.
+const FULL_BLOCK: u32 = 64;
+
+/// The [`Queue`] of a [`Cuda`](super::Cuda) device, which it keeps open.
 pub struct CudaQueue {
     // First, so that its work ends before its memory is freed.
     stream: Stream,
@@ -36,14 +41,13 @@ struct Stage {
 /// The threads in each block. A warp's rays wait for one another, so a launch that leaves the device mostly idle
 /// ends sooner in many part-filled warps.
 fn block_threads(kernel: Kernel, threads: u32) -> u32 {
-    const FULL: u32 = 64;
     const BLOCKS_AT_ONCE: u32 = 4096;
     let traces = matches!(kernel, Kernel::Image(..) | Kernel::Probes(..) | Kernel::Cast(..));
-    if traces { (threads / BLOCKS_AT_ONCE).next_power_of_two().min(FULL) } else { FULL }
+    if traces { (threads / BLOCKS_AT_ONCE).next_power_of_two().min(FULL_BLOCK) } else { FULL_BLOCK }
 }
 
 impl CudaQueue {
-    pub fn new(shared: Arc<Shared>) -> Result<Self, Error> {
+    pub(super) fn new(shared: Arc<Shared>) -> Result<Self, Error> {
         Ok(Self {
             stream: Stream::new(&shared.context)?,
             buffers: std::array::from_fn(|_| Memory::empty(&shared.context)),
@@ -54,14 +58,52 @@ impl CudaQueue {
             shared,
         })
     }
+
+    /// Compiles any recorded program, runs it as [`launch`](Queue::launch) would, and waits for it.
+    ///
+    /// # Safety
+    /// The program must stay within its buffers and stacks, since nothing checks that on the device.
+    pub unsafe fn run(&mut self, program: &Program, parameters: &Parameters<Host>) -> Result<(), Error> {
+        let compiled = Compiled::new(&self.shared.context, program.clone())?;
+        self.dispatch(&compiled, FULL_BLOCK, parameters)?;
+        self.sync()
+    }
+
+    /// Launches blocks of `width` threads.
+    fn dispatch(&self, compiled: &Compiled, width: u32, parameters: &Parameters<Host>) -> Result<(), Error> {
+        let library = self.shared.library.read().unwrap_or_else(PoisonError::into_inner);
+        let mut addresses: [u64; Buffer::COUNT] =
+            std::array::from_fn(|k| self.lent[k].map_or(self.buffers[k].at(0, 0), |lent| lent.address()));
+        addresses[Buffer::Library.index()] = library.at(0, 0);
+        let words = parameters.words();
+
+        let buffers =
+            compiled.buffers.iter().map(|buffer| (&raw const addresses[buffer.index()]).cast::<c_void>());
+        let values = compiled.parameters.iter().map(|&index| (&raw const words[index]).cast());
+        let mut arguments = [std::ptr::null_mut(); Buffer::COUNT + MAX_WORDS];
+        for (argument, pointer) in arguments.iter_mut().zip(buffers.chain(values)) {
+            *argument = pointer.cast_mut();
+        }
+        let (grid, block) = ((parameters.threads.0.div_ceil(width), 1, 1), (width, 1, 1));
+        let _current = self.shared.context.enter()?;
+        // SAFETY: the arguments are those that the emitter declared, and the renderer sized the buffers.
+        unsafe {
+            result::launch_kernel(compiled.function.raw, grid, block, 0, self.stream.raw, &mut arguments)
+        }
+        .during("cuLaunchKernel")
+    }
 }
 
 impl Queue for CudaQueue {
     fn reserve(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
         if self.buffers[buffer.index()].words < words && self.lent[buffer.index()].is_none() {
             self.stream.synchronize()?;
-            self.buffers[buffer.index()] =
-                Memory::new(&self.shared.context, words, "the renderer's buffers")?;
+            let grown = Memory::new(&self.shared.context, words, "the renderer's buffers")?;
+            let _current = self.shared.context.enter()?;
+            // SAFETY: the range is all of it, and buffers are only freed after a wait.
+            unsafe { result::memset_d8_async(grown.at(0, words), 0, words * 4, self.stream.raw) }
+                .during("cuMemsetD8Async")?;
+            self.buffers[buffer.index()] = grown;
         }
         Ok(())
     }
@@ -120,27 +162,7 @@ impl Queue for CudaQueue {
 
     fn launch(&mut self, kernel: Kernel, parameters: &Parameters<Host>) -> Result<(), Error> {
         let compiled = self.shared.compile(kernel)?;
-        let library = self.shared.library.read().unwrap_or_else(PoisonError::into_inner);
-        let mut addresses: [u64; Buffer::COUNT] =
-            std::array::from_fn(|k| self.lent[k].map_or(self.buffers[k].at(0, 0), |lent| lent.address()));
-        addresses[Buffer::Library.index()] = library.at(0, 0);
-        let words = parameters.words();
-
-        let buffers =
-            compiled.buffers.iter().map(|buffer| (&raw const addresses[buffer.index()]).cast::<c_void>());
-        let values = compiled.parameters.iter().map(|&index| (&raw const words[index]).cast());
-        let mut arguments = [std::ptr::null_mut(); Buffer::COUNT + MAX_WORDS];
-        for (argument, pointer) in arguments.iter_mut().zip(buffers.chain(values)) {
-            *argument = pointer.cast_mut();
-        }
-        let width = block_threads(kernel, parameters.threads.0);
-        let (grid, block) = ((parameters.threads.0.div_ceil(width), 1, 1), (width, 1, 1));
-        let _current = self.shared.context.enter()?;
-        // SAFETY: the arguments are those that the emitter declared, and the renderer sized the buffers.
-        unsafe {
-            result::launch_kernel(compiled.function.raw, grid, block, 0, self.stream.raw, &mut arguments)
-        }
-        .during("cuLaunchKernel")
+        self.dispatch(&compiled, block_threads(kernel, parameters.threads.0), parameters)
     }
 
     fn sync(&mut self) -> Result<(), Error> {

@@ -6,7 +6,7 @@ mod tape;
 
 pub use script::record_script;
 
-use crate::program::{Binary, Expression, Kind, MAX_NESTING, Phi, Program, Statement, Unary, Value};
+use crate::program::{Atomic, Binary, Expression, Kind, MAX_NESTING, Phi, Program, Statement, Unary, Value};
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Float, Lanes, Mask, Primitives, Stacks, State, Uint, Zip};
 use bitray_core::layout::Buffer;
@@ -116,6 +116,26 @@ impl Lanes for Recorder {
     fn store_words(self, buffer: Buffer, word: Uint<Self>, values: &[Uint<Self>]) {
         let values = values.iter().map(|value| value.0).collect();
         with_tape(|tape| tape.push(Statement::Store { buffer, word: word.0, values }));
+    }
+
+    fn store_quads(self, buffer: Buffer, at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
+        for (offset, quad) in (0..).zip(quads) {
+            let words = quad.map(|word| word.0);
+            with_tape(|tape| tape.push(Statement::StoreQuad { words, buffer, at: at.0, offset }));
+        }
+    }
+
+    fn atomic(self, operation: Atomic, buffer: Buffer, word: Uint<Self>, value: Uint<Self>) -> Uint<Self> {
+        assert_eq!(buffer, Buffer::Counters, "atomics work on no other buffer");
+        with_tape(|tape| {
+            let old = tape.fresh_like(value.0);
+            tape.push(Statement::Atomic { old, operation, word: word.0, value: value.0 });
+            Uint(old)
+        })
+    }
+
+    fn vote(self, condition: Mask<Self>) -> Uint<Self> {
+        Uint(define(Kind::U32, Expression::Vote(condition.0)))
     }
 
     fn when<T: State<Self>>(self, condition: Mask<Self>, otherwise: T, then: impl FnOnce(Self) -> T) -> T {

@@ -1,8 +1,9 @@
 //! Dead-code removal, so that a kernel holds only what its outputs need.
 
 use crate::program::{Expression, Phi, Program, Statement, Value, for_each_statement};
+use bitray_core::layout::Buffer;
 
-/// Drops every statement that no store depends on, and lists what the rest use.
+/// Drops every statement that no store or atomic depends on, and lists what the rest use.
 pub fn prune(mut program: Program) -> Program {
     let mut needs =
         Needs { values: vec![false; program.kinds.len()], stacks: vec![false; program.stacks], grew: true };
@@ -18,7 +19,8 @@ pub fn prune(mut program: Program) -> Program {
         Statement::Let(_, Expression::Load(buffer, _)) | Statement::LoadQuad { buffer, .. } => {
             note(buffers, buffer)
         }
-        Statement::Store { buffer, .. } => note(written, buffer),
+        Statement::Store { buffer, .. } | Statement::StoreQuad { buffer, .. } => note(written, buffer),
+        Statement::Atomic { .. } => note(written, Buffer::Counters),
         _ => {}
     });
     buffers.retain(|buffer| !(buffer.is_working() && written.contains(buffer)));
@@ -67,6 +69,8 @@ impl Needs {
                 self.add([*at])
             }
             Statement::Store { word, values, .. } => self.add(values.iter().chain([word]).copied()),
+            Statement::StoreQuad { words, at, .. } => self.add(words.iter().chain([at]).copied()),
+            Statement::Atomic { word, value, .. } => self.add([*word, *value]),
             Statement::Poke { stack, index, value } if self.stacks[*stack] => self.add([*index, *value]),
             Statement::If { condition, body, phis } => return self.mark_region(*condition, phis, body, &[]),
             Statement::Loop { phis, head, condition, body } => {
@@ -91,7 +95,7 @@ impl Needs {
                 needed = true;
             }
         }
-        needed |= self.mark(body);
+        needed |= self.mark(body) | self.mark(head);
         if needed {
             self.add([condition]);
             self.mark(head);

@@ -10,8 +10,9 @@ use bitray_engine::Error;
 use std::collections::{HashMap, HashSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-const IMPURE: Error =
-    Error::Misuse("a script may not use buffers, parameters or stacks; pass what it needs as its input");
+const IMPURE: Error = Error::Misuse(
+    "a script may not use buffers, parameters, stacks or votes; pass what it needs as its input",
+);
 const TOO_LARGE: Error = Error::Unsupported(
     "a script holds more values at once than there are registers; compute each nearer to where it is used",
 );
@@ -25,7 +26,7 @@ const ESCAPED: Error = Error::Misuse(
 ///
 /// # Errors
 ///
-/// If the function uses buffers, parameters or stacks, holds too many values at once, nests deeper than
+/// If the function uses buffers, parameters, stacks or votes, holds too many values at once, nests deeper than
 /// [`MAX_NESTING`], or takes or returns more than [`MAX_ARGUMENT_WORDS`] words.
 pub fn record_script<I: State<Recorder>, O: State<Recorder>>(
     body: impl FnOnce(Recorder, I) -> O,
@@ -73,18 +74,11 @@ fn assemble(mut program: Program, zero: Value, inputs: &[Value], outputs: &[Valu
 }
 
 fn is_pure(program: &Program) -> bool {
-    let mut pure = true;
-    for_each_statement(&program.body, &mut |statement| {
-        use Expression::{Index, Load, Parameter, Peek};
-        pure &= match statement {
-            Statement::Let(_, expression) => {
-                !matches!(expression, Index | Parameter(_) | Load(..) | Peek(..))
-            }
-            Statement::LoadQuad { .. } | Statement::Store { .. } | Statement::Poke { .. } => false,
-            Statement::If { .. } | Statement::Loop { .. } => true,
-        }
-    });
-    pure
+    use Expression::{Binary, LooseFma, Select, Unary};
+    !program.has_statement(|statement| match statement {
+        Statement::Let(_, Unary(..) | Binary(..) | LooseFma(..) | Select(..)) => false,
+        _ => !matches!(statement, Statement::If { .. } | Statement::Loop { .. }),
+    })
 }
 
 /// A script's steps and outputs.

@@ -58,14 +58,8 @@ impl Tape {
         self.scope().statements.push(statement);
     }
 
-    fn fresh(&mut self, kind: Kind, constant: Option<u32>) -> Value {
-        self.program.kinds.push(kind);
-        self.program.constants.push(constant);
-        Value(self.program.kinds.len() as u32 - 1)
-    }
-
     pub fn fresh_like(&mut self, value: Value) -> Value {
-        self.fresh(self.program.kind(value), None)
+        self.program.new_value(self.program.kind(value), None)
     }
 
     pub fn known(&self, value: Value) -> Option<u32> {
@@ -76,7 +70,7 @@ impl Tape {
         if let Some(&value) = self.constants.get(&(kind, bits)) {
             return value;
         }
-        let value = self.fresh(kind, Some(bits));
+        let value = self.program.new_value(kind, Some(bits));
         self.constants.insert((kind, bits), value);
         value
     }
@@ -86,12 +80,13 @@ impl Tape {
         if let Some(value) = earlier.or_else(|| self.simplify(kind, expression)) {
             return value;
         }
-        let value = self.fresh(kind, None);
+        let value = self.program.new_value(kind, None);
         self.push(Statement::Let(value, expression));
-        // Buffers that a kernel reads never change under it, but its stacks and working memory do.
+        // Buffers that a kernel reads never change under it, but its stacks and working memory do, and so do the
+        // threads that take part in a vote.
         let may_change = match expression {
             Expression::Load(buffer, _) => buffer.is_working(),
-            _ => matches!(expression, Expression::Peek(..)),
+            _ => matches!(expression, Expression::Peek(..) | Expression::Vote(_)),
         };
         if !may_change {
             self.scope().values.insert(expression, value);
@@ -134,7 +129,7 @@ impl Tape {
         if let Some(&words) = self.scopes.iter().find_map(|scope| scope.quads.get(&(buffer, at, offset))) {
             return words;
         }
-        let words = [(); 4].map(|()| self.fresh(Kind::U32, None));
+        let words = [(); 4].map(|()| self.program.new_value(Kind::U32, None));
         self.push(Statement::LoadQuad { words, buffer, at, offset });
         if !buffer.is_working() {
             self.scope().quads.insert((buffer, at, offset), words);

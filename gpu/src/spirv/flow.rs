@@ -12,6 +12,10 @@ impl Emitter<'_> {
                 self.load_quad(*words, *buffer, *at, *offset)
             }
             Statement::Store { buffer, word, values } => self.store(*buffer, *word, values),
+            Statement::StoreQuad { words, buffer, at, offset } => {
+                self.store_quad(*words, *buffer, *at, *offset)
+            }
+            Statement::Atomic { old, operation, word, value } => self.atomic(*old, *operation, *word, *value),
             Statement::Poke { stack, index, value } => self.poke(*stack, *index, *value),
             Statement::If { condition, body, phis } => self.when(*condition, body, phis),
             Statement::Loop { phis, head, condition, body } => self.repeat(phis, head, *condition, body),

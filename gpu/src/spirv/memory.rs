@@ -2,11 +2,11 @@
 
 use super::Arguments;
 use super::module::{Emitter, Result};
-use crate::program::Value;
+use crate::program::{Atomic, Value};
 use bitray_core::lanes::STACK_WORDS;
 use bitray_core::layout::Buffer;
 use rspirv::dr::{Builder, Operand};
-use rspirv::spirv::{Decoration, MemoryAccess, StorageClass, Word};
+use rspirv::spirv::{Decoration, MemoryAccess, MemorySemantics, Scope, StorageClass, Word};
 
 const DEVICE_MEMORY: StorageClass = StorageClass::PhysicalStorageBuffer;
 
@@ -151,6 +151,25 @@ impl Emitter<'_> {
             self.builder.store(pointer, value, Some(MemoryAccess::ALIGNED), [array.element_bytes.into()])?;
         }
         Ok(())
+    }
+
+    pub fn store_quad(&mut self, words: [Value; 4], buffer: Buffer, at: Value, offset: u32) -> Result {
+        let array = if buffer.is_working() { self.types.working_quads } else { self.types.writable_quads };
+        let (pointer, words) = (self.element(array, buffer, at, offset)?, words.map(|word| self.id(word)));
+        let quad = self.builder.composite_construct(self.types.quad, None, words)?;
+        self.builder.store(pointer, quad, Some(MemoryAccess::ALIGNED), [array.element_bytes.into()])
+    }
+
+    pub fn atomic(&mut self, old: Value, operation: Atomic, word: Value, value: Value) -> Result {
+        let instruction = match operation {
+            Atomic::Add => Builder::atomic_i_add,
+            Atomic::Min => Builder::atomic_u_min,
+            Atomic::Or => Builder::atomic_or,
+        };
+        let pointer = self.element(self.types.working_words, Buffer::Counters, word, 0)?;
+        let (scope, relaxed) = (self.word(Scope::Device as u32), self.word(MemorySemantics::RELAXED.bits()));
+        let (old, value) = (self.id(old), self.id(value));
+        instruction(&mut self.builder, self.types.u32, Some(old), pointer, scope, relaxed, value).map(drop)
     }
 
     pub fn declare_stacks(&mut self) {

@@ -25,14 +25,21 @@ pub struct Target {
     pub rounds_to_even: bool,
     /// Whether it can demand that the compiler respect infinities, NaNs and the sign of zero.
     pub preserves_special_values: bool,
+    /// Whether compute shaders have subgroup ballots. Without them, each thread votes alone.
+    pub subgroup_ballots: bool,
     /// The room for push constants: 128 bytes or more.
     pub push_constant_bytes: u32,
 }
 
 impl Default for Target {
-    /// Every control over floats, and the least room for push constants.
+    /// Every control over floats, ballots, and the least room for push constants.
     fn default() -> Self {
-        Self { rounds_to_even: true, preserves_special_values: true, push_constant_bytes: 128 }
+        Self {
+            rounds_to_even: true,
+            preserves_special_values: true,
+            subgroup_ballots: true,
+            push_constant_bytes: 128,
+        }
     }
 }
 
@@ -43,5 +50,6 @@ pub fn emit(program: &Program) -> Vec<u32> {
 
 /// The SPIR-V module of a program.
 pub fn emit_for(program: &Program, target: Target) -> Vec<u32> {
+    let program = if target.subgroup_ballots { program } else { &program.without_subgroups() };
     module::build(program, target).expect("every instruction is in an open block").assemble()
 }

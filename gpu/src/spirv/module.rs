@@ -41,9 +41,11 @@ pub struct Types {
     pub f32: Word,
     pub u32: Word,
     pub u64: Word,
+    pub quad: Word,
     pub readable_words: Array,
     pub readable_quads: Array,
     pub writable_words: Array,
+    pub writable_quads: Array,
     /// For working memory that a kernel both reads and writes.
     pub working_words: Array,
     pub working_quads: Array,
@@ -73,12 +75,14 @@ impl Types {
             readable_words: array(u32, 4, &[Decoration::NonWritable, Decoration::Restrict][..]),
             readable_quads: array(quad, 16, &[Decoration::NonWritable, Decoration::Restrict]),
             writable_words: array(u32, 4, &[Decoration::NonReadable, Decoration::Restrict]),
+            writable_quads: array(quad, 16, &[Decoration::NonReadable, Decoration::Restrict]),
             working_words: array(u32, 4, &[]),
             working_quads: array(quad, 16, &[]),
             bool: builder.type_bool(),
             f32: builder.type_float(32, None),
             u64: builder.type_int(64, 0),
             u32,
+            quad,
         }
     }
 }
@@ -111,6 +115,10 @@ impl<'a> Emitter<'a> {
     fn declare_entry(&mut self, main: Word, target: Target) {
         self.builder.entry_point(ExecutionModel::GLCompute, main, ENTRY.to_string_lossy(), &self.interface);
         self.builder.execution_mode(main, ExecutionMode::LocalSize, [WORKGROUP_THREADS, 1, 1]);
+        if self.program.votes() {
+            self.builder.capability(Capability::GroupNonUniform);
+            self.builder.capability(Capability::GroupNonUniformBallot);
+        }
         if target.rounds_to_even {
             self.builder.capability(Capability::RoundingModeRTE);
             self.builder.execution_mode(main, ExecutionMode::RoundingModeRTE, [32]);

@@ -4,7 +4,7 @@ use super::module::{Emitter, Result};
 use crate::grid::WORKGROUP_THREADS;
 use crate::program::{Binary, Expression, Unary, Value};
 use rspirv::dr::{InsertPoint, Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, Word};
+use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation, Op, Scope, Word};
 
 #[derive(Clone, Copy)]
 enum Operation {
@@ -28,6 +28,7 @@ impl Emitter<'_> {
             }
             Expression::Load(buffer, word) => return self.load_word(result, buffer, word).map(drop),
             Expression::Peek(stack, index) => return self.peek(result, stack, index).map(drop),
+            Expression::Vote(condition) => return self.vote(result, condition).map(drop),
             Expression::Unary(operation, _) => unary(operation),
             Expression::Binary(operation, ..) => binary(operation),
             // The freedom stops here: `NoContraction` on an operand or a user forbids merging it with this.
@@ -48,6 +49,18 @@ impl Emitter<'_> {
                 self.builder.ext_inst(of_type, Some(result), self.glsl, name as Word, operands).map(drop)
             }
         }
+    }
+
+    fn vote(&mut self, result: Word, condition: Value) -> Result<Word> {
+        let (u32, scope, condition) = (self.types.u32, self.word(Scope::Subgroup as u32), self.id(condition));
+        let ballot = self.builder.group_non_uniform_ballot(self.types.quad, None, scope, condition)?;
+        self.builder.group_non_uniform_ballot_bit_count(
+            u32,
+            Some(result),
+            scope,
+            GroupOperation::Reduce,
+            ballot,
+        )
     }
 
     /// Numbers the threads of a grid of [`workgroups`](crate::grid::workgroups) row by row.

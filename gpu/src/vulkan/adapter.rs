@@ -70,8 +70,12 @@ impl Adapter {
 
         let mut ids = vk::PhysicalDeviceIDProperties::default();
         let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
         let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
-        let mut query = vk::PhysicalDeviceProperties2::default().push_next(&mut ids).push_next(&mut floats);
+        let mut query = vk::PhysicalDeviceProperties2::default()
+            .push_next(&mut ids)
+            .push_next(&mut floats)
+            .push_next(&mut subgroups);
         if basics.api_version >= vk::API_VERSION_1_3 {
             query = query.push_next(&mut sizes);
         }
@@ -92,6 +96,10 @@ impl Adapter {
             target: Target {
                 rounds_to_even: floats.shader_rounding_mode_rte_float32 == vk::TRUE,
                 preserves_special_values: floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
+                subgroup_ballots: subgroups.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+                    && subgroups
+                        .supported_operations
+                        .contains(vk::SubgroupFeatureFlags::BASIC | vk::SubgroupFeatureFlags::BALLOT),
                 push_constant_bytes: basics
                     .limits
                     .max_push_constants_size

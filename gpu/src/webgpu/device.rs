@@ -2,18 +2,19 @@
 
 use super::adapter::{info, unavailable};
 use super::{BACKEND, lock};
-use crate::wgsl::Pool;
+use crate::wgsl::{Pool, Target};
 use bitray_engine::{DeviceInfo, Error};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
-use wgpu::ErrorFilter;
+use wgpu::{ErrorFilter, Features};
 
 pub struct Device {
     pub raw: wgpu::Device,
     pub queue: wgpu::Queue,
     pub info: DeviceInfo,
+    pub target: Target,
     /// The verdicts on calls that are not yet in.
     verdicts: Mutex<Vec<Verdict>>,
     /// An error that came too late to undo its call. Nothing is trusted after one.
@@ -32,14 +33,18 @@ impl Device {
             max_buffer_size: adapter.limits().max_buffer_size,
             ..wgpu::Limits::downlevel_defaults()
         };
-        let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        // A browser's compiler needs an `enable subgroups` directive, which wgpu's refuses.
+        let wanted = if cfg!(target_family = "wasm") { Features::empty() } else { Features::SUBGROUP };
+        let required_features = adapter.features() & wanted;
+        let target = Target { subgroup_ballots: required_features.contains(Features::SUBGROUP) };
+        let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
         let (raw, queue) = adapter.request_device(&descriptor).await.map_err(unavailable)?;
 
         let failure = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         raw.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
         raw.set_device_lost_callback(move |_, why| _ = on_loss.set(format!("the device was lost: {why}")));
-        Ok(Self { raw, queue, info, verdicts: Mutex::default(), failure })
+        Ok(Self { raw, queue, info, target, verdicts: Mutex::default(), failure })
     }
 
     /// Makes calls to wgpu. An error in them comes back now if it is known, or else by the next `settle`.

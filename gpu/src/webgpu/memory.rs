@@ -29,7 +29,7 @@ impl Allocation {
         }
         let (name, remedy) = match pool {
             Pool::Library => ("the size of all loaded scenes", "load fewer or smaller ones"),
-            Pool::Film | Pool::Samples => {
+            Pool::Film | Pool::Samples | Pool::Paths | Pool::Counters => {
                 ("the size of the film or its samples", "use fewer or smaller images")
             }
             Pool::Results => ("the size of all outputs", "use fewer or smaller images"),

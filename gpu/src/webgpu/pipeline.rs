@@ -24,7 +24,7 @@ impl Pipeline {
         let alarm = if device.info.emulated { alarm::install(&mut program) } else { None };
         let source = wgpu::ShaderModuleDescriptor {
             label: None,
-            source: wgpu::ShaderSource::Wgsl(wgsl::emit(&program).into()),
+            source: wgpu::ShaderSource::Wgsl(wgsl::emit_for(&program, device.target).into()),
         };
         // Without the counters that this adds to loops, NVIDIA's driver 580 gets the largest kernel wrong.
         let checks =

@@ -22,8 +22,11 @@ impl Emitter<'_> {
             Expression::Binary(operation, a, b) => binary(operation, &self.left_operand(a, b), &name(b)),
             Expression::LooseFma(a, b, c) => hidden(&format!("fma({}, {}, {})", name(a), name(b), name(c))),
             Expression::Select(mask, a, b) => format!("select({}, {}, {})", name(b), name(a), name(mask)),
-            Expression::Load(buffer, word) => self.word(buffer, &name(word)),
+            Expression::Load(buffer, word) => self.load_word(buffer, &name(word)),
             Expression::Peek(stack, index) => format!("stack{stack}[{}]", name(index)),
+            Expression::Vote(condition) => {
+                format!("dot(countOneBits(subgroupBallot({})), vec4u(1u))", name(condition))
+            }
         }
     }
 

@@ -5,34 +5,51 @@
 //! A compiler then never sees two operations in a row, and has nothing to merge, reorder or fold.
 //! WGSL also leaves the direction of rounding open. Only the self-test can vouch for that.
 
+macro_rules! put {
+    ($emitter:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        writeln!($emitter.text, "{line}")
+    }};
+}
+
 mod expressions;
+mod memory;
 mod pools;
 
 pub use pools::{Arguments, Pool};
 
 use crate::grid::WORKGROUP_THREADS;
-use crate::program::{Phi, Program, Statement, Value};
+use crate::program::{Phi, Program, Statement};
 use bitray_core::lanes::STACK_WORDS;
-use bitray_core::layout::Buffer;
+use memory::Element;
 use std::fmt::{self, Write};
 
-/// The WGSL module of a program. Its one entry point runs on a [grid](crate::grid).
+/// What a device offers. The default is what every browser has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Target {
+    /// Whether wgpu's own compiler takes the shader, and has subgroup ballots. Without them, each thread votes alone.
+    pub subgroup_ballots: bool,
+}
+
+/// The WGSL module of a program, for the default [`Target`].
 pub fn emit(program: &Program) -> String {
-    let mut emitter = Emitter { program, text: String::new() };
+    emit_for(program, Target::default())
+}
+
+/// The WGSL module of a program. Its one entry point runs on a [grid](crate::grid).
+pub fn emit_for(program: &Program, target: Target) -> String {
+    let program = if target.subgroup_ballots { program } else { &program.without_subgroups() };
+    let elements = Pool::ALL.map(|pool| Element::of(pool, program));
+    let mut emitter = Emitter { program, elements, text: String::new() };
     emitter.module().expect("a string takes any text");
     emitter.text
 }
 
 struct Emitter<'a> {
     program: &'a Program,
+    /// How the shader sees each pool.
+    elements: [Element; Pool::ALL.len()],
     text: String,
-}
-
-macro_rules! put {
-    ($emitter:expr, $($format:tt)*) => {{
-        let line = format!($($format)*);
-        writeln!($emitter.text, "{line}")
-    }};
 }
 
 impl Emitter<'_> {
@@ -55,35 +72,6 @@ impl Emitter<'_> {
         put!(self, "}}")
     }
 
-    fn bindings(&mut self) -> fmt::Result {
-        let (binding, quads) = (Arguments::BINDING, Arguments::WORDS / 4);
-        put!(self, "@group(0) @binding({binding}) var<uniform> launch: array<vec4u, {quads}>;")?;
-        for pool in Pool::used_by(self.program) {
-            let (access, element) = if self.writes(pool) { ("read_write", "u32") } else { ("read", "vec4u") };
-            put!(
-                self,
-                "@group(0) @binding({}) var<storage, {access}> {pool:?}: array<{element}>;",
-                pool as u32
-            )?;
-        }
-        Ok(())
-    }
-
-    /// Such a pool is an array of words, not of quads, since a write to part of a vector may rewrite all of it.
-    fn writes(&self, pool: Pool) -> bool {
-        pool.holds_any(&self.program.written)
-    }
-
-    /// A reference to the word of a buffer at an index.
-    fn word(&self, buffer: Buffer, index: &str) -> String {
-        let (pool, start) = (Pool::of(buffer), buffer.index());
-        if self.writes(pool) {
-            format!("{pool:?}[start{start} * 4u + {index}]")
-        } else {
-            format!("{pool:?}[start{start} + ({index} >> 2u)][{index} & 3u]")
-        }
-    }
-
     fn block(&mut self, block: &[Statement]) -> fmt::Result {
         block.iter().try_for_each(|statement| match statement {
             Statement::Let(value, expression) => {
@@ -95,9 +83,13 @@ impl Emitter<'_> {
             Statement::Store { buffer, word, values } => {
                 (0..).zip(values).try_for_each(|(offset, &value)| {
                     let index = format!("{} + {offset}u", self.name(*word));
-                    put!(self, "{} = {};", self.word(*buffer, &index), self.name(value))
+                    self.store_word(*buffer, &index, value)
                 })
             }
+            Statement::StoreQuad { words, buffer, at, offset } => {
+                self.store_quad(*words, *buffer, *at, *offset)
+            }
+            Statement::Atomic { old, operation, word, value } => self.atomic(*old, *operation, *word, *value),
             Statement::Poke { stack, index, value } => {
                 put!(self, "stack{stack}[{}] = {};", self.name(*index), self.name(*value))
             }
@@ -114,18 +106,6 @@ impl Emitter<'_> {
                 self.finish_body(body, phis)
             }
         })
-    }
-
-    fn load_quad(&mut self, words: [Value; 4], buffer: Buffer, at: Value, offset: u32) -> fmt::Result {
-        let (pool, quad) = (Pool::of(buffer), words[0].0);
-        let address = format!("start{} + {} + {offset}u", buffer.index(), self.name(at));
-        if self.writes(pool) {
-            let parts = [0, 1, 2, 3].map(|k| format!("{pool:?}[({address}) * 4u + {k}u]"));
-            put!(self, "let quad{quad} = vec4u({});", parts.join(", "))?;
-        } else {
-            put!(self, "let quad{quad} = {pool:?}[{address}];")?;
-        }
-        (0..).zip(words).try_for_each(|(k, word)| put!(self, "let {} = quad{quad}[{k}];", self.name(word)))
     }
 
     fn declare(&mut self, phis: &[Phi]) -> fmt::Result {

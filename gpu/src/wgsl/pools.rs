@@ -6,8 +6,8 @@ use bitray_core::layout::Buffer;
 
 /// A storage binding, which holds buffers end to end.
 ///
-/// WebGPU lets a launch write all of a binding or none of it, and reads of the second kind are faster.
-/// So a buffer that one kernel writes and another reads has a pool to itself.
+/// WebGPU lets a launch write all of a binding or none of it, and reads of the second kind are faster. So buffers
+/// share a pool only if no large launch reads one while it writes another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the rest each hold the buffer of their name")]
 pub enum Pool {
@@ -15,14 +15,14 @@ pub enum Pool {
     /// What the host writes.
     Inputs,
     Poses,
-    Views,
-    Placed,
-    Groups,
+    /// What a frame's first launches work out for each camera and slot.
+    World,
     /// What the host reads.
     Results,
     Film,
     Samples,
-    Media,
+    Paths,
+    Counters,
 }
 
 impl Pool {
@@ -30,17 +30,16 @@ impl Pool {
     pub const MOST_BOUND: usize = 8;
 
     /// Every pool, in the order of their binding numbers.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 9] = [
         Self::Library,
         Self::Inputs,
         Self::Poses,
-        Self::Views,
-        Self::Placed,
-        Self::Groups,
+        Self::World,
         Self::Results,
         Self::Film,
         Self::Samples,
-        Self::Media,
+        Self::Paths,
+        Self::Counters,
     ];
 
     /// The pool that holds a buffer.
@@ -48,13 +47,12 @@ impl Pool {
         match buffer {
             Buffer::Library => Self::Library,
             Buffer::Poses => Self::Poses,
-            Buffer::Views => Self::Views,
-            Buffer::Placed => Self::Placed,
-            Buffer::Groups => Self::Groups,
+            Buffer::Views | Buffer::Placed | Buffer::Groups | Buffer::Media => Self::World,
             Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
             Buffer::Film => Self::Film,
             Buffer::Samples => Self::Samples,
-            Buffer::Media => Self::Media,
+            Buffer::Paths => Self::Paths,
+            Buffer::Counters => Self::Counters,
             _ => Self::Inputs,
         }
     }

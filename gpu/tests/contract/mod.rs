@@ -1,10 +1,12 @@
-//! What the Vulkan and WebGPU backends must both do. The test that includes this names the backend.
+//! What every GPU backend must do. The test that includes this names the backend.
 
+mod atomics;
 mod programs;
 mod queue;
 mod random;
 mod scripts;
 pub mod skip;
+mod votes;
 
 use crate::GpuQueue;
 use bitray_core::kernel::{Kernel, Parameters};

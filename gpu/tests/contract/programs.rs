@@ -79,3 +79,22 @@ fn long_loops_run_in_full_or_are_an_error() {
     }
     assert_eq!(answers(&mut queue, &program, &rounds(200), 1), [40_000]);
 }
+
+#[test]
+fn quads_are_stored_whole_with_or_without_single_words_beside_them() {
+    let Some(gpu) = device() else { return };
+    for stores_a_word in [false, true] {
+        let program = record_with(|l, index| {
+            let quad = |first: u32| [0, 1, 2, 3].map(|k| index * 8 + first + k);
+            l.store_quads(Buffer::Paths, index * 2, &[quad(0), quad(4)]);
+            if stores_a_word {
+                l.store_words(Buffer::Paths, index * 8 + 5, &[index * 8 + 5]);
+            }
+            l.store_quads(Buffer::Answers, index * 2, &l.load_quads::<2>(Buffer::Paths, index * 2));
+        });
+        let mut queue = gpu.new_queue().unwrap();
+        queue.reserve(Buffer::Paths, 8000).unwrap();
+        let words = answers(&mut queue, &program, &threads(1000), 8004);
+        assert!(words.into_iter().eq((0..8000).chain([0; 4])));
+    }
+}

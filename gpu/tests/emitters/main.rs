@@ -1,15 +1,17 @@
 //! The emitted code must forbid a driver to change any rounding. Software drivers would not reveal a lapse.
 
 mod ptx;
+mod recorder;
 mod spirv;
 mod wgsl;
 
 use bitray_core::kernel::{Cast, Features, Image, Kernel};
-use bitray_core::layout::Field;
+use bitray_core::lanes::{Atomic, Lanes};
+use bitray_core::layout::{Buffer, Field};
 use bitray_core::transport::{Stage, Whitted};
 use bitray_core::{Fidelity, Outputs};
 use bitray_gpu::program::{Binary, Expression, Program, Statement, for_each_statement};
-use bitray_gpu::record::record;
+use bitray_gpu::record::{record, record_with};
 use std::sync::LazyLock;
 
 const EVERYTHING: Features = Features {
@@ -62,6 +64,15 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
 /// A small program with both exact and loose arithmetic, for doctoring.
 fn specimen() -> Program {
     record(Kernel::Cast(Features::default(), Cast::Closest))
+}
+
+/// A program with one atomic of each kind, one vote and one store of a quad.
+fn scheduler() -> Program {
+    record_with(|l, index| {
+        let update = |operation| l.atomic(operation, Buffer::Counters, index & 1, index);
+        let quad = [update(Atomic::Add), update(Atomic::Min), update(Atomic::Or), l.vote(index.lt(5))];
+        l.store_quads(Buffer::Paths, index, &[quad]);
+    })
 }
 
 /// How many float operations of each kind some code has.

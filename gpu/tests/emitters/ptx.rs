@@ -1,4 +1,4 @@
-use crate::{Census, PROGRAMS, assert_rejected, specimen};
+use crate::{Census, PROGRAMS, assert_rejected, scheduler, specimen};
 use bitray_gpu::program::{Program, Statement, for_each_statement};
 use bitray_gpu::ptx::emit;
 
@@ -60,4 +60,15 @@ fn doctored_code_is_rejected() {
         assert_rejected(doctor("mul.rn.f32", instruction), instruction);
     }
     assert_rejected(doctor("add.rn.f32", FUSED), "but recorded");
+}
+
+#[test]
+fn atomics_votes_and_quads_have_their_instructions() {
+    let text = emit(&scheduler());
+    let atomics = ["atom.global.add.u32", "atom.global.min.u32", "atom.global.or.b32"];
+    let others = ["activemask.b32", "vote.sync.ballot.b32", "popc.b32", "st.global.v4.b32"];
+    for instruction in atomics.into_iter().chain(others) {
+        assert_eq!(text.matches(instruction).count(), 1, "{instruction}");
+    }
+    assert!(!text.contains("st.global.b32"));
 }

@@ -1,10 +1,10 @@
-use crate::{Census, PROGRAMS, assert_rejected, specimen};
+use crate::{Census, PROGRAMS, assert_rejected, scheduler, specimen};
 use bitray_gpu::grid::{WORKGROUP_THREADS, workgroups};
 use bitray_gpu::program::Program;
 use bitray_gpu::spirv::{Target, emit, emit_for};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, Operand, load_words};
-use rspirv::spirv::{Decoration, ExecutionMode, GlslStd450Op as Glsl, Op};
+use rspirv::spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op as Glsl, Op};
 use std::collections::HashSet;
 use std::io::Write;
 use std::process::Command;
@@ -116,8 +116,37 @@ fn every_kernel_passes_spirv_val() {
     for (kernel, program) in &*PROGRAMS {
         assert_eq!(validate(&emit(program)), Some(Ok(())), "{kernel:?}");
     }
-    let plain = Target { rounds_to_even: false, preserves_special_values: false, push_constant_bytes: 256 };
+    let plain = Target {
+        rounds_to_even: false,
+        preserves_special_values: false,
+        subgroup_ballots: false,
+        push_constant_bytes: 256,
+    };
     assert_eq!(validate(&emit_for(&specimen(), plain)), Some(Ok(())));
+    for target in [plain, Target::default()] {
+        assert_eq!(validate(&emit_for(&scheduler(), target)), Some(Ok(())));
+    }
+}
+
+#[test]
+fn only_a_vote_on_a_device_with_ballots_asks_for_them() {
+    let asks = |program: Program, subgroup_ballots| {
+        let module =
+            load_words(emit_for(&program, Target { subgroup_ballots, ..Target::default() })).unwrap();
+        let ballot = Operand::Capability(Capability::GroupNonUniformBallot);
+        module.capabilities.iter().any(|capability| capability.operands[0] == ballot)
+    };
+    assert_eq!(
+        [asks(scheduler(), true), asks(scheduler(), false), asks(specimen(), true)],
+        [true, false, false]
+    );
+}
+
+#[test]
+fn a_quad_is_one_store() {
+    let module = load_words(emit(&scheduler())).unwrap();
+    let stores: Vec<_> = module.all_inst_iter().filter(|it| it.class.opcode == Op::Store).collect();
+    assert!(matches!(stores[..], [store] if store.operands.last() == Some(&Operand::LiteralBit32(16))));
 }
 
 #[test]

@@ -1,9 +1,14 @@
-use crate::{Census, PROGRAMS, assert_rejected, specimen};
+use crate::{Census, PROGRAMS, assert_rejected, scheduler, specimen};
 use bitray_gpu::program::{Kind, Program, Value};
-use bitray_gpu::wgsl::{Pool, emit};
+use bitray_gpu::wgsl::{Pool, Target, emit, emit_for};
 
 /// The calls that every device agrees on, given hidden operands, and the two that must be hidden themselves.
-const CALLS: [&str; 13] = [
+const CALLS: [&str; 18] = [
+    "atomicAdd",
+    "atomicMin",
+    "atomicOr",
+    "atomicLoad",
+    "atomicStore",
     "abs",
     "min",
     "max",
@@ -68,13 +73,15 @@ fn every_kernel_hides_its_arithmetic() {
     }
 }
 
-/// Browsers promise 8 storage buffers, and a pool that is also written is slow to read.
+/// Browsers promise 8 storage buffers, and a pool that is also written is slow to read. Only the small launches
+/// that fill the `World` pool may do that.
 #[test]
 fn every_kernel_binds_few_pools_and_reads_none_that_it_writes() {
     for (kernel, program) in &*PROGRAMS {
         assert!(emit(program).matches("var<storage").count() <= 8, "{kernel:?}");
         let mut read = program.buffers.iter().filter(|buffer| !program.written.contains(buffer));
-        let is_written = |pool| program.written.iter().any(|&buffer| Pool::of(buffer) == pool);
+        let is_written =
+            |pool| pool != Pool::World && program.written.iter().any(|&buffer| Pool::of(buffer) == pool);
         assert_eq!(read.find(|&&buffer| is_written(Pool::of(buffer))), None, "{kernel:?}");
     }
 }
@@ -95,4 +102,14 @@ fn doctored_code_is_rejected() {
     assert_rejected(doctor("0x0u ^ zero", "0x0u"), "a float constant");
     assert_rejected(doctor("abs(", "sqrt("), "sqrt");
     assert_rejected(doctor("let zero = launch", "let zero = 0u; //"), "at run time");
+}
+
+#[test]
+fn counters_are_atomic_quads_are_vectors_and_ballots_are_optional() {
+    let text = emit(&scheduler());
+    for expected in ["Counters: array<atomic<u32>>", "read_write> Paths: array<vec4u>", "] = vec4u("] {
+        assert!(text.contains(expected), "{expected}");
+    }
+    assert!(!text.contains("subgroup"));
+    assert!(emit_for(&scheduler(), Target { subgroup_ballots: true }).contains("subgroupBallot("));
 }

@@ -5,6 +5,8 @@ mod allocation;
 mod contract;
 mod devices;
 mod limits;
+#[path = "../contract/refusals.rs"]
+mod refusals;
 
 use bitray_engine::Error;
 use bitray_gpu::vulkan::{Vulkan, VulkanQueue};

@@ -3,6 +3,8 @@
 #[path = "../contract/mod.rs"]
 mod contract;
 mod pools;
+#[path = "../contract/refusals.rs"]
+mod refusals;
 
 use bitray_engine::backend::Backend;
 use bitray_engine::{Device, Error};
