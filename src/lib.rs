@@ -25,7 +25,8 @@
 //!
 //! The default feature `cli` builds the `bitray` program. A library needs none of it. The default features `draco`,
 //! `ktx2` and `meshopt` read compressed glTF, `robots` reads URDF, OBJ, STL, PLY and Collada, and `images` writes
-//! PNG and EXR files and image sequences. The feature `oidn` adds Open Image Denoise.
+//! PNG and EXR files and image sequences. The default feature `oracle` adds the scalar reference backend and the
+//! conformance corpus. The feature `oidn` adds Open Image Denoise.
 #![forbid(unsafe_code)]
 
 // The command line uses this crate as any program would.
@@ -80,17 +81,17 @@ pub use sequence::{Player, Sequence, render_sequence};
 pub use still::{frames_per_still, launch_still};
 pub use views::{Framing, default_cameras};
 
-/// What it takes to write a backend. Hand one to [`Device::new`], and check it against the [`oracle`](backend::oracle).
+/// What it takes to write a backend. Hand one to [`Device::new`], and check it against the `oracle`.
 pub mod backend {
     pub use bitray_core::{kernel, lanes, layout};
     pub use bitray_engine::backend::{Backend, Content, Queue};
     pub use bitray_engine::host;
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(all(feature = "oracle", not(target_arch = "wasm32")))]
     pub use bitray_oracle as oracle;
 }
 
 /// The manual's examples, run as tests.
-#[cfg(all(doctest, feature = "images", feature = "robots"))]
+#[cfg(all(doctest, feature = "images", feature = "oracle", feature = "robots"))]
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;

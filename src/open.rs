@@ -32,21 +32,25 @@ pub fn open_with(options: Options) -> Result<Device, Error> {
     let index = || device.map_or_else(|| best_index(backend), Ok);
     match backend {
         Backend::Auto => open_fastest(options),
+        #[cfg(feature = "oracle")]
         Backend::Oracle => options.adopt(bitray_oracle::backend()),
+        #[cfg(not(feature = "oracle"))]
+        Backend::Oracle => Err(built_without(backend)),
         Backend::Cpu => options.adopt(bitray_cpu::backend(bitray_cpu::Options { threads, instructions })?),
         Backend::Cuda => options.adopt(Cuda::open(index()?)?),
         Backend::Vulkan => options.adopt(Vulkan::open(index()?)?),
         #[cfg(feature = "webgpu")]
         Backend::WebGpu => options.adopt(WebGpu::open(index()?)?),
         #[cfg(not(feature = "webgpu"))]
-        Backend::WebGpu => Err(built_without_webgpu()),
+        Backend::WebGpu => Err(built_without(backend)),
     }
 }
 
-#[cfg(not(feature = "webgpu"))]
-fn built_without_webgpu() -> Error {
-    let reason = "this build lacks it; build bitray with `--features webgpu`".into();
-    Error::Unavailable { backend: Backend::WebGpu.name(), reason }
+/// The error for a backend whose cargo feature, of the same name, is off.
+#[cfg(not(all(feature = "oracle", feature = "webgpu")))]
+fn built_without(backend: Backend) -> Error {
+    let reason = format!("this build lacks it; build bitray with `--features {backend}`");
+    Error::Unavailable { backend: backend.name(), reason }
 }
 
 fn best_index(backend: Backend) -> Result<usize, Error> {
@@ -109,14 +113,17 @@ pub fn list(backend: Backend) -> Result<Vec<Available>, Error> {
     };
     let found = match backend {
         Backend::Auto => Vec::new(),
+        #[cfg(feature = "oracle")]
         Backend::Oracle => vec![Available { info: bitray_oracle::backend().info(), options }],
+        #[cfg(not(feature = "oracle"))]
+        Backend::Oracle => return Err(built_without(backend)),
         Backend::Cpu => InstructionSet::available().into_iter().map(cpu).collect::<Result<_, Error>>()?,
         Backend::Cuda => gpus(Cuda::devices()?),
         Backend::Vulkan => gpus(Vulkan::devices()?),
         #[cfg(feature = "webgpu")]
         Backend::WebGpu => gpus(WebGpu::devices()?),
         #[cfg(not(feature = "webgpu"))]
-        Backend::WebGpu => return Err(built_without_webgpu()),
+        Backend::WebGpu => return Err(built_without(backend)),
     };
     if found.is_empty() {
         return Err(Error::Unavailable { backend: backend.name(), reason: "it found no device".into() });

@@ -10,7 +10,7 @@ pub enum Backend {
     /// The first that works of CUDA, Vulkan or WebGPU on a real GPU, and the CPU.
     #[default]
     Auto,
-    /// The scalar reference, on one thread.
+    /// The scalar reference, on one thread. It needs the cargo feature `oracle`, which is on by default.
     Oracle,
     /// SIMD on any number of threads.
     Cpu,

@@ -1,7 +1,6 @@
 //! Steady frames allocate nothing, and long runs keep nothing. The allocator counts for the whole process, so
 //! this is one test alone.
 
-use bitray::backend::oracle;
 use bitray::{
     All, Backend, Camera, Device, Fidelity, Instance, Material, Mesh, Options, Outputs, Pose, Renderer,
     Settings,
@@ -95,7 +94,7 @@ fn long_runs_keep_memory_flat() {
     {
         match bitray::open_with(options) {
             Ok(device) => run_long(&device, steps),
-            Err(error) => oracle::skip(options.backend.name(), &error.to_string()),
+            Err(error) => bitray_testing::skip(options.backend.name(), error),
         }
     }
 }

@@ -100,7 +100,7 @@ fn a_cancelled_launch_writes_nothing_and_leaves_no_history() -> Result<(), Error
 fn cuda_renders_into_an_allocation_that_outlives_the_renderer() -> Result<(), Error> {
     let mut renderer = match renderer(Backend::Cuda, &[Output::Depth]) {
         Err(error @ Error::Unavailable { .. }) => {
-            bitray::backend::oracle::skip("cuda", &error.to_string());
+            bitray_testing::skip("cuda", error);
             return Ok(());
         }
         renderer => renderer?,

@@ -32,11 +32,9 @@ fn the_corpus_has_its_golden_hashes() {
 
 #[test]
 fn samples_decode_to_their_hashes() {
-    let Some(data) = std::env::var_os("BITRAY_TEST_DATA") else {
-        return bitray_oracle::skip("data", "BITRAY_TEST_DATA is not set");
-    };
+    let Some(data) = bitray_testing::data() else { return };
     let wrong = SAMPLES.into_iter().filter_map(|(encoding, file, expected)| {
-        let path = Path::new(&data).join(file);
+        let path = data.join(file);
         let actual = match file.starts_with("env/") {
             true => xxh3_64(cast_slice(&Panorama::load(path).unwrap().texels)),
             false => hash_model(&path),

@@ -3,7 +3,6 @@
 use bitray_oidn::{Denoiser, Error, Images, LIBRARY_VARIABLE};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use std::io::Write;
 
 const SIZE: [u32; 2] = [48, 32];
 
@@ -11,8 +10,7 @@ const SIZE: [u32; 2] = [48, 32];
 fn denoiser() -> Option<Denoiser> {
     match Denoiser::open() {
         Err(error @ Error::Unavailable(_)) if std::env::var_os(LIBRARY_VARIABLE).is_none() => {
-            // The test harness hides `eprintln!`, but not this.
-            std::io::stderr().write_all(format!("skipped oidn: {error}\n").as_bytes()).unwrap();
+            bitray_testing::skip("oidn", error);
             None
         }
         opened => Some(opened.unwrap()),

@@ -17,7 +17,6 @@ mod corpus;
 mod golden;
 mod replay;
 mod scalar;
-mod skip;
 mod snapshot;
 #[cfg(feature = "proptest")]
 mod walks;
@@ -27,7 +26,6 @@ pub use case::{Case, Failure};
 pub use corpus::corpus;
 pub use golden::{GoldenError, Goldens};
 pub use scalar::{Flushing, backend, flushing_backend};
-pub use skip::skip;
 pub use snapshot::{Array, Difference, Place, Snapshot, compare};
 #[cfg(feature = "proptest")]
 pub use walks::check_walks;

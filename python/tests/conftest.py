@@ -25,6 +25,6 @@ def cuda():
 
 @pytest.fixture
 def data():
-    if "BITRAY_TEST_DATA" not in os.environ:
-        pytest.skip("BITRAY_TEST_DATA is not set")
+    if not os.environ.get("BITRAY_TEST_DATA"):
+        skip_unless_required("data", "BITRAY_TEST_DATA is not set")
     return Path(os.environ["BITRAY_TEST_DATA"])

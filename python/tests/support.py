@@ -1,4 +1,5 @@
 import contextlib
+import importlib
 import os
 import shutil
 import subprocess
@@ -6,6 +7,8 @@ import sys
 import sysconfig
 import textwrap
 from pathlib import Path
+from types import ModuleType
+from typing import NoReturn
 
 import bitray
 import numpy as np
@@ -16,9 +19,18 @@ ROOT = Path(__file__).parents[2]
 PAINT = np.array([0.75, 0.5, 0.25])
 
 
-def skip_unless_required(what, reason):
-    assert what not in os.environ.get("BITRAY_REQUIRE", "").split(","), reason
-    pytest.skip(reason)
+def skip_unless_required(what: str, reason: str) -> NoReturn:
+    """Skips a test, or a whole file, for want of `what`. It fails instead if `BITRAY_REQUIRE` lists that."""
+    required = [name.strip() for name in os.environ.get("BITRAY_REQUIRE", "").split(",")]
+    assert what not in required, f"BITRAY_REQUIRE names {what}, but: {reason}"
+    pytest.skip(reason, allow_module_level=True)
+
+
+def import_or_skip(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        skip_unless_required(name, str(error))
 
 
 def wall(semantic=7):

@@ -6,7 +6,7 @@ import types
 import bitray
 import numpy as np
 import pytest
-from support import assert_depths, facing_wall, skip_unless_required, wall_renderer
+from support import assert_depths, facing_wall, import_or_skip, wall_renderer
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -14,18 +14,11 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 DELAY_CYCLES = 200_000_000
 
 
-def library(name):
-    try:
-        return __import__(name)
-    except ImportError as error:
-        skip_unless_required(name, str(error))
-
-
 class Torch:
     """The operations that the tests need, on a stream other than the default one."""
 
     def __init__(self):
-        self.module = library("torch")
+        self.module = import_or_skip("torch")
         self.stream = self.module.cuda.stream(self.module.cuda.Stream())
 
     def array(self, values):
@@ -47,7 +40,7 @@ class Torch:
 
 class CuPy:
     def __init__(self):
-        self.module = library("cupy")
+        self.module = import_or_skip("cupy")
         self.stream = self.module.cuda.Stream(non_blocking=True)
         spin = "for (long long start = clock64(); clock64() - start < cycles;) {}"
         self.spin = self.module.RawKernel(
@@ -196,7 +189,7 @@ def test_poses_come_from_the_gpu_and_every_type_goes_there(gpu, cuda):
 
 
 def test_jax_is_ordered_both_ways(renderer):
-    jax, torch = library("jax"), Torch()
+    jax, torch = import_or_skip("jax"), Torch()
 
     @jax.jit
     def slowly(matrix, values):

@@ -2,9 +2,9 @@ import importlib
 
 import numpy as np
 import pytest
-from support import ROOT
+from support import ROOT, import_or_skip
 
-pytest.importorskip("gymnasium")
+import_or_skip("gymnasium")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import bitray
 import numpy as np
 import pytest
 from PIL import Image
-from support import ROOT, command, run_python
+from support import ROOT, command, import_or_skip, run_python
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 #: The extras that a page's examples need.
@@ -44,7 +44,7 @@ def folder(tmp_path):
 @pytest.mark.parametrize("page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name)
 def test_the_python_runs_as_pasted(page, folder):
     if page.name in EXTRAS:
-        pytest.importorskip(EXTRAS[page.name])
+        import_or_skip(EXTRAS[page.name])
     run_python("\n".join(blocks(page, "python")), cwd=folder)
     if page.name == "README.md":
         assert len(Image.open(folder / "frame.png").getcolors(1 << 24)) > 1000

@@ -1,8 +1,9 @@
 import bitray
 import numpy as np
 import pytest
+from support import import_or_skip
 
-mujoco = pytest.importorskip("mujoco")
+mujoco = import_or_skip("mujoco")
 from bitray.mujoco import Worlds, convert  # noqa: E402
 
 SHAPES = """

@@ -5,9 +5,9 @@ import signal
 import bitray
 import numpy as np
 import pytest
-from support import ROOT, assert_depths, contents, facing_wall, full_disk, wall, write_hdr
+from support import ROOT, assert_depths, contents, facing_wall, full_disk, import_or_skip, wall, write_hdr
 
-ray = pytest.importorskip("ray")
+ray = import_or_skip("ray")
 import pyarrow.parquet  # noqa: E402
 from bitray._dataset import Job, ShardWriter, batch_of  # noqa: E402
 from bitray.ray import local_ray, render_dataset  # noqa: E402

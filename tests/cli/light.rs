@@ -242,7 +242,7 @@ fn with_oidn_the_noise_goes() {
         "missing.so",
     );
     if let (Err(error), None) = (Denoiser::open(), std::env::var_os(LIBRARY_VARIABLE)) {
-        return bitray::backend::oracle::skip("oidn", &error.to_string());
+        return bitray_testing::skip("oidn", error);
     }
     let [noisy, clean] = ["none", "oidn"].map(|denoiser| {
         squared_error(

@@ -94,7 +94,7 @@ fn processes_share_a_gpu() {
     here.succeed(&format!("{render} --backend oracle"));
     for backend in [Backend::Vulkan, Backend::Cuda] {
         if let Err(error) = bitray::list(backend) {
-            bitray::backend::oracle::skip(backend.name(), &error.to_string());
+            bitray_testing::skip(backend.name(), error);
             continue;
         }
         let start = |index| {

@@ -21,13 +21,13 @@ mod sequences;
 mod shading;
 mod views;
 
-use bitray::backend::oracle::{self, Snapshot};
+use bitray::backend::oracle::Snapshot;
 use bitray::{Backend, Camera, Device, Options, Renderer, Scene, Settings};
 
 /// Each device of a backend, and the CPU's on 1 and 2 threads. If there is none, the test says that it skips.
 fn devices(backend: Backend) -> Vec<Device> {
     let listing = bitray::devices().into_iter().find(|listing| listing.backend == backend).unwrap();
-    let found = listing.devices.inspect_err(|error| oracle::skip(backend.name(), &error.to_string()));
+    let found = listing.devices.inspect_err(|error| bitray_testing::skip(backend.name(), error));
     let thread_counts: &[_] = if backend == Backend::Cpu { &[Some(1), Some(2)] } else { &[None] };
     let choices = found
         .into_iter()

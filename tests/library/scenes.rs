@@ -1,9 +1,8 @@
 //! Real scenes give the same bits on every backend, in every output.
 
 use crate::{assert_same, fast_devices, renderer};
-use bitray::backend::oracle::{self, Snapshot};
+use bitray::backend::oracle::Snapshot;
 use bitray::{Backend, Camera, Device, Fidelity, Framing, Motion, Scene, Settings, xyz};
-use std::path::Path;
 
 fn has_the_same_bits_everywhere(scene: &Scene) {
     let reference = bitray::open(Backend::Oracle).unwrap();
@@ -41,14 +40,8 @@ fn has_the_same_bits_everywhere(scene: &Scene) {
 }
 
 fn test_file(name: &str) {
-    match std::env::var_os("BITRAY_TEST_DATA") {
-        Some(folder) => {
-            has_the_same_bits_everywhere(
-                &bitray::load_scene(Path::new(&folder).join("scenes").join(name)).unwrap(),
-            );
-        }
-        None => oracle::skip("data", "BITRAY_TEST_DATA is not set"),
-    }
+    let Some(data) = bitray_testing::data() else { return };
+    has_the_same_bits_everywhere(&bitray::load_scene(data.join("scenes").join(name)).unwrap());
 }
 
 #[test]

@@ -1,9 +1,8 @@
 //! An animation's frames are those of its scenes, rendered one by one.
 
 use crate::{cpu, moving_wall, renderer};
-use bitray::backend::oracle::{self, Snapshot};
+use bitray::backend::oracle::Snapshot;
 use bitray::{Animation, Background, Camera, Integrator, Output, Player, Preset, Sequence, Settings};
-use std::path::Path;
 
 fn animation() -> Animation {
     bitray::load_animation(moving_wall::write(tempfile::tempdir().unwrap().path())).unwrap()
@@ -42,10 +41,8 @@ fn each_integrator_s_frames_equal_scenes_by_hand_in_any_order() {
 
 #[test]
 fn so_do_a_skinned_fox_s() {
-    let Some(folder) = std::env::var_os("BITRAY_TEST_DATA") else {
-        return oracle::skip("data", "BITRAY_TEST_DATA is not set");
-    };
-    let fox = bitray::load_animation(Path::new(&folder).join("gltf/Fox/glTF-Binary/Fox.glb")).unwrap();
+    let Some(folder) = bitray_testing::data() else { return };
+    let fox = bitray::load_animation(folder.join("gltf/Fox/glTF-Binary/Fox.glb")).unwrap();
     let (device, running) = (cpu(), Sequence { clip: 2, ..Sequence::default() });
     let mut player = Player::new(&device, &fox, running, small()).unwrap();
     assert_eq!(player.render(0).unwrap().depth()[0], f32::INFINITY, "the camera is inside the fox");

@@ -4,7 +4,6 @@ use bitray_core::Pose;
 use bitray_core::rng::Xorshift32;
 use bitray_core::xyz::Xyz;
 use serde_json::Value;
-use std::path::Path;
 
 pub fn point(rng: &mut Xorshift32, reach: f32) -> Xyz {
     [(); 3].map(|()| rng.uniform(-reach, reach))
@@ -16,11 +15,7 @@ pub fn pose(rng: &mut Xorshift32, reach: f32) -> Pose {
 
 /// One list of the values that HyperLux printed, or `None` after saying that the test is skipped.
 pub fn hyperlux(list: &str) -> Option<Vec<Value>> {
-    let Some(folder) = std::env::var_os("BITRAY_TEST_DATA") else {
-        bitray_oracle::skip("data", "BITRAY_TEST_DATA is not set");
-        return None;
-    };
-    let text = std::fs::read_to_string(Path::new(&folder).join("../vectors/hyperlux.json")).unwrap();
+    let text = std::fs::read_to_string(bitray_testing::data()?.join("../vectors/hyperlux.json")).unwrap();
     let entries = serde_json::from_str::<Value>(&text).unwrap()[list].as_array().unwrap().clone();
     assert!(!entries.is_empty());
     Some(entries)

@@ -105,11 +105,7 @@ fn every_kernel_passes_spirv_val() {
     first(&mut broken, Op::FAdd).operands[0] =
         Operand::IdRef(first(&mut broken, Op::IAdd).result_id.unwrap());
     let Some(verdict) = validate(&broken.assemble()) else {
-        return writeln!(
-            std::io::stderr(),
-            "skipped every_kernel_passes_spirv_val: spirv-val is not installed"
-        )
-        .unwrap();
+        return bitray_testing::skip("spirv-val", "it is not installed");
     };
     assert_rejected(verdict, "FAdd");
 

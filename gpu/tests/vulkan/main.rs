@@ -24,7 +24,7 @@ fn is_too_large(error: &Error) -> bool {
 fn device() -> Option<Vulkan> {
     skip::or_skip(Vulkan::devices())?;
     Some(Vulkan::open_validated(0).unwrap_or_else(|error| {
-        assert!(!skip::is_required("vulkan"), "{error}");
+        assert!(!bitray_testing::is_required("vulkan"), "{error}");
         let _ = writeln!(std::io::stderr(), "running without validation: {error}");
         Vulkan::open(0).unwrap()
     }))

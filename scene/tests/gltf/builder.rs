@@ -5,7 +5,6 @@ use bytemuck::Pod;
 use image::{DynamicImage, ImageFormat, RgbaImage};
 use serde_json::{Value, json};
 use std::io::Cursor;
-use std::path::PathBuf;
 
 pub const I8: u32 = 5120;
 pub const U8: u32 = 5121;
@@ -145,15 +144,6 @@ fn pointers(value: &Value, path: String) -> Vec<String> {
     };
     let below = children.into_iter().flat_map(|(key, child)| pointers(child, format!("{path}/{key}")));
     below.chain([path.clone()]).collect()
-}
-
-/// The folder of public test files.
-pub fn data() -> Option<PathBuf> {
-    let folder = std::env::var_os("BITRAY_TEST_DATA").map(PathBuf::from);
-    if folder.is_none() {
-        eprintln!("skipped: BITRAY_TEST_DATA is not set");
-    }
-    folder
 }
 
 pub fn push(array: &mut Value, item: Value) -> usize {

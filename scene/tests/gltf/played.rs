@@ -3,6 +3,7 @@
 use crate::builder::*;
 use crate::model::{Corner, Model, turn_normal};
 use bitray_scene::{Animation, Instance, Scene, animation_from_bytes, load_animation, load_scene};
+use bitray_testing::data;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde_json::json;

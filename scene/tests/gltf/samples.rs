@@ -1,7 +1,8 @@
 //! Khronos's sample models and three real scenes, from the folder named by `BITRAY_TEST_DATA`.
 
-use crate::builder::{File, assert_close, centres, data};
+use crate::builder::{File, assert_close, centres};
 use bitray_scene::{Material, Panorama, Scene, load_asset, load_scene};
+use bitray_testing::data;
 use std::path::{Path, PathBuf};
 
 fn models(path: PathBuf) -> Vec<PathBuf> {

@@ -24,7 +24,7 @@ const DH: [[f64; 3]; 8] = [
 ];
 
 fn data(path: &str) -> Option<PathBuf> {
-    Some(crate::builder::data()?.join("robots").join(path))
+    Some(bitray_testing::data()?.join("robots").join(path))
 }
 
 fn step(frame: Matrix, [a, d, alpha]: [f64; 3], theta: f64) -> Matrix {

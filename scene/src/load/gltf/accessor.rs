@@ -2,8 +2,8 @@
 
 use super::document::{Document, slice, valid};
 use crate::load::{Context, Loaded};
-use gltf::json::accessor::{ComponentType, sparse::Sparse};
-use gltf::json::{self, Index};
+use gltf_json::accessor::{ComponentType, sparse::Sparse};
+use gltf_json::{self as json, Index};
 use std::array::from_fn;
 use std::borrow::Cow;
 

@@ -7,7 +7,7 @@ use super::document::Document;
 use super::parse::typed;
 use super::posture::Property;
 use crate::load::{Context, Loaded};
-use gltf::json::{self, Index};
+use gltf_json::{self as json, Index};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeSet;

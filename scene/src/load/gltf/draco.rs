@@ -6,10 +6,10 @@ use super::extensions::{self, DRACO};
 use super::primitive::Unpacked;
 use crate::load::{Context, Loaded};
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, MeshDecoder, PointAttribute, PointIndex};
-use gltf::json::accessor::ComponentType;
-use gltf::json::mesh::Semantic;
-use gltf::json::validation::Checked;
-use gltf::json::{self, Index};
+use gltf_json::accessor::ComponentType;
+use gltf_json::mesh::Semantic;
+use gltf_json::validation::Checked;
+use gltf_json::{self as json, Index};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 

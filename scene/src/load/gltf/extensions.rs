@@ -2,7 +2,7 @@
 
 use super::parse::typed;
 use crate::load::{Context, Loaded};
-use gltf::json;
+use gltf_json as json;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -63,7 +63,7 @@ pub(super) fn ignored(root: &json::Root) -> Loaded<impl Iterator<Item = String>>
     }
 }
 
-/// Reads the first of the named extensions that is present, among those that the `gltf` crate leaves as JSON.
+/// Reads the first of the named extensions that is present, among those that `gltf-json` leaves as JSON.
 pub(super) fn find<T: DeserializeOwned>(
     others: Option<&Map<String, Value>>,
     names: &[&str],

@@ -6,7 +6,7 @@ use super::primitive::Primitive;
 use super::rig::Rig;
 use crate::Mesh;
 use crate::load::{Context, Loaded};
-use gltf::json::{self, mesh::Semantic};
+use gltf_json::{self as json, mesh::Semantic};
 
 pub(super) const MAX_UV_SETS: u32 = 8;
 /// The most that a vertex can grow by when it joins primitives that have more attributes.

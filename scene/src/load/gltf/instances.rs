@@ -10,7 +10,7 @@ use super::{extensions, geometry, materials::Materials};
 use crate::load::{Context, Loaded};
 use crate::{Instance, Material, Mesh, Part};
 use bitray_core::Pose;
-use gltf::json::{self, Index};
+use gltf_json::{self as json, Index};
 use rayon::prelude::*;
 use serde::Deserialize;
 use std::collections::{BTreeSet, HashMap};

@@ -4,9 +4,9 @@ use super::extensions::{self, ANISOTROPY, CLEARCOAT};
 use super::materials::{Draft, unit};
 use crate::Material;
 use crate::load::Loaded;
-use gltf::json::extensions::material::{Ior, Material as Extensions, Specular, Transmission, Volume};
-use gltf::json::material::NormalTexture;
-use gltf::json::texture::Info;
+use gltf_json::extensions::material::{Ior, Material as Extensions, Specular, Transmission, Volume};
+use gltf_json::material::NormalTexture;
+use gltf_json::texture::Info;
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]

@@ -5,8 +5,8 @@ use super::textures::{Images, Link, Reference};
 use super::{layers, specular};
 use crate::load::{Context, Loaded};
 use crate::{AlphaMode, Material, Texture};
-use gltf::json::extensions::material::PbrSpecularGlossiness;
-use gltf::json::{self, Index, material};
+use gltf_json::extensions::material::PbrSpecularGlossiness;
+use gltf_json::{self as json, Index, material};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 

@@ -3,7 +3,7 @@
 use super::document::{Document, slice};
 use super::extensions::{self, MESHOPT};
 use crate::load::{Context, Loaded};
-use gltf::json::{self, Index};
+use gltf_json::{self as json, Index};
 use meshoptimizer_rs::{Limits, Workspace, codec};
 use serde::Deserialize;
 

@@ -1,7 +1,7 @@
 //! glTF 2.0.
 //!
-//! The `gltf` crate gives the JSON its types. Its validator and readers panic on some
-//! broken files and refuse compressed ones, so every index and byte range is checked here, where it is used.
+//! `gltf-json` gives the JSON its types. Its validator, and the readers of the `gltf` crate, panic on some broken
+//! files and refuse compressed ones, so every index and byte range is checked here, where it is used.
 
 mod accessor;
 mod animation;

@@ -4,7 +4,7 @@ use super::document::Document;
 use super::posture::{NodeState, Posture};
 use crate::load::{Context, Loaded};
 use bitray_core::Pose;
-use gltf::json::{self, Index};
+use gltf_json::{self as json, Index};
 use serde_json::Value;
 use std::collections::HashSet;
 

@@ -1,7 +1,7 @@
 //! From a file's bytes to typed JSON.
 
 use crate::load::{Context, Loaded};
-use gltf::json;
+use gltf_json as json;
 use serde::de::{DeserializeOwned, Deserializer};
 use serde_json::{Map, Value};
 
@@ -88,7 +88,7 @@ fn check_version(asset: &Value) -> Loaded<()> {
 /// Drops fields that are `null`, which scripts write for "none", and JavaScript for infinity.
 ///
 /// Also makes a number an integer exactly when it is whole and fits 32 bits. glTF allows `3.0` for a count, which
-/// the `gltf` crate refuses, and that crate would wrap a larger index around to a valid one.
+/// `gltf-json` refuses, and that crate would wrap a larger index around to a valid one.
 fn normalize(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(normalize),
@@ -104,7 +104,7 @@ fn normalize(value: &mut Value) {
     }
 }
 
-/// Exporters leave out a list that is empty, but the `gltf` crate insists on these.
+/// Exporters leave out a list that is empty, but `gltf-json` insists on these.
 fn fill_empty_lists(tree: &mut Value) {
     let fill = |owner: &mut Value, list: &str| {
         if let Some(fields) = owner.as_object_mut() {
@@ -120,7 +120,7 @@ fn fill_empty_lists(tree: &mut Value) {
     }
 }
 
-/// Whether a morph target changes anything but geometry. The `gltf` crate would drop that without a word.
+/// Whether a morph target changes anything but geometry. `gltf-json` would drop that without a word.
 fn morphs_looks(tree: &Value) -> bool {
     let primitives = items(&tree["meshes"]).flat_map(|mesh| items(&mesh["primitives"]));
     let targets = primitives.flat_map(|primitive| items(&primitive["targets"])).filter_map(Value::as_object);

@@ -3,7 +3,7 @@
 use super::frame;
 use bitray_core::Pose;
 use bitray_core::xyz::{self, Xyz};
-use gltf::json;
+use gltf_json as json;
 use serde::Deserialize;
 use std::array::from_fn;
 

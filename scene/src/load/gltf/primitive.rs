@@ -3,9 +3,9 @@
 use super::accessor::Accessor;
 use super::document::{Document, valid};
 use crate::load::{Context, Loaded};
-use gltf::json::mesh::{Mode, Semantic};
-use gltf::json::validation::Checked;
-use gltf::json::{self, Index};
+use gltf_json::mesh::{Mode, Semantic};
+use gltf_json::validation::Checked;
+use gltf_json::{self as json, Index};
 use std::collections::BTreeMap;
 use std::convert::identity;
 

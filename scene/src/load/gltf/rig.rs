@@ -9,7 +9,7 @@ use crate::load::{Context, Loaded};
 use crate::validate::check_coordinates;
 use bitray_core::Pose;
 use bitray_core::xyz::Xyz;
-use gltf::json::{self, Index, mesh::Semantic};
+use gltf_json::{self as json, Index, mesh::Semantic};
 
 /// How one node deforms its mesh. Vertices are numbered as in the joined mesh.
 pub(super) struct Rig {

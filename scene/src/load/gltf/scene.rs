@@ -9,8 +9,8 @@ use crate::load::files::Files;
 use crate::load::{Context, Loaded};
 use crate::{Light, LightKind, Scene, Viewpoint};
 use bitray_core::{MAX_COORDINATE, Pose, xyz};
-use gltf::json;
-use gltf::json::extensions::scene::khr_lights_punctual::Type;
+use gltf_json as json;
+use gltf_json::extensions::scene::khr_lights_punctual::Type;
 use std::collections::BTreeSet;
 use std::f32::consts::FRAC_PI_4;
 

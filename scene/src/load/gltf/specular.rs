@@ -7,7 +7,7 @@ use super::materials::unit;
 use crate::load::budget::Budget;
 use crate::load::{Loaded, images};
 use crate::{Image, Material, Texture, srgb};
-use gltf::json::extensions::material::PbrSpecularGlossiness;
+use gltf_json::extensions::material::PbrSpecularGlossiness;
 use rayon::prelude::*;
 use std::array::from_fn;
 

@@ -6,11 +6,11 @@ use super::geometry::MAX_UV_SETS;
 use crate::load::images::EncodedImage;
 use crate::load::{Context, Loaded};
 use crate::{Image, Texture, Wrap};
-use gltf::json::extensions::texture::TextureTransform;
-use gltf::json::material::{NormalTexture, OcclusionTexture};
-use gltf::json::texture::{Info, MagFilter, Sampler, WrappingMode};
-use gltf::json::validation::Checked;
-use gltf::json::{self, Index};
+use gltf_json::extensions::texture::TextureTransform;
+use gltf_json::material::{NormalTexture, OcclusionTexture};
+use gltf_json::texture::{Info, MagFilter, Sampler, WrappingMode};
+use gltf_json::validation::Checked;
+use gltf_json::{self as json, Index};
 use rayon::prelude::*;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -92,7 +92,7 @@ fn source(texture: &json::Texture) -> Loaded<Index<json::Image>> {
     struct Alternative {
         source: Index<json::Image>,
     }
-    /// What the `gltf` crate puts for a missing `source`.
+    /// What `gltf-json` puts for a missing `source`.
     const ABSENT: usize = u32::MAX as usize;
     if texture.source.value() != ABSENT {
         return Ok(texture.source);
