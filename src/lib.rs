@@ -46,6 +46,7 @@ mod options;
 pub mod preview;
 #[cfg(feature = "images")]
 mod sequence;
+mod settings;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod shading;
 mod still;
@@ -53,7 +54,7 @@ mod views;
 
 pub use bitray_core::{
     Camera, Element, Fidelity, FlowStatus, Integrator, MAX_COORDINATE, Output, Outputs, PIXEL_VERSION, Pose,
-    Preset, ToneMapping, UnknownName, ids, packed, rng, xyz,
+    Preset, Setting, SettingsError, ToneMapping, UnknownName, ids, packed, rng, xyz,
 };
 pub use bitray_cpu::InstructionSet;
 pub use bitray_engine::{
@@ -78,6 +79,7 @@ pub use open::{Available, Listing, devices, list, open, open_with};
 pub use options::{Backend, Options, UnknownBackend};
 #[cfg(feature = "images")]
 pub use sequence::{Player, Sequence, render_sequence};
+pub use settings::{SettingsRequest, ShutterRequest, Spelling};
 pub use still::{frames_per_still, launch_still};
 pub use views::{Framing, default_cameras};
 
@@ -111,6 +113,8 @@ mod manual {
     struct Scenes;
     #[doc = include_str!("../docs/sensors.md")]
     struct Sensors;
+    #[doc = include_str!("../docs/settings.md")]
+    struct Settings;
     #[doc = include_str!("../docs/webgpu.md")]
     struct WebGpu;
 }

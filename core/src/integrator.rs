@@ -1,7 +1,7 @@
 //! How colour is made from light.
 
+use crate::Settings;
 use crate::named::named;
-use crate::{Outputs, Settings, SettingsError};
 
 named! {
     /// How light gets from its sources to the eye.
@@ -80,44 +80,5 @@ impl Settings {
             Integrator::Path => self.samples,
             Integrator::Direct | Integrator::Whitted => self.anti_aliasing.pow(2) * self.blur.max(1),
         }
-    }
-
-    pub(crate) fn validate_integrator(&self) -> Result<(), SettingsError> {
-        SettingsError::count("the number of samples", self.samples, 1..=Self::MAX_SAMPLES)?;
-        SettingsError::count("the bounce limit", self.max_bounces, 0..=Self::MAX_BOUNCES)?;
-        SettingsError::count("the upscaling", self.upscale, 1..=Self::MAX_UPSCALE)?;
-        let numbers = [
-            ("the clamp", self.clamp, self.clamp > 0.0, "above 0"),
-            ("the bloom", self.bloom, (0.0..=1.0).contains(&self.bloom), "from 0 to 1"),
-        ];
-        if let Some(&(name, value, _, requirement)) = numbers.iter().find(|number| !number.2) {
-            return Err(SettingsError::Number { name, value, requirement });
-        }
-        let is_direct = self.integrator == Integrator::Direct;
-        let needs_path = self.denoise || self.temporal || self.progressive || self.clamp.is_finite();
-        let conflicts = [
-            (
-                is_direct && self.outputs.intersects(Outputs::TRACED),
-                "alpha, albedo, shading_normals and variance need the whitted or path integrator",
-            ),
-            (
-                is_direct && self.transparent_background,
-                "a transparent background needs the whitted or path integrator",
-            ),
-            (
-                self.integrator != Integrator::Path && needs_path,
-                "clamping, denoising and accumulation over frames need the path integrator",
-            ),
-            (self.progressive && self.temporal, "a renderer is either progressive or temporal"),
-            (
-                self.temporal && self.transparent_background,
-                "temporal accumulation has no transparent background",
-            ),
-            (self.upscale > 1 && !self.temporal, "upscaling needs temporal accumulation"),
-        ];
-        conflicts
-            .into_iter()
-            .find(|conflict| conflict.0)
-            .map_or(Ok(()), |(_, why)| Err(SettingsError::Unsupported(why)))
     }
 }

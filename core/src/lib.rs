@@ -41,7 +41,7 @@ pub use integrator::{Fidelity, Integrator, Preset, ToneMapping};
 pub use named::UnknownName;
 pub use output::{Element, FlowStatus, Output, Outputs};
 pub use pose::Pose;
-pub use settings::{Settings, SettingsError};
+pub use settings::{Setting, Settings, SettingsError};
 pub use shutter::{Lines, RollingShutter};
 
 /// The largest magnitude of a world coordinate, in metres.

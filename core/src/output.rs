@@ -123,6 +123,8 @@ impl Outputs {
     pub const FLOW: Self = Self::BACKWARD.union(Self::FORWARD);
     /// The outputs with an element for each probe.
     pub const PROBES: Self = Self::of(&[Output::ProbeDistance, Output::ProbeHit]);
+    /// The outputs with an element for each pixel.
+    pub const IMAGES: Self = Self::of(&Output::ALL).without(Self::PROBES);
 
     /// The set of the given outputs.
     pub const fn of(outputs: &[Output]) -> Self {

@@ -74,6 +74,10 @@ pub enum Error {
         requirement: String,
     },
 
+    /// A setting would have no effect, or does not fit the others.
+    #[error(transparent)]
+    Settings(SettingsError),
+
     /// An array has the wrong number of elements.
     #[error("expected {expected} {what}, but got {actual}")]
     Length {
@@ -173,9 +177,10 @@ impl From<SettingsError> for Error {
                 (name, value.to_string(), requirement.into())
             }
             SettingsError::Clip { near, far } => {
-                ("the far clip", far.to_string(), format!("beyond the near clip, {near}"))
+                ("far", far.to_string(), format!("beyond the near clip, {near}"))
             }
             SettingsError::Unsupported(reason) => return Self::Misuse(reason),
+            _ => return Self::Settings(error),
         };
         Self::OutOfRange { name, value, requirement }
     }

@@ -11,9 +11,6 @@ use clap::{Args, Parser};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// The most cameras in a batch, and probes on a camera.
-pub const MAX_COUNT: u32 = 1 << 24;
-
 /// A batch ray tracer for robot learning that returns the same bits on every backend.
 ///
 /// With no arguments, it renders the built-in house.
@@ -120,7 +117,8 @@ pub struct CameraArguments {
     #[arg(long, value_name = "F.npy", conflicts_with_all = ["count", "eye", "look_at", "fov"])]
     pub cameras: Option<PathBuf>,
     /// How many default cameras to place [default: 12, or 1 with --frames, or 256 for bench]
-    #[arg(long, value_name = "N", value_parser = within(1, MAX_COUNT), conflicts_with_all = ["eye", "look_at"])]
+    #[arg(long, value_name = "N", value_parser = within(1, Settings::MAX_COUNT))]
+    #[arg(conflicts_with_all = ["eye", "look_at"])]
     pub count: Option<u32>,
     /// Place one camera here, in metres with +Z up
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
@@ -150,20 +148,20 @@ pub struct ImageArguments {
     #[arg(long, value_name = "F")]
     pub fidelity: Option<Fidelity>,
     /// Anti-alias colour on an N x N grid [default: 1]
-    #[arg(long, value_name = "N", value_parser = within(1, Settings::MAX_ANTI_ALIASING))]
+    #[arg(long, value_name = "N")]
     pub aa: Option<u32>,
     /// Blur colour with N samples between shutter open and close
-    #[arg(long, value_name = "N", value_parser = within(1, Settings::MAX_BLUR))]
+    #[arg(long, value_name = "N")]
     pub blur: Option<u32>,
     /// Cast N probes from each camera, and add the outputs probe_distance and probe_hit
-    #[arg(long, value_name = "N", value_parser = within(1, MAX_COUNT))]
+    #[arg(long, value_name = "N")]
     pub probes: Option<u32>,
-    /// See only what is deeper than this
-    #[arg(long, value_name = "METRES", default_value_t = 0.0, allow_hyphen_values = true)]
-    pub near: f32,
-    /// See only what is this deep at most
-    #[arg(long, value_name = "METRES", default_value_t = f32::INFINITY, allow_hyphen_values = true)]
-    pub far: f32,
+    /// See only what is deeper than this [default: 0]
+    #[arg(long, value_name = "METRES", allow_hyphen_values = true)]
+    pub near: Option<f32>,
+    /// See only what is this deep at most [default: inf]
+    #[arg(long, value_name = "METRES", allow_hyphen_values = true)]
+    pub far: Option<f32>,
     /// Treat alpha-masked surfaces as solid
     #[arg(long)]
     pub no_alpha_masks: bool,

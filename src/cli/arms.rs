@@ -81,10 +81,10 @@ impl Arms {
             height: SURVEY_SIDE,
             cameras: cameras.len() as u32,
             outputs: [Output::Instance].into(),
-            blur: 0,
-            rolling_shutter: None,
-            probes: 0,
-            ..*settings
+            near: settings.near,
+            far: settings.far,
+            alpha_masks: settings.alpha_masks,
+            ..Settings::default()
         });
         let mut renderer = Renderer::new(scene, settings)?;
         self.spawn(&mut renderer)?;

@@ -45,10 +45,14 @@ fn warm_up(
     frame: &mut impl FnMut(&mut Renderer) -> Result<(), Error>,
     time: Duration,
 ) -> Result<(), Error> {
-    let samples = renderer.settings().samples;
-    renderer.set_samples(1)?;
-    frame(renderer)?;
-    renderer.set_samples(samples)?;
+    let Settings { integrator, samples, .. } = *renderer.settings();
+    if integrator == Integrator::Path {
+        renderer.set_samples(1)?;
+        frame(renderer)?;
+        renderer.set_samples(samples)?;
+    } else {
+        frame(renderer)?;
+    }
 
     let (start, is_over) = (Instant::now(), Arc::new(AtomicBool::new(false)));
     renderer.cancel_on(is_over.clone());

@@ -4,7 +4,7 @@ use super::arguments::JobArguments;
 use super::folder::Hashes;
 use super::job::Job;
 use anyhow::{Context, Result, ensure};
-use bitray::{Noise, Output, PIXEL_VERSION, Preset, RollingShutter, Settings, images};
+use bitray::{Noise, Output, PIXEL_VERSION, Preset, SettingsRequest, images};
 use serde_json::{Map, Value, json};
 use std::io::ErrorKind;
 use std::ops::Range;
@@ -21,6 +21,10 @@ const GENERATOR: &str = "bitray";
 
 /// It rises when a key goes or changes its meaning.
 const FORMAT_VERSION: u64 = 1;
+
+/// Settings that a manifest has under an option's name, or that no option sets.
+const LEFT_OUT: [&str; 6] =
+    ["anti_aliasing", "transparent_background", "temporal", "progressive", "overlays", "slots_per_overlay"];
 
 pub fn array_file(output: Output) -> String {
     format!("{output}.npy")
@@ -76,44 +80,31 @@ pub fn new(job: &Job, arguments: &JobArguments, arrays: &[Array], files: &Hashes
 
 /// Whatever, besides the scene and the cameras, decides the outputs.
 pub fn settings(job: &Job, arguments: &JobArguments) -> Value {
-    let Settings { width, height, cameras, outputs, fidelity, near, far, alpha_masks, .. } = job.settings;
     let Noise { read, shot, range, range_quadratic, dropout } = arguments.sensor.noise();
-    let shutter = |RollingShutter { lines, steps, readout }| json!({ "lines": lines.name(), "steps": steps, "readout": readout });
-    json!({
-        "width": width,
-        "height": height,
-        "cameras": cameras,
-        "outputs": outputs.iter().map(Output::name).collect::<Value>(),
-        "integrator": job.settings.integrator.name(),
+    let mut all = json!({
         "preset": arguments.light.preset.map(Preset::name),
         "spp": job.settings.samples_per_pixel(),
-        "max_bounces": job.settings.max_bounces,
-        "clamp": job.settings.clamp,
+        "aa": job.settings.anti_aliasing,
+        "transparent": job.settings.transparent_background,
         "denoise": denoiser(job),
         "temporal_frames": job.settings.temporal.then(|| bitray::frames_per_still(&job.settings)),
-        "upscale": job.settings.upscale,
-        "tone_mapping": job.settings.tone_mapping.name(),
-        "bloom": job.settings.bloom,
-        "transparent": job.settings.transparent_background,
         "aperture": arguments.light.focus().aperture,
         "focus_distance": arguments.light.focus().distance,
-        "memory_budget": job.settings.memory_budget,
-        "fidelity": fidelity.name(),
-        "near": near,
-        "far": far,
-        "alpha_masks": alpha_masks,
-        "aa": job.settings.anti_aliasing,
-        "blur": job.settings.blur,
-        "probes": job.settings.probes,
         "exposure": job.exposure,
         "environment": arguments.images.environment.as_deref().map(Path::to_string_lossy),
         "lens": arguments.sensor.lens.text,
-        "rolling_shutter": job.settings.rolling_shutter.map(shutter),
         "noise": { "read": read, "shot": shot, "range": range, "range_quadratic": range_quadratic, "dropout": dropout },
         "frame": job.frame,
         "seed": arguments.scene.seed,
         "allow_inexact": arguments.device.allow_inexact,
-    })
+    });
+    let shared = json!(SettingsRequest::from(job.settings));
+    for (key, value) in shared.as_object().into_iter().flatten() {
+        if all.get(key).is_none() && !LEFT_OUT.contains(&key.as_str()) {
+            all[key] = value.clone();
+        }
+    }
+    all
 }
 
 fn denoiser(job: &Job) -> &'static str {

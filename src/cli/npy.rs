@@ -1,8 +1,7 @@
 //! NumPy's `.npy` files.
 
-use super::arguments::MAX_COUNT;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bitray::{Camera, Element};
+use bitray::{Camera, Element, Settings};
 use npyz::{AutoSerialize, NpyFile, Order, WriteOptions, WriterBuilder};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -26,8 +25,10 @@ fn read(path: &Path) -> Result<Vec<Camera>> {
     // The parser's own messages are drawings of several lines.
     let file = (!is_vast).then(|| NpyFile::new(reader).ok()).flatten().context("not a .npy array")?;
     let rows = match *file.shape() {
-        [rows, 12] if (1..=MAX_COUNT.into()).contains(&rows) => rows as usize,
-        ref shape => bail!("its shape is {shape:?}, but must be (N, 12) with N from 1 to {MAX_COUNT}"),
+        [rows, 12] if (1..=Settings::MAX_COUNT.into()).contains(&rows) => rows as usize,
+        ref shape => {
+            bail!("its shape is {shape:?}, but must be (N, 12) with N from 1 to {}", Settings::MAX_COUNT)
+        }
     };
     let (order, kind) = (file.order(), file.dtype().descr());
     let values: io::Result<Vec<f32>> = match file.try_data::<f32>() {

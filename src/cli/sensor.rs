@@ -58,7 +58,7 @@ impl SensorArguments {
             let apart = (blur as f32 / (1.0 - readout)).ceil() as u32;
             RollingShutter {
                 readout,
-                steps: apart.max(blur).clamp(sharp.steps, RollingShutter::MAX_STEPS),
+                steps: apart.max(blur).max(sharp.steps).min(RollingShutter::MAX_STEPS),
                 ..sharp
             }
         })))

@@ -1,7 +1,7 @@
 //! Parsers of options' values.
 
+use bitray::MAX_COORDINATE;
 use bitray::xyz::Xyz;
-use bitray::{MAX_COORDINATE, Settings};
 use clap::builder::RangedI64ValueParser;
 use std::time::Duration;
 
@@ -9,10 +9,10 @@ pub fn within(least: u32, most: u32) -> RangedI64ValueParser<u32> {
     clap::value_parser!(u32).range(i64::from(least)..=i64::from(most))
 }
 
-pub fn size(text: &str) -> Result<[u32; 2], String> {
-    let side = |text: &str| text.parse().ok().filter(|side| (1..=Settings::MAX_SIDE).contains(side));
-    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or(format!("expected a size such as 64x48, with sides from 1 to {}", Settings::MAX_SIDE))
+pub fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let sides = text.split_once(['x', 'X']);
+    let size = sides.and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
+    size.ok_or("expected a size such as 64x48")
 }
 
 pub fn point(text: &str) -> Result<Xyz, &'static str> {

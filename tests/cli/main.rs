@@ -16,4 +16,5 @@ mod moving_wall;
 mod pack;
 mod render;
 mod sensors;
+mod settings;
 mod workspace;

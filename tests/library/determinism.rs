@@ -132,8 +132,8 @@ fn overlooking(device: &Device, cameras: usize, settings: Settings) -> bitray::R
 
 #[test]
 fn fifteen_thread_counts_give_the_oracles_frame() {
-    for integrator in [Integrator::Direct, Integrator::Path] {
-        let settings = Settings { width: 70, height: 66, integrator, samples: 1, ..Settings::default() };
+    let direct = Settings { width: 70, height: 66, ..Settings::default() };
+    for settings in [direct, Settings { integrator: Integrator::Path, samples: 1, ..direct }] {
         let oracle = Device::new(oracle::backend()).unwrap();
         let expected = Snapshot::from(overlooking(&oracle, 3, settings).render().unwrap());
         for threads in 1..=15 {

@@ -18,6 +18,7 @@ mod recovery;
 mod scenes;
 #[cfg(feature = "images")]
 mod sequences;
+mod settings;
 mod shading;
 mod views;
 

@@ -33,8 +33,9 @@ fn assert_equals_scenes_by_hand(animation: &Animation, clip: usize, settings: Se
 
 #[test]
 fn each_integrator_s_frames_equal_scenes_by_hand_in_any_order() {
-    let with = |integrator| Settings { integrator, samples: 2, ..small() };
-    for settings in Integrator::ALL.map(with).into_iter().chain([small().with_preset(Preset::Realtime)]) {
+    let whitted = Settings { integrator: Integrator::Whitted, ..small() };
+    let path = Settings { integrator: Integrator::Path, samples: 2, ..small() };
+    for settings in [small(), whitted, path, small().with_preset(Preset::Realtime)] {
         assert_equals_scenes_by_hand(&animation(), 0, settings);
     }
 }

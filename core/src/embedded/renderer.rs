@@ -46,7 +46,7 @@ impl<'a> Renderer<'a> {
         words: &'a mut [u32],
     ) -> Result<Self, Error> {
         library.owner().check(scene.owner)?;
-        settings.validate_batch()?;
+        settings.validate()?;
         if settings.moments() > 1 || settings.uses_film() || settings.outputs.intersects(Outputs::TRACED) {
             return Err(SettingsError::Unsupported(
                 "only direct shading of one instant works without an allocator",

@@ -22,12 +22,13 @@ enum Light {
 impl Light {
     fn settings(self) -> Settings {
         let traced =
-            Settings { outputs: Output::ALL.into(), samples: 2, max_bounces: 3, ..Settings::default() };
+            Settings { outputs: Output::ALL.into(), max_bounces: 3, ..Settings::default() };
         match self {
             Self::Direct => Settings { outputs: Outputs::DIRECT, ..Settings::default() },
             Self::Whitted => Settings { integrator: Integrator::Whitted, ..traced },
             Self::Path { filtered } => Settings {
                 integrator: Integrator::Path,
+                samples: 2,
                 denoise: filtered,
                 bloom: if filtered { 0.1 } else { 0.0 },
                 ..traced

@@ -117,13 +117,13 @@ pub fn overlay_blur(recorder: &mut Recorder) -> Result<(), Error> {
     recorder.render(&mut renderer)
 }
 
+fn flow() -> Settings {
+    Settings { outputs: Outputs::FLOW, ..settings(Fidelity::Medium) }
+}
+
 /// No previous frame, the last one, a given one that has the scene behind it, a reset, and clipping.
 pub fn camera_flow(recorder: &mut Recorder) -> Result<(), Error> {
-    let mut renderer = recorder.open(
-        &still_life(),
-        Settings { outputs: Outputs::FLOW, ..settings(Fidelity::Low) },
-        &views(),
-    )?;
+    let mut renderer = recorder.open(&still_life(), flow(), &views())?;
     recorder.render(&mut renderer)?;
     let moved = [look([-4.0, 1.0, 1.6], [0.0, -0.3, 0.5]), look([2.0, -3.4, 2.5], [0.0, 0.2, 0.3])];
     renderer.set_cameras(&moved)?;
@@ -139,8 +139,7 @@ pub fn camera_flow(recorder: &mut Recorder) -> Result<(), Error> {
 
 /// Moving bases and joints, a reset, given previous poses, and a newcomer.
 pub fn overlay_flow(recorder: &mut Recorder) -> Result<(), Error> {
-    let (mut renderer, [first, second]) =
-        cranes(recorder, Settings { outputs: Outputs::FLOW, ..settings(Fidelity::Low) })?;
+    let (mut renderer, [first, second]) = cranes(recorder, flow())?;
     for step in 0..3u8 {
         renderer.set_base(All, &bases(f32::from(step) * 0.2))?;
         renderer.set_joints(All, &coordinates(f32::from(step) * 0.1))?;

@@ -10,14 +10,9 @@ use bitray_engine::{
 use bitray_scene::{Background, Instance, Light, Material, Scene};
 
 fn traced(integrator: Integrator) -> Settings {
-    Settings {
-        width: 45,
-        height: 27,
-        outputs: Outputs::SHADED,
-        integrator,
-        samples: 4,
-        ..Settings::default()
-    }
+    let settings =
+        Settings { width: 45, height: 27, outputs: Outputs::SHADED, integrator, ..Settings::default() };
+    if integrator == Integrator::Path { Settings { samples: 4, ..settings } } else { settings }
 }
 
 fn in_box() -> Settings {

@@ -46,10 +46,9 @@ fn an_output_is_the_same_whichever_others_are_made() {
     for output in Outputs::DIRECT.iter() {
         let expected = Snapshot { arrays: vec![all.array(output.name()).unwrap().clone()] };
         let probes = if Outputs::PROBES.contains(output) { plain.probes } else { 0 };
-        assert_same(
-            &expected,
-            &camera_of(&moving(Settings { outputs: [output].into(), probes, ..plain }).render().unwrap(), 0),
-        );
+        let fidelity = if Outputs::COLOR.contains(output) { plain.fidelity } else { Fidelity::Medium };
+        let alone = Settings { outputs: [output].into(), probes, fidelity, ..plain };
+        assert_same(&expected, &camera_of(&moving(alone).render().unwrap(), 0));
         assert_same(&expected, &camera_of(&rig, output as u32));
         assert_eq!(rig.cameras(output), [output as u32]);
     }

@@ -43,7 +43,8 @@ fn for_each_camera<T: Clone>(renderer: &Renderer, value: T) -> Vec<T> {
 
 fn both_integrators() -> [Settings; 2] {
     let direct = Settings { width: 4, height: 3, cameras: 2, anti_aliasing: 1, ..with_overlay(everything()) };
-    [direct, Settings { integrator: Integrator::Path, samples: 1, denoise: true, ..direct }]
+    let fidelity = Settings::default().fidelity;
+    [direct, Settings { integrator: Integrator::Path, samples: 1, denoise: true, fidelity, ..direct }]
 }
 
 fn start(device: &Device, settings: Settings) -> Result<Renderer, Error> {

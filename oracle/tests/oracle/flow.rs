@@ -5,7 +5,10 @@ use bitray_core::FlowStatus::{self, Behind, Miss, Occluded, OutOfFrame, Valid};
 
 /// At a depth of 2 m, a pixel of the default camera is 1/4 m.
 fn flowing() -> Settings {
-    Settings { outputs: Outputs::BACKWARD.union(Outputs::FORWARD), ..with_overlay(square(16, Fidelity::Low)) }
+    Settings {
+        outputs: Outputs::BACKWARD.union(Outputs::FORWARD),
+        ..with_overlay(square(16, Fidelity::Medium))
+    }
 }
 
 fn wall() -> Instance {

@@ -26,18 +26,18 @@ fn counts() {
         ("overlays", 1 << 24, |s, n| (s.overlays, s.slots_per_overlay) = (n, 1)),
         ("slots", 1 << 24, |s, n| (s.overlays, s.slots_per_overlay) = (1, n)),
         ("probes", 1 << 24, |s, n| (s.probes, s.outputs) = (n, Outputs::PROBES)),
-        ("anti-aliasing", 16, |s, n| s.anti_aliasing = n),
+        ("anti_aliasing", 16, |s, n| s.anti_aliasing = n),
         ("blur", 1024, |s, n| s.blur = n),
         ("steps", 32_768, |s, steps| {
             s.rolling_shutter = Some(RollingShutter { lines: bitray_core::Lines::Rows, steps, readout: 1.0 })
         }),
-        ("samples", 1 << 20, |s, n| s.samples = n),
-        ("bounce", 256, |s, n| s.max_bounces = n),
-        ("upscaling", 4, |s, n| (s.upscale, s.temporal) = (n, true)),
+        ("samples", 1 << 20, |s, n| (s.samples, s.integrator) = (n, Integrator::Path)),
+        ("bounce", 256, |s, n| (s.max_bounces, s.integrator) = (n, Integrator::Path)),
+        ("upscale", 4, |s, n| (s.upscale, s.temporal, s.integrator) = (n, true, Integrator::Path)),
     ];
     for (name, most, set) in limits {
         let with = |count| {
-            let mut settings = Settings { integrator: Integrator::Path, ..Settings::default() };
+            let mut settings = Settings::default();
             set(&mut settings, count);
             settings
         };

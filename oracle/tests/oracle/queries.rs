@@ -27,7 +27,9 @@ fn probe_0_is_the_axis_and_the_rest_cover_the_sphere_evenly() {
 fn probes_turn_with_the_camera_and_measure_a_sphere_whatever_the_clip() {
     for pose in [Pose::IDENTITY, turned([1.0, 2.0, 0.5], 2.0, [1.0, -0.5, 0.7])] {
         let camera = Camera::from_fov(pose, 50.0, 2.0);
-        let mut renderer = open(&scene([globe(3.0)]), Settings { far: 0.1, ..probing(200) }, &[camera]);
+        let outputs = Outputs::PROBES.union([Output::Depth].into());
+        let mut renderer =
+            open(&scene([globe(3.0)]), Settings { far: 0.1, outputs, ..probing(200) }, &[camera]);
         let frame = renderer.render().unwrap();
         assert_eq!(frame.probe_hit(), [1; 200]);
         for (&distance, k) in frame.probe_distance().iter().zip(0..) {

@@ -68,7 +68,8 @@ fn cramped(lack: u64, open: impl Fn(&Device) -> Option<Renderer>) -> Device {
 fn a_batch_in_parts_equals_the_whole() {
     let stage = gallery();
     for settings in every_way() {
-        let settings = with_overlay(Settings { memory_budget: Some(30_000), cameras: 5, ..settings });
+        let memory_budget = (settings.integrator != Integrator::Direct).then_some(30_000);
+        let settings = with_overlay(Settings { memory_budget, cameras: 5, ..settings });
         let plan = open(&stage, settings, &circle(5, 0.0)).plan().unwrap();
         let device = cramped((plan.output_bytes + plan.film_bytes) / 2, |device| {
             let mut renderer = Renderer::new(&device.load(&stage).ok()?, settings).ok()?;

@@ -47,8 +47,8 @@ fn tone_maps_follow_their_formulas() {
         }
         let stage = Scene { background: Background::Solid([2.0, 0.5, 0.1]), ..scene([]) };
         let expected = Vector(mapped(tone_mapping, Vector([2.0, 0.5, 0.1])).0.map(|value| value.min(1.0)));
-        for integrator in Integrator::ALL {
-            let settings = Settings { integrator, tone_mapping, outputs: Outputs::DISPLAYED, ..path(1) };
+        for settings in [sized(1, 1, Settings::default()), whitted(), path(1)] {
+            let settings = Settings { tone_mapping, outputs: Outputs::DISPLAYED, ..settings };
             radiance(&mut ahead(&stage, settings))[0].assert_near(expected, 1e-4);
         }
     }

@@ -16,7 +16,7 @@ pub fn path(samples: u32) -> Settings {
 
 /// The same by the Whitted tracer.
 pub fn whitted() -> Settings {
-    Settings { integrator: Integrator::Whitted, ..path(1) }
+    Settings { integrator: Integrator::Whitted, ..path(Settings::default().samples) }
 }
 
 pub fn sized(width: u32, height: u32, settings: Settings) -> Settings {

@@ -1,9 +1,15 @@
 //! What a renderer renders.
 
+mod error;
+mod rules;
+
+pub use error::{Setting, SettingsError};
+
 use crate::{Fidelity, Integrator, Output, Outputs, RollingShutter, ToneMapping};
-use core::ops::RangeInclusive;
 
 /// The size of a batch, and what to make of it.
+///
+/// A field that would have no effect must keep its default, or [`validate`](Self::validate) refuses it.
 ///
 /// ```
 /// use bitray_core::{Output, Settings};
@@ -31,7 +37,7 @@ pub struct Settings {
     pub far: f32,
     /// Whether alpha masks cut holes. If not, masked surfaces are solid in every output.
     pub alpha_masks: bool,
-    /// Colour takes this many samples across each pixel, and as many down. Paths spread over it anyway.
+    /// Colour takes this many samples across each pixel, and as many down. The path tracer has `samples` instead.
     pub anti_aliasing: u32,
     /// Colour takes this many samples between shutter open and close; with 0, one at shutter close.
     /// Each path takes one of those moments.
@@ -103,36 +109,13 @@ impl Default for Settings {
     }
 }
 
-/// Why [`Settings`] cannot be rendered.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages explain the fields")]
-pub enum SettingsError {
-    /// A count is out of range.
-    #[error("{name} is {value}, but must be from {least} to {most}")]
-    Count { name: &'static str, value: u32, least: u32, most: u32 },
-    /// A number is out of range.
-    #[error("{name} is {value}, but must be {requirement}")]
-    Number { name: &'static str, value: f32, requirement: &'static str },
-    /// The clips leave nothing to see.
-    #[error("the far clip is {far}, but must be beyond the near clip, {near}")]
-    Clip { near: f32, far: f32 },
-    /// Two settings rule each other out.
-    #[error("{0}")]
-    Unsupported(&'static str),
-}
-
-impl SettingsError {
-    pub(crate) fn count(name: &'static str, value: u32, range: RangeInclusive<u32>) -> Result<(), Self> {
-        let (least, most) = range.clone().into_inner();
-        range.contains(&value).then_some(()).ok_or(Self::Count { name, value, least, most })
-    }
-}
-
 impl Settings {
     /// The longest side of an image.
     pub const MAX_SIDE: u32 = 1 << 15;
     /// The most anti-aliasing samples across a pixel.
     pub const MAX_ANTI_ALIASING: u32 = 16;
+    /// The most cameras, probes of a camera, overlays, and slots of an overlay.
+    pub const MAX_COUNT: u32 = 1 << 24;
     /// The most blur samples.
     pub const MAX_BLUR: u32 = 1024;
 
@@ -145,46 +128,6 @@ impl Settings {
         };
         let channels = Some(output.channels()).filter(|&channels| channels > 1);
         [Some(cameras), rows, Some(columns as usize), channels].into_iter().flatten()
-    }
-
-    /// Fails unless each is in its range, and they fit together.
-    pub fn validate(&self) -> Result<(), SettingsError> {
-        self.validate_batch().and_then(|()| self.validate_integrator())
-    }
-
-    pub(crate) fn validate_batch(&self) -> Result<(), SettingsError> {
-        for (name, value, least, most) in [
-            ("the width", self.width, 1, Self::MAX_SIDE),
-            ("the height", self.height, 1, Self::MAX_SIDE),
-            ("the number of cameras", self.cameras, 1, 1 << 24),
-            ("anti-aliasing", self.anti_aliasing, 1, Self::MAX_ANTI_ALIASING),
-            ("the number of blur samples", self.blur, 0, Self::MAX_BLUR),
-            ("the number of probes", self.probes, self.outputs.intersects(Outputs::PROBES).into(), 1 << 24),
-            ("the number of overlays", self.overlays, 0, 1 << 24),
-            ("slots_per_overlay", self.slots_per_overlay, self.overlays.min(1), 1 << 24),
-        ] {
-            SettingsError::count(name, value, least..=most)?;
-        }
-        if let Some(shutter) = &self.rolling_shutter {
-            shutter.validate(self.blur)?;
-            if self.has_flow() {
-                return Err(SettingsError::Unsupported(
-                    "optical flow is not defined under a rolling shutter",
-                ));
-            }
-        }
-        if self.probes > 0 && !self.outputs.intersects(Outputs::PROBES) {
-            return Err(SettingsError::Unsupported("probes need the output probe_distance or probe_hit"));
-        }
-        let Self { near, far, .. } = *self;
-        if !(near >= 0.0 && near.is_finite()) {
-            return Err(SettingsError::Number {
-                name: "the near clip",
-                value: near,
-                requirement: "finite and 0 or more",
-            });
-        }
-        (far > near).then_some(()).ok_or(SettingsError::Clip { near, far })
     }
 
     /// The number of pixels or probes that one camera has in an output.
