@@ -2,10 +2,11 @@
 
 use super::adapter::Adapter;
 use super::error::{failed, unavailable};
-use super::lease::Lease;
+use super::instance::Instance;
 use super::stream::Ticket;
 use ash::vk;
 use bitray_engine::Error;
+use std::sync::Arc;
 
 pub struct Device {
     pub raw: ash::Device,
@@ -14,11 +15,11 @@ pub struct Device {
     pub layout: vk::PipelineLayout,
     /// Counts the batches that have finished.
     pub progress: vk::Semaphore,
-    pub instance: Lease,
+    pub instance: Arc<Instance>,
 }
 
 impl Device {
-    pub fn new(instance: Lease, adapter: Adapter) -> Result<Self, Error> {
+    pub fn new(instance: Arc<Instance>, adapter: Adapter) -> Result<Self, Error> {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];

@@ -1,16 +1,22 @@
 //! The loader, and a connection through it to the installed drivers.
+//!
+//! The loader unloads a driver's library with the last instance that uses it. A driver may leave threads, thread-local
+//! destructors and exit handlers behind, which then crash in unmapped code. So one instance is never destroyed.
 
 use super::error::{failed, unavailable};
 use super::validation::{self, Messenger, Reports};
+use crate::lock::lock;
 use ash::{Entry, vk};
 use bitray_engine::Error;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
-/// It stays loaded, since drivers leave threads and exit handlers behind.
 static LOADER: LazyLock<Result<Entry, String>> = LazyLock::new(|| {
     // SAFETY: this is the system's Vulkan loader, which is made to be opened at run time.
     unsafe { Entry::load() }.map_err(|error| format!("the Vulkan loader is not installed ({error})"))
 });
+
+/// The instance that lasts as long as the process, once one has been created.
+static SHARED: Mutex<Option<Arc<Instance>>> = Mutex::new(None);
 
 pub struct Instance {
     pub raw: ash::Instance,
@@ -20,7 +26,22 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(validated: bool) -> Result<Self, Error> {
+    /// The instance of every listing, and of every device that is not validated.
+    pub fn shared() -> Result<Arc<Self>, Error> {
+        match &mut *lock(&SHARED) {
+            Some(instance) => Ok(instance.clone()),
+            none => Ok(none.insert(Arc::new(Self::new(false)?)).clone()),
+        }
+    }
+
+    /// A new instance under the validation layer, so that each test gets only its own reports.
+    pub fn validated() -> Result<Arc<Self>, Error> {
+        // The shared one keeps the drivers loaded when this one goes.
+        Self::shared()?;
+        Self::new(true).map(Arc::new)
+    }
+
+    fn new(validated: bool) -> Result<Self, Error> {
         let entry = LOADER.as_ref().map_err(unavailable)?;
         // SAFETY: the query takes no arguments.
         let version = unsafe { entry.try_enumerate_instance_version() }.ok().flatten();
@@ -63,10 +84,27 @@ fn explain(result: vk::Result) -> Error {
 impl Drop for Instance {
     fn drop(&mut self) {
         self.messenger = None;
-        // SAFETY: a device holds a lease on its instance, so nothing made from this one is left.
+        // SAFETY: a device holds an `Arc` of its instance, so nothing made from this one is left.
         unsafe { self.raw.destroy_instance(None) };
         if let (Err(unheard), false) = (self.reports.take(), std::thread::panicking()) {
             panic!("{unheard}");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::vulkan::{Vulkan, testing::or_skip};
+
+    #[test]
+    fn the_shared_instance_outlasts_devices_that_threads_open_and_close() {
+        let Some(instance) = or_skip(Instance::shared()).as_ref().map(Arc::downgrade) else { return };
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| (0..3).for_each(|_| drop(or_skip(Vulkan::open(0)))));
+            }
+        });
+        assert!(Arc::ptr_eq(&instance.upgrade().unwrap(), &Instance::shared().unwrap()));
     }
 }

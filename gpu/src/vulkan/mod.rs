@@ -9,7 +9,6 @@ mod batch;
 mod device;
 mod error;
 mod instance;
-mod lease;
 mod memory;
 mod pipeline;
 mod queue;
@@ -31,7 +30,7 @@ use bitray_core::layout::{MAX_QUADS, Quad};
 use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{DeviceInfo, Error};
 use device::Device;
-use lease::Lease;
+use instance::Instance;
 use memory::{Allocation, Place};
 use pipeline::Pipeline;
 use std::sync::{Arc, Mutex};
@@ -60,12 +59,16 @@ impl Vulkan {
     ///
     /// If there is none, the error says why.
     pub fn devices() -> Result<Vec<DeviceInfo>, Error> {
-        Ok(adapters(&*Lease::new(false)?)?.into_iter().map(|adapter| adapter.info).collect())
+        Ok(adapters(&*Instance::shared()?)?.into_iter().map(|adapter| adapter.info).collect())
     }
 
     /// Opens one of the [`devices`](Self::devices). It is validated if [`VALIDATION_VARIABLE`] is 1.
     pub fn open(index: usize) -> Result<Self, Error> {
-        Self::open_on(Lease::new(validation::is_requested())?, index)
+        if validation::is_requested() {
+            Self::open_validated(index)
+        } else {
+            Self::open_on(Instance::shared()?, index)
+        }
     }
 
     /// Opens a device under the Khronos validation layer, which must be installed. This is for tests.
@@ -73,10 +76,10 @@ impl Vulkan {
     /// The next [`sync`](Queue::sync) returns whatever the layer reports as [`Error::Driver`].
     /// If no sync follows a report, closing the device panics.
     pub fn open_validated(index: usize) -> Result<Self, Error> {
-        Self::open_on(Lease::new(true)?, index)
+        Self::open_on(Instance::validated()?, index)
     }
 
-    fn open_on(instance: Lease, index: usize) -> Result<Self, Error> {
+    fn open_on(instance: Arc<Instance>, index: usize) -> Result<Self, Error> {
         const FIRST_LIBRARY_WORDS: usize = 1 << 18;
         let adapters = adapters(&instance)?;
         let count = adapters.len();

@@ -142,8 +142,10 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // Commands that were held back have nobody left to read their results, and a lost device is idle.
-        let _ = self.device.wait(self.submitted);
+        // The semaphore can signal before the driver's own threads are done with a submission, so this waits for the
+        // queue itself. Commands that were held back have nobody left to read their results, and a lost device is idle.
+        // SAFETY: only this stream uses the queue.
+        let _ = unsafe { self.device.raw.queue_wait_idle(self.queue) };
     }
 }
 
