@@ -1,7 +1,7 @@
 //! Notices when a driver cuts a kernel's loops short.
 //!
-//! Old versions of lavapipe, 22.3 among them, allow a group of threads 65,535 rounds of all its loops together,
-//! and then silently leave every loop after one round. A last loop of two or three rounds shows whether they did.
+//! Old versions of lavapipe, 22.3 among them, allow a group of threads 65,535 loop iterations in all, and then
+//! silently leave every loop after one iteration. A final loop of two or three iterations detects that.
 
 use crate::program::{Binary, Expression, Kind, Phi, Program, Statement, Unary};
 use bitray_core::Output;
@@ -11,7 +11,7 @@ use bitray_core::layout::Buffer;
 pub const CUT_SHORT: &str = "the driver cut a long kernel short, so its results are wrong; \
     update Mesa, take fewer samples or use the cpu backend";
 
-/// No kernel uses both, and none reads either.
+/// Buffers whose argument slot the alarm can borrow. No kernel uses both, and none reads either.
 const SPARES: [Buffer; 2] = [Buffer::Answers, Buffer::Output(Output::Rgb)];
 
 /// Appends the last loop to a program. Returns a buffer that it did not use, whose first word it now sets

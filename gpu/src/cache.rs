@@ -13,7 +13,7 @@ impl<T> KernelCache<T> {
         Self(Mutex::default())
     }
 
-    /// Other threads go on while it compiles.
+    /// The compiled kernel. The lock is not held while it compiles, so other threads can go on.
     pub fn get_or_compile(
         &self,
         kernel: Kernel,

@@ -151,9 +151,9 @@ impl Program {
 
 /// The deepest nesting of branches and loops that a kernel may have.
 ///
-/// NVIDIA's compiler has 12 registers for the places where a warp's threads meet again; a kernel's two outermost
-/// checks and its loop over samples, which count 4, need none. Beyond that driver 580 spills them, and under both
-/// CUDA and Vulkan some threads can then run ahead and overwrite registers that the warp shares.
+/// NVIDIA's compiler has 12 convergence barrier registers, and each level takes one. A kernel's two outermost checks
+/// and its loop over samples, which count as 4 levels, take none. Beyond that, driver 580 spills the barriers, and
+/// under both CUDA and Vulkan some threads can then run ahead and overwrite the warp's uniform registers.
 pub const MAX_NESTING: usize = 16;
 
 impl Program {

@@ -38,7 +38,7 @@ impl Printer<'_> {
         let registers = program.written.iter().map(|&buffer| registers_to_write(buffer)).fold(56, u32::max);
         line!(self, ".version 7.0\n.target sm_52\n.address_size 64");
         line!(self, ".visible .entry {ENTRY}({arguments}) .maxnreg {registers} {{");
-        // Each value has a register of its number; a phi has a second, for its value in transit.
+        // Each value has a register of its number; a phi also has a temporary, for parallel copies.
         let count = program.kinds.len();
         line!(self, ".reg .b32 %v<{count}>, %vt<{count}>, %block, %width, %thread, %running, %ballot;");
         line!(self, ".reg .pred %p<{count}>, %pt<{count}>;\n.reg .b64 %address;");
@@ -70,7 +70,7 @@ impl Printer<'_> {
         format!("{}{}", self.class(value).0, value.0)
     }
 
-    /// The cache for constant data is faster, but does not see writes.
+    /// The non-coherent load is faster, but does not see the kernel's own writes.
     fn load(&self, buffer: Buffer) -> &'static str {
         if self.program.written.contains(&buffer) { "ld.global" } else { "ld.global.nc" }
     }

@@ -18,7 +18,7 @@ pub fn texture(material: &Material, map: FinishMap) -> Option<&Texture> {
     }
 }
 
-/// A material's finish, unless that is the plain one.
+/// The record of a material's extensions, unless they all have their defaults.
 pub fn record(material: &Material) -> Option<Finish<Host>> {
     let halvings = |left: f32| {
         (-libm::log2f(left.max(f32::MIN_POSITIVE)) / material.attenuation_distance).min(MAX_RADIANCE)

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use std::array::from_fn;
 use std::sync::{Arc, LazyLock};
 
-/// The fewest texels that are worth a thread's while.
+/// The fewest texels that a parallel task takes.
 const BATCH: usize = 1 << 16;
 
 /// How an image's bytes become three linear values.
@@ -57,7 +57,7 @@ impl Reading {
         move |texel| each(channels, |k| values[usize::from(texel[k % 4])])
     }
 
-    /// Decodes and packs by table: each value has bits of its own in the word.
+    /// Decodes and packs by table lookup. Channels have separate bits, so their entries combine with an or.
     fn packer(self) -> impl Fn(&[u8; 4]) -> u32 + Sync {
         let (values, channels) = (self.values(), self.channels());
         let alone = |k: usize, value: f32| pack_texel(from_fn(|j| if j == k { value } else { 0.0 }));
@@ -74,7 +74,7 @@ pub fn last_level(image: &Image) -> u32 {
     image.width.max(image.height).ilog2()
 }
 
-/// The block's summary is the image's mean.
+/// Stores an image and its mip levels. The block's summary is the image's mean.
 pub fn insert(store: &Arc<Store>, key: Key, image: &Image, reading: Reading) -> Result<Arc<Block>, Error> {
     let size = |level: u32| [image.width, image.height].map(|side| (side >> level).max(1) as usize);
     let texels: usize = (0..=last_level(image)).map(|level| size(level)[0] * size(level)[1]).sum();
@@ -119,7 +119,7 @@ fn shrink<T: Sync>(
     let rows = smaller.par_chunks_mut(to[0]).enumerate().with_min_len(BATCH.div_ceil(to[0]));
     rows.for_each(|(y, means)| {
         if from == [2 * to[0], 2 * to[1]] {
-            // The same arithmetic, which constant shares make several times faster.
+            // Exact halving gives the same bits as the general case, and its constant weights are several times faster.
             let [upper, lower] = [line(2 * y), line(2 * y + 1)].map(|line| line.as_chunks::<2>().0);
             for ((mean, upper), lower) in means.iter_mut().zip(upper).zip(lower) {
                 let halves = each([upper, lower], |pair| PAIR.mean(|x| decode(&pair[x])));
@@ -135,7 +135,7 @@ fn shrink<T: Sync>(
     smaller
 }
 
-/// The texels of a row that one texel of a shorter row covers, and their shares of it.
+/// The source texels that one texel of the next mip level covers along an axis, and their box-filter weights.
 struct Coverage {
     first: usize,
     count: usize,
@@ -158,7 +158,7 @@ impl Coverage {
 }
 
 fn coverage(index: usize, from: usize, to: usize) -> Coverage {
-    // In units of which the whole row has `from * to`.
+    // Positions count steps of 1 / (from * to) of the row, so the edges of both sizes of texel are integers.
     let (start, end) = (index * from, (index + 1) * from);
     let first = start / to;
     let overlap = |k: usize| end.min((first + k + 1) * to).saturating_sub(start.max((first + k) * to));

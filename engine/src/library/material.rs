@@ -42,7 +42,7 @@ pub fn flags(material: &Material) -> u32 {
     record(material, Vec3::splat(1.0)).leaf_flags()
 }
 
-/// The table of `materials`, whose images `stored` finds.
+/// The block of a table of materials. `stored` gives the block of each image that they use.
 pub fn obtain(
     store: &Arc<Store>,
     materials: &[Material],

@@ -4,7 +4,6 @@
 
 mod asset;
 mod capture;
-mod crown;
 mod environment;
 mod finish;
 mod image;
@@ -13,6 +12,7 @@ mod mesh;
 pub(crate) mod packing;
 pub(crate) mod palette;
 mod rays;
+mod reinsertion;
 mod scene;
 mod sources;
 mod store;

@@ -15,7 +15,8 @@ use bitray_scene::Scene;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-/// The bytes of a packed scene. Threads decide where blocks are built, but not where they lie here.
+/// The bytes of a packed scene. Blocks are built at addresses that depend on thread timing, so they are relocated
+/// into a fixed order.
 pub fn pack(scene: &Scene, flatten: Flatten, notes: &[u8]) -> Result<Vec<u8>, Error> {
     let (capture, store) = Capture::open();
     let handle = SceneHandle::load(&store, scene, flatten)?;

@@ -1,7 +1,7 @@
 //! Builds and packs trees, on all threads.
 
-use super::crown::Crown;
 use super::mesh;
+use super::reinsertion::ReinsertedTree;
 use super::store::{Block, Draft, Filled, Hasher, Key, Store};
 use super::visuals::Visual;
 use crate::backend::Content;
@@ -27,7 +27,7 @@ impl Fork for Rayon {
 /// A mesh whose triangles go into a tree.
 pub struct Source<'a> {
     visual: &'a Visual<'a>,
-    /// The instance id and the transform, if they go in as they are in the world.
+    /// The instance id and the transform, if the triangles go in transformed to world space.
     flattened: Option<(u32, Affine<Host>)>,
 }
 
@@ -97,14 +97,14 @@ fn fill_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Fi
     let mut splits = host::zeroed(count, "the scene")?;
     let built = build::<Rayon>(&mut items, &mut splits, LEAF_TRIANGLES);
 
-    let (crown, first_leaf) = (Crown::new(&built), built.nodes_end());
+    let (optimised, first_leaf) = (ReinsertedTree::new(&built), built.nodes_end());
     let draft =
         Draft { content: Content::TriangleTree, ..Draft::records(key, first_leaf + count * LEAF_QUADS) };
     store.fill(draft, |address, quads| {
         let (nodes, leaves) = quads.split_at_mut(first_leaf);
         // Each triangle in the order of the leaves, and whether it ends its leaf.
         let mut order = Vec::with_capacity(count);
-        let tree = crown.write_tree(address, nodes, |run| {
+        let tree = optimised.write_tree(address, nodes, |run| {
             let first = address + (first_leaf + order.len() * LEAF_QUADS) as u32;
             order.extend(run.clone().map(|k| (built.items[k].id, k + 1 == run.end)));
             first
@@ -130,8 +130,9 @@ pub fn obtain_instances(
         let mut splits = host::zeroed(items.len(), "the scene")?;
         let built = build::<Rayon>(&mut items, &mut splits, 1);
         let draft = Draft { content: Content::InstanceTree, ..Draft::records(key, built.nodes_end()) };
-        let crown = Crown::new(&built);
-        store
-            .insert(draft, |address, quads| crown.write_tree(address, quads, |run| built.items[run.start].id))
+        let optimised = ReinsertedTree::new(&built);
+        store.insert(draft, |address, quads| {
+            optimised.write_tree(address, quads, |run| built.items[run.start].id)
+        })
     })
 }

@@ -1,4 +1,4 @@
-//! Stores what a set of instances needs, each distinct thing once and all at the same time.
+//! Stores what a set of instances needs, in parallel, and each distinct block once.
 
 use super::image;
 use super::store::{Block, Key, Store};
@@ -107,7 +107,7 @@ pub fn add_trees(
     Ok(())
 }
 
-/// Tells apart things that are shared, so that each is hashed only once.
+/// The address of a shared value, so that one which many instances use is hashed only once.
 fn identity<T: ?Sized>(shared: &Arc<T>) -> usize {
     Arc::as_ptr(shared).addr()
 }

@@ -13,7 +13,7 @@ const CONTEXT_EVENTS: i32 = 12_050;
 /// Orders a renderer's stream against all other work on its GPU.
 ///
 /// Other libraries do not say on which streams they use an array, so the order is against all of them. With a
-/// driver older than CUDA 12.5, the host waits in the GPU's stead.
+/// driver older than CUDA 12.5, the host does the waiting instead of the GPU.
 pub struct Exchange {
     stream: u64,
     mark: Fence,
@@ -60,7 +60,7 @@ impl Exchange {
         Ok(Allocation { memory, context: self.context().clone() })
     }
 
-    /// A fence that is open until it is [placed](Self::place).
+    /// A fence that blocks nothing until it is [placed](Self::place).
     pub fn fence(&self) -> Result<Fence, Error> {
         Event::new(self.context()).map(Fence)
     }
@@ -110,7 +110,7 @@ impl Fence {
         self.0.wait(&self.0.context.enter()?)
     }
 
-    /// Whether the GPU is still short of it.
+    /// Whether the GPU has yet to reach it.
     pub fn is_pending(&self) -> Result<bool, Error> {
         let _current = self.0.context.enter()?;
         // SAFETY: the event is alive.

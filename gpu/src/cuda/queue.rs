@@ -34,7 +34,7 @@ pub struct CudaQueue {
 
 struct Stage {
     memory: Pinned,
-    /// Follows the last copy out of it.
+    /// Recorded after the last copy out of it.
     drained: Event,
 }
 

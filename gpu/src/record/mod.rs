@@ -16,7 +16,7 @@ use tape::{Tape, with_tape};
 /// Records a kernel.
 pub fn record(kernel: Kernel) -> Program {
     let program = record_with(|l, index| kernel.run(l, index));
-    // These have none of the outer checks and loops that cost nothing, but the one of their index.
+    // The limit includes 4 outer levels that take no register. Transport stages have only one of those, their index check.
     let depth = program.nesting(&program.body) + if matches!(kernel, Kernel::Transport(..)) { 3 } else { 0 };
     assert!(depth <= MAX_NESTING, "{kernel:?} nests {depth} deep, which NVIDIA's compiler gets wrong");
     program

@@ -7,7 +7,7 @@ use bitray_core::layout::Buffer;
 pub fn prune(mut program: Program) -> Program {
     let mut needs =
         Needs { values: vec![false; program.kinds.len()], stacks: vec![false; program.stacks], grew: true };
-    // A loop carries needs backwards, so one pass is not enough.
+    // Liveness flows around a loop's back edge, so marking repeats until nothing changes.
     while std::mem::take(&mut needs.grew) {
         needs.mark(&program.body);
     }

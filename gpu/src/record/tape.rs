@@ -1,4 +1,4 @@
-//! The program being recorded. It computes nothing twice; drivers do the real optimisation.
+//! The program being recorded, with value numbering. Drivers do the real optimisation.
 
 use crate::program::{Binary, Expression, Kind, Program, Statement, Unary, Value};
 use bitray_core::layout::Buffer;
@@ -9,7 +9,7 @@ thread_local! {
     static TAPE: RefCell<Tape> = RefCell::default();
 }
 
-/// Lends this thread's tape. Keeping it here lets operators record without being handed it.
+/// Runs `action` on this thread's tape. It is thread-local because operators take no argument that could carry it.
 pub fn with_tape<T>(action: impl FnOnce(&mut Tape) -> T) -> T {
     TAPE.with_borrow_mut(action)
 }
@@ -18,7 +18,7 @@ pub fn with_tape<T>(action: impl FnOnce(&mut Tape) -> T) -> T {
 pub struct Tape {
     program: Program,
     constants: HashMap<(Kind, u32), Value>,
-    /// For each value that reinterprets or negates another, how, and that other.
+    /// For each result of a bit cast or a `Not`: the operation that undoes it, and the original value.
     inverses: HashMap<(Unary, Value), Value>,
     /// The blocks that are open, outermost first.
     scopes: Vec<Scope>,

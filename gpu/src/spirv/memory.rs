@@ -20,7 +20,7 @@ pub struct Array {
 }
 
 impl Array {
-    /// An array with these promises about its use.
+    /// Declares an array whose decorations, such as `NonWritable`, promise how it is used.
     pub fn declare(
         builder: &mut Builder,
         element: Word,

@@ -8,7 +8,7 @@ use rspirv::spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, GroupOperation, O
 
 #[derive(Clone, Copy)]
 enum Operation {
-    /// It never rounds, so that a compiler has no other result to choose.
+    /// An instruction that never rounds, and so needs no decoration.
     Plain(Op),
     /// Float arithmetic, which must not be fused or reordered with any other.
     Exact(Op),
@@ -31,7 +31,7 @@ impl Emitter<'_> {
             Expression::Vote(condition) => return self.vote(result, condition).map(drop),
             Expression::Unary(operation, _) => unary(operation),
             Expression::Binary(operation, ..) => binary(operation),
-            // The freedom stops here: `NoContraction` on an operand or a user forbids merging it with this.
+            // Only this instruction may fuse: its neighbours carry `NoContraction`, so none can be merged into it.
             Expression::LooseFma(..) => Extended(Glsl::Fma),
             Expression::Select(..) => Plain(Op::Select),
         };

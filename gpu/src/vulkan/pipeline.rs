@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub struct Pipeline {
     pub raw: vk::Pipeline,
     pub arguments: Arguments,
-    /// The buffer whose name means the queue's [`Alarm`](super::alarm::Alarm).
+    /// The unused buffer whose argument is the address of the queue's [`Alarm`](super::alarm::Alarm).
     pub alarm: Option<Buffer>,
     device: Arc<Device>,
 }

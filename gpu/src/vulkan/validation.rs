@@ -20,7 +20,7 @@ pub fn is_requested() -> bool {
     std::env::var_os(VALIDATION_VARIABLE).is_some_and(|value| value == "1")
 }
 
-/// The first message that nobody has been told of. Later ones tend to follow from it.
+/// The first message that has not been reported yet. Later ones are dropped, as they tend to follow from it.
 #[derive(Default)]
 pub struct Reports(Mutex<Option<String>>);
 

@@ -15,9 +15,9 @@ pub struct Device {
     pub queue: wgpu::Queue,
     pub info: DeviceInfo,
     pub target: Target,
-    /// The verdicts on calls that are not yet in.
+    /// The error scopes whose results have not arrived yet.
     verdicts: Mutex<Vec<Verdict>>,
-    /// An error that came too late to undo its call. Nothing is trusted after one.
+    /// An error that arrived after its call had returned. Every later call fails with it.
     failure: Arc<OnceLock<String>>,
 }
 

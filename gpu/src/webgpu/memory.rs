@@ -104,7 +104,7 @@ impl Pools {
         (self.allocation(Pool::Results), 0..1)
     }
 
-    /// The first quad of each buffer, by its index, for a kernel that knows the alarm by this name.
+    /// The first quad of each buffer, by its index. The buffer that stands in for the alarm starts at the alarm's word.
     pub fn starts(&self, alarm: Option<Buffer>) -> [u32; Buffer::COUNT] {
         let mut starts = [0; Buffer::COUNT];
         for (buffer, place) in self.places.iter().filter(|(buffer, _)| Some(*buffer) != alarm) {
@@ -136,7 +136,7 @@ impl Pools {
         Ok((self.allocation(Pool::of(buffer)), place.start + offset..place.start + end))
     }
 
-    /// A buffer that grows moves to the end of a new pool, and its neighbours close up before it.
+    /// A buffer that grows moves to the end of a new pool, and the buffers that followed it move down to close the gap.
     pub fn reserve(&mut self, device: &Device, buffer: Buffer, words: usize) -> Result<(), Error> {
         let (pool, old) = (Pool::of(buffer), self.place(buffer));
         if words <= old.len() {

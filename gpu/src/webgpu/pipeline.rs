@@ -13,7 +13,7 @@ pub struct Pipeline {
     raw: wgpu::ComputePipeline,
     layout: wgpu::BindGroupLayout,
     pools: Vec<Pool>,
-    /// The buffer whose name means the queue's [alarm].
+    /// The unused buffer through which the shader reaches the queue's [alarm].
     pub alarm: Option<Buffer>,
 }
 

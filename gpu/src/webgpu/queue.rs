@@ -72,7 +72,8 @@ impl WebGpuQueue {
             .map_or_else(|| Allocation::new(&self.shared.device, words, usage), Ok)
     }
 
-    /// It holds the staging memory while that is mapped, so that dropping it halfway leaves the queue in order.
+    /// Downloads the start of each buffer. The future owns the staging memory while that is mapped, so cancelling it
+    /// leaves the queue usable.
     async fn bring(&mut self, parts: &[(Buffer, usize)]) -> Result<(), Error> {
         let kept = self.staging.take();
         let sources = parts.iter().map(|&(buffer, words)| self.pools.find(buffer, 0, words));
@@ -99,7 +100,7 @@ impl WebGpuQueue {
         Ok(())
     }
 
-    /// Keeps the downloaded parts, and heeds the alarm that follows them.
+    /// Copies the downloaded parts out, and fails if the alarm word that follows them is set.
     fn keep(&mut self, parts: &[(Buffer, usize)], mut bytes: &[u8]) -> Result<(), Error> {
         for &(buffer, words) in parts {
             let (copy, (part, rest)) = (&mut self.copies[buffer.index()], bytes.split_at(words * 4));

@@ -21,7 +21,7 @@ pub struct Member {
     pub emitter: Emitter<Host>,
 }
 
-/// The size of a tree of so many.
+/// The number of quads in a tree with this many lights.
 pub fn quads(members: usize) -> usize {
     members.saturating_sub(1) * PAIR_QUADS + members * EMITTER_QUADS
 }
@@ -69,7 +69,7 @@ impl Writer<'_> {
             put(&mut self.quads[at..], halves);
             (halves[0].power.0 + halves[1].power.0, self.address + at as u32)
         };
-        // Within this range no importance overflows or underflows.
+        // The power is clamped so that a cluster's sampling importance can neither overflow nor underflow.
         Cluster { bounds, power: Float(power.clamp(pow2(-40), pow2(60))), link: Uint(link) }
     }
 }

@@ -17,11 +17,13 @@ use bitray_scene::{Instance, Material, Scene};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// The most triangles that are listed, and that are looked at. Paths still find the rest, with more noise.
+/// The most triangles that light sampling lists, and the most that are examined for it. BSDF sampling still finds the
+/// rest, with more noise.
 const MAX_EMITTERS: usize = 1 << 18;
 const MAX_SURVEYED: usize = 1 << 23;
 
-/// Where in a triangle its texture is tried, and the least share of its factor that it is taken to have.
+/// The barycentric points at which a triangle's emissive texture is sampled to estimate its power. The estimate has a
+/// floor, since the points may miss the bright texels.
 const TRIALS: [[f32; 2]; 4] = [[0.333, 0.333], [0.667, 0.167], [0.167, 0.667], [0.167, 0.167]];
 const LEAST_TEXEL: f32 = 1.0 / 256.0;
 
@@ -52,7 +54,8 @@ impl Memory for Library<'_> {
 }
 
 impl Emitters {
-    /// Those of a scene. It packs just what emits, since the device's library cannot be read.
+    /// Lists the emitters of a scene. It packs the emissive instances again on the host, since
+    /// the device's library cannot be read.
     pub fn of_scene(scene: &Scene) -> Result<Self, Error> {
         let mut tables: HashMap<_, Option<Arc<[Material]>>> = HashMap::new();
         let mut glowing = Vec::new();
@@ -79,7 +82,7 @@ impl Emitters {
         Ok(emitters)
     }
 
-    /// Those of a packed scene.
+    /// Lists the emitters of a packed scene.
     pub fn of_blocks(blocks: Blocks) -> Self {
         let at = |address: u32| &blocks.library[address as usize..];
         let count = |address: u32| {
@@ -123,7 +126,7 @@ impl Emitters {
             let texel = (texels.into_iter().fold(Vec3::splat(0.0), |sum, texel| sum + texel) * 0.25)
                 .max(Vec3::splat(LEAST_TEXEL));
             let inverse_area = facet.corners.plane(Vec3::splat(1.0)).inverse_area.0;
-            // Seen from all around, a triangle shows half of its area.
+            // Averaged over all directions, a triangle's projected area is half of its area.
             let power = (material.emissive * texel).mean().0 / (4.0 * inverse_area);
             let varies =
                 material.flags.has(Map::Emissive.bit() | material_flags::BLENDED | material_flags::UNLIT).0;
@@ -148,7 +151,7 @@ impl Emitters {
         if triangles == 0 { 0 } else { self.instance_count + triangles }
     }
 
-    /// Writes that into `words`, whose first has the index `start`, given the link to each member.
+    /// Writes the directory into `words`, which start at word `start` of the library. `links` leads to each member.
     pub fn write_directory(&self, start: u32, words: &mut [u32], links: &[u32]) {
         words.fill(NONE);
         let mut end = self.instance_count;
@@ -168,7 +171,7 @@ fn to_host<'a, T: State<Scalar<Library<'a>>>, U: State<Host>>(value: T) -> U {
     U::from_words(&words.map(|word| Uint(word.0)))
 }
 
-/// Materials without the textures that emit nothing, if any of them emits.
+/// The materials with only their emissive textures, or `None` if none of them emits.
 fn emission_only(materials: &[Material]) -> Option<Arc<[Material]>> {
     let glows = |material: &Material| material.emissive.iter().any(|&value| value > 0.0);
     let strip = |material: &Material| Material {

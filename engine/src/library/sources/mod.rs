@@ -1,5 +1,4 @@
-//! Derives the tables by which the integrators find a scene's light. They come from its records alone, so a packed
-//! scene gets the same.
+//! Builds a scene's tables for light sampling. They depend on its records alone, so a packed scene gets the same ones.
 
 mod clusters;
 mod emitters;
@@ -14,7 +13,7 @@ use clusters::Member;
 pub use emitters::Emitters;
 use std::sync::Arc;
 
-/// A scene's light, but for its triangles.
+/// A scene's light sources, other than its emissive triangles.
 pub struct Surroundings<'a> {
     pub environment: Environment<Host>,
     pub lights: Vec<Light<Host>>,

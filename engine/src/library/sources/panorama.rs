@@ -1,4 +1,4 @@
-//! Derives where a panorama's samples go, and how it lights matte surfaces.
+//! Builds an environment map's tables for importance sampling, and its irradiance for diffuse surfaces.
 
 use crate::Error;
 use crate::library::store::{Block, Draft, Hasher, Store};
@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// The grid of cells has from 2^4 to 2^9 on a side.
 const LEVELS: [u32; 2] = [4, 9];
 
-/// The tables of the panorama in `quads`. The block's summary is their last four addresses and counts in `Sources`.
+/// The tables of the map in `quads`. The block's summary is the four fields of `Sources` that describe them.
 pub fn obtain(store: &Arc<Store>, quads: &[Quad]) -> Result<Arc<Block>, Error> {
     let key = Hasher::new("panorama tables").add(quads).finish();
     store.obtain(key, || {
@@ -85,7 +85,7 @@ fn write_quarters(
     a + b + c + d
 }
 
-/// Up to its second harmonic, a clamped cosine t is `3/32 + t/2 + 15/32 t²`.
+/// In spherical harmonics up to order 2, the clamped cosine `max(t, 0)` is `3/32 + t/2 + 15/32 t²`.
 fn glow_of(cells: &[[f64; 3]], side: usize) -> Glow<Host> {
     let mut sums = [[0.0; 3]; 9];
     for (index, color) in cells.iter().enumerate() {
