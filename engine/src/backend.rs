@@ -13,12 +13,19 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-/// A device, and its copy of [`Buffer::Library`].
+/// A device, and its copies of [`Buffer::Library`] and [`Buffer::Textures`].
 pub trait Backend: Send + Sync {
     /// What it is.
     fn info(&self) -> DeviceInfo;
 
-    /// Writes a block of the library from quad `address` on, growing the library as needed.
+    /// The addresses that blocks of [`Content::Texels`] may have, if it keeps [`Buffer::Textures`] apart.
+    ///
+    /// With `None`, they take addresses that no other block has, so that one memory can serve as both buffers.
+    fn texture_addresses(&self) -> Option<Range<u32>> {
+        None
+    }
+
+    /// Writes a block from quad `address` on, growing its [buffer](Content::buffer) as needed.
     ///
     /// The range may have been released while submitted work still read it, so that work must finish first.
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error>;
@@ -28,7 +35,7 @@ pub trait Backend: Send + Sync {
         self.store(address, &quads, content)
     }
 
-    /// Learns that the block at `address` is no longer needed.
+    /// Learns that the block at `address` in the library is no longer needed.
     fn release(&self, address: u32) {
         let _ = address;
     }
@@ -42,7 +49,7 @@ pub trait Backend: Send + Sync {
     fn queue(&self) -> Result<Box<dyn Queue>, Error>;
 }
 
-/// What a block of the library holds, for backends that derive trees of their own.
+/// What a block holds, for backends that derive trees of their own or keep textures apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     /// Anything else.
@@ -51,6 +58,15 @@ pub enum Content {
     TriangleTree,
     /// A [`Tree`](bitray_core::bvh::Tree), then its nodes.
     InstanceTree,
+    /// An image with its mip levels, or an environment map.
+    Texels,
+}
+
+impl Content {
+    /// The buffer from which kernels read it.
+    pub fn buffer(self) -> Buffer {
+        if self == Self::Texels { Buffer::Textures } else { Buffer::Library }
+    }
 }
 
 /// One renderer's buffers and its work. Commands take effect in order, and may return before they have.

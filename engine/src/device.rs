@@ -96,7 +96,7 @@ impl Device {
         RaysHandle::load(&self.store, table)
     }
 
-    /// How much the library holds.
+    /// How much the library holds, textures included.
     pub fn library_usage(&self) -> LibraryUsage {
         self.store.usage()
     }

@@ -4,7 +4,7 @@ use crate::backend::{Backend, Content, DeviceInfo, Queue};
 use crate::{DeviceArray, Error};
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Atomic, Host, MAX_WORDS, Memory};
-use bitray_core::layout::{Buffer, Quad};
+use bitray_core::layout::{Buffer, MAX_TEXTURE_QUADS, Quad};
 use bitray_scene::has_address_space;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
@@ -69,16 +69,26 @@ pub trait Runner: Send + Sync + 'static {
 /// A launch's buffers, which reach the library one job at a time.
 pub struct Launch<'a, Derived> {
     buffers: Buffers<'a>,
-    library: &'a RwLock<(Vec<AtomicU32>, Derived)>,
+    blocks: &'a RwLock<Blocks<Derived>>,
+}
+
+/// What a device's queues share.
+#[derive(Default)]
+struct Blocks<Derived> {
+    library: Vec<AtomicU32>,
+    textures: Vec<AtomicU32>,
+    derived: Derived,
 }
 
 impl<Derived> Launch<'_, Derived> {
     /// Runs a job, during which no block comes or goes. It must not wait for a pool's threads: those may be
     /// loading a scene, and waiting for this job to end.
     pub fn job(&self, job: impl FnOnce(&Buffers, &Derived)) {
-        let (library, derived) = &*self.library.read().unwrap_or_else(PoisonError::into_inner);
+        let Blocks { library, textures, derived } =
+            &*self.blocks.read().unwrap_or_else(PoisonError::into_inner);
         let mut buffers = Buffers { ..self.buffers };
         buffers.words[Buffer::Library.index()] = library;
+        buffers.words[Buffer::Textures.index()] = textures;
         job(&buffers, derived);
     }
 }
@@ -115,6 +125,11 @@ impl Memory for &Buffers<'_> {
     }
 
     #[inline(always)]
+    fn load_texture(self, word: usize) -> u32 {
+        self.load(Buffer::Textures, word)
+    }
+
+    #[inline(always)]
     fn store(self, buffer: Buffer, word: usize, value: u32) {
         self.words(buffer)[word].store(value, Relaxed);
     }
@@ -135,13 +150,13 @@ pub struct HostBackend<R: Runner>(Arc<Shared<R>>);
 
 struct Shared<R: Runner> {
     runner: R,
-    library: RwLock<(Vec<AtomicU32>, R::Derived)>,
+    blocks: RwLock<Blocks<R::Derived>>,
 }
 
 impl<R: Runner> HostBackend<R> {
     /// The backend that runs kernels with `runner`.
     pub fn new(runner: R) -> Self {
-        Self(Arc::new(Shared { runner, library: RwLock::default() }))
+        Self(Arc::new(Shared { runner, blocks: RwLock::default() }))
     }
 }
 
@@ -150,23 +165,33 @@ impl<R: Runner> Backend for HostBackend<R> {
         self.0.runner.info()
     }
 
+    fn texture_addresses(&self) -> Option<Range<u32>> {
+        Some(0..MAX_TEXTURE_QUADS)
+    }
+
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
         self.store_owned(address, quads.to_vec(), content)
     }
 
     fn store_owned(&self, address: u32, quads: Vec<Quad>, content: Content) -> Result<(), Error> {
-        let update = self.0.runner.derive(address, &quads, content);
-        let (words, derived) = &mut *self.0.library.write().unwrap_or_else(PoisonError::into_inner);
-        let end = ((address as usize + quads.len()) * 4).max(words.len());
-        let too_large = |_| Error::OutOfMemory { purpose: "the scene", bytes: end as u128 * 4 };
-        words.try_reserve(end - words.len()).map_err(too_large)?;
-        update(derived);
-        move_into(words, address as usize, quads);
+        let lock = || self.0.blocks.write().unwrap_or_else(PoisonError::into_inner);
+        let end = address as usize + quads.len();
+        if content == Content::Texels {
+            let textures = &mut lock().textures;
+            make_room(textures, end)?;
+            move_into(textures, address as usize, quads);
+        } else {
+            let update = self.0.runner.derive(address, &quads, content);
+            let Blocks { library, derived, .. } = &mut *lock();
+            make_room(library, end)?;
+            update(derived);
+            move_into(library, address as usize, quads);
+        }
         Ok(())
     }
 
     fn release(&self, address: u32) {
-        R::forget(&mut self.0.library.write().unwrap_or_else(PoisonError::into_inner).1, address);
+        R::forget(&mut self.0.blocks.write().unwrap_or_else(PoisonError::into_inner).derived, address);
     }
 
     fn concurrency(&self) -> u32 {
@@ -181,6 +206,13 @@ impl<R: Runner> Backend for HostBackend<R> {
             cancel: Arc::default(),
         }))
     }
+}
+
+/// Reserves capacity for `quads` in all: with room to spare if there is that much, and otherwise exactly.
+fn make_room(words: &mut Vec<AtomicU32>, quads: usize) -> Result<(), Error> {
+    let more = quads.saturating_mul(4).saturating_sub(words.len());
+    let reserved = words.try_reserve(more).or_else(|_| words.try_reserve_exact(more));
+    reserved.map_err(|_| Error::OutOfMemory { purpose: "the scene", bytes: quads as u128 * 16 })
 }
 
 /// Writes a block in pieces, and frees each before the library grows by the next.
@@ -261,7 +293,7 @@ impl<R: Runner> Queue for HostQueue<R> {
             }
         }
         let buffers = Buffers { words, parameters: parameters.words(), cancel: &self.cancel };
-        let launch = Launch { buffers, library: &self.shared.library };
+        let launch = Launch { buffers, blocks: &self.shared.blocks };
         self.shared.runner.run(kernel, parameters, &launch);
         if launch.buffers.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }

@@ -17,6 +17,8 @@ mod lock;
 pub mod program;
 pub mod ptx;
 pub mod record;
+#[cfg(any(not(target_family = "wasm"), feature = "webgpu"))]
+mod shared_buffers;
 #[cfg(not(target_family = "wasm"))]
 pub mod spirv;
 #[cfg(not(target_family = "wasm"))]

@@ -34,6 +34,8 @@ pub enum Expression {
     Select(Value, Value, Value),
     /// The word of a buffer at an index.
     Load(Buffer, Value),
+    /// The word of [`Buffer::Textures`] that lies so many words (the second) beyond a quad (the first).
+    Texel(Value, Value),
     /// The word of one of the thread's stacks at an index.
     Peek(usize, Value),
     /// The number of running threads of the subgroup in which a `Bool` is true.
@@ -178,7 +180,7 @@ impl Expression {
         let operands = match self {
             Self::Index | Self::Parameter(_) => [None; 3],
             Self::Unary(_, a) | Self::Load(_, a) | Self::Peek(_, a) | Self::Vote(a) => [Some(a), None, None],
-            Self::Binary(_, a, b) => [Some(a), Some(b), None],
+            Self::Binary(_, a, b) | Self::Texel(a, b) => [Some(a), Some(b), None],
             Self::LooseFma(a, b, c) | Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
         };
         operands.into_iter().flatten()

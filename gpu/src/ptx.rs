@@ -174,6 +174,11 @@ impl Printer<'_> {
                 let load = self.load(buffer);
                 line!(self, "{load}.b32 {result}, [%address];");
             }
+            Expression::Texel(image, offset) => {
+                self.address("buffer", Buffer::Textures.index(), image, 16);
+                line!(self, "mad.wide.u32 %address, %v{}, 4, %address;", offset.0);
+                line!(self, "ld.global.nc.b32 {result}, [%address];");
+            }
             Expression::Peek(stack, index) => {
                 self.address("stack", stack, index, 4);
                 line!(self, "ld.local.b32 {result}, [%address];");

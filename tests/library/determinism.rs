@@ -77,7 +77,7 @@ impl<B: Backend> Backend for TreeSpy<B> {
     }
 
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
-        if content != Content::Records {
+        if matches!(content, Content::TriangleTree | Content::InstanceTree) {
             self.1.lock().unwrap().push((quads.len(), hash(&quads)));
         }
         self.0.store(address, quads, content)

@@ -5,7 +5,7 @@ use crate::lanes::{MAX_WORDS, Memory};
 use crate::layout::{Buffer, Quad};
 use core::cell::Cell;
 
-/// Finished scenes and assets, which any number of renderers can share.
+/// Finished scenes and assets, which any number of renderers can share. Their textures lie among them.
 #[derive(Clone, Copy)]
 pub struct Library<'a> {
     /// A packed scene's quads, where they lie. The addresses of the built ones follow theirs.

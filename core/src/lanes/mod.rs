@@ -101,6 +101,10 @@ pub trait Lanes: Primitives {
     /// Reads the 32-bit word at index `word`.
     fn load(self, buffer: Buffer, word: Uint<Self>) -> Uint<Self>;
 
+    /// Reads the word of [`Buffer::Textures`] that lies `offset` words beyond quad `image`. The sum has more than
+    /// 32 bits, so this reaches further than [`load`](Self::load).
+    fn load_texel(self, image: Uint<Self>, offset: Uint<Self>) -> Uint<Self>;
+
     /// Reads `N` quads of four words, from quad `at` on.
     fn load_quads<const N: usize>(self, buffer: Buffer, at: Uint<Self>) -> [[Uint<Self>; 4]; N];
 

@@ -10,8 +10,14 @@ pub trait Memory: Copy {
     /// Word `index` of the launch's parameters.
     fn parameter(self, index: usize) -> u32;
 
-    /// Reads one word.
+    /// Reads one word of any buffer but [`Buffer::Textures`].
     fn load(self, buffer: Buffer, word: usize) -> u32;
+
+    /// Reads one word of [`Buffer::Textures`], which is the library's own memory unless this says otherwise.
+    #[inline]
+    fn load_texture(self, word: usize) -> u32 {
+        self.load(Buffer::Library, word)
+    }
 
     /// Writes one word.
     fn store(self, buffer: Buffer, word: usize, value: u32);
@@ -140,19 +146,34 @@ impl<M: Memory, A: Arithmetic> Primitives for Scalar<M, A> {
 }
 
 #[lanes]
+impl<M: Memory, A: Arithmetic> Scalar<M, A> {
+    fn read(self, buffer: Buffer, word: usize) -> Uint<Self> {
+        Uint(if matches!(buffer, Buffer::Textures) {
+            self.0.load_texture(word)
+        } else {
+            self.0.load(buffer, word)
+        })
+    }
+}
+
+#[lanes]
 impl<M: Memory, A: Arithmetic> Lanes for Scalar<M, A> {
     fn parameter(self, index: usize) -> Uint<Self> {
         Uint(self.0.parameter(index))
     }
 
     fn load(self, buffer: Buffer, word: Uint<Self>) -> Uint<Self> {
-        Uint(self.0.load(buffer, word.0 as usize))
+        self.read(buffer, word.0 as usize)
+    }
+
+    fn load_texel(self, image: Uint<Self>, offset: Uint<Self>) -> Uint<Self> {
+        self.read(Buffer::Textures, image.0 as usize * 4 + offset.0 as usize)
     }
 
     fn load_quads<const N: usize>(self, buffer: Buffer, at: Uint<Self>) -> [[Uint<Self>; 4]; N] {
         let mut quads = [[Uint(0); 4]; N];
         for (k, word) in quads.as_flattened_mut().iter_mut().enumerate() {
-            *word = Uint(self.0.load(buffer, at.0 as usize * 4 + k));
+            *word = self.read(buffer, at.0 as usize * 4 + k);
         }
         quads
     }

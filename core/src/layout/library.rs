@@ -24,7 +24,7 @@ pub struct Environment<L: Lanes> {
     pub lights: Uint<L>,
     /// How many there are: one at least.
     pub light_count: Uint<L>,
-    /// The address of a quad that holds a width and a height, before a quad for each texel; or `NONE`.
+    /// The address in the texture buffer of a width and a height, and then a quad for each texel; or `NONE`.
     pub panorama: Uint<L>,
     /// The radiance from all around.
     pub ambient: Vec3<L>,
@@ -192,8 +192,8 @@ impl Map {
 #[derive(Clone, Copy, State)]
 #[record(quads = 3)]
 pub struct Texture<L: Lanes> {
-    /// The address of [`MAX_LEVELS`] words, each the distance in words from there to a mip level's
-    /// [texels](crate::shade::texture::pack_texel).
+    /// The address in the texture buffer of [`MAX_LEVELS`] words, each the distance in words from there to a mip
+    /// level's [texels](crate::shade::texture::pack_texel).
     pub image: Uint<L>,
     /// The width and height of level 0.
     pub size: [Uint<L>; 2],

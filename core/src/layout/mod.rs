@@ -25,11 +25,16 @@ pub const NONE: u32 = u32::MAX;
 /// The most quads that a buffer can hold, since word indices have 32 bits: 16 GiB.
 pub const MAX_QUADS: u32 = 1 << 30;
 
+/// The most quads that [`Buffer::Textures`] can hold, since it is addressed by quad: 16 bytes short of 64 GiB.
+pub const MAX_TEXTURE_QUADS: u32 = NONE;
+
 /// A buffer that a kernel can name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Buffer {
-    /// Scenes, assets, meshes, trees, materials and textures. Every renderer on a device shares it.
+    /// Scenes, assets, meshes, trees and materials. Every renderer on a device shares it.
     Library,
+    /// The texels of images and environment maps, shared likewise. It may be the same memory as the library.
+    Textures,
     /// Cameras as the user gave them: shutter close, shutter open, then previous.
     Cameras,
     /// A [`Rig`] for each camera.
@@ -78,7 +83,7 @@ pub enum Buffer {
 
 impl Buffer {
     /// The number of different buffers.
-    pub const COUNT: usize = 22 + Output::ALL.len();
+    pub const COUNT: usize = 23 + Output::ALL.len();
 
     /// Whether one kernel may both read and write it.
     pub const fn is_working(self) -> bool {
@@ -111,7 +116,8 @@ impl Buffer {
             Self::Media => 19,
             Self::Paths => 20,
             Self::Counters => 21,
-            Self::Output(output) => 22 + output as usize,
+            Self::Textures => 22,
+            Self::Output(output) => 23 + output as usize,
         }
     }
 }

@@ -31,12 +31,12 @@ pub fn direction<L: Lanes>([u, v]: [Float<L>; 2]) -> Vec3<L> {
 
 #[lanes]
 fn panorama<L: Lanes>(l: L, at: Uint<L>, direction: Vec3<L>) -> Vec3<L> {
-    let ([[width, height, ..]], [u, v]) = (l.load_quads::<1>(Buffer::Library, at), place(direction));
+    let ([[width, height, ..]], [u, v]) = (l.load_quads::<1>(Buffer::Textures, at), place(direction));
     let (columns, across) = neighbours(u, width, Mask::from(true));
     let (rows, down) = neighbours(v, height, Mask::from(false));
     let [top, bottom] = each(rows, |row| {
         let [left, right] =
-            each(columns, |column| Vec3::load(l, Buffer::Library, at + 1 + row * width + column));
+            each(columns, |column| Vec3::load(l, Buffer::Textures, at + 1 + row * width + column));
         left.lerp(right, across)
     });
     top.lerp(bottom, down)

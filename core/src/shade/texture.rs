@@ -1,7 +1,7 @@
 //! Trilinear texture filtering in linear light.
 
 use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, Texture, texture_flags};
+use crate::layout::{Texture, texture_flags};
 use crate::math::pow2;
 use crate::surface::blend;
 
@@ -98,7 +98,7 @@ fn bilinear<L: Lanes>(
     place: [Float<L>; 2],
     sharp: Mask<L>,
 ) -> Vec3<L> {
-    let start = texture.image * 4 + l.load(Buffer::Library, texture.image * 4 + level);
+    let start = l.load_texel(texture.image, level);
     let size = each(texture.size, |size| (size >> level).signed_max(1));
     let [(columns, across), (rows, down)] = each([0, 1], |axis| {
         let (texels, share) =
@@ -106,8 +106,9 @@ fn bilinear<L: Lanes>(
         (texels, sharp.select((share + 0.5).floor(), share))
     });
     let [top, bottom] = each(rows, |row| {
-        let [left, right] =
-            each(columns, |column| squared_codes(l.load(Buffer::Library, start + row * size[0] + column)));
+        let [left, right] = each(columns, |column| {
+            squared_codes(l.load_texel(texture.image, start + row * size[0] + column))
+        });
         left.lerp(right, across)
     });
     top.lerp(bottom, down)

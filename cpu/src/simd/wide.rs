@@ -76,6 +76,20 @@ impl<S: Isa> Lanes for Wide<'_, S> {
         }))
     }
 
+    fn load_texel(self, image: Uint<Self>, offset: Uint<Self>) -> Uint<Self> {
+        let words = self.memory.words(Buffer::Textures);
+        if u32::try_from(words.len()).is_ok() {
+            return self.load(Buffer::Textures, image * 4 + offset);
+        }
+        self.outlined(|_| {
+            let mut texels = [0; WIDTH];
+            for lane in set_bits(self.active()) {
+                texels[lane] = words[image.0[lane] as usize * 4 + offset.0[lane] as usize].load(Relaxed);
+            }
+            Self::uints(&texels)
+        })
+    }
+
     fn load_quads<const N: usize>(self, buffer: Buffer, at: Uint<Self>) -> [[Uint<Self>; 4]; N] {
         let (words, (at, uniform)) = (self.memory.words(buffer), self.settle(at));
         if !uniform {

@@ -7,7 +7,7 @@ use bitray_core::layout::Quad;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// A backend that only keeps what it is given.
+/// A backend that only keeps what it is given, with textures among the other blocks as in a packed scene.
 #[derive(Clone, Default)]
 pub struct Capture(Arc<Mutex<Captured>>);
 

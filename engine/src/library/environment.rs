@@ -1,7 +1,7 @@
 //! Packs a scene's lights and background.
 
 use super::sources::Surroundings;
-use super::store::{Block, Store};
+use super::store::{Block, Draft, Hasher, Store};
 use crate::Error;
 use bitray_core::lanes::Uint;
 use bitray_core::layout::{Environment, NONE, Quad, encode};
@@ -23,7 +23,7 @@ pub fn obtain<'a>(
         Background::Gradient { nadir, horizon, zenith } => [nadir, horizon, zenith],
         Background::Equirectangular(_) => [[0.0; 3]; 3],
     };
-    let panorama_block = panorama.map(|quads| store.obtain_records(quads, Vec::new())).transpose()?;
+    let panorama_block = panorama.map(|quads| obtain_map(store, quads)).transpose()?;
     let environment = Environment {
         lights: Uint(light_block.address()),
         light_count: Uint(lights.len() as u32),
@@ -37,6 +37,11 @@ pub fn obtain<'a>(
         Surroundings { environment, lights, panorama },
         panorama_block.into_iter().chain([light_block]).collect(),
     ))
+}
+
+fn obtain_map(store: &Arc<Store>, map: &[Quad]) -> Result<Arc<Block>, Error> {
+    let key = Hasher::new("environment map").add(map).finish();
+    store.obtain(key, || store.insert(Draft::texels(key, map.len()), |_, quads| quads.copy_from_slice(map)))
 }
 
 /// The block of a scene's background, if that is a panorama.

@@ -80,7 +80,7 @@ pub fn insert(store: &Arc<Store>, key: Key, image: &Image, reading: Reading) -> 
     let texels: usize = (0..=last_level(image)).map(|level| size(level)[0] * size(level)[1]).sum();
     let decode = reading.decoder();
 
-    store.insert(Draft::records(key, (MAX_LEVELS + texels).div_ceil(4)), |_, quads| {
+    store.insert(Draft::texels(key, (MAX_LEVELS + texels).div_ceil(4)), |_, quads| {
         let (words, mut end) = (quads.as_flattened_mut(), MAX_LEVELS);
         let mut smallest = vec![decode(&image.texels[0])];
         for level in 0..=last_level(image) {

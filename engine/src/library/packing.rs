@@ -119,6 +119,7 @@ pub fn unpack(store: &Arc<Store>, blocks: Blocks) -> Result<Arc<Block>, Error> {
                 blocks.quads(index).len(),
             );
             let draft = match Kind::ALL[blocks.entries[index].kind as usize] {
+                Kind::Image | Kind::Panorama => Draft { content: Content::Texels, ..draft },
                 Kind::MeshTree | Kind::FlatTree => Draft { content: Content::TriangleTree, ..draft },
                 Kind::InstanceTree => Draft { content: Content::InstanceTree, ..draft },
                 Kind::Scene => Draft { key, needs: std::mem::take(&mut stored), ..draft },

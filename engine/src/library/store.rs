@@ -1,9 +1,9 @@
-//! Blocks of the library buffer, and who needs them.
+//! Blocks of the library and texture buffers, and who needs them.
 
 use crate::backend::{Backend, Content, DeviceInfo};
 use crate::{Error, host};
 use bitray_core::lanes::{Host, State};
-use bitray_core::layout::{self, MAX_QUADS, Quad};
+use bitray_core::layout::{self, Buffer, MAX_QUADS, Quad};
 use bitray_core::records::put;
 use bytemuck::Pod;
 use range_alloc::RangeAllocator;
@@ -44,7 +44,7 @@ impl Hasher {
     }
 }
 
-/// How much a device's library holds.
+/// How much a device's library holds, textures included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LibraryUsage {
     /// The bytes that it holds now.
@@ -60,15 +60,28 @@ pub struct Store {
 }
 
 struct Index {
-    space: RangeAllocator<u32>,
+    library: RangeAllocator<u32>,
+    /// Without this, textures take their addresses from the library's.
+    textures: Option<RangeAllocator<u32>>,
     blocks: HashMap<Key, Weak<Block>>,
     usage: LibraryUsage,
 }
 
-/// A stretch of the library, for as long as this lives.
+impl Index {
+    /// The allocator for a kind of block, and the buffer whose addresses it hands out.
+    fn allocator(&mut self, content: Content) -> (&mut RangeAllocator<u32>, Buffer) {
+        match (&mut self.textures, content.buffer()) {
+            (Some(textures), Buffer::Textures) => (textures, Buffer::Textures),
+            _ => (&mut self.library, Buffer::Library),
+        }
+    }
+}
+
+/// A range of a buffer, which stays allocated for as long as this lives.
 pub struct Block {
     pub key: Key,
     pub store: Arc<Store>,
+    content: Content,
     range: Range<u32>,
     /// What other blocks need to know about it, without reading the device.
     summary: [Quad; 2],
@@ -88,19 +101,26 @@ pub struct Draft {
 pub struct Filled {
     block: Block,
     quads: Vec<Quad>,
-    content: Content,
 }
 
 impl Draft {
     pub fn records(key: Key, quads: usize) -> Self {
         Self { key, content: Content::Records, quads, needs: Vec::new() }
     }
+
+    pub fn texels(key: Key, quads: usize) -> Self {
+        Self { content: Content::Texels, ..Self::records(key, quads) }
+    }
 }
 
 impl Store {
     pub fn new(backend: Box<dyn Backend>) -> Arc<Self> {
-        let space = RangeAllocator::new(0..MAX_QUADS);
-        let index = Mutex::new(Index { space, blocks: HashMap::new(), usage: LibraryUsage::default() });
+        let index = Mutex::new(Index {
+            library: RangeAllocator::new(0..MAX_QUADS),
+            textures: backend.texture_addresses().map(RangeAllocator::new),
+            blocks: HashMap::new(),
+            usage: LibraryUsage::default(),
+        });
         Arc::new(Self { info: backend.info(), backend, index })
     }
 
@@ -131,22 +151,28 @@ impl Store {
         self.fill(draft, fill)?.upload()
     }
 
-    /// The first half of that, for a caller who has memory to free before the second.
+    /// Like [`insert`](Self::insert) without the upload, for a caller that has memory to free first.
     pub fn fill<S: State<Host>>(
         self: &Arc<Self>,
         draft: Draft,
         fill: impl FnOnce(u32, &mut [Quad]) -> S,
     ) -> Result<Filled, Error> {
-        let range = self.allocate(draft.quads)?;
-        let mut block =
-            Block { key: draft.key, store: self.clone(), range, summary: [[0; 4]; 2], _needs: draft.needs };
+        let range = self.allocate(draft.content, draft.quads)?;
+        let mut block = Block {
+            key: draft.key,
+            store: self.clone(),
+            content: draft.content,
+            range,
+            summary: [[0; 4]; 2],
+            _needs: draft.needs,
+        };
         let mut quads = host::zeroed(draft.quads, "the scene")?;
         let summary = fill(block.address(), &mut quads);
         put(&mut block.summary, summary);
-        Ok(Filled { block, quads, content: draft.content })
+        Ok(Filled { block, quads })
     }
 
-    /// The block of records that point only into `needs`, and not into themselves.
+    /// The block that holds these records, whose addresses must all point into `needs`.
     pub fn obtain_records(
         self: &Arc<Self>,
         records: &[Quad],
@@ -157,19 +183,24 @@ impl Store {
         self.obtain(key, || self.insert(draft, |_, quads| quads.copy_from_slice(records)))
     }
 
-    /// Fails unless the library has room for this many more quads.
+    /// Fails unless the device has the memory for this many more quads.
     pub fn check_room(&self, quads: usize) -> Result<(), Error> {
         let bytes = u128::from(self.usage().bytes) + quads as u128 * 16;
-        let limit = self.info.memory.min(u64::from(MAX_QUADS) * 16);
-        if bytes > limit.into() { Err(Error::OutOfMemory { purpose: "the scene", bytes }) } else { Ok(()) }
+        if bytes > self.info.memory.into() {
+            Err(Error::OutOfMemory { purpose: "the scene", bytes })
+        } else {
+            Ok(())
+        }
     }
 
-    fn allocate(&self, quads: usize) -> Result<Range<u32>, Error> {
+    fn allocate(&self, content: Content, quads: usize) -> Result<Range<u32>, Error> {
         let quads = quads.max(1).next_multiple_of(ALIGNMENT);
         self.check_room(quads)?;
         let mut index = self.index();
-        let fragmented = |_| Error::OutOfMemory { purpose: "the scene", bytes: quads as u128 * 16 };
-        let range = index.space.allocate_range(quads as u32).map_err(fragmented)?;
+        let (bytes, (allocator, _)) =
+            (u128::from(index.usage.bytes) + quads as u128 * 16, index.allocator(content));
+        let range = u32::try_from(quads).ok().and_then(|quads| allocator.allocate_range(quads).ok());
+        let range = range.ok_or(Error::OutOfMemory { purpose: "the scene", bytes })?;
         index.usage.bytes += quads as u64 * 16;
         Ok(range)
     }
@@ -178,7 +209,7 @@ impl Store {
 impl Filled {
     pub fn upload(self) -> Result<Arc<Block>, Error> {
         let (store, block) = (self.block.store.clone(), Arc::new(self.block));
-        store.backend.store_owned(block.address(), self.quads, self.content)?;
+        store.backend.store_owned(block.address(), self.quads, block.content)?;
         let mut index = store.index();
         index.usage.uploaded_bytes += block.bytes();
         index.blocks.insert(block.key, Arc::downgrade(&block));
@@ -202,9 +233,12 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.store.backend.release(self.address());
+        let (_, buffer) = self.store.index().allocator(self.content);
+        if buffer == Buffer::Library {
+            self.store.backend.release(self.address());
+        }
         let mut index = self.store.index();
-        index.space.free_range(self.range.clone());
+        index.allocator(self.content).0.free_range(self.range.clone());
         index.usage.bytes -= self.bytes();
         if index.blocks.get(&self.key).is_some_and(|block| block.strong_count() == 0) {
             index.blocks.remove(&self.key);

@@ -16,7 +16,7 @@ impl<T> During<T> for Result<T, DriverError> {
     }
 }
 
-fn allocated<T>(result: Result<T, DriverError>, bytes: usize, purpose: &'static str) -> Result<T, Error> {
+pub fn allocated<T>(result: Result<T, DriverError>, bytes: usize, purpose: &'static str) -> Result<T, Error> {
     match result {
         Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
             Err(Error::OutOfMemory { purpose, bytes: bytes as u128 })
@@ -48,7 +48,7 @@ impl Context {
     }
 
     /// Runs a destructor, whose failure nobody could act on.
-    fn destroy(&self, destructor: impl FnOnce() -> Result<(), DriverError>) {
+    pub fn destroy(&self, destructor: impl FnOnce() -> Result<(), DriverError>) {
         if let Ok(_current) = self.enter() {
             let _ = destructor();
         }
@@ -78,7 +78,7 @@ impl Drop for Context {
 
 /// Words on the device.
 pub struct Memory {
-    context: Arc<Context>,
+    pub context: Arc<Context>,
     address: u64,
     pub words: usize,
 }

@@ -2,6 +2,7 @@
 
 mod driver;
 mod exchange;
+mod growing;
 mod queue;
 
 pub use exchange::{Allocation, Exchange, Fence};
@@ -9,13 +10,16 @@ pub use queue::CudaQueue;
 
 use crate::cache::KernelCache;
 use crate::program::Program;
+use crate::shared_buffers::SharedBuffers;
 use crate::{ptx, record};
 use bitray_core::kernel::Kernel;
-use bitray_core::layout::{Buffer, MAX_QUADS, Quad};
+use bitray_core::layout::{Buffer, MAX_TEXTURE_QUADS, Quad};
 use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{DeviceInfo, Error};
 use cudarc::driver::{result, sys};
-use driver::{Context, During, Function, Memory};
+use driver::{Context, During, Function};
+use growing::Growing;
+use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock};
 
 /// An NVIDIA GPU.
@@ -24,8 +28,8 @@ pub struct Cuda(Arc<Shared>);
 struct Shared {
     info: DeviceInfo,
     context: Arc<Context>,
-    /// Launches hold this while they pass its address on; growing it waits for them to finish.
-    library: RwLock<Memory>,
+    /// Launches hold this while they pass the addresses on; a store waits for them to finish.
+    buffers: RwLock<SharedBuffers<Growing>>,
     kernels: KernelCache<Compiled>,
 }
 
@@ -82,8 +86,13 @@ impl Cuda {
         let missing = || unavailable(format!("there is no device {index}, only {}", devices.len()));
         let info = devices.get(index).ok_or_else(missing)?.clone();
         let context = Context::retain(result::device::get(index as i32).during("cuDeviceGet")?)?;
-        let library = RwLock::new(Memory::empty(&context));
-        Ok(Self(Arc::new(Shared { info, context, library, kernels: KernelCache::new() })))
+        // The library is at most 16 GiB, but textures may leave no room for a copy.
+        let texture_bytes = info.memory.min(u64::from(MAX_TEXTURE_QUADS) * 16) as usize;
+        let buffers = RwLock::new(SharedBuffers {
+            library: Growing::copied(&context),
+            textures: Growing::mapped_if_possible(&context, texture_bytes),
+        });
+        Ok(Self(Arc::new(Shared { info, context, buffers, kernels: KernelCache::new() })))
     }
 
     /// A new queue, as its own type.
@@ -103,27 +112,18 @@ impl Backend for Cuda {
         self.0.info.clone()
     }
 
-    fn store(&self, address: u32, quads: &[Quad], _: Content) -> Result<(), Error> {
-        let mut library = self.0.library.write().unwrap_or_else(PoisonError::into_inner);
-        let (start, words) = (address as usize * 4, quads.as_flattened());
-        let current = self.0.context.enter()?;
+    fn texture_addresses(&self) -> Option<Range<u32>> {
+        Some(0..MAX_TEXTURE_QUADS)
+    }
+
+    fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
+        let mut buffers = self.0.buffers.write().unwrap_or_else(PoisonError::into_inner);
+        let ((memory, most), current) = (buffers.for_content(content), self.0.context.enter()?);
         current.synchronize()?;
-        if library.words < start + words.len() {
-            let roomy =
-                (library.words * 3 / 2).clamp(1 << 20, MAX_QUADS as usize * 4).max(start + words.len());
-            let grown = Memory::new(&self.0.context, roomy, "the scene")?;
-            if library.words > 0 {
-                // SAFETY: both hold the old length, and the device is idle.
-                unsafe {
-                    result::memcpy_dtod_sync(grown.at(0, library.words), library.at(0, 0), library.words * 4)
-                }
-                .during("cuMemcpyDtoD")?;
-                current.synchronize()?;
-            }
-            *library = grown;
-        }
-        // SAFETY: the range is checked, and the device is idle.
-        unsafe { result::memcpy_htod_sync(library.at(start, words.len()), words) }.during("cuMemcpyHtoD")?;
+        memory.grow(&current, (address as usize + quads.len()) * 4, most)?;
+        // SAFETY: the memory now holds the range, and the device is idle.
+        unsafe { result::memcpy_htod_sync(memory.address() + u64::from(address) * 16, quads.as_flattened()) }
+            .during("cuMemcpyHtoD")?;
         // The copy may still be under way, and our streams do not wait for the default one.
         current.synchronize()
     }

@@ -71,10 +71,11 @@ impl CudaQueue {
 
     /// Launches blocks of `width` threads.
     fn dispatch(&self, compiled: &Compiled, width: u32, parameters: &Parameters<Host>) -> Result<(), Error> {
-        let library = self.shared.library.read().unwrap_or_else(PoisonError::into_inner);
+        let shared = self.shared.buffers.read().unwrap_or_else(PoisonError::into_inner);
         let mut addresses: [u64; Buffer::COUNT] =
             std::array::from_fn(|k| self.lent[k].map_or(self.buffers[k].at(0, 0), |lent| lent.address()));
-        addresses[Buffer::Library.index()] = library.at(0, 0);
+        addresses[Buffer::Library.index()] = shared.library.address();
+        addresses[Buffer::Textures.index()] = shared.textures.address();
         let words = parameters.words();
 
         let buffers =

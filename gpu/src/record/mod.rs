@@ -109,6 +109,10 @@ impl Lanes for Recorder {
         Uint(define(Kind::U32, Expression::Load(buffer, word.0)))
     }
 
+    fn load_texel(self, image: Uint<Self>, offset: Uint<Self>) -> Uint<Self> {
+        Uint(define(Kind::U32, Expression::Texel(image.0, offset.0)))
+    }
+
     fn load_quads<const N: usize>(self, buffer: Buffer, at: Uint<Self>) -> [[Uint<Self>; 4]; N] {
         std::array::from_fn(|offset| with_tape(|tape| tape.load_quad(buffer, at.0, offset as u32)).map(Uint))
     }

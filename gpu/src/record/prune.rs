@@ -20,6 +20,7 @@ pub fn prune(mut program: Program) -> Program {
             note(buffers, buffer)
         }
         Statement::Store { buffer, .. } | Statement::StoreQuad { buffer, .. } => note(written, buffer),
+        Statement::Let(_, Expression::Texel(..)) => note(buffers, Buffer::Textures),
         Statement::Atomic { .. } => note(written, Buffer::Counters),
         _ => {}
     });

@@ -99,15 +99,25 @@ impl Emitter<'_> {
         (0..).zip(members).map(read).collect()
     }
 
-    /// A pointer to element `index + offset` of a buffer.
-    ///
-    /// Drivers may do an access chain's arithmetic in 32 bits, so only the small offset goes there.
-    fn element(&mut self, array: Array, buffer: Buffer, index: Value, offset: u32) -> Result<Word> {
+    /// The 64-bit sum `base + index * stride`.
+    fn advance(&mut self, base: Word, index: Value, stride: u32) -> Result<Word> {
         let u64 = self.types.u64;
-        let (index, stride) = (self.id(index), self.constant(u64, array.element_bytes.into()));
+        let (index, stride) = (self.id(index), self.constant(u64, stride.into()));
         let index = self.builder.u_convert(u64, None, index)?;
         let bytes = self.builder.i_mul(u64, None, index, stride)?;
-        let address = self.builder.i_add(u64, None, self.addresses[buffer.index()], bytes)?;
+        self.builder.i_add(u64, None, base, bytes)
+    }
+
+    /// A pointer to element `index + offset` of a buffer.
+    fn element(&mut self, array: Array, buffer: Buffer, index: Value, offset: u32) -> Result<Word> {
+        self.element_from(array, self.addresses[buffer.index()], index, offset)
+    }
+
+    /// A pointer to element `index + offset` of the array at a device address.
+    ///
+    /// Drivers may do an access chain's arithmetic in 32 bits, so only the small offset goes there.
+    fn element_from(&mut self, array: Array, base: Word, index: Value, offset: u32) -> Result<Word> {
+        let address = self.advance(base, index, array.element_bytes)?;
         let start = self.builder.convert_u_to_ptr(array.pointer, None, address)?;
         let path = [self.word(0), self.word(offset)];
         self.builder.access_chain(array.element_pointer, None, start, path)
@@ -131,6 +141,12 @@ impl Emitter<'_> {
         let array = if self.changes(buffer) { self.types.working_words } else { self.types.readable_words };
         let pointer = self.element(array, buffer, word, 0)?;
         self.load(array, Some(result), pointer)
+    }
+
+    pub fn load_texel(&mut self, result: Word, image: Value, offset: Value) -> Result<Word> {
+        let image = self.advance(self.addresses[Buffer::Textures.index()], image, 16)?;
+        let pointer = self.element_from(self.types.readable_words, image, offset, 0)?;
+        self.load(self.types.readable_words, Some(result), pointer)
     }
 
     pub fn load_quad(&mut self, words: [Value; 4], buffer: Buffer, at: Value, offset: u32) -> Result {

@@ -27,6 +27,7 @@ impl Emitter<'_> {
                 return self.builder.copy_object(of_type, Some(result), self.parameters[index]).map(drop);
             }
             Expression::Load(buffer, word) => return self.load_word(result, buffer, word).map(drop),
+            Expression::Texel(image, offset) => return self.load_texel(result, image, offset).map(drop),
             Expression::Peek(stack, index) => return self.peek(result, stack, index).map(drop),
             Expression::Vote(condition) => return self.vote(result, condition).map(drop),
             Expression::Unary(operation, _) => unary(operation),

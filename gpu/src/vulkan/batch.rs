@@ -182,9 +182,9 @@ mod tests {
     fn record_a_hazard(vulkan: &Vulkan) {
         let work = &mut *lock(&vulkan.0.work);
         let batch = work.stream.batch(1).unwrap();
-        batch.clear(&work.library);
+        batch.clear(&work.buffers.library);
         // SAFETY: it is recording, and nothing reads the result of the race.
-        unsafe { batch.device.raw.cmd_fill_buffer(batch.commands, work.library.raw, 0, 16, 1) };
+        unsafe { batch.device.raw.cmd_fill_buffer(batch.commands, work.buffers.library.raw, 0, 16, 1) };
     }
 
     #[test]

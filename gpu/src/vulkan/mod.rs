@@ -24,15 +24,17 @@ pub use validation::VALIDATION_VARIABLE;
 use crate::cache::KernelCache;
 use crate::lock::lock;
 use crate::record::record;
+use crate::shared_buffers::{SharedBuffers, allocate_larger};
 use adapter::adapters;
 use bitray_core::kernel::Kernel;
-use bitray_core::layout::{MAX_QUADS, Quad};
+use bitray_core::layout::{MAX_TEXTURE_QUADS, Quad};
 use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{DeviceInfo, Error};
 use device::Device;
 use instance::Instance;
 use memory::{Allocation, Place};
 use pipeline::Pipeline;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use stream::{Stream, Ticket};
 
@@ -48,10 +50,10 @@ struct Shared {
     device: Arc<Device>,
 }
 
-/// These share a lock, so that the library cannot move while a launch that names it is recorded.
+/// These share a lock, so that a buffer cannot move while a launch that names it is recorded.
 struct Work {
     stream: Stream,
-    library: Allocation,
+    buffers: SharedBuffers<Allocation>,
 }
 
 impl Vulkan {
@@ -80,13 +82,13 @@ impl Vulkan {
     }
 
     fn open_on(instance: Arc<Instance>, index: usize) -> Result<Self, Error> {
-        const FIRST_LIBRARY_WORDS: usize = 1 << 18;
         let adapters = adapters(&instance)?;
         let count = adapters.len();
         let absent = || error::unavailable(format!("there is no device {index}; the last is {}", count - 1));
         let device = Arc::new(Device::new(instance, adapters.into_iter().nth(index).ok_or_else(absent)?)?);
-        let work =
-            Work { stream: Stream::new(&device)?, library: new_library(&device, FIRST_LIBRARY_WORDS)? };
+        let buffers =
+            SharedBuffers { library: allocate_shared(&device, 4)?, textures: allocate_shared(&device, 4)? };
+        let work = Work { stream: Stream::new(&device)?, buffers };
         Ok(Self(Arc::new(Shared { work: Mutex::new(work), pipelines: KernelCache::new(), device })))
     }
 
@@ -101,11 +103,22 @@ impl Backend for Vulkan {
         self.0.device.adapter.info.clone()
     }
 
-    fn store(&self, address: u32, quads: &[Quad], _: Content) -> Result<(), Error> {
-        let (start, words) = (address as usize * 4, quads.as_flattened());
-        let work = &mut *lock(&self.0.work);
-        work.grow_library(&self.0.device, start + words.len())?;
-        work.stream.write(&work.library, start, words)
+    fn texture_addresses(&self) -> Option<Range<u32>> {
+        Some(0..MAX_TEXTURE_QUADS)
+    }
+
+    fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
+        let Work { stream, buffers } = &mut *lock(&self.0.work);
+        let (memory, most) = buffers.for_content(content);
+        let (held, end) = (memory.words(), (u64::from(address) + quads.len() as u64) * 4);
+        if end > held as u64 {
+            let grown =
+                allocate_larger(held as u64, end, most, |words| allocate_shared(&self.0.device, words))?;
+            stream.copy(memory, 0..held, &grown, 0)?;
+            stream.finish()?;
+            *memory = grown;
+        }
+        stream.write(memory, address as usize * 4, quads.as_flattened())
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {
@@ -113,23 +126,8 @@ impl Backend for Vulkan {
     }
 }
 
-impl Work {
-    fn grow_library(&mut self, device: &Arc<Device>, words: usize) -> Result<(), Error> {
-        let old_words = self.library.words();
-        if words <= old_words {
-            return Ok(());
-        }
-        let roomy = (2 * old_words).min((MAX_QUADS as usize).saturating_mul(4)).max(words);
-        let grown = new_library(device, roomy).or_else(|_| new_library(device, words))?;
-        self.stream.copy(&self.library, 0..old_words, &grown, 0)?;
-        self.stream.finish()?;
-        self.library = grown;
-        Ok(())
-    }
-}
-
-fn new_library(device: &Arc<Device>, words: usize) -> Result<Allocation, Error> {
-    Allocation::new(device, Place::Device, words, "the scene")
+fn allocate_shared(device: &Arc<Device>, words: u64) -> Result<Allocation, Error> {
+    Allocation::new(device, Place::Device, usize::try_from(words).unwrap_or(usize::MAX), "the scene")
 }
 
 impl Shared {
@@ -145,5 +143,37 @@ impl Shared {
         };
         // Even after a failure, nothing that was submitted may still be running.
         self.device.wait(reached).and(submitted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use bitray_core::kernel::Parameters;
+    use bitray_core::lanes::{Lanes, State, Uint};
+    use bitray_core::layout::Buffer;
+
+    /// The buffer's address is moved back, so that its first quads appear that far in.
+    #[test]
+    fn texel_addresses_do_not_wrap_at_32_bits() {
+        const FAR: u32 = MAX_TEXTURE_QUADS - 8;
+        let Some(vulkan) = testing::or_skip(Vulkan::open_validated(0)) else { return };
+        vulkan.store(0, &[[1, 2, 3, 4], [5, 6, 7, 8]], Content::Texels).unwrap();
+        {
+            let address = &mut lock(&vulkan.0.work).buffers.textures.address;
+            *address = address.wrapping_sub(u64::from(FAR) * 16);
+        }
+        let program = crate::record::record_with(|l, index| {
+            let [quad] = l.load_quads(Buffer::Textures, index + FAR);
+            let near = l.load_texel(index + FAR, index + 5);
+            let far = l.load_texel(index + (FAR - (1 << 29)), index + ((1 << 31) + 6));
+            l.store_words(Buffer::Answers, index, &[quad[1], near, far]);
+        });
+        let mut queue = vulkan.new_queue().unwrap();
+        queue.reserve(Buffer::Answers, 3).unwrap();
+        // SAFETY: the one thread reads the two quads that were stored, and writes three words.
+        unsafe { queue.run(&program, &Parameters { threads: Uint(1), ..State::zero() }) }.unwrap();
+        queue.download(Buffer::Answers, 3).unwrap();
+        assert_eq!(queue.downloaded(Buffer::Answers), [2, 6, 7]);
     }
 }

@@ -74,10 +74,11 @@ impl VulkanQueue {
     }
 
     fn dispatch(&mut self, pipeline: &Pipeline, parameters: &Parameters<Host>) -> Result<(), Error> {
-        self.commands.record(|Work { stream, library }| {
+        self.commands.record(|Work { stream, buffers: shared }| {
             let address = |buffer| match buffer {
                 _ if pipeline.alarm == Some(buffer) => self.alarm.address(),
-                Buffer::Library => library.address,
+                Buffer::Library => shared.library.address,
+                Buffer::Textures => shared.textures.address,
                 _ => self.buffers.allocation(buffer).map_or(0, |allocation| allocation.address),
             };
             let mut block = [0; Arguments::MAX_WORDS];

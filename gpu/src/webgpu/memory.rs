@@ -28,7 +28,7 @@ impl Allocation {
             return Self::new(device, words as usize, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         }
         let (name, remedy) = match pool {
-            Pool::Library => ("the size of all loaded scenes", "load fewer or smaller ones"),
+            Pool::Library | Pool::Textures => ("the size of all loaded scenes", "load fewer or smaller ones"),
             Pool::Film | Pool::Samples | Pool::Paths | Pool::Counters => {
                 ("the size of the film or its samples", "use fewer or smaller images")
             }
@@ -82,7 +82,7 @@ const SPARE_WORDS: usize = 4;
 
 /// One queue's buffers.
 pub struct Pools {
-    /// The library's is not used, since all queues share the device's.
+    /// Those of the library and the textures are not used, since all queues share the device's.
     allocations: Vec<Allocation>,
     /// The words that each buffer has in its pool. They start on a quad.
     places: Vec<(Buffer, Range<usize>)>,

@@ -24,15 +24,17 @@ pub use queue::WebGpuQueue;
 use crate::cache::KernelCache;
 use crate::lock::lock;
 use crate::record::record;
+use crate::shared_buffers::{SharedBuffers, allocate_larger};
 use crate::wgsl::Pool;
 use adapter::{adapters, unavailable};
 use bitray_core::kernel::Kernel;
-use bitray_core::layout::Quad;
+use bitray_core::layout::{MAX_TEXTURE_QUADS, Quad};
 use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{DeviceInfo, Error};
 use device::Device;
 use memory::Allocation;
 use pipeline::Pipeline;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 const BACKEND: &str = "webgpu";
@@ -42,7 +44,7 @@ pub struct WebGpu(Arc<Shared>);
 
 /// What a device's queues have in common.
 struct Shared {
-    library: Mutex<Allocation>,
+    buffers: Mutex<SharedBuffers<Allocation>>,
     pipelines: KernelCache<Pipeline>,
     device: Device,
 }
@@ -72,8 +74,12 @@ impl WebGpu {
         let absent =
             || unavailable(format!("there is no device {index}; the last is {}", adapters.len() - 1));
         let device = Device::open(adapters.get(index).ok_or_else(absent)?, largest_binding).await?;
-        let library = Mutex::new(Allocation::for_pool(&device, Pool::Library, 4)?);
-        Ok(Self(Arc::new(Shared { library, pipelines: KernelCache::new(), device })))
+        let one_quad = |pool| Allocation::for_pool(&device, pool, 4);
+        let buffers = Mutex::new(SharedBuffers {
+            library: one_quad(Pool::Library)?,
+            textures: one_quad(Pool::Textures)?,
+        });
+        Ok(Self(Arc::new(Shared { buffers, pipelines: KernelCache::new(), device })))
     }
 
     /// A new queue, as its own type.
@@ -87,17 +93,22 @@ impl Backend for WebGpu {
         self.0.device.info.clone()
     }
 
-    fn store(&self, address: u32, quads: &[Quad], _: Content) -> Result<(), Error> {
-        let (device, library) = (&self.0.device, &mut *lock(&self.0.library));
-        let (held, end) = (library.words(), (u128::from(address) + quads.len() as u128) * 4);
-        if end > held as u128 {
-            let allocate = |words| Allocation::for_pool(device, Pool::Library, words);
-            let roomy = (2 * held as u128).min(u128::from(device.info.memory) / 4).max(end);
-            let grown = allocate(roomy).or_else(|_| allocate(end))?;
-            device.submit(|encoder| library.copy(encoder, 0..held, &grown, 0))?;
-            *library = grown;
+    fn texture_addresses(&self) -> Option<Range<u32>> {
+        Some(0..MAX_TEXTURE_QUADS)
+    }
+
+    fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
+        let (device, buffers) = (&self.0.device, &mut *lock(&self.0.buffers));
+        let (memory, _) = buffers.for_content(content);
+        let (held, end) = (memory.words(), (u64::from(address) + quads.len() as u64) * 4);
+        if end > held as u64 {
+            let allocate =
+                |words: u64| Allocation::for_pool(device, Pool::of(content.buffer()), words.into());
+            let grown = allocate_larger(held as u64, end, device.info.memory / 4, allocate)?;
+            device.submit(|encoder| memory.copy(encoder, 0..held, &grown, 0))?;
+            *memory = grown;
         }
-        library.write(device, address as usize * 4, quads.as_flattened())
+        memory.write(device, address as usize * 4, quads.as_flattened())
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {

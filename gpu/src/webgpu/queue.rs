@@ -51,13 +51,17 @@ impl WebGpuQueue {
     }
 
     fn dispatch(&self, pipeline: &Pipeline, parameters: &Parameters<Host>) -> Result<(), Error> {
-        let (device, library) = (&self.shared.device, lock(&self.shared.library));
+        let (device, shared) = (&self.shared.device, lock(&self.shared.buffers));
         self.arguments.write(
             device,
             0,
             &Arguments::new(&parameters.words(), &self.pools.starts(pipeline.alarm)).0,
         )?;
-        let memory = |pool| if pool == Pool::Library { &*library } else { self.pools.allocation(pool) };
+        let memory = |pool| match pool {
+            Pool::Library => &shared.library,
+            Pool::Textures => &shared.textures,
+            _ => self.pools.allocation(pool),
+        };
         pipeline.dispatch(device, &self.arguments, memory, parameters.threads.0)
     }
 

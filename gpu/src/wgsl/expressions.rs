@@ -23,6 +23,7 @@ impl Emitter<'_> {
             Expression::LooseFma(a, b, c) => hidden(&format!("fma({}, {}, {})", name(a), name(b), name(c))),
             Expression::Select(mask, a, b) => format!("select({}, {}, {})", name(b), name(a), name(mask)),
             Expression::Load(buffer, word) => self.load_word(buffer, &name(word)),
+            Expression::Texel(image, offset) => self.load_texel(image, offset),
             Expression::Peek(stack, index) => format!("stack{stack}[{}]", name(index)),
             Expression::Vote(condition) => {
                 format!("dot(countOneBits(subgroupBallot({})), vec4u(1u))", name(condition))

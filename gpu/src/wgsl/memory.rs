@@ -70,6 +70,11 @@ impl Emitter<'_> {
         if self.element(buffer) == Element::Atomic { format!("atomicLoad(&{word})") } else { word }
     }
 
+    pub(super) fn load_texel(&self, image: Value, offset: Value) -> String {
+        let (start, image, offset) = (Buffer::Textures.index(), self.name(image), self.name(offset));
+        format!("{:?}[start{start} + {image} + ({offset} >> 2u)][{offset} & 3u]", Pool::Textures)
+    }
+
     pub(super) fn store_word(&mut self, buffer: Buffer, index: &str, value: Value) -> fmt::Result {
         let (word, value) = (self.word(buffer, index), self.name(value));
         match self.element(buffer) {

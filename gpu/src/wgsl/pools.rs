@@ -12,6 +12,7 @@ use bitray_core::layout::Buffer;
 #[expect(missing_docs, reason = "the rest each hold the buffer of their name")]
 pub enum Pool {
     Library,
+    Textures,
     /// What the host writes.
     Inputs,
     Poses,
@@ -30,8 +31,9 @@ impl Pool {
     pub const MOST_BOUND: usize = 8;
 
     /// Every pool, in the order of their binding numbers.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Library,
+        Self::Textures,
         Self::Inputs,
         Self::Poses,
         Self::World,
@@ -46,6 +48,7 @@ impl Pool {
     pub fn of(buffer: Buffer) -> Self {
         match buffer {
             Buffer::Library => Self::Library,
+            Buffer::Textures => Self::Textures,
             Buffer::Poses => Self::Poses,
             Buffer::Views | Buffer::Placed | Buffer::Groups | Buffer::Media => Self::World,
             Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,

@@ -6,6 +6,7 @@ mod queue;
 mod random;
 mod scripts;
 pub mod skip;
+mod textures;
 mod votes;
 
 use crate::GpuQueue;

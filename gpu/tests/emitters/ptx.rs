@@ -1,6 +1,9 @@
 use crate::{Census, PROGRAMS, assert_rejected, scheduler, specimen};
+use bitray_core::lanes::Lanes;
+use bitray_core::layout::Buffer;
 use bitray_gpu::program::{Program, Statement, for_each_statement};
 use bitray_gpu::ptx::emit;
+use bitray_gpu::record::record_with;
 
 const EXACT: [&str; 3] = ["add.rn.f32", "sub.rn.f32", "mul.rn.f32"];
 const FUSED: &str = "fma.rn.f32";
@@ -71,4 +74,15 @@ fn atomics_votes_and_quads_have_their_instructions() {
         assert_eq!(text.matches(instruction).count(), 1, "{instruction}");
     }
     assert!(!text.contains("st.global.b32"));
+}
+
+#[test]
+fn both_parts_of_a_texels_address_are_added_in_64_bits() {
+    let text =
+        emit(&record_with(|l, index| l.store_words(Buffer::Answers, index, &[l.load_texel(index, index)])));
+    let base = format!("%buffer{}", Buffer::Textures.index());
+    let fetch = format!(
+        "mad.wide.u32 %address, %v0, 16, {base};\nmad.wide.u32 %address, %v0, 4, %address;\nld.global.nc"
+    );
+    assert!(text.contains(&fetch), "{text}");
 }

@@ -27,6 +27,7 @@ mod spy;
 mod steady;
 mod support;
 mod surfaces;
+mod texture_buffer;
 mod variation_rows;
 mod variations;
 mod vector;
