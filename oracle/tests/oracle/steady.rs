@@ -2,6 +2,7 @@
 
 use crate::spy::{Command, Tamper, spy};
 use crate::support::*;
+use bitray_core::{Integrator, Preset};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -97,7 +98,9 @@ pub fn allocations(work: impl FnOnce()) -> u64 {
 fn a_step_allocates_nothing_from_device_or_host_inputs() {
     assert_eq!(allocations(|| drop(std::hint::black_box(Box::new(1)))), 1);
     for posing in [Posing::Joints, Posing::Parts, Posing::Samples] {
-        assert_eq!(allocations(stepper(&DEVICE, 5, posing)), 0, "{posing:?}");
+        // Borrowed, so that dropping the renderer is not counted: that may grow the library's list of free ranges.
+        let mut step = stepper(&DEVICE, 5, posing);
+        assert_eq!(allocations(&mut step), 0, "{posing:?}");
     }
     let mut renderer = open(&still_life(), with_overlay(everything()), &views());
     let crane = renderer.spawn(0, &load(crane())).unwrap();
@@ -110,4 +113,16 @@ fn a_step_allocates_nothing_from_device_or_host_inputs() {
     };
     step();
     assert_eq!(allocations(step), 0);
+}
+
+#[test]
+fn a_frame_by_way_of_the_film_allocates_nothing() {
+    let direct = Settings { width: 3, height: 2, bloom: 0.1, ..Settings::default() };
+    let whitted = Settings { integrator: Integrator::Whitted, ..direct };
+    for settings in [direct, whitted, direct.with_preset(Preset::Realtime)] {
+        let mut renderer = open(&still_life(), settings, &views());
+        let mut step = || renderer.set_cameras(&views()).and_then(|()| renderer.render().map(drop)).unwrap();
+        step();
+        assert_eq!(allocations(step), 0, "{settings:?}");
+    }
 }
