@@ -25,7 +25,7 @@ fn render(packed: Packed) {
     let mut renderer = Renderer::new(&device.load_packed(packed).unwrap(), settings).unwrap();
     renderer.set_camera(0, Camera::look_at([-2.0, 0.1, 1.8], [0.3, 0.0, 0.3], 70.0, 1.0)).unwrap();
     for fidelity in [Fidelity::Medium, Fidelity::VeryHigh] {
-        renderer.set_fidelity(fidelity);
+        renderer.set_fidelity(fidelity).unwrap();
         renderer.render().unwrap();
     }
 }

@@ -97,7 +97,7 @@ impl Renderer {
     }
 
     fn set_fidelity(&self, fidelity: &str) -> Outcome<()> {
-        self.steps()?.reconfigure().set_fidelity(parse(fidelity)?);
+        self.steps()?.reconfigure().set_fidelity(parse(fidelity)?)?;
         Ok(())
     }
 

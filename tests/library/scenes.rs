@@ -22,7 +22,7 @@ fn has_the_same_bits_everywhere(scene: &Scene) {
     let at_each_fidelity = |device: &Device, visit: &mut dyn FnMut(&mut bitray::Renderer)| {
         let mut renderer = renderer(device, scene, &cameras, settings);
         for fidelity in Fidelity::ALL {
-            renderer.set_fidelity(fidelity);
+            renderer.set_fidelity(fidelity).unwrap();
             renderer.set_cameras(Motion::still(&cameras).after(&previous)).unwrap();
             visit(&mut renderer);
         }

@@ -87,7 +87,7 @@ impl Renderer {
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "Fidelity")] fidelity: &JsValue,
     ) -> Result<()> {
-        self.renderer.set_fidelity(js::named(fidelity, "fidelity")?);
+        self.renderer.set_fidelity(js::named(fidelity, "fidelity")?)?;
         Ok(())
     }
 

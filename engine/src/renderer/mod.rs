@@ -21,7 +21,7 @@ pub use world::{All, Placement, Target};
 
 use crate::backend::DeviceInfo;
 use crate::{DeviceArray, Error, Frame, SceneHandle, Settings};
-use bitray_core::Output;
+use bitray_core::{Output, Setting};
 use executor::Executor;
 use plan::{FramePlan, Tiling, memory};
 use std::fmt;
@@ -172,10 +172,10 @@ impl Renderer {
 
 /// # Accumulating samples
 impl Renderer {
-    /// Changes the number of paths through each pixel in a frame.
+    /// Changes the number of paths through each pixel in a frame. It needs the path integrator.
     pub fn set_samples(&mut self, samples: u32) -> Result<(), Error> {
         let kept = self.accumulated_samples();
-        self.world.reconfigure(Settings { samples, ..*self.settings() })?;
+        self.world.reconfigure(Setting::Samples, Settings { samples, ..*self.settings() })?;
         // This is the one change that leaves the picture as it is.
         self.executor.film.keep_samples(&self.world, kept);
         Ok(())

@@ -7,14 +7,14 @@ use crate::{
 };
 use bitray_core::ids::IdLayout;
 use bitray_core::script::Script;
-use bitray_core::{Camera, Fidelity, Output, Outputs, Pose};
+use bitray_core::{Camera, Fidelity, Output, Outputs, Pose, Setting};
 use bitray_scene::Material;
 
 /// # Shading and clipping
 impl Renderer {
-    /// Changes how much work goes into colour.
-    pub fn set_fidelity(&mut self, fidelity: Fidelity) {
-        self.world.set_fidelity(fidelity);
+    /// Changes how much work goes into colour. It needs the direct integrator, and an output of colour.
+    pub fn set_fidelity(&mut self, fidelity: Fidelity) -> Result<(), Error> {
+        self.world.reconfigure(Setting::Fidelity, Settings { fidelity, ..*self.settings() })
     }
 
     /// Has the Whitted tracer pass each hit through a recorded [`Shading`](bitray_core::transport::Shading).
@@ -22,9 +22,9 @@ impl Renderer {
         self.world.set_shading(shading)
     }
 
-    /// Changes the depths, in metres, between which pixels see.
+    /// Changes the depths, in metres, between which pixels see. It needs an output other than probes.
     pub fn set_clip(&mut self, near: f32, far: f32) -> Result<(), Error> {
-        self.world.reconfigure(Settings { near, far, ..*self.settings() })
+        self.world.reconfigure(Setting::Near, Settings { near, far, ..*self.settings() })
     }
 }
 

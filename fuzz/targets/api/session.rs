@@ -57,7 +57,7 @@ impl Session {
                 let newcomer = scene.cloned().collect();
                 self.cameras.resize(cameras.0 as usize, newcomer);
             }
-            Call::Fidelity(Below(level)) => self.renderer.set_fidelity(Fidelity::ALL[level as usize]),
+            Call::Fidelity(Below(level)) => self.renderer.set_fidelity(Fidelity::ALL[level as usize])?,
             Call::Samples(Below(count)) => self.renderer.set_samples(count)?,
             Call::Clip(Number(near), Number(far)) => self.renderer.set_clip(near, far)?,
             Call::Camera(Below(camera), call) => {

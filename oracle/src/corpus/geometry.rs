@@ -16,7 +16,7 @@ pub fn depth(recorder: &mut Recorder) -> Result<(), Error> {
 pub fn shapes(recorder: &mut Recorder) -> Result<(), Error> {
     let mut renderer = recorder.open(&still_life(), settings(Fidelity::Low), &views())?;
     recorder.render(&mut renderer)?;
-    renderer.set_fidelity(Fidelity::Medium);
+    renderer.set_fidelity(Fidelity::Medium)?;
     recorder.render(&mut renderer)
 }
 

@@ -94,6 +94,36 @@ fn bad_host_inputs_and_full_overlays_change_nothing() {
 }
 
 #[test]
+fn a_setter_with_no_effect_is_the_same_error_as_its_setting() {
+    use bitray_core::Integrator::{Direct, Path, Whitted};
+    type Setter = fn(&mut Renderer, Settings) -> Result<(), Error>;
+    let fidelity: Setter = |renderer, to| renderer.set_fidelity(to.fidelity);
+    let samples: Setter = |renderer, to| renderer.set_samples(to.samples);
+    let clip: Setter = |renderer, to| renderer.set_clip(to.near, to.far);
+    let [direct, whitted, path] =
+        [Direct, Whitted, Path].map(|integrator| Settings { integrator, ..Settings::default() });
+    let depth = Settings { outputs: [Output::Depth].into(), ..direct };
+    let probes = Settings { outputs: Outputs::PROBES, probes: 4, ..direct };
+    let scene = DEVICE.load(&Scene::default()).unwrap();
+    for (set, from, to) in [
+        (fidelity, path, Settings { fidelity: Fidelity::High, ..path }),
+        (fidelity, whitted, Settings { fidelity: Fidelity::Low, ..whitted }),
+        (fidelity, depth, Settings { fidelity: Fidelity::Low, ..depth }),
+        (samples, direct, Settings { samples: 4, ..direct }),
+        (samples, whitted, Settings { samples: 4, ..whitted }),
+        (clip, probes, Settings { near: 1.0, ..probes }),
+    ] {
+        let Err(Error::Settings(expected)) = Renderer::new(&scene, to) else { panic!("{to:?} is taken") };
+        let mut renderer = Renderer::new(&scene, from).unwrap();
+        for value in [to, from] {
+            let outcome = set(&mut renderer, value);
+            assert!(matches!(outcome, Err(Error::Settings(error)) if error == expected), "{outcome:?}");
+        }
+        assert_eq!(*renderer.settings(), from);
+    }
+}
+
+#[test]
 fn a_frame_refuses_an_output_that_no_camera_has() {
     let mut renderer = ahead(&Scene::default(), Settings::default());
     // An earlier frame's depths are still in memory.

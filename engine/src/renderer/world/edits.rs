@@ -19,7 +19,7 @@ use bitray_core::kernel::Features;
 use bitray_core::layout::{Buffer, Field, InputMoment, slot_flags};
 use bitray_core::math::pow2;
 use bitray_core::script::Script;
-use bitray_core::{Camera, Integrator, Outputs, Pose};
+use bitray_core::{Camera, Integrator, Outputs, Pose, Setting};
 use bitray_scene::Material;
 use bytemuck::Pod;
 use std::sync::Arc;
@@ -29,9 +29,10 @@ const SHADING_DEPTH: usize = 8;
 
 /// Settings.
 impl World {
-    /// Takes settings that need the same buffers.
-    pub fn reconfigure(&mut self, settings: Settings) -> Result<(), Error> {
+    /// Takes settings in which the caller has set one that sizes no buffer. Even at its default, it must have an effect.
+    pub fn reconfigure(&mut self, set: Setting, settings: Settings) -> Result<(), Error> {
         settings.validate()?;
+        settings.require_effect(set)?;
         *self.settings.edit(&mut self.revision) = settings;
         Ok(())
     }
@@ -54,10 +55,6 @@ impl World {
         sensors.extend((old..new).map(Sensor::new));
         *self.settings.edit(&mut self.revision) = settings;
         Ok(())
-    }
-
-    pub fn set_fidelity(&mut self, fidelity: bitray_core::Fidelity) {
-        self.settings.edit(&mut self.revision).fidelity = fidelity;
     }
 
     pub fn set_shading(&mut self, shading: Option<Script>) -> Result<(), Error> {
