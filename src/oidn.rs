@@ -12,10 +12,10 @@
 //! ```
 
 use crate::{Frame, Output, Outputs, ToneMapping};
+use bitray_core::color::{encode_srgb, quantize};
 use bitray_core::film::tone_map;
 use bitray_core::lanes::{Float, Host, Vec3};
 use bitray_core::math::pow2;
-use bitray_core::shade::color::{encode_srgb, quantize};
 pub use bitray_oidn::{Denoiser, Error, Images, LIBRARY_VARIABLE};
 
 /// The outputs that [`denoise`] reads.

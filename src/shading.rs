@@ -20,9 +20,9 @@
 //! ```
 
 use crate::Error;
+pub use bitray_core::integrators::{Onward, Scattered, Shading, SurfacePoint};
 pub use bitray_core::lanes::{Float, Lanes, Mask, Uint, Vec3};
 pub use bitray_core::script::Script;
-pub use bitray_core::transport::{Onward, Scattered, Shading, SurfacePoint};
 
 /// Runs a shading function once, and writes down what it does for [`Renderer::set_shading`](crate::Renderer::set_shading).
 ///

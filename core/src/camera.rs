@@ -210,6 +210,14 @@ pub struct View<L: Lanes> {
     pub exposure: Float<L>,
 }
 
+#[lanes]
+impl<L: Lanes> View<L> {
+    /// The view of an index in [`Buffer::Views`].
+    pub fn at(l: L, index: Uint<L>) -> Self {
+        Self::load(l, Buffer::Views, index * Self::QUADS)
+    }
+}
+
 /// The geometry that one camera sees at one moment.
 #[derive(Clone, Copy, State)]
 pub struct World<L: Lanes> {

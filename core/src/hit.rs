@@ -8,6 +8,7 @@
 
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::NONE;
+pub use crate::layout::Triangle;
 use crate::math::pow2;
 
 /// Hits count only beyond this t.
@@ -21,15 +22,6 @@ pub const PAD: f32 = pow2(-20);
 
 /// The least magnitude of a direction's component, and the grid of shears.
 const LEAST_SLOPE: f32 = pow2(-30);
-
-/// Three corners.
-#[derive(Clone, Copy, State)]
-#[expect(missing_docs, reason = "corners")]
-pub struct Triangle<L: Lanes> {
-    pub a: Vec3<L>,
-    pub b: Vec3<L>,
-    pub c: Vec3<L>,
-}
 
 #[lanes]
 impl<L: Lanes> Triangle<L> {
@@ -53,7 +45,7 @@ impl<L: Lanes> Triangle<L> {
         [self.b - self.a, self.c - self.a]
     }
 
-    /// The point with these weights on `b` and `c`.
+    /// The point with these barycentrics on `b` and `c`.
     pub fn at(self, [b, c]: [Float<L>; 2]) -> Vec3<L> {
         let [to_b, to_c] = self.sides();
         self.a + (to_b * b + to_c * c)
@@ -67,6 +59,7 @@ impl<L: Lanes> Triangle<L> {
 
 /// A triangle, and how far along a ray it is.
 #[derive(Clone, Copy, State)]
+#[record(quads = 1)]
 pub struct Hit<L: Lanes> {
     /// The distance, in lengths of the ray's direction.
     pub t: Float<L>,
@@ -206,9 +199,9 @@ impl<L: Lanes> Ray<L> {
         let pad = high.greatest().max(-low.least()) * PAD;
         let (to_low, to_high) = ((low - pad) * self.inverse, (high + pad) * self.inverse);
         let (entry, exit) = (to_low.min(to_high).greatest(), to_low.max(to_high).least());
-        let mut t = crossing.sheared.at(crossing.weights()).z * self.shear.z;
+        let mut t = crossing.sheared.at(crossing.barycentrics()).z * self.shear.z;
 
-        // In a plane of the axes t needs no weights, whose error grows with the triangle. So floors and walls are
+        // In a plane of the axes t needs no barycentrics, whose error grows with the triangle. So floors and walls are
         // exact at any size, coplanar ones tie, and an eye that lies on one does not see it.
         let to_plane = low * self.inverse;
         t = low.x.eq(high.x).select(to_plane.x, t);
@@ -236,8 +229,8 @@ impl<L: Lanes> Crossing<L> {
         self.edges.abs().least().eq(0.0)
     }
 
-    /// The barycentric weights of the second and third corner, where the crossing is inside.
-    pub fn weights(&self) -> [Float<L>; 2] {
+    /// The barycentric coordinates of the second and third corner, where the crossing is inside.
+    pub fn barycentrics(&self) -> [Float<L>; 2] {
         let scale = (self.edges.x + self.edges.y + self.edges.z).recip();
         [self.edges.y * scale, self.edges.z * scale]
     }

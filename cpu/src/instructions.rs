@@ -1,7 +1,6 @@
 //! The instruction sets, and the one place where code for them is entered.
 
 use crate::kernels;
-use crate::simd::Wide;
 use crate::tree::Trees;
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::Host;
@@ -51,7 +50,7 @@ macro_rules! instruction_sets {
                 match self {
                     $(#[cfg(target_arch = $arch)] Self::$set(proof) => {
                         if const { is_built($name) } {
-                            Wide::enter(proof, memory, |l| kernels::run(l, memory, kernel, parameters, trees, job))
+                            kernels::run(proof, memory, kernel, parameters, trees, job)
                         }
                     })*
                 }

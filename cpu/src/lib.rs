@@ -1,12 +1,13 @@
 //! The SIMD and multi-threaded backend of bitray.
 //!
 //! It picks its instruction set at run time, and needs no build flags. Cameras' rays are found by one walk for
-//! each tile of pixels, other rays in packets of sixteen, and both are shaded by `bitray_core` sixteen at a time.
+//! each tile of pixels, other rays in packets of sixteen, and both are shaded by `bitray_core` a vector at a time.
 
+mod image;
 mod instructions;
+mod interleaved;
 mod kernels;
 mod packet;
-mod relay;
 mod share;
 mod simd;
 mod tile;
@@ -24,7 +25,7 @@ use bitray_core::bvh::FIRST_NODE;
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::Host;
 use bitray_core::layout::Quad;
-use bitray_engine::backend::{Backend, Content};
+use bitray_engine::backend::{Backend, Content, WaveControl};
 use bitray_engine::host::{self, HostBackend, Launch, Runner};
 use bitray_engine::{DeviceInfo, Error};
 use instructions::Proof;
@@ -110,6 +111,10 @@ impl Runner for Cpu {
 
     fn forget(trees: &mut Trees, address: u32) {
         trees.remove(&(address + FIRST_NODE));
+    }
+
+    fn wave_control(&self) -> WaveControl {
+        WaveControl::Own
     }
 
     fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, launch: &Launch<Trees>) {

@@ -5,18 +5,18 @@
 
 use crate::simd::{Rows, Vector, broadcast, set_bits};
 use crate::tree::{Trees, WideTree};
-use crate::walk::{Agendas, Entry, Geometry, Site, Stack, Verdict, Visitor};
-use bitray_core::bvh::{Bounds, BoxTransform, Leaf, Slabs};
+use crate::walk::{Entry, Geometry, Site, Stack, TraversalStates, Verdict, Visitor};
+use bitray_core::bvh::{Bounds, BoxTransform, Leaf};
 use bitray_core::camera::World;
 use bitray_core::hit::{Hit, Ray, Triangle};
 use bitray_core::kernel::Context;
 use bitray_core::lanes::{Float, Host, State, Uint, lanes};
-use bitray_core::trace::{Query, Stop, Tracer};
+use bitray_core::trace::{Query, Slabs, Stop, Tracer};
 
 /// The [`Tracer`] of the CPU.
 pub struct WideTracer<'a> {
     pub trees: &'a Trees,
-    pub agendas: &'a Agendas,
+    pub traversals: &'a TraversalStates,
     pub stack: &'a Stack,
 }
 
@@ -34,7 +34,8 @@ impl<L: Vector> Tracer<L> for WideTracer<'_> {
                     alike = alike & worlds.moment.eq(world.moment) & worlds.overlays.eq(world.overlays);
                 }
                 let rays = waiting & L::bits(alike);
-                let geometry = Geometry { context, world: &world, trees: self.trees, agendas: self.agendas };
+                let geometry =
+                    Geometry { context, world: &world, trees: self.trees, traversals: self.traversals };
                 let mut packet = Packet::new(geometry, query, stop, rays, hits, query.far);
                 geometry.walk(l.all(), &mut packet, self.stack);
                 let is_opaque = packet.limits.lt(0.0) & (stop == Stop::AnyOpaque);
@@ -109,8 +110,9 @@ impl<L: Vector> Visitor<L> for Packet<'_, L> {
 
     fn needs_walk(&mut self, l: L, tree: &WideTree) -> bool {
         self.restart();
-        let agendas = self.geometry.agendas;
-        self.current = l.outlined(|l| self.relay(l, tree, self.current, &mut agendas.borrow_mut()));
+        let traversals = self.geometry.traversals;
+        self.current =
+            l.outlined(|l| self.walk_interleaved(l, tree, self.current, &mut traversals.borrow_mut()));
         self.current != 0
     }
 

@@ -28,7 +28,7 @@ impl Share {
     }
 
     pub(crate) fn has_job(self, kernel: Kernel, job: u32) -> bool {
-        !matches!(kernel, Kernel::Image(_, image) if !image.staged) || job % self.count == self.index
+        !matches!(kernel, Kernel::Image(_, image) if !image.to_film) || job % self.count == self.index
     }
 
     /// Its pixels, as runs of indices into an output that every camera has.

@@ -1,6 +1,6 @@
 //! The order in which a tile or a packet of rays visits a world's wide trees: nearest first, with boxes in the lanes.
 
-use crate::relay::Agenda;
+use crate::interleaved::TraversalState;
 use crate::simd::{LANE_INDICES, Vector, WIDTH, first, set_bits};
 use crate::tree::{Link, Trees, WideTree};
 use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, MAX_DEPTH};
@@ -24,8 +24,8 @@ pub struct Entry {
 
 pub type Stack = [Cell<Entry>];
 
-/// Working memory for a [relay](crate::relay).
-pub type Agendas = RefCell<[Agenda; WIDTH]>;
+/// Working memory for [interleaved traversal](crate::interleaved).
+pub type TraversalStates = RefCell<[TraversalState; WIDTH]>;
 
 /// What a visitor makes of the boxes in the lanes.
 pub struct Verdict<L: Vector> {
@@ -42,7 +42,7 @@ pub struct Geometry<'a, L: Vector> {
     pub context: &'a Context<L>,
     pub world: &'a World<L>,
     pub trees: &'a Trees,
-    pub agendas: &'a Agendas,
+    pub traversals: &'a TraversalStates,
 }
 
 /// A tree, and where it stands if that is not the world's frame.
@@ -82,7 +82,7 @@ impl<L: Vector> Geometry<'_, L> {
         if self.context.features.overlays {
             for nth in 0..first(self.world.overlay_count) {
                 let overlay = self.world.overlay(l, nth.into());
-                for group in 0..first(self.context.parameters.groups_per_overlay) {
+                for group in 0..first(self.context.constants.groups_per_overlay) {
                     visitor.restart();
                     let depth = self.push_slots(l, visitor, overlay, group, stack);
                     self.drain(l, visitor, loose, stack, depth);
@@ -113,16 +113,16 @@ impl<L: Vector> Geometry<'_, L> {
         index: u32,
         stack: &Stack,
     ) -> usize {
-        let (parameters, moment) = (&self.context.parameters, self.world.moment);
-        let group = Group::load(l, Buffer::Groups, parameters.group_address(moment, overlay, index.into()));
+        let (constants, moment) = (&self.context.constants, self.world.moment);
+        let group = Group::load(l, Buffer::Groups, constants.group_address(moment, overlay, index.into()));
         if first(group.length) == 0 || L::bits(visitor.judge(group.bounds).reached) == 0 {
             return 0;
         }
         let lanes = L::uints(&LANE_INDICES.0);
         let slots =
-            overlay * parameters.slots_per_overlay + index * GROUP_SLOTS + lanes.signed_min(group.length - 1);
+            overlay * constants.slots_per_overlay + index * GROUP_SLOTS + lanes.signed_min(group.length - 1);
         let bounds =
-            Bounds::load(l, Buffer::Placed, parameters.placed_address(moment, slots) + Instance::<L>::QUADS);
+            Bounds::load(l, Buffer::Placed, constants.placed_address(moment, slots) + Instance::<L>::QUADS);
         let shown = lanes.lt(group.length) & bounds.half.x.ge(0.0);
         let links = L::uint_row((self.world.scene.instance_count + slots) | LEAF);
         push(&visitor.judge(bounds), shown, &links.0, stack, |_| {})

@@ -1,56 +1,58 @@
-//! The path tracer's steps, each over a whole wave of paths before the next.
-//!
-//! So each step's code stays in the instruction cache, and paths that end make room for sixteen new ones at a time.
+//! The integrators' stages, over waves that are small enough to stay in a core's own cache.
 
-use crate::packet::WideTracer;
-use crate::simd::queue::Queue;
-use crate::simd::{LANE_INDICES, Vector, WIDTH};
-use bitray_core::hit::Hit;
-use bitray_core::lanes::{Host, State, lanes};
-use bitray_core::transport::{Connection, Path, PathTracer};
+use bitray_core::integrators::wavefront::{RayKind, Schedule, Step, Wave, Wavefront};
+use bitray_core::kernel::{Features, Kernel, Parameters};
+use bitray_core::lanes::{Host, Memory, Uint};
+use bitray_core::layout::Buffer;
+use bitray_engine::host::Buffers;
+use std::cell::RefCell;
+use std::convert::Infallible;
 use std::ops::Range;
+use std::sync::atomic::AtomicU32;
 
-/// The vectors in a wave.
-const VECTORS: usize = 8;
+/// The most samples in a wave. With fewer, more vectors of its last rounds are part empty.
+pub const SLOTS: u32 = 512;
 
-/// Traces these of a tile's samples.
-#[lanes]
-pub fn trace<L: Vector>(l: L, tracer: &PathTracer<L, WideTracer>, mut numbers: Range<u32>) {
-    let (mut paths, mut hits, mut connections) =
-        ([Path::zero(); VECTORS], [Hit::zero(); VECTORS], [Connection::zero(); VECTORS]);
-    // The paths that go on, until they fill a vector; and the bits of the lanes of each vector that hold one.
-    let (mut survivors, mut present) = (Queue::<{ Path::<Host>::WORDS }, WIDTH>::default(), [0; VECTORS]);
-    let mut count = 0;
-    loop {
-        while count < VECTORS && !numbers.is_empty() {
-            let fresh = numbers.len().min(WIDTH) as u32;
-            present[count] = (1 << fresh) - 1;
-            l.when(L::mask(present[count]), (), |l| {
-                paths[count] = tracer.start(l, L::uints(&LANE_INDICES.0) + numbers.start)
-            });
-            (count, numbers.start) = (count + 1, numbers.start + fresh);
-        }
-        if count < VECTORS && survivors.length > 0 {
-            (paths[count], present[count]) = survivors.pop();
-            count += 1;
-        } else if count == 0 {
-            return;
-        }
-        for k in 0..count {
-            l.when(L::mask(present[k]), (), |l| hits[k] = tracer.trace(l, &paths[k]));
-        }
-        for k in 0..count {
-            l.when(L::mask(present[k]), (), |l| {
-                tracer.scatter(l, &mut paths[k], hits[k], &mut connections[k])
-            });
-        }
-        for k in 0..std::mem::take(&mut count) {
-            l.when(L::mask(present[k]), (), |l| tracer.settle(l, &mut paths[k], &connections[k]));
-            survivors.push(&paths[k], present[k] & L::bits(paths[k].goes_on()));
-            if survivors.length >= WIDTH {
-                (paths[count], present[count]) = survivors.pop();
-                count += 1;
-            }
-        }
-    }
+/// The words in a cache line.
+const LINE_WORDS: usize = 16;
+
+thread_local! {
+    static RECORDS: RefCell<Vec<AtomicU32>> = RefCell::default();
+}
+
+/// Traces some of a tile's samples, as the fused stage would. `run` runs a kernel for so many items.
+pub fn trace(
+    memory: &Buffers,
+    (features, integrator): (Features, Wavefront),
+    parameters: &Parameters<Host>,
+    samples: Range<u32>,
+    run: impl Fn(&Buffers, Kernel, u32),
+) {
+    let wave =
+        Wave { first: Uint(samples.start), length: Uint(samples.len() as u32), ..parameters.arguments() };
+    let words = samples.len() * integrator.slot_quads(features, wave.max_bounces.0) as usize * 4;
+    let counters = [const { AtomicU32::new(0) }; Wave::<Host>::COUNTERS as usize];
+    RECORDS.with_borrow_mut(|records| {
+        records.resize_with(records.len().max(words + LINE_WORDS), AtomicU32::default);
+        let aligned = &records[records.as_ptr().align_offset(LINE_WORDS * 4)..];
+        let mut memory = memory.with(Buffer::Paths, aligned).with(Buffer::Counters, &counters);
+        let length = |memory: &Buffers, kind, round| {
+            memory.load(Buffer::Counters, wave.queue(kind, Uint(round)).counters.0 as usize)
+        };
+        let launch = |memory: &mut Buffers, Step { stage, round }| {
+            // A stage's first index has work to do even if its queue is empty.
+            let items = stage.queue().map_or(wave.length.0, |kind| length(memory, kind, round).max(1));
+            memory.set_parameters(&Parameters::new(
+                items,
+                parameters.constants,
+                Wave { round: Uint(round), ..wave },
+            ));
+            run(memory, Kernel::stage(features, integrator, stage), items);
+            Ok::<_, Infallible>(())
+        };
+        let has_work = |memory: &mut Buffers, round| {
+            Ok(!memory.is_cancelled() && RayKind::ALL.iter().any(|&kind| length(memory, kind, round) > 0))
+        };
+        let Ok(()) = Schedule::UntilEmpty.run(&mut memory, launch, has_work);
+    });
 }

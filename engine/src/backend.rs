@@ -45,8 +45,25 @@ pub trait Backend: Send + Sync {
         1 << 18
     }
 
+    /// Who takes the path and Whitted tracers' samples through their stages.
+    fn wave_control(&self) -> WaveControl {
+        WaveControl::Asynchronous
+    }
+
     /// A new queue, whose buffers are all empty.
     fn queue(&self) -> Result<Box<dyn Queue>, Error>;
+}
+
+/// Who takes a [wave](bitray_core::integrators::wavefront) of samples through its stages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaveControl {
+    /// The renderer launches a fixed number of rounds, and then the fused stage for what is left. It never waits.
+    Asynchronous,
+    /// The renderer reads the queues' lengths after each round, until they are empty. Only the trace stage then
+    /// traverses, and no index takes more than one ray, which suits a driver that cuts long loops short.
+    Polled,
+    /// The backend is given the fused stage alone. It runs that in waves of its own, in its own memory.
+    Own,
 }
 
 /// What a block holds, for backends that derive trees of their own or keep textures apart.

@@ -49,7 +49,7 @@ impl Device {
     fn launch_self_test(&self) -> Result<Box<dyn Queue>, Error> {
         let mut queue = self.store.backend.queue()?;
         queue.reserve(Buffer::Answers, SELF_TEST_WORDS)?;
-        queue.launch(Kernel::SelfTest, &Parameters { threads: Uint(SELF_TEST_INPUTS), ..State::zero() })?;
+        queue.launch(Kernel::SelfTest, &Parameters::new(SELF_TEST_INPUTS, State::zero(), ()))?;
         Ok(queue)
     }
 

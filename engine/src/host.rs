@@ -1,9 +1,9 @@
 //! Buffers in this process's memory, for backends that run on the CPU.
 
-use crate::backend::{Backend, Content, DeviceInfo, Queue};
+use crate::backend::{Backend, Content, DeviceInfo, Queue, WaveControl};
 use crate::{DeviceArray, Error};
-use bitray_core::kernel::{Kernel, Parameters};
-use bitray_core::lanes::{Atomic, Host, MAX_WORDS, Memory};
+use bitray_core::kernel::{Kernel, PARAMETER_WORDS, Parameters};
+use bitray_core::lanes::{Atomic, Host, Memory};
 use bitray_core::layout::{Buffer, MAX_TEXTURE_QUADS, Quad};
 use bitray_scene::has_address_space;
 use std::ops::Range;
@@ -62,6 +62,11 @@ pub trait Runner: Send + Sync + 'static {
         let _ = (derived, address);
     }
 
+    /// Its [`Backend::wave_control`].
+    fn wave_control(&self) -> WaveControl {
+        WaveControl::Polled
+    }
+
     /// Runs a kernel to its end, for each index below [`Parameters::threads`].
     fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, launch: &Launch<Self::Derived>);
 }
@@ -96,11 +101,23 @@ impl<Derived> Launch<'_, Derived> {
 /// What one launch can reach. It is the [`Memory`] of scalar lanes, on any number of threads.
 pub struct Buffers<'a> {
     words: [&'a [AtomicU32]; Buffer::COUNT],
-    parameters: [u32; MAX_WORDS],
+    parameters: [u32; PARAMETER_WORDS],
     cancel: &'a AtomicBool,
 }
 
-impl Buffers<'_> {
+impl<'a> Buffers<'a> {
+    /// The same, with other words in place of one buffer's.
+    pub fn with(&self, buffer: Buffer, words: &'a [AtomicU32]) -> Self {
+        let mut buffers = Self { ..*self };
+        buffers.words[buffer.index()] = words;
+        buffers
+    }
+
+    /// Has the next kernel read other parameters.
+    pub fn set_parameters(&mut self, parameters: &Parameters<Host>) {
+        self.parameters = parameters.words();
+    }
+
     /// Whether the rest of the launch may be left undone.
     pub fn is_cancelled(&self) -> bool {
         self.cancel.load(Relaxed)
@@ -196,6 +213,10 @@ impl<R: Runner> Backend for HostBackend<R> {
 
     fn concurrency(&self) -> u32 {
         256 * rayon::current_num_threads() as u32
+    }
+
+    fn wave_control(&self) -> WaveControl {
+        self.0.runner.wave_control()
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {

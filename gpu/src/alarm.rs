@@ -6,10 +6,21 @@
 use crate::program::{Binary, Expression, Kind, Phi, Program, Statement, Unary};
 use bitray_core::Output;
 use bitray_core::layout::Buffer;
+use bitray_engine::DeviceInfo;
+use bitray_engine::backend::WaveControl;
 
 /// What a raised alarm means.
 pub const CUT_SHORT: &str = "the driver cut a long kernel short, so its results are wrong; \
     update Mesa, take fewer samples or use the cpu backend";
+
+/// How waves keep clear of that limit on an emulated device. A browser's runs loops to their end, and could not be polled.
+pub fn wave_control(device: &DeviceInfo) -> WaveControl {
+    if device.emulated && !cfg!(target_family = "wasm") {
+        WaveControl::Polled
+    } else {
+        WaveControl::Asynchronous
+    }
+}
 
 /// Buffers whose argument slot the alarm can borrow. No kernel uses both, and none reads either.
 const SPARES: [Buffer; 2] = [Buffer::Answers, Buffer::Output(Output::Rgb)];

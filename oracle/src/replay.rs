@@ -4,8 +4,8 @@
 //! then runs those commands, and the code runs again with the device's answers. Once the device
 //! confirms the answers that the code had, its result is true. Each round settles at least one more download.
 
-use bitray_core::kernel::{Kernel, Parameters};
-use bitray_core::lanes::{Host, MAX_WORDS, State, Uint};
+use bitray_core::kernel::{Kernel, PARAMETER_WORDS, Parameters};
+use bitray_core::lanes::{Host, State, Uint};
 use bitray_core::layout::{Buffer, Quad};
 use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{Device, DeviceInfo, Error};
@@ -52,7 +52,7 @@ enum Command {
     Reserve(Buffer, usize),
     Write(Buffer, usize, Vec<u32>),
     Copy(Buffer, Range<usize>, usize),
-    Launch(Box<(Kernel, [u32; MAX_WORDS])>),
+    Launch(Box<(Kernel, [u32; PARAMETER_WORDS])>),
     Download(Buffer, usize),
 }
 

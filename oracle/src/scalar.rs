@@ -2,30 +2,38 @@
 
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Arithmetic, Host, Ieee, Scalar, Uint};
+use bitray_core::trace::Walker;
 use bitray_engine::DeviceInfo;
+use bitray_engine::backend::WaveControl;
 use bitray_engine::host::{self, Buffers, HostBackend, Launch, Runner};
 
 /// The backend whose bits every other must match. It is simple, single-threaded and slow.
 #[inline(never)]
 pub fn backend() -> HostBackend<impl Runner> {
-    HostBackend::new(OneLane { name: "scalar", run: run::<Ieee> })
+    HostBackend::new(OneLane { name: "scalar", wave_control: WaveControl::Asynchronous, run: run::<Ieee> })
 }
 
 /// The same backend with every quirk that a device is allowed. It too must give the same bits.
 #[inline(never)]
 pub fn flushing_backend() -> HostBackend<impl Runner> {
-    HostBackend::new(OneLane { name: "scalar, flushing subnormals", run: run::<Flushing> })
+    HostBackend::new(OneLane {
+        name: "scalar, flushing subnormals",
+        wave_control: WaveControl::Polled,
+        run: run::<Flushing>,
+    })
 }
 
 /// It is not generic, so that the kernels are compiled here, and not again in each crate that uses them.
 struct OneLane {
     name: &'static str,
+    /// The two backends differ, so that both schedules are held to the same bits.
+    wave_control: WaveControl,
     run: fn(Kernel, u32, &Buffers),
 }
 
 fn run<A: Arithmetic>(kernel: Kernel, threads: u32, memory: &Buffers) {
     for index in (0..threads).take_while(|_| !memory.is_cancelled()) {
-        kernel.run(Scalar::<_, A>::new(memory), Uint(index));
+        kernel.run(Scalar::<_, A>::new(memory), &Walker::DEFAULT, Uint(index));
     }
 }
 
@@ -34,6 +42,10 @@ impl Runner for OneLane {
 
     fn info(&self) -> DeviceInfo {
         DeviceInfo { backend: "oracle", name: self.name.into(), memory: host::memory(), emulated: false }
+    }
+
+    fn wave_control(&self) -> WaveControl {
+        self.wave_control
     }
 
     fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, launch: &Launch<()>) {

@@ -2,8 +2,8 @@
 
 use crate::Output;
 use crate::ids::MISS;
+use bitray_core::color::encode_srgb;
 use bitray_core::lanes::{Float, Host};
-use bitray_core::shade::color::encode_srgb;
 use std::f32::consts::TAU;
 
 type Rgba = [u8; 4];

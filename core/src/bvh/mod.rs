@@ -5,12 +5,9 @@
 
 pub mod build;
 mod shape;
-mod slabs;
-mod walk;
 
+pub use crate::layout::Bounds;
 pub use shape::{Opened, Shape};
-pub use slabs::{Slabs, TiltedSlabs};
-pub use walk::{Leaves, Search, Walker, search};
 
 use crate::hit::{PAD, Triangle};
 use crate::lanes::{Affine, Float, Lanes, State, Uint, Vec3, lanes};
@@ -36,16 +33,6 @@ pub const MAX_TRIANGLES: u32 = 1 << 27;
 /// Together they exceed the hit test's [`PAD`] with room for the rounding of both the test and the walk,
 /// so a box holds each of its triangles' padded boxes from any origin.
 pub const MARGIN: f32 = 2.0 * PAD;
-
-/// An axis-aligned box.
-#[derive(Clone, Copy, State)]
-#[record(quads = 2)]
-pub struct Bounds<L: Lanes> {
-    /// Its middle.
-    pub center: Vec3<L>,
-    /// Half its size.
-    pub half: Vec3<L>,
-}
 
 #[lanes]
 impl<L: Lanes> Bounds<L> {
@@ -123,7 +110,7 @@ pub struct BoxTransform<L: Lanes> {
     /// The transform's magnitudes, with a margin in place of its origin.
     growth: Affine<L>,
     /// The largest coordinate of the tree in the world, seen from its origin.
-    radius: Float<L>,
+    pub(crate) radius: Float<L>,
 }
 
 #[lanes]
@@ -136,7 +123,7 @@ impl<L: Lanes> BoxTransform<L> {
         Self { transform, growth: Affine { origin: Vec3::splat(margin), ..size }, radius }
     }
 
-    fn margin(&self) -> Float<L> {
+    pub(crate) fn margin(&self) -> Float<L> {
         self.growth.origin.x
     }
 

@@ -3,8 +3,7 @@
 use super::build::Extent;
 use super::{Bounds, END, FIRST_NODE, LEAF, Node, Tree};
 use crate::lanes::{Host, Uint};
-use crate::layout::Quad;
-use crate::records::put;
+use crate::layout::{Quad, put};
 use core::ops::Range;
 
 /// What a branch of a [`Shape`] holds.

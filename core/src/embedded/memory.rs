@@ -1,8 +1,9 @@
 //! The memory that kernels reach.
 
 use super::Owner;
-use crate::lanes::{MAX_WORDS, Memory};
+use crate::lanes::Memory;
 use crate::layout::{Buffer, Quad};
+use crate::parameters::PARAMETER_WORDS;
 use core::cell::Cell;
 
 /// Finished scenes and assets, which any number of renderers can share. Their textures lie among them.
@@ -33,7 +34,7 @@ impl<'a> Library<'a> {
 pub struct Buffers<'a> {
     pub library: Library<'a>,
     pub words: [&'a [Cell<u32>]; Buffer::COUNT],
-    pub parameters: [u32; MAX_WORDS],
+    pub parameters: [u32; PARAMETER_WORDS],
 }
 
 impl Memory for &Buffers<'_> {

@@ -2,13 +2,15 @@
 
 use super::memory::Buffers;
 use super::{AssetHandle, Error, Library, Owner, SceneHandle};
-use crate::kernel::{Features, Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale};
+use crate::kernel::{
+    Features, FrameConstants, Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale,
+};
 use crate::lanes::{Float, Host, Ieee, Lanes, Scalar, Uint};
 use crate::layout::{
-    Buffer, Fault, Field, NONE, PART_STRIDE, Part, Quad, Rig, Scene, Slot, SlotPose, decode,
+    Buffer, Fault, Field, NONE, PART_STRIDE, Part, Quad, Rig, Scene, Slot, SlotPose, decode, put,
 };
-use crate::records::put;
 use crate::records::ranges::require;
+use crate::trace::Walker;
 use crate::{Camera, Output, Outputs, Pose, Settings, SettingsError};
 use core::cell::Cell;
 use core::ops::Range;
@@ -168,13 +170,16 @@ impl<'a> Renderer<'a> {
         let buffers = Buffers {
             library: self.library,
             words: self.buffers.clone().map(|range| &words[range]),
-            parameters: Parameters { rig_stride, ..settings.parameters() }.words(),
+            parameters: Parameters::new(0, FrameConstants { rig_stride, ..settings.constants() }, ()).words(),
         };
         let placing = [Kernel::Views, Kernel::Place, Kernel::Group].into_iter();
         for kernel in placing.chain(settings.output_kernels(self.features, settings.outputs)) {
             for index in 0..settings.threads(kernel) {
                 let l = Scalar::<_, Ieee>::new(&buffers);
-                l.outlined(|l| kernel.run_direct(l, Parameters::read(l), Uint(index)));
+                l.outlined(|l| match kernel.traces() {
+                    true => kernel.run_direct(l, &Walker::DEFAULT, Uint(index)),
+                    false => kernel.run_placing(l, Uint(index)),
+                });
             }
         }
         let hidden = buffers.words[Buffer::Faults.index()][Fault::Slot as usize].take().checked_sub(1);

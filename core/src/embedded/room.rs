@@ -1,12 +1,11 @@
 //! A builder's free memory: records go at its start, and what a tree's build needs at its end.
 
 use super::{Error, Lighting};
-use crate::bvh::Shape;
 use crate::bvh::build::{Built, Item, Serial, Split, build};
-use crate::bvh::{Bounds, LEAF_TRIANGLES, Leaf, leaf_flags};
+use crate::bvh::{Bounds, LEAF_TRIANGLES, Leaf, Shape, leaf_flags};
 use crate::lanes::{Host, State, Uint, Vec3};
-use crate::layout::{Environment, Light, NONE, Quad};
-use crate::records::{MeshData, light_records, put, ranges, tidy3};
+use crate::layout::{Environment, Light, NONE, Quad, put};
+use crate::records::{MeshData, light_records, ranges, tidy3};
 use core::mem::take;
 
 const LEAF_QUADS: usize = Leaf::<Host>::QUADS as usize;

@@ -1,9 +1,10 @@
 //! Bloom: light beyond white spreads over its surroundings, in passes that each reach twice as far.
 
 use super::{Texel, fold_taps};
-use crate::kernel::Parameters;
-use crate::lanes::{Lanes, Uint, Vec3, lanes};
+use crate::context::FrameConstants;
+use crate::lanes::{Lanes, State, Uint, Vec3, lanes};
 use crate::layout::Buffer;
+use crate::parameters::Arguments;
 
 /// The share of the light that each pass moves. What stays gives the glow a bright core.
 const MOVED: f32 = 0.75;
@@ -17,19 +18,33 @@ pub fn excess<L: Lanes>(color: Vec3<L>) -> Vec3<L> {
     color * (color.greatest() - 1.0).max(0.0).over(color.greatest())
 }
 
-/// The pass whose taps are neighbours reads the picture, and the others the pass before.
+/// The arguments of one pass.
+#[derive(Clone, Copy, State)]
+pub struct Bloom<L: Lanes> {
+    /// The address of the plane that is read: the picture where taps are neighbours, and otherwise the pass before.
+    pub source: Uint<L>,
+    /// The address of the plane that is written.
+    pub target: Uint<L>,
+    /// The distance in pixels between taps.
+    pub tap_spacing: Uint<L>,
+}
+
+impl<L: Lanes> Arguments<L> for Bloom<L> {}
+
 #[lanes]
-pub fn bloom<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>) {
-    let job = &parameters.job;
-    let read = |l: L, pixel: Uint<L>| {
-        let color = Texel::load(l, Buffer::Film, job.source + pixel).color;
-        l.when(job.step.eq(1), color, |_| excess(color))
-    };
-    // Each pair of pixels trades evenly, so no light is lost at the image's edge.
-    let own = read(l, pixel);
-    let gain = fold_taps(l, parameters.size, pixel, (2, job.step), Vec3::splat(0.0), |l, tap, gain| {
-        gain + (read(l, tap.pixel) - own) * tap.spline()
-    });
-    let color = (own + gain * (MOVED / SPLINE_SUM)).tidy();
-    Texel { color, extra: 0.0.into() }.store(l, Buffer::Film, job.target + pixel);
+impl<L: Lanes> Bloom<L> {
+    pub(super) fn run(&self, l: L, constants: &FrameConstants<L>, pixel: Uint<L>) {
+        let read = |l: L, pixel: Uint<L>| {
+            let color = Texel::load(l, Buffer::Film, self.source + pixel).color;
+            l.when(self.tap_spacing.eq(1), color, |_| excess(color))
+        };
+        // Each pair of pixels trades evenly, so no light is lost at the image's edge.
+        let own = read(l, pixel);
+        let gain =
+            fold_taps(l, constants.size, pixel, (2, self.tap_spacing), Vec3::splat(0.0), |l, tap, gain| {
+                gain + (read(l, tap.pixel) - own) * tap.spline()
+            });
+        let color = (own + gain * (MOVED / SPLINE_SUM)).tidy();
+        Texel { color, extra: 0.0.into() }.store(l, Buffer::Film, self.target + pixel);
+    }
 }

@@ -1,25 +1,28 @@
 //! The film, where samples gather, and the stages between it and the outputs.
 //!
 //! [`Buffer::Film`] is a run of *planes*, each with one [`Texel`] for each pixel of each camera. The first are
-//! those of [`Plane`], at the size that is traced. The renderer lays out the rest, and names them in each [`Job`].
+//! those of [`Plane`], at the size that is traced. The renderer lays out the rest, and names them in each stage's arguments.
 
-mod accumulate;
 mod bloom;
 mod denoise;
 mod develop;
 mod temporal;
+mod tile;
 mod tone;
 
-pub(crate) use accumulate::accumulate;
-pub(crate) use bloom::bloom;
-pub(crate) use denoise::{demodulate, denoise};
-pub(crate) use develop::develop;
-pub(crate) use temporal::blend_history;
-pub use temporal::jitter;
+pub use bloom::Bloom;
+pub use denoise::{Demodulate, Denoise};
+pub use develop::Develop;
+pub use temporal::{Temporal, jitter};
+pub use tile::Tile;
 pub use tone::tone_map;
 
-use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
+use crate::Outputs;
+use crate::context::Context;
+use crate::lanes::{Float, Lanes, State, Uint, Vec3, lanes};
 use crate::layout::Buffer;
+use crate::parameters::Arguments;
+use crate::sensor::locate;
 
 /// One pixel of a plane, or one sample.
 #[derive(Clone, Copy, State)]
@@ -44,57 +47,58 @@ pub enum Plane {
     Normal,
 }
 
-/// What one launch of a [`Stage`](crate::transport::Stage) works on.
+/// Some cameras' film.
 #[derive(Clone, Copy, State)]
-pub struct Job<L: Lanes> {
-    /// The camera that the film starts with.
+pub struct Film<L: Lanes> {
+    /// The camera that it starts with.
     pub first_camera: Uint<L>,
     /// The width and height at which images are traced.
-    pub film_size: [Uint<L>; 2],
+    pub size: [Uint<L>; 2],
     /// The length of a plane of that size.
-    pub film_pixels: Uint<L>,
+    pub pixels: Uint<L>,
     /// The side of a traced pixel, in pixels of the outputs.
     pub upscale: Uint<L>,
-    /// The tile's first pixel in a plane.
-    pub first_pixel: Uint<L>,
-    /// How many it has.
-    pub pixels: Uint<L>,
-    /// The index of each one's first sample.
-    pub first_sample: Uint<L>,
-    /// How many each takes.
-    pub samples: Uint<L>,
+}
 
-    /// The most reflections and refractions on the way to the eye.
-    pub max_bounces: Uint<L>,
-    /// The greatest radiance that light which has bounced twice may add.
-    pub clamp: Float<L>,
-    /// Whether the background is left out.
-    pub is_transparent: Mask<L>,
-    /// Whether every sample passes through the same place in its pixel.
-    pub is_jittered: Mask<L>,
-    /// That place.
-    pub jitter: [Float<L>; 2],
-    /// The address of the plane that is read.
-    pub source: Uint<L>,
-    /// The address of a second one, or `NONE`.
-    pub other: Uint<L>,
-    /// The address of the plane that is written.
-    pub target: Uint<L>,
-    /// The distance in pixels between a filter's taps; or the address of the flow, a tone mapping, or a tile's launches so far.
-    pub step: Uint<L>,
-    /// How strong the stage's effect is.
-    pub strength: Float<L>,
+/// One of the kernels that work on the film. Each has an index for each pixel, and arguments of its own name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FilmStage {
+    /// Adds its samples to each pixel of a [`Tile`], which is its argument.
+    Accumulate {
+        /// Whether they have guides.
+        guides: bool,
+    },
+    /// Divides each traced pixel by its albedo, and estimates its variance.
+    Demodulate,
+    /// Smooths each traced pixel once.
+    Denoise,
+    /// Blends the film into each pixel's reprojected history.
+    Temporal,
+    /// Spreads each pixel's excess of light once.
+    Bloom,
+    /// Writes these outputs for each pixel.
+    Develop(Outputs),
 }
 
 #[lanes]
-impl<L: Lanes> Job<L> {
-    /// The number of samples in the tile.
-    pub fn sample_count(&self) -> Uint<L> {
-        self.pixels * self.samples
+impl FilmStage {
+    /// Does the work of one index.
+    pub fn run<L: Lanes>(self, l: L, context: &Context<L>, index: Uint<L>) {
+        match self {
+            Self::Accumulate { guides } => l.outlined(|l| Tile::read(l).accumulate(l, guides, index)),
+            Self::Demodulate => l.outlined(|l| Demodulate::read(l).run(l, index)),
+            Self::Denoise => l.outlined(|l| Denoise::read(l).run(l, index)),
+            Self::Temporal => l.outlined(|l| Temporal::read(l).run(l, &context.constants, index)),
+            Self::Bloom => l.outlined(|l| Bloom::read(l).run(l, &context.constants, index)),
+            Self::Develop(outputs) => l.outlined(|l| Develop::read(l).run(l, context, outputs, index)),
+        }
     }
+}
 
+#[lanes]
+impl<L: Lanes> Film<L> {
     fn address(&self, plane: Plane, pixel: Uint<L>) -> Uint<L> {
-        self.film_pixels * plane as u32 + pixel
+        self.pixels * plane as u32 + pixel
     }
 
     fn read(&self, l: L, plane: Plane, pixel: Uint<L>) -> Texel<L> {
@@ -106,24 +110,6 @@ impl<L: Lanes> Job<L> {
         let Texel { color, extra: count } = self.read(l, Plane::Spread, pixel);
         (color * (count * (count - 1.0)).max(1.0).recip()).max(Vec3::splat(0.0)).tidy()
     }
-}
-
-/// The camera and the place of a pixel of a plane.
-#[lanes]
-pub(crate) fn locate<L: Lanes>([width, height]: [Uint<L>; 2], pixel: Uint<L>) -> (Uint<L>, [Uint<L>; 2]) {
-    let (row, x) = pixel.div_rem(width);
-    let (camera, y) = row.div_rem(height);
-    (camera, [x, y])
-}
-
-/// The pixel of a plane at a camera's place.
-#[lanes]
-pub(crate) fn pixel_at<L: Lanes>(
-    [width, height]: [Uint<L>; 2],
-    camera: Uint<L>,
-    [x, y]: [Uint<L>; 2],
-) -> Uint<L> {
-    (camera * height + y) * width + x
 }
 
 /// One of the pixels that a filter reads.

@@ -1,11 +1,13 @@
 //! Temporal accumulation and upscaling (Karis 2014). Each pixel blends the jittered samples near it into what its
 //! surface point showed in the frames before, which optical flow finds.
 
-use super::{Texel, fold_taps, locate, pixel_at};
+use super::{Film, Texel, fold_taps};
 use crate::FlowStatus;
-use crate::kernel::Parameters;
+use crate::context::FrameConstants;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, NONE, Rig};
+use crate::layout::{Buffer, NONE};
+use crate::parameters::Arguments;
+use crate::sensor::{locate, pixel_at};
 
 /// The number of frames after which the jitter repeats, and over which the past fades.
 const PERIOD: u32 = 16;
@@ -28,59 +30,89 @@ pub fn jitter(frame: u32) -> [f32; 2] {
     })
 }
 
-/// Reads the film's colour at `source`, the history at `other` and the flow at `step`.
-#[lanes]
-pub fn blend_history<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>) {
-    let (job, (camera, place)) = (&parameters.job, locate(parameters.size, pixel));
-    let (cell, scale) = (each(place, |k| k / job.upscale), job.upscale.to_float());
-    let (middle, density) = (pixel_at(job.film_size, camera, cell), (scale * scale).recip());
-    let nearest = Texel::load(l, Buffer::Film, job.source + middle).color;
-    let (sum, [least, most]) = fold_taps(
-        l,
-        job.film_size,
-        middle,
-        (1, 1.into()),
-        (Texel::zero(), [nearest; 2]),
-        |l, tap, (sum, [least, most])| {
-            let color = Texel::load(l, Buffer::Film, job.source + tap.pixel).color;
-            let [x, y] = each([0, 1], |axis| {
-                (cell[axis].to_float() + tap.offset[axis] + job.jitter[axis]) * scale
-                    - (place[axis].to_float() + 0.5)
-            });
-            let halvings = (x * x + y * y) * SHARPNESS;
-            let weight = (-halvings).exp2().tidy() + (-halvings * 0.5 * density).exp2() * density * FILL;
-            (
-                Texel { color: sum.color + color * weight, extra: sum.extra + weight },
-                [least.min(color), most.max(color)],
-            )
-        },
-    );
+/// The arguments of the stage.
+#[derive(Clone, Copy, State)]
+pub struct Temporal<L: Lanes> {
+    /// The film.
+    pub film: Film<L>,
+    /// This frame's [`jitter`].
+    pub jitter: [Float<L>; 2],
+    /// The address of this frame's colour.
+    pub source: Uint<L>,
+    /// The address of the backward flow, and its status.
+    pub flow: Uint<L>,
+    /// The address of the last frame's history, or `NONE`.
+    pub history: Uint<L>,
+    /// The address of the new history.
+    pub target: Uint<L>,
+}
 
-    let rig = Rig::load(l, Buffer::Rigs, (job.first_camera + camera) * parameters.rig_stride);
-    let is_wanted = parameters.wants(l, job.first_camera + camera, crate::Outputs::SHADED);
-    let past = l.when(job.other.ne(NONE) & rig.reset.eq(0) & is_wanted, Texel::zero(), |l| {
-        let [[across, down, status, _]] = l.load_quads::<1>(Buffer::Film, job.step + pixel);
-        let is_sky = status.eq(FlowStatus::Miss as u32);
-        let is_known = status.eq(FlowStatus::Valid as u32) | is_sky;
-        l.when(is_known & !borders_uncovered(l, parameters, pixel), Texel::zero(), |l| {
-            let flow = [Float::from_bits(across), Float::from_bits(down)];
-            let past =
-                recall(l, parameters, camera, each([0, 1], |axis| place[axis].to_float() + 0.5 + flow[axis]));
-            // The background has no flow, but no noise either, so it must look like what is there now.
-            Texel { color: is_sky.select(past.color.max(least).min(most), past.color), ..past }
-        })
-    });
-    let kept = past.extra * (1.0 - 1.0 / PERIOD as f32);
-    let color: Vec3<L> = (past.color * kept + sum.color) * Float::from(1.0).over(kept + sum.extra);
-    let weight = is_wanted.select((kept + sum.extra).tidy(), 0.0);
-    Texel { color: color.tidy(), extra: weight }.store(l, Buffer::Film, job.target + pixel);
+impl<L: Lanes> Arguments<L> for Temporal<L> {}
+
+#[lanes]
+impl<L: Lanes> Temporal<L> {
+    pub(super) fn run(&self, l: L, constants: &FrameConstants<L>, pixel: Uint<L>) {
+        let (film, (camera, place)) = (&self.film, locate(constants.size, pixel));
+        let (cell, scale) = (each(place, |k| k / film.upscale), film.upscale.to_float());
+        let (middle, density) = (pixel_at(film.size, camera, cell), (scale * scale).recip());
+        let nearest = Texel::load(l, Buffer::Film, self.source + middle).color;
+        let (sum, [least, most]) = fold_taps(
+            l,
+            film.size,
+            middle,
+            (1, 1.into()),
+            (Texel::zero(), [nearest; 2]),
+            |l, tap, (sum, [least, most])| {
+                let color = Texel::load(l, Buffer::Film, self.source + tap.pixel).color;
+                let [x, y] = each([0, 1], |axis| {
+                    (cell[axis].to_float() + tap.offset[axis] + self.jitter[axis]) * scale
+                        - (place[axis].to_float() + 0.5)
+                });
+                let falloff = (x * x + y * y) * SHARPNESS;
+                let weight = (-falloff).exp2().tidy() + (-falloff * 0.5 * density).exp2() * density * FILL;
+                (
+                    Texel { color: sum.color + color * weight, extra: sum.extra + weight },
+                    [least.min(color), most.max(color)],
+                )
+            },
+        );
+
+        let rig = constants.rig(l, film.first_camera + camera);
+        let is_wanted = constants.wants(l, film.first_camera + camera, crate::Outputs::SHADED);
+        let past = l.when(self.history.ne(NONE) & rig.reset.eq(0) & is_wanted, Texel::zero(), |l| {
+            let [[across, down, status, _]] = l.load_quads::<1>(Buffer::Film, self.flow + pixel);
+            let is_sky = status.eq(FlowStatus::Miss as u32);
+            let is_known = status.eq(FlowStatus::Valid as u32) | is_sky;
+            l.when(is_known & !borders_disocclusion(l, constants, self.flow, pixel), Texel::zero(), |l| {
+                let flow = [Float::from_bits(across), Float::from_bits(down)];
+                let past = sample_history(
+                    l,
+                    constants,
+                    self.history,
+                    camera,
+                    each([0, 1], |axis| place[axis].to_float() + 0.5 + flow[axis]),
+                );
+                // The background has no flow, but no noise either, so it must look like what is there now.
+                Texel { color: is_sky.select(past.color.max(least).min(most), past.color), ..past }
+            })
+        });
+        let kept = past.extra * (1.0 - 1.0 / PERIOD as f32);
+        let color: Vec3<L> = (past.color * kept + sum.color) * Float::from(1.0).over(kept + sum.extra);
+        let weight = is_wanted.select((kept + sum.extra).tidy(), 0.0);
+        Texel { color: color.tidy(), extra: weight }.store(l, Buffer::Film, self.target + pixel);
+    }
 }
 
 /// Whether a pixel's neighbour was hidden in the last frame. Its own history then holds some of what hid that.
 #[lanes]
-fn borders_uncovered<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>) -> Mask<L> {
-    fold_taps(l, parameters.size, pixel, (1, 1.into()), Mask::from(false), |l, tap, found| {
-        let [[_, _, status, _]] = l.load_quads::<1>(Buffer::Film, parameters.job.step + tap.pixel);
+fn borders_disocclusion<L: Lanes>(
+    l: L,
+    constants: &FrameConstants<L>,
+    flow: Uint<L>,
+    pixel: Uint<L>,
+) -> Mask<L> {
+    fold_taps(l, constants.size, pixel, (1, 1.into()), Mask::from(false), |l, tap, found| {
+        let [[_, _, status, _]] = l.load_quads::<1>(Buffer::Film, flow + tap.pixel);
         found | status.eq(FlowStatus::Occluded as u32)
     })
 }
@@ -89,14 +121,20 @@ fn borders_uncovered<L: Lanes>(l: L, parameters: &Parameters<L>, pixel: Uint<L>)
 ///
 /// A Catmull-Rom spline keeps it sharp over many frames. It stays between the four nearest pixels, so it cannot ring.
 #[lanes]
-fn recall<L: Lanes>(l: L, parameters: &Parameters<L>, camera: Uint<L>, position: [Float<L>; 2]) -> Texel<L> {
-    let place = each([0, 1], |axis| position[axis].max(0.0).truncate().signed_min(parameters.size[axis] - 1));
-    let middle = pixel_at(parameters.size, camera, place);
-    let read = |l: L, pixel: Uint<L>| Texel::load(l, Buffer::Film, parameters.job.other + pixel);
+fn sample_history<L: Lanes>(
+    l: L,
+    constants: &FrameConstants<L>,
+    history: Uint<L>,
+    camera: Uint<L>,
+    position: [Float<L>; 2],
+) -> Texel<L> {
+    let place = each([0, 1], |axis| position[axis].max(0.0).truncate().signed_min(constants.size[axis] - 1));
+    let middle = pixel_at(constants.size, camera, place);
+    let read = |l: L, pixel: Uint<L>| Texel::load(l, Buffer::Film, history + pixel);
     let nearest = read(l, middle);
     let start = (Texel::zero(), [nearest.color; 2]);
     let (sum, [least, most]) =
-        fold_taps(l, parameters.size, middle, (2, 1.into()), start, |l, tap, (sum, range)| {
+        fold_taps(l, constants.size, middle, (2, 1.into()), start, |l, tap, (sum, range)| {
             let [x, y] =
                 each([0, 1], |axis| (place[axis].to_float() + 0.5 - position[axis] + tap.offset[axis]).abs());
             let weight = (catmull_rom(x) * catmull_rom(y)).tidy();

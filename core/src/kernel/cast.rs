@@ -1,14 +1,14 @@
 //! Rays that belong to no pixel: probes, users' own rays, and tests for free space.
 
-use super::Context;
 use super::labels::distance_bits;
-use crate::bvh::{Bounds, BoxTransform, Leaf, MARGIN, Search, search};
+use crate::bvh::{Bounds, BoxTransform, Leaf, MARGIN};
+use crate::context::Context;
 use crate::hit::{FAR, Hit, NEAREST, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE};
 use crate::math::pow2;
-use crate::surface::Facet;
-use crate::trace::{Query, Stop, Tracer};
+use crate::surface::MeshTriangle;
+use crate::trace::{Query, Search, Stop, Tracer, search};
 use crate::{Output, Outputs};
 
 /// What to find out about each [`CastRay`].
@@ -65,10 +65,10 @@ pub fn probes<L: Lanes>(
     outputs: Outputs,
     index: Uint<L>,
 ) {
-    let parameters = &context.parameters;
-    let (camera, probe) = index.div_rem(parameters.probes);
-    l.when(parameters.wants(l, camera, outputs), (), |l| {
-        let view = parameters.view(l, 0.into(), camera);
+    let constants = &context.constants;
+    let (camera, probe) = index.div_rem(constants.probes);
+    l.when(constants.wants(l, camera, outputs), (), |l| {
+        let view = constants.view(l, 0.into(), camera);
         let direction =
             view.pinhole.frame().vector(Vec3::load(l, Buffer::ProbeDirections, probe)).normalize().tidy();
         let query = Query {
@@ -82,9 +82,9 @@ pub fn probes<L: Lanes>(
             (Output::ProbeHit, hit.exists().to_uint()),
         ] {
             if outputs.contains(output) {
-                let row = parameters.row(l, camera, output);
+                let row = constants.row(l, camera, output);
                 l.when(row.ne(NONE), (), |l| {
-                    l.store_words(Buffer::Output(output), row * parameters.probes + probe, &[word])
+                    l.store_words(Buffer::Output(output), row * constants.probes + probe, &[word])
                 });
             }
         }
@@ -95,7 +95,7 @@ pub fn probes<L: Lanes>(
 #[lanes]
 pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind: Cast, index: Uint<L>) {
     let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
-    let world = context.parameters.view(l, 0.into(), input.camera).world;
+    let world = context.constants.view(l, 0.into(), input.camera).world;
     let direction = input.direction.normalize().tidy();
     let [near, far] = each([input.near, input.far], |limit| limit.clamp(NEAREST, FAR));
     let query = Query { ray: Ray::new(input.origin.tidy().snap(), direction), start: Hit::none(near), far };
@@ -119,11 +119,13 @@ pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind:
         front: false.into(),
     };
     let answer = l.when(hit.exists(), bare, |l| {
-        let facet = Facet::load(l, context, &world, hit);
-        let (plane, mirrored) =
-            (facet.corners.plane(direction), facet.instance.transform.determinant().tidy_sign().lt(0.0));
+        let triangle = MeshTriangle::load(l, context, &world, hit);
+        let (plane, mirrored) = (
+            triangle.corners.plane(direction),
+            triangle.instance.transform.determinant().tidy_sign().lt(0.0),
+        );
         Answer {
-            class: facet.instance.class,
+            class: triangle.instance.class,
             normal: plane.facing.tidy(),
             front: plane.front ^ mirrored,
             ..bare
@@ -136,7 +138,7 @@ pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind:
 #[lanes]
 pub fn touch<L: Stacks>(l: L, context: &Context<L>, index: Uint<L>) {
     let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
-    let world = context.parameters.view(l, 0.into(), input.camera).world;
+    let world = context.constants.view(l, 0.into(), input.camera).world;
     let ball = Ball { center: input.origin.tidy().snap(), radius: input.far.tidy().min(FAR) };
     l.store_words(Buffer::Answers, index, &[search(l, context, &world, &ball, false.into()).to_uint()]);
 }

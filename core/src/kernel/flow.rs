@@ -1,13 +1,14 @@
 //! Optical flow: where a pixel's surface point is in the other frame.
 
-use super::{Context, Features, FirstHit, Pixel};
+use super::FirstHit;
 use crate::camera::View;
+use crate::context::{Context, Features};
 use crate::hit::{Hit, NEAREST, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::NONE;
 use crate::math::pow2;
-use crate::sensor::Optics;
-use crate::surface::{Facet, load_instance};
+use crate::sensor::{Optics, Pixel};
+use crate::surface::{MeshTriangle, load_instance};
 use crate::trace::{Query, Stop, Tracer};
 use crate::{FlowStatus, Output, Outputs};
 
@@ -33,13 +34,13 @@ pub fn write<L: Lanes>(
     pixel: &Pixel<L>,
     first: &FirstHit<L>,
 ) {
-    let (parameters, hit) = (&context.parameters, first.hit);
+    let (constants, hit) = (&context.constants, first.hit);
     let (vector_output, status_output, other_moment) = if pixel.outputs.intersects(Outputs::FORWARD) {
         (Output::FlowForward, Output::FlowForwardStatus, 0.into())
     } else {
-        (Output::FlowBackward, Output::FlowBackwardStatus, parameters.previous_moment())
+        (Output::FlowBackward, Output::FlowBackwardStatus, constants.previous_moment())
     };
-    let there = parameters.view(l, other_moment, pixel.camera);
+    let there = constants.view(l, other_moment, pixel.camera);
     let mut exists = hit.exists();
     if context.features.overlays {
         // A part with a bad pose at the other moment is hidden there.
@@ -48,15 +49,15 @@ pub fn write<L: Lanes>(
             l.when(moving, exists, |l| load_instance(l, context, &there.world, hit.instance).tree.ne(NONE));
     }
     let moved = l.when(exists, Moved::zero(), |l| follow(l, context, first, &there));
-    pixel.write(l, parameters, vector_output, |_| each(moved.vector, |value| value.to_bits()));
+    pixel.write(l, constants, vector_output, |_| each(moved.vector, |value| value.to_bits()));
 
-    pixel.write(l, parameters, status_output, |l| {
+    pixel.write(l, constants, status_output, |l| {
         let start = first.sample.position(pixel.place);
         let end = each([0, 1], |axis| start[axis] + moved.vector[axis]);
         let [across, down] =
-            each([0, 1], |axis| end[axis].ge(0.0) & end[axis].le(parameters.size[axis].to_float()));
-        let unclipped = (moved.t * (1.0 + OCCLUSION_TOLERANCE)).gt(parameters.near)
-            & (moved.t * (1.0 - OCCLUSION_TOLERANCE)).le(parameters.far);
+            each([0, 1], |axis| end[axis].ge(0.0) & end[axis].le(constants.size[axis].to_float()));
+        let unclipped = (moved.t * (1.0 + OCCLUSION_TOLERANCE)).gt(constants.near)
+            & (moved.t * (1.0 - OCCLUSION_TOLERANCE)).le(constants.far);
         let status =
             l.when(moved.t.gt(NEAREST) & across & down & unclipped, code(FlowStatus::OutOfFrame), |l| {
                 look_for(l, context, tracer, &there, end, &moved, hit)
@@ -73,16 +74,16 @@ fn code<L: Lanes>(status: FlowStatus) -> Uint<L> {
 #[lanes]
 fn follow<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &View<L>) -> Moved<L> {
     let here = &first.sample.view;
-    let corners = Facet::load(l, context, &here.world, first.hit).corners;
-    let weights = Ray::new(first.sight.origin, first.sight.direction).cross(corners).weights();
+    let corners = MeshTriangle::load(l, context, &here.world, first.hit).corners;
+    let barycentrics = Ray::new(first.ray.origin, first.ray.direction).cross(corners).barycentrics();
     let moved = if context.features.overlays {
-        Facet::load(l, context, &there.world, first.hit).corners
+        MeshTriangle::load(l, context, &there.world, first.hit).corners
     } else {
         corners
     };
     // Both ends go through the same arithmetic, so what stands still has a flow of exactly zero.
     let project = |view: &View<L>, corners: Triangle<L>| {
-        let point = corners.relative_to(view.pinhole.origin).at(weights);
+        let point = corners.relative_to(view.pinhole.origin).at(barycentrics);
         (l.outlined(|l| Optics::new(context, view).project(l, point)), point)
     };
     let (((start, _), _), ((end, t), point)) = (project(here, corners), project(there, moved));
@@ -105,16 +106,16 @@ fn look_for<L: Lanes>(
     hit: Hit<L>,
 ) -> Uint<L> {
     let optics = Optics::new(context, there);
-    let sight = optics.sight(l, place);
+    let ray = optics.ray(l, place);
     // Far outside its field, a distortion model folds points back into the image.
-    let astray = ((sight.origin - there.pinhole.origin) + sight.direction * moved.t - moved.point).reach();
+    let astray = ((ray.origin - there.pinhole.origin) + ray.direction * moved.t - moved.point).reach();
     let rounding = (there.pinhole.origin + moved.point).reach() * pow2(-21);
     let seen: Mask<L> =
-        optics.is_pinhole(l) | (sight.exists & astray.le(moved.point.reach() * pow2(-7) + rounding));
+        optics.is_pinhole(l) | (ray.exists & astray.le(moved.point.reach() * pow2(-7) + rounding));
     l.when(seen, code(FlowStatus::OutOfFrame), |l| {
         let far = (moved.t * (1.0 - OCCLUSION_TOLERANCE) - rounding).max(NEAREST);
-        let start = Hit { t: context.parameters.near, ..hit };
-        let query = Query { ray: Ray::new(sight.origin, sight.direction), start, far };
+        let start = Hit { t: context.constants.near, ..hit };
+        let query = Query { ray: Ray::new(ray.origin, ray.direction), start, far };
         // Translucent surfaces are solid to flow, whether or not this pass also shades.
         let solid = Context { features: Features { translucency: false, ..context.features }, ..*context };
         let hidden = tracer.trace(l, &solid, &there.world, &query, Stop::Any).exists();

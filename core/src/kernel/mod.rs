@@ -5,29 +5,32 @@ mod flow;
 mod image;
 mod labels;
 mod overlays;
-mod parameters;
 mod plan;
 pub mod self_test;
 mod views;
 
-pub use cast::{Answer, Cast, CastRay, cast, probes};
-pub use image::{Film, FirstHit, Image, Pixel, Sample};
-pub use overlays::{is_valid_joint, is_valid_pose, is_valid_scale};
-pub use parameters::{BLOCK, Parameters};
+pub use crate::context::{Context, Features, FrameConstants};
+pub use crate::parameters::{Arguments, PARAMETER_WORDS, Parameters};
+use cast::cast;
+pub use cast::{Answer, Cast, CastRay, probes};
+pub use image::{BLOCK, FirstHit, Image, PixelMean};
+pub use overlays::{Import, is_valid_joint, is_valid_pose, is_valid_scale};
 pub use plan::probe_direction;
 
-use crate::Outputs;
-use crate::bvh::{Leaves, Walker};
+use crate::film::FilmStage;
+use crate::integrators::camera_media;
+use crate::integrators::wavefront::{RayKind, Slots, Stage, Wave, Wavefront};
 use crate::lanes::{Lanes, Stacks, Uint, lanes};
 use crate::layout::Field;
-use crate::transport::Stage;
+use crate::trace::{Tracer, Walker};
+use crate::{Fidelity, Outputs};
 
-/// A program, with the settings that are folded into it.
+/// A program, with the settings that are folded into it. Each says which [`Arguments`] it takes, if any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kernel {
     /// Writes one word of `Poses` for each (index, value) pair in `Input`.
     Patch,
-    /// Copies a whole batch of one field from `Input` to `Poses`, for each input moment and slot.
+    /// Copies a whole batch of one field from `Input` to `Poses`, for each input moment and slot. It takes an [`Import`].
     Import(Field),
     /// Makes a `View` for each moment and camera.
     Views,
@@ -35,113 +38,139 @@ pub enum Kernel {
     Place,
     /// Makes a `Group` for each moment, overlay and run of slots.
     Group,
-    /// Renders each pixel of each camera, in blocks of [`BLOCK`].
+    /// Renders each pixel of each camera, in blocks of [`BLOCK`]. One that writes to the film takes a
+    /// [`FilmTarget`](crate::sensor::FilmTarget).
     Image(Features, Image),
     /// Traces each probe of each camera.
     Probes(Features, Outputs),
     /// Answers each [`CastRay`] in `Input`.
     Cast(Features, Cast),
-    /// Runs one stage of making colour by way of the film.
-    Transport(Features, Stage),
+    /// Finds the solids around each view.
+    CameraMedia(Features),
+    /// The trace stage, which every integrator shares. It takes a [`Wave`].
+    Trace(Features, RayKind),
+    /// Any other stage of an integrator. It takes a [`Wave`].
+    Wavefront(Features, Wavefront, Stage),
+    /// A stage between the samples and the outputs.
+    Film(Features, FilmStage),
     /// Writes the [`self_test::results`] of each index to `Answers`.
     SelfTest,
 }
 
-/// What the geometry in play needs. A feature that is on but not needed costs time and changes no bit,
-/// except for two settings: without `alpha_masks` masked surfaces are solid, and `rolling_shutter` rolls it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Features {
-    /// Static instances that are not flattened.
-    pub instancing: bool,
-    /// Moving parts.
-    pub overlays: bool,
-    /// Holes cut by alpha.
-    pub alpha_masks: bool,
-    /// Blended or transmissive materials.
-    pub translucency: bool,
-    /// Materials smooth enough to mirror.
-    pub mirrors: bool,
-    /// Lenses other than pinholes.
-    pub lenses: bool,
-    /// Lines that are exposed one after the other.
-    pub rolling_shutter: bool,
-    /// Sensor noise.
-    pub noise: bool,
-    /// Cameras' own changes to lights and materials.
-    pub variations: bool,
-    /// Materials with a [`Finish`](crate::layout::Finish).
-    pub finishes: bool,
-    /// Finishes with a coat.
-    pub coats: bool,
-    /// Finishes with a volume.
-    pub volumes: bool,
-}
-
-impl Features {
-    /// The features that either needs.
-    pub fn union(self, other: Self) -> Self {
-        Self {
-            instancing: self.instancing | other.instancing,
-            overlays: self.overlays | other.overlays,
-            alpha_masks: self.alpha_masks | other.alpha_masks,
-            translucency: self.translucency | other.translucency,
-            mirrors: self.mirrors | other.mirrors,
-            lenses: self.lenses | other.lenses,
-            rolling_shutter: self.rolling_shutter | other.rolling_shutter,
-            noise: self.noise | other.noise,
-            variations: self.variations | other.variations,
-            finishes: self.finishes | other.finishes,
-            coats: self.coats | other.coats,
-            volumes: self.volumes | other.volumes,
+impl Kernel {
+    /// The kernel of one of an integrator's stages.
+    pub fn stage(features: Features, integrator: Wavefront, stage: Stage) -> Self {
+        match stage {
+            Stage::Trace(kind) => Self::Trace(features.for_tracing(), kind),
+            _ => Self::Wavefront(features, integrator, stage),
         }
     }
-}
 
-/// What is the same for a whole launch.
-#[derive(Clone, Copy)]
-pub struct Context<L: Lanes> {
-    /// What was folded into the kernel.
-    pub features: Features,
-    /// What was passed to it.
-    pub parameters: Parameters<L>,
+    /// Whether it uses its tracer.
+    pub fn traces(self) -> bool {
+        match self {
+            Self::Image(..) | Self::Probes(..) | Self::CameraMedia(_) | Self::Trace(..) => true,
+            Self::Cast(_, cast) => cast != Cast::Touch,
+            Self::Wavefront(.., stage) => stage == Stage::Fused,
+            _ => false,
+        }
+    }
+
+    /// The form of this crate's own walk that suits it.
+    pub fn walker(self) -> Walker {
+        match self {
+            Self::Image(_, Image { fidelity: Fidelity::VeryHigh, .. }) => Walker::SHALLOW,
+            _ => Walker::DEFAULT,
+        }
+    }
 }
 
 #[lanes]
 impl Kernel {
     /// Does the work of one index, which must be below the launch's [`Parameters::threads`].
-    pub fn run<L: Stacks>(self, l: L, index: Uint<L>) {
-        let parameters = Parameters::read(l);
-        let context = |features| Context { features, parameters };
+    pub fn run<L: Stacks>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
         l.outlined(|l| match self {
-            Self::Patch => overlays::patch(l, index),
-            Self::Import(field) => overlays::import(l, &parameters, field, index),
-            Self::Cast(features, Cast::Touch) => l.outlined(|l| cast::touch(l, &context(features), index)),
-            Self::Cast(features, kind) => {
-                l.outlined(|l| cast(l, &context(features), &Walker::NESTED, kind, index))
+            Self::Image(..) | Self::Probes(..) => self.run_direct(l, tracer, index),
+            Self::Cast(_, Cast::Closest | Cast::Occlusion) | Self::Trace(..) => {
+                self.run_rays(l, tracer, index)
             }
-            Self::Transport(features, stage) => {
-                let is_shallow = matches!(stage, Stage::Path { .. });
-                let walker =
-                    if is_shallow { Walker { shadow_leaves: Leaves::InOwnLoop } } else { Walker::NESTED };
-                stage.run(l, &context(features), &walker, index);
-            }
-            Self::SelfTest => self_test::run(l, index),
-            _ => self.run_direct(l, parameters, index),
+            Self::Wavefront(features, integrator, Stage::Fused) => l.outlined(|l| {
+                integrator.run_fused(l, &Context::read(l, features), &Wave::read(l), tracer, index)
+            }),
+            Self::Wavefront(..) | Self::Film(..) => self.run_shading(l, index),
+            _ => self.run_setup(l, tracer, index),
         });
     }
 
-    /// The same for the kernels of a direct frame alone, so that a microcontroller need hold no others.
-    pub(crate) fn run_direct<L: Stacks>(self, l: L, parameters: Parameters<L>, index: Uint<L>) {
-        let context = |features| Context { features, parameters };
+    /// The same for casts of rays, and for the trace stage. This and the next two let a backend run each kind of kernel
+    /// on lanes that suit it, and compile it for those alone.
+    pub fn run_rays<L: Lanes>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
+        let (Self::Cast(features, _) | Self::Trace(features, _)) = self else { unreachable!() };
+        let context = &Context::read(l, features);
         match self {
-            Self::Views => l.outlined(|l| views::prepare(l, &parameters, index)),
-            Self::Place => l.outlined(|l| overlays::place(l, &parameters, index)),
-            Self::Group => overlays::group(l, &parameters, index),
-            Self::Image(features, image) => {
-                l.outlined(|l| image.run(l, &context(features), &Walker::NESTED, index))
+            Self::Cast(_, kind) => l.outlined(|l| cast(l, context, tracer, kind, index)),
+            Self::Trace(_, kind) => l.outlined(|l| {
+                let wave = &Wave::read(l);
+                tracer.trace_queue(
+                    l,
+                    context,
+                    &Slots { context, wave }.rays(kind),
+                    &wave.queue(kind, wave.round),
+                    index,
+                )
+            }),
+            _ => {}
+        }
+    }
+
+    /// The same for the integrators' and the film's stages that trace nothing.
+    pub fn run_shading<L: Lanes>(self, l: L, index: Uint<L>) {
+        let (Self::Wavefront(features, ..) | Self::Film(features, _)) = self else { unreachable!() };
+        let context = &Context::read(l, features);
+        match self {
+            Self::Wavefront(_, integrator, stage) => {
+                integrator.run_shading(l, context, &Wave::read(l), stage, index)
             }
-            Self::Probes(features, outputs) => probes(l, &context(features), &Walker::NESTED, outputs, index),
+            Self::Film(_, stage) => stage.run(l, context, index),
+            _ => {}
+        }
+    }
+
+    /// The same for the small kernels that prepare a frame or answer a point's query.
+    pub fn run_setup<L: Stacks>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
+        match self {
+            Self::Patch => overlays::patch(l, index),
+            Self::Import(field) => Import::read(l).run(l, &FrameConstants::read(l), field, index),
+            Self::Cast(features, Cast::Touch) => {
+                l.outlined(|l| cast::touch(l, &Context::read(l, features), index))
+            }
+            Self::CameraMedia(features) => {
+                l.outlined(|l| camera_media::find(l, &Context::read(l, features), tracer, index))
+            }
+            Self::SelfTest => self_test::run(l, index),
+            _ => self.run_placing(l, index),
+        }
+    }
+
+    /// The same for the kernels that place cameras and parts. A microcontroller holds only these and the next.
+    pub(crate) fn run_placing<L: Lanes>(self, l: L, index: Uint<L>) {
+        let constants = &FrameConstants::read(l);
+        match self {
+            Self::Views => l.outlined(|l| views::prepare(l, constants, index)),
+            Self::Place => l.outlined(|l| overlays::place(l, constants, index)),
+            Self::Group => overlays::group(l, constants, index),
             _ => unreachable!(),
+        }
+    }
+
+    /// The same for the kernels that write a direct frame's outputs.
+    pub(crate) fn run_direct<L: Lanes>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
+        let (Self::Image(features, _) | Self::Probes(features, _)) = self else { unreachable!() };
+        let context = &Context::read(l, features);
+        match self {
+            Self::Image(_, image) => l.outlined(|l| image.run(l, context, tracer, index)),
+            Self::Probes(_, outputs) => probes(l, context, tracer, outputs, index),
+            _ => {}
         }
     }
 }

@@ -1,13 +1,14 @@
 //! From the poses that users give to parts in the world.
 
-use super::Parameters;
 use crate::bvh::{Bounds, BoxTransform, Tree};
+use crate::context::FrameConstants;
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{
     Buffer, Fault, Field, GROUP_SLOTS, Group, InputMoment, Instance, NONE, Part, Placed, QUARTER_SLOTS, Slot,
     SlotPose, slot_flags,
 };
 use crate::math::pow2;
+use crate::parameters::Arguments;
 use crate::{MAX_COORDINATE, Pose, screw};
 
 /// How far a rotation's columns may be from orthonormal; half-precision inputs pass.
@@ -43,32 +44,45 @@ pub fn patch<L: Lanes>(l: L, index: Uint<L>) {
     l.store_words(Buffer::Poses, word, &[value]);
 }
 
+/// The arguments of [`Kernel::Import`](super::Kernel::Import).
+#[derive(Clone, Copy, State)]
+pub struct Import<L: Lanes> {
+    /// The first input moment that it writes.
+    pub first_moment: Uint<L>,
+    /// The number of rows that it reads for each moment.
+    pub rows: Uint<L>,
+}
+
+impl<L: Lanes> Arguments<L> for Import<L> {}
+
 #[lanes]
-pub fn import<L: Lanes>(l: L, parameters: &Parameters<L>, field: Field, index: Uint<L>) {
-    let (moment, slot) = index.div_rem(parameters.slots());
-    let rows = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
-    let row = match field {
-        Field::Base | Field::Scale => rows.placement_row,
-        Field::PartPose => rows.part_row,
-        Field::Joint => rows.joint_row,
-    };
-    l.when(row.ne(NONE), (), |l| {
-        let words = field.words();
-        let source = (moment * parameters.import_rows + row) * (words.end - words.start);
-        let target = (parameters.import_moment * parameters.slots() + index) * (SlotPose::<L>::QUADS * 4);
-        for word in words.clone() {
-            l.store_words(
-                Buffer::Poses,
-                target + word,
-                &[l.load(Buffer::Input, source + (word - words.start))],
-            );
-        }
-    });
+impl<L: Lanes> Import<L> {
+    pub(super) fn run(&self, l: L, constants: &FrameConstants<L>, field: Field, index: Uint<L>) {
+        let (moment, slot) = index.div_rem(constants.slots());
+        let rows = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
+        let row = match field {
+            Field::Base | Field::Scale => rows.placement_row,
+            Field::PartPose => rows.part_row,
+            Field::Joint => rows.joint_row,
+        };
+        l.when(row.ne(NONE), (), |l| {
+            let words = field.words();
+            let source = (moment * self.rows + row) * (words.end - words.start);
+            let target = (self.first_moment * constants.slots() + index) * (SlotPose::<L>::QUADS * 4);
+            for word in words.clone() {
+                l.store_words(
+                    Buffer::Poses,
+                    target + word,
+                    &[l.load(Buffer::Input, source + (word - words.start))],
+                );
+            }
+        });
+    }
 }
 
 /// Reads one placement's inputs at one moment. Each comes with whether it is valid, and is finite anyway.
 struct Inputs<'a, L: Lanes> {
-    parameters: &'a Parameters<L>,
+    constants: &'a FrameConstants<L>,
     moment: Uint<L>,
     /// The placement's first slot, and its flags.
     first: Uint<L>,
@@ -78,16 +92,16 @@ struct Inputs<'a, L: Lanes> {
 #[lanes]
 impl<L: Lanes> Inputs<'_, L> {
     fn is_within_exposure(&self) -> Mask<L> {
-        (self.moment - 1).lt(self.parameters.times)
+        (self.moment - 1).lt(self.constants.times)
     }
 
     fn share(&self) -> Float<L> {
-        self.parameters.shutter_share(self.moment)
+        self.constants.shutter_share(self.moment)
     }
 
     /// The input moments between which a field is interpolated; often the same one twice.
     fn span(&self, field: Field) -> [Uint<L>; 2] {
-        let is_previous = self.moment.eq(self.parameters.previous_moment());
+        let is_previous = self.moment.eq(self.constants.previous_moment());
         let pick = |wanted: Mask<L>, input: InputMoment, otherwise: Uint<L>| {
             (wanted & self.flags.has(field.given(input))).select(Uint::from(input as u32), otherwise)
         };
@@ -96,7 +110,7 @@ impl<L: Lanes> Inputs<'_, L> {
     }
 
     fn load(&self, l: L, input: Uint<L>, slot: Uint<L>) -> SlotPose<L> {
-        SlotPose::load(l, Buffer::Poses, (input * self.parameters.slots() + slot) * SlotPose::<L>::QUADS)
+        SlotPose::load(l, Buffer::Poses, (input * self.constants.slots() + slot) * SlotPose::<L>::QUADS)
     }
 
     fn pose(&self, l: L, [start, end]: [Uint<L>; 2], slot: Uint<L>) -> (Mask<L>, Affine<L>) {
@@ -174,14 +188,14 @@ impl<L: Lanes> Inputs<'_, L> {
 
 /// Places one slot at one moment. A part with bad inputs is hidden, and raises a fault.
 #[lanes]
-pub fn place<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
-    let (moment, slot) = index.div_rem(parameters.slots());
+pub fn place<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
+    let (moment, slot) = index.div_rem(constants.slots());
     let Slot { part, first, .. } = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
     let hidden =
         Placed { instance: Instance { tree: NONE.into(), ..State::zero() }, bounds: Bounds::empty() };
     let placed = l.when(part.ne(NONE), hidden, |l| {
         let flags = Slot::load(l, Buffer::Slots, first * Slot::<L>::QUADS).flags;
-        let (valid, frame) = Inputs { parameters, moment, first, flags }.frame(l, slot);
+        let (valid, frame) = Inputs { constants, moment, first, flags }.frame(l, slot);
         let visual = Instance::load(l, Buffer::Library, part + Part::<L>::QUADS);
         let transform = (frame * visual.transform).map(|column| column.tidy());
         let (valid, placed) = l.when(valid & visual.tree.ne(NONE), (valid, hidden), |l| {
@@ -198,10 +212,10 @@ pub fn place<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
 
 /// Bounds one run of one overlay's slots at one moment.
 #[lanes]
-pub fn group<L: Lanes>(l: L, parameters: &Parameters<L>, index: Uint<L>) {
-    let (overlay_at_moment, nth) = index.div_rem(parameters.groups_per_overlay);
-    let first = overlay_at_moment * parameters.slots_per_overlay + nth * GROUP_SLOTS;
-    let count = (parameters.slots_per_overlay - nth * GROUP_SLOTS).signed_min(GROUP_SLOTS);
+pub fn group<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
+    let (overlay_at_moment, nth) = index.div_rem(constants.groups_per_overlay);
+    let first = overlay_at_moment * constants.slots_per_overlay + nth * GROUP_SLOTS;
+    let count = (constants.slots_per_overlay - nth * GROUP_SLOTS).signed_min(GROUP_SLOTS);
     let union = |a: (Vec3<L>, Vec3<L>), b: (Vec3<L>, Vec3<L>)| (a.0.min(b.0), a.1.max(b.1));
     let mut length = Uint::from(0);
     let extents = each([0, 1, 2, 3], |quarter| {

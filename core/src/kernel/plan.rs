@@ -1,6 +1,6 @@
 //! From settings to a frame's buffers and launches, for every renderer.
 
-use super::{BLOCK, Features, Image, Kernel, Parameters};
+use super::{BLOCK, Features, FrameConstants, Image, Kernel};
 use crate::camera::{Pinhole, View};
 use crate::hit::{FAR, NEAREST};
 use crate::lanes::{Float, Host, State, Uint};
@@ -82,7 +82,7 @@ impl Settings {
                 ..features
             };
             (!outputs.is_empty())
-                .then_some(Kernel::Image(features, Image { outputs, fidelity, multisampled, staged: false }))
+                .then_some(Kernel::Image(features, Image { outputs, fidelity, multisampled, to_film: false }))
         };
         let is_multisampled = self.anti_aliasing > 1 || self.blur > 0;
         let multisampled =
@@ -110,10 +110,10 @@ impl Settings {
         }
     }
 
-    /// The parameters that follow from the settings. The others are 0.
-    pub fn parameters(&self) -> Parameters<Host> {
+    /// The constants that follow from the settings. The others are 0.
+    pub fn constants(&self) -> FrameConstants<Host> {
         let step = |count: u32| Float(1.0 / count.max(1) as f32);
-        Parameters {
+        FrameConstants {
             cameras: Uint(self.cameras),
             size: [self.width, self.height].map(Uint),
             pixel_step: [self.width, self.height].map(step),

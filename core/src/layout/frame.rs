@@ -3,8 +3,7 @@
 //! A frame is rendered at several *moments*: 0 is shutter close, then come those within the exposure, then the
 //! previous frame. Kernels derive each from the [input moments](InputMoment) that the user gave.
 
-use super::Instance;
-use crate::bvh::Bounds;
+use super::{Bounds, Instance};
 use crate::lanes::{Float, Lanes, State, Uint, Vec3};
 
 /// What a camera sees and produces. A word for each output's row follows, then a word for each overlay.

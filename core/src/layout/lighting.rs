@@ -1,7 +1,6 @@
 //! The records by which the integrators find light. They are derived from a scene as it loads.
 
-use crate::bvh::Bounds;
-use crate::hit::Triangle;
+use super::{Bounds, Triangle};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3};
 
 /// The sources of one scene's light.

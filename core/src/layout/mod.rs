@@ -5,11 +5,13 @@
 
 mod finish;
 mod frame;
+mod geometry;
 mod library;
 mod lighting;
 
 pub use finish::*;
 pub use frame::*;
+pub use geometry::*;
 pub use library::*;
 pub use lighting::*;
 
@@ -138,4 +140,12 @@ pub fn encode<T: State<Host>>(record: T) -> impl ExactSizeIterator<Item = Quad> 
     let mut words = [Uint(0); MAX_WORDS];
     record.to_words(&mut words);
     (0..T::WORDS.div_ceil(4)).map(move |quad| core::array::from_fn(|k| words[4 * quad + k].0))
+}
+
+/// Writes a record at the start of `quads`.
+#[inline]
+pub fn put(quads: &mut [Quad], record: impl State<Host>) {
+    for (k, quad) in encode(record).enumerate() {
+        quads[k] = quad;
+    }
 }

@@ -5,7 +5,7 @@
 
 use super::PackError;
 use super::walk::{Move, Walk};
-use crate::kernel::Features;
+use crate::context::Features;
 use crate::lanes::Host;
 use crate::layout::{Instance, Quad, Scene};
 use crate::records::ranges::{Checked, read, require};

@@ -8,7 +8,7 @@ mod walk;
 
 pub use blocks::{Blocks, Entry, Kind};
 
-use crate::kernel::Features;
+use crate::context::Features;
 use crate::layout::{MAX_QUADS, Quad};
 use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh3::xxh3_64;

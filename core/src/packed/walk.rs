@@ -2,13 +2,12 @@
 
 use super::blocks::{Blocks, Found, Kind};
 use crate::bvh::{END, FIRST_NODE, LEAF, Tree};
-use crate::kernel::Features;
+use crate::context::Features;
 use crate::lanes::{Host, State, Uint};
 use crate::layout::{
     Environment, FINISH_STRIDE, Finish, FinishMap, Instance, Light, MATERIAL_STRIDE, MAX_LEVELS, Map,
-    Material, Mesh, NONE, Quad, Scene, Texture,
+    Material, Mesh, NONE, Quad, Scene, Texture, put,
 };
-use crate::records::put;
 use crate::records::ranges::{self, COORDINATE, Checked, RADIANCE, read, require, span};
 
 /// Where a block's relocated records go, and the new address of each block.

@@ -2,7 +2,7 @@
 
 use super::{tidy, tidy3};
 use crate::bvh::leaf_flags;
-use crate::kernel::Features;
+use crate::context::Features;
 use crate::lanes::{Host, Uint, Vec3};
 use crate::layout::{Finish, Map, Material, material_flags};
 

@@ -1,9 +1,9 @@
 //! A borrowed mesh, and its records.
 
-use super::{put, tidy, tidy3};
+use super::{tidy, tidy3};
 use crate::hit::Triangle;
 use crate::lanes::{Host, Uint};
-use crate::layout::{Face, Mesh, NONE, Quad, Vertex};
+use crate::layout::{Face, Mesh, NONE, Quad, Vertex, put};
 
 /// An indexed triangle mesh. Each optional attribute is empty, or has one entry per position.
 #[derive(Clone, Copy, Debug)]

@@ -1,16 +1,7 @@
 //! From users' numbers to a record's words.
 
 use crate::Pose;
-use crate::lanes::{Affine, Float, Host, State, Vec3};
-use crate::layout::{self, Quad};
-
-/// Writes a record at the start of `quads`.
-#[inline]
-pub fn put(quads: &mut [Quad], record: impl State<Host>) {
-    for (k, quad) in layout::encode(record).enumerate() {
-        quads[k] = quad;
-    }
-}
+use crate::lanes::{Affine, Float, Host, Vec3};
 
 /// A user's number as kernels need it: with nothing subnormal.
 #[inline]

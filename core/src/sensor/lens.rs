@@ -2,8 +2,8 @@
 
 use super::{Distortion, Sensor};
 use crate::camera::{Pinhole, View};
+use crate::context::{Context, FrameConstants};
 use crate::hit::{Hit, NEAREST, Ray};
-use crate::kernel::{Context, Parameters};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::Buffer;
 use crate::math::pow2;
@@ -51,7 +51,7 @@ pub struct TableRay<L: Lanes> {
 
 /// The ray through a place in an image.
 #[derive(Clone, Copy, State)]
-pub struct Sight<L: Lanes> {
+pub struct CameraRay<L: Lanes> {
     /// Where it starts.
     pub origin: Vec3<L>,
     /// Where it goes. Its t is depth for lenses with a flat image, and range for the others.
@@ -63,11 +63,11 @@ pub struct Sight<L: Lanes> {
 }
 
 #[lanes]
-impl<L: Lanes> Sight<L> {
+impl<L: Lanes> CameraRay<L> {
     /// What it asks of a walk.
-    pub fn query(&self, parameters: &Parameters<L>) -> Query<L> {
-        let far = self.exists.select(parameters.far, NEAREST);
-        Query { ray: Ray::new(self.origin, self.direction), start: Hit::none(parameters.near), far }
+    pub fn query(&self, constants: &FrameConstants<L>) -> Query<L> {
+        let far = self.exists.select(constants.far, NEAREST);
+        Query { ray: Ray::new(self.origin, self.direction), start: Hit::none(constants.near), far }
     }
 }
 
@@ -106,9 +106,9 @@ impl<'a, L: Lanes> Optics<'a, L> {
     }
 
     /// The camera's own ray through a place, in pixels from the top left corner.
-    pub fn pinhole_sight(&self, position: [Float<L>; 2]) -> Sight<L> {
+    pub fn pinhole_ray(&self, position: [Float<L>; 2]) -> CameraRay<L> {
         let pinhole = &self.view.pinhole;
-        Sight {
+        CameraRay {
             origin: pinhole.origin,
             direction: pinhole.direction(position),
             depth_rate: 1.0.into(),
@@ -117,8 +117,8 @@ impl<'a, L: Lanes> Optics<'a, L> {
     }
 
     /// The lens's ray through a place.
-    pub fn sight(&self, l: L, position: [Float<L>; 2]) -> Sight<L> {
-        let straight = self.pinhole_sight(position);
+    pub fn ray(&self, l: L, position: [Float<L>; 2]) -> CameraRay<L> {
+        let straight = self.pinhole_ray(position);
         l.when(!self.is_pinhole(l), straight, |l| {
             l.outlined(|l| {
                 let frame = self.view.pinhole.frame();
@@ -126,7 +126,7 @@ impl<'a, L: Lanes> Optics<'a, L> {
                 let TableRay { origin, direction } = self.local_ray(l, &self.lens(l), position, plane);
                 let exists = direction.reach().gt(0.0);
                 let direction = exists.select(direction, [1.0, 0.0, 0.0]);
-                Sight {
+                CameraRay {
                     origin: frame.point(origin).snap(),
                     direction: frame.vector(direction).tidy(),
                     depth_rate: direction.x,
@@ -137,19 +137,19 @@ impl<'a, L: Lanes> Optics<'a, L> {
     }
 
     /// How the origin and the direction change from a place to the next pixel, across and down.
-    pub fn steps(&self, l: L, position: [Float<L>; 2], sight: &Sight<L>) -> ([Vec3<L>; 2], [Vec3<L>; 2]) {
+    pub fn steps(&self, l: L, position: [Float<L>; 2], ray: &CameraRay<L>) -> ([Vec3<L>; 2], [Vec3<L>; 2]) {
         let own = ([Vec3::splat(0.0); 2], self.view.pinhole.steps);
         l.when(!self.is_pinhole(l), own, |l| {
             // One copy of the lens serves both axes.
             l.fold(2.into(), own, |l, axis, ([_, origin_step], [_, direction_step])| {
                 let next = each([0, 1], |k| {
                     let inward = (position[k] * 2.0)
-                        .lt(self.context.parameters.size[k].to_float())
+                        .lt(self.context.constants.size[k].to_float())
                         .select(Float::from(1.0), -1.0);
                     axis.eq(k as u32).select(position[k] + inward, position[k])
                 });
-                let next = self.sight(l, next);
-                let change = (next.origin - sight.origin, next.direction - sight.direction);
+                let next = self.ray(l, next);
+                let change = (next.origin - ray.origin, next.direction - ray.direction);
                 let change = next.exists.select(change, (Vec3::splat(0.0), Vec3::splat(0.0)));
                 ([origin_step, change.0], [direction_step, change.1])
             })
@@ -157,9 +157,9 @@ impl<'a, L: Lanes> Optics<'a, L> {
     }
 
     fn local_ray(&self, l: L, lens: &Lens<L>, position: [Float<L>; 2], plane: [Float<L>; 2]) -> TableRay<L> {
-        let parameters = &self.context.parameters;
+        let constants = &self.context.constants;
         let [left, up] =
-            each([0, 1], |axis| (0.5 - position[axis] * parameters.pixel_step[axis]) * lens.extent[axis]);
+            each([0, 1], |axis| (0.5 - position[axis] * constants.pixel_step[axis]) * lens.extent[axis]);
         let from_centre = |direction| TableRay { origin: Vec3::splat(0.0), direction };
         let mut ray =
             TableRay { origin: Vec3::new(0.0.into(), left, up), direction: Vec3::from([1.0, 0.0, 0.0]) };
@@ -170,11 +170,11 @@ impl<'a, L: Lanes> Optics<'a, L> {
         });
         ray = l.when(lens.is(LensKind::Table), ray, |l| {
             let [x, y] =
-                each([0, 1], |axis| position[axis].max(0.0).truncate().signed_min(parameters.size[axis] - 1));
+                each([0, 1], |axis| position[axis].max(0.0).truncate().signed_min(constants.size[axis] - 1));
             TableRay::load(
                 l,
                 Buffer::Library,
-                lens.table + (y * parameters.size[0] + x) * TableRay::<L>::QUADS,
+                lens.table + (y * constants.size[0] + x) * TableRay::<L>::QUADS,
             )
         });
         l.when(lens.is_distorted(), ray, |l| {
@@ -219,7 +219,7 @@ impl<'a, L: Lanes> Optics<'a, L> {
                         is_round.select([local.y.atan2(local.x), local.z.atan2(level)], [local.y, local.z]);
                     each([0, 1], |axis| {
                         (0.5 - offsets[axis] * lens.extent[axis].recip())
-                            * self.context.parameters.size[axis].to_float()
+                            * self.context.constants.size[axis].to_float()
                     })
                 },
             );

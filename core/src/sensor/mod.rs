@@ -1,12 +1,14 @@
-//! What stands between a camera's rays and its numbers: a lens, and noise.
+//! What stands between a camera's rays and its numbers: its pixels, a lens, and noise.
 
 mod distortion;
 mod lens;
 mod noise;
+mod pixel;
 
 pub use distortion::Distortion;
-pub use lens::{Lens, LensKind, Optics, Sight, TableRay};
+pub use lens::{CameraRay, Lens, LensKind, Optics, TableRay};
 pub use noise::Noise;
+pub use pixel::{FilmTarget, Pixel, Sample, locate, pixel_at};
 
 use crate::lanes::{Float, Lanes, State};
 

@@ -1,8 +1,8 @@
 //! Sensor noise: a function of the seed, the camera's stream, the frame's number and the pixel.
 
-use super::Sensor;
+use super::{Pixel, Sensor};
+use crate::context::Context;
 use crate::hit::NEAREST;
-use crate::kernel::{Context, Pixel};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::Buffer;
 use crate::rng::HashedStream;
@@ -27,8 +27,8 @@ impl<L: Lanes> Noise<L> {
     /// The noise of a pixel's camera, and the pixel's random numbers in this frame.
     pub(crate) fn at(l: L, context: &Context<L>, pixel: &Pixel<L>) -> (Self, HashedStream<L>) {
         let noise = Sensor::load(l, Buffer::Sensors, pixel.camera * Sensor::<L>::QUADS).noise;
-        let ([low, high], [x, y]) = (context.parameters.seed, pixel.place);
-        let frame = HashedStream::new(low).branch(high).branch(noise.stream).branch(context.parameters.frame);
+        let ([low, high], [x, y]) = (context.constants.seed, pixel.place);
+        let frame = HashedStream::new(low).branch(high).branch(noise.stream).branch(context.constants.frame);
         (noise, frame.branch(y << 16 | x))
     }
 

@@ -7,7 +7,7 @@ use bitray_core::hit::{Hit, NEAREST, Ray, Triangle};
 use bitray_core::kernel::{Context, Features};
 use bitray_core::lanes::{Float, Host, State, Uint, Vec3};
 use bitray_core::rng::Xorshift32;
-use bitray_core::surface::Facet;
+use bitray_core::surface::MeshTriangle;
 use bitray_core::xyz::{self, Xyz};
 use std::array::from_fn;
 
@@ -18,11 +18,11 @@ fn triangle(corners: [Xyz; 3], pose: Pose) -> Triangle<Host> {
     Triangle { a, b, c }.to_world(pose.into())
 }
 
-/// The t and the two weights of a hit.
+/// The t and the two barycentrics of a hit.
 fn trace(triangle: Triangle<Host>, origin: Xyz, direction: Xyz) -> Option<[f32; 3]> {
     let ray = Ray::new(Vec3::from(origin).snap(), direction.into());
     let crossing = Some(ray.cross(triangle)).filter(|crossing| crossing.is_inside().0)?;
-    let ((exists, Float(t)), [Float(u), Float(v)]) = (ray.distance(&crossing), crossing.weights());
+    let ((exists, Float(t)), [Float(u), Float(v)]) = (ray.distance(&crossing), crossing.barycentrics());
     (exists.0 && t > NEAREST).then_some([t, u, v])
 }
 
@@ -64,8 +64,8 @@ fn t_and_weights_are_within_16_epsilon_on_well_shaped_triangles() {
 
 #[test]
 fn rays_that_leave_a_surface_never_meet_it_again() {
-    let context = Context { features: Features::default(), parameters: State::zero() };
-    let blank = Facet::load(Host::default(), &context, &World::zero(), Hit::zero());
+    let context = Context { features: Features::default(), constants: State::zero() };
+    let blank = MeshTriangle::load(Host::default(), &context, &World::zero(), Hit::zero());
     let mut rng = Xorshift32::new(2);
     for (size, reach) in
         [(1e-3, 1e-3), (1.0, 1.0), (1.0, 1e4), (1e4, 1.0), (1e6, 1e6)].into_iter().cycle().take(1000)

@@ -1,9 +1,9 @@
 //! The errors that `core::math` states, against `f64`.
 
+use bitray_core::color::{decode_srgb, encode_srgb, quantize};
 use bitray_core::lanes::{Float, Host, Vec3};
 use bitray_core::math::{GRID, TINY, pow2};
 use bitray_core::rng::Xorshift32;
-use bitray_core::shade::color::{decode_srgb, encode_srgb, quantize};
 use std::ops::RangeInclusive;
 
 fn float(value: f32) -> Float<Host> {

@@ -1,17 +1,20 @@
-//! Sixteen lanes in the CPU's vector registers, and what the walks need of them.
+//! Lanes in the CPU's vector registers: sixteen for the walks, and one register's worth for stages that only shade.
 
 mod isa;
 mod primitives;
 pub mod queue;
+mod sixteen;
 mod wide;
+mod width;
 
-use isa::Isa;
+pub use isa::Isa;
 pub use wide::Wide;
+pub use width::Width;
 
 use bitray_core::bvh::Leaf;
 use bitray_core::lanes::{Float, Lanes, Mask, State, Uint, Zip, each, lanes};
 
-/// The number of lanes.
+/// The number of lanes that walk together, and the most of any kind.
 pub const WIDTH: usize = 16;
 
 /// The bits of every lane.
@@ -57,8 +60,6 @@ pub const LANE_INDICES: Row<u32> = Row([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
 pub trait Vector: Lanes {
     /// The relative error of [`rough_recip`](Self::rough_recip).
     const RECIP_ERROR: f32;
-    /// Whether the integrators are worth compiling for it. Otherwise they take one lane at a time.
-    const SUITS_TRANSPORT: bool;
 
     fn floats(values: &[f32; WIDTH]) -> Float<Self>;
     fn uints(values: &[u32; WIDTH]) -> Uint<Self>;

@@ -1,9 +1,8 @@
-//! Arithmetic on sixteen lanes.
+//! Arithmetic on vectors of lanes.
 
-use super::{Isa, Wide};
+use super::{Isa, Wide, Width};
 use bitray_core::lanes::{Primitives, lanes};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, mask32x16, u32x16};
 
 macro_rules! primitives {
     ($($name:ident($($argument:ident: $type:ident),*) -> $result:ident = $value:expr;)*) => {$(
@@ -15,34 +14,34 @@ macro_rules! primitives {
 }
 
 #[lanes]
-impl<S: Isa> Primitives for Wide<'_, S> {
-    type F32 = f32x16<S>;
-    type U32 = u32x16<S>;
-    type Bool = mask32x16<S>;
+impl<W: Width> Primitives for Wide<'_, W> {
+    type F32 = W::F32;
+    type U32 = W;
+    type Bool = W::Bool;
 
     fn f32(value: f32) -> Self::F32 {
-        f32x16::splat(S::TOKEN, value)
+        W::F32::splat(W::Isa::TOKEN, value)
     }
 
-    fn u32(value: u32) -> Self::U32 {
-        u32x16::splat(S::TOKEN, value)
+    fn u32(value: u32) -> W {
+        W::splat(W::Isa::TOKEN, value)
     }
 
     fn bool(value: bool) -> Self::Bool {
-        mask32x16::splat(S::TOKEN, value)
+        W::Bool::splat(W::Isa::TOKEN, value)
     }
 
     /// No instruction set divides integers, and kernels seldom do.
-    fn divide(a: Self::U32, b: Self::U32) -> Self::U32 {
-        u32x16::from_fn(S::TOKEN, |lane| a[lane] / b[lane].max(1))
+    fn divide(a: W, b: W) -> W {
+        W::from_fn(W::Isa::TOKEN, |lane| a[lane] / b[lane].max(1))
     }
 
     primitives! {
         add(a: F32, b: F32) -> F32 = a + b;
         sub(a: F32, b: F32) -> F32 = a - b;
         mul(a: F32, b: F32) -> F32 = a * b;
-        min(a: F32, b: F32) -> F32 = <S as Isa>::min(a, b);
-        max(a: F32, b: F32) -> F32 = <S as Isa>::max(a, b);
+        min(a: F32, b: F32) -> F32 = quirks::min::<W>(a, b);
+        max(a: F32, b: F32) -> F32 = quirks::max::<W>(a, b);
         neg(a: F32) -> F32 = -a;
         abs(a: F32) -> F32 = a.abs();
         floor(a: F32) -> F32 = a.floor();
@@ -51,10 +50,10 @@ impl<S: Isa> Primitives for Wide<'_, S> {
         at_most(a: F32, b: F32) -> Bool = a.simd_le(b);
         equal(a: F32, b: F32) -> Bool = a.simd_eq(b);
 
-        to_bits(a: F32) -> U32 = a.bitcast();
-        from_bits(a: U32) -> F32 = a.bitcast();
-        truncate(a: F32) -> U32 = a.to_int::<i32x16<S>>().bitcast();
-        convert(a: U32) -> F32 = a.bitcast::<i32x16<S>>().to_float();
+        to_bits(a: F32) -> U32 = a.to_bits();
+        from_bits(a: U32) -> F32 = W::F32::from_bits(a);
+        truncate(a: F32) -> U32 = a.to_int::<W::I32>().cast_unsigned();
+        convert(a: U32) -> F32 = a.cast_signed().to_float();
 
         wrapping_add(a: U32, b: U32) -> U32 = a + b;
         wrapping_sub(a: U32, b: U32) -> U32 = a - b;
@@ -62,11 +61,11 @@ impl<S: Isa> Primitives for Wide<'_, S> {
         bit_and(a: U32, b: U32) -> U32 = a & b;
         bit_or(a: U32, b: U32) -> U32 = a | b;
         bit_xor(a: U32, b: U32) -> U32 = a ^ b;
-        reverse_bits(a: U32) -> U32 = u32x16::from_fn(S::TOKEN, |lane| a[lane].reverse_bits());
-        shift_left(a: U32, count: U32) -> U32 = match S::common_shift(count) { Some(count) => a << count, None => a << count };
-        shift_right(a: U32, count: U32) -> U32 = match S::common_shift(count) { Some(count) => a >> count, None => a >> count };
-        signed_min(a: U32, b: U32) -> U32 = a.bitcast::<i32x16<S>>().min(b.bitcast::<i32x16<S>>()).bitcast();
-        signed_max(a: U32, b: U32) -> U32 = a.bitcast::<i32x16<S>>().max(b.bitcast::<i32x16<S>>()).bitcast();
+        reverse_bits(a: U32) -> U32 = a.reverse_bits();
+        shift_left(a: U32, count: U32) -> U32 = match quirks::common_shift(count) { Some(count) => a << count, None => a << count };
+        shift_right(a: U32, count: U32) -> U32 = match quirks::common_shift(count) { Some(count) => a >> count, None => a >> count };
+        signed_min(a: U32, b: U32) -> U32 = a.cast_signed().min(b.cast_signed()).cast_unsigned();
+        signed_max(a: U32, b: U32) -> U32 = a.cast_signed().max(b.cast_signed()).cast_unsigned();
         below(a: U32, b: U32) -> Bool = a.simd_lt(b);
         same(a: U32, b: U32) -> Bool = a.simd_eq(b);
 
@@ -76,5 +75,52 @@ impl<S: Isa> Primitives for Wide<'_, S> {
         not(a: Bool) -> Bool = !a;
         select_f32(mask: Bool, a: F32, b: F32) -> F32 = mask.select(a, b);
         select_u32(mask: Bool, a: U32, b: U32) -> U32 = mask.select(a, b);
+    }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+#[lanes]
+mod quirks {
+    use super::*;
+
+    pub fn min<W: Width>(a: W::F32, b: W::F32) -> W::F32 {
+        a.min(b)
+    }
+
+    pub fn max<W: Width>(a: W::F32, b: W::F32) -> W::F32 {
+        a.max(b)
+    }
+
+    pub fn common_shift<W: Width>(_: W) -> Option<u32> {
+        None
+    }
+}
+
+/// WebAssembly's plain forms of these are slow.
+#[cfg(target_arch = "wasm32")]
+#[lanes]
+mod quirks {
+    use super::*;
+    use std::arch::wasm32::{f32x4_pmax, f32x4_pmin, v128};
+
+    /// `f32x4.min` orders zeros and passes on NaN, which takes eight instructions on x86.
+    pub fn min<W: Width>(a: W::F32, b: W::F32) -> W::F32 {
+        by_quarters::<W>(b, a, |b, a| f32x4_pmin(b, a))
+    }
+
+    pub fn max<W: Width>(a: W::F32, b: W::F32) -> W::F32 {
+        by_quarters::<W>(b, a, |b, a| f32x4_pmax(b, a))
+    }
+
+    /// The count that all lanes share, if they do. Most counts are constants, and no instruction shifts each lane by its own.
+    pub fn common_shift<W: Width>(counts: W) -> Option<u32> {
+        counts.as_slice().iter().fold(true, |same, &count| same & (count == counts[0])).then_some(counts[0])
+    }
+
+    fn by_quarters<W: Width>(a: W::F32, b: W::F32, operation: impl Fn(v128, v128) -> v128) -> W::F32 {
+        let quarter = |values: &W::F32, k: usize| {
+            fearless_simd::f32x4::from_slice(W::Isa::TOKEN, &values.as_slice()[4 * k..][..4]).into()
+        };
+        W::F32::from_bits(W::join(|k| operation(quarter(&a, k), quarter(&b, k)).simd_into(W::Isa::TOKEN)))
     }
 }

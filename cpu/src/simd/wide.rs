@@ -1,65 +1,111 @@
-//! Memory and control flow on sixteen lanes.
+//! Memory and control flow on vectors of lanes.
 
-use super::{Isa, Row, Vector, WIDTH, prefetch, set_bits};
-use bitray_core::bvh::Leaf;
-use bitray_core::lanes::{Atomic, Float, Lanes, Mask, Memory, Primitives, State, Uint, each, lanes};
+use super::{Isa, LANE_INDICES, WIDTH, Width, set_bits};
+use bitray_core::lanes::{Atomic, Lanes, Mask, Memory, Primitives, State, Uint, each, lanes};
 use bitray_core::layout::Buffer;
 use bitray_engine::host::Buffers;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x16, mask32x16, u32x4, u32x16};
+use fearless_simd::u32x4;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// The lanes that are running, and the memory that they reach.
 #[derive(Clone, Copy)]
-pub struct Wide<'a, S: Isa> {
-    active: mask32x16<S>,
-    memory: &'a Buffers<'a>,
+pub struct Wide<'a, W: Width> {
+    pub(super) active: W::Bool,
+    pub(super) memory: &'a Buffers<'a>,
 }
 
 #[lanes]
-impl<'a, S: Isa> Wide<'a, S> {
+impl<'a, W: Width> Wide<'a, W> {
     /// Runs lane code, given the proof that this CPU can.
-    pub fn enter<T>(proof: S, memory: &'a Buffers<'a>, body: impl FnOnce(Self) -> T) -> T {
-        proof.vectorize(|| body(Self { active: mask32x16::splat(proof, true), memory }))
+    pub fn enter<T>(proof: W::Isa, memory: &'a Buffers<'a>, body: impl FnOnce(Self) -> T) -> T {
+        proof.vectorize(|| body(Self { active: W::Bool::splat(proof, true), memory }))
+    }
+
+    /// Runs `body` on each index of a range, a vector at a time.
+    pub fn for_each(self, indices: Range<u32>, body: impl Fn(Self, Uint<Self>)) {
+        for start in indices.clone().step_by(W::LEN) {
+            let index = Uint(W::from_slice(W::Isa::TOKEN, &LANE_INDICES.0[..W::LEN])) + start;
+            self.when(index.lt(indices.end), (), |l| body(l, index));
+        }
+    }
+
+    pub(super) fn active_bits(self) -> u32 {
+        self.active.to_bitmask() as u32
     }
 
     /// Each lane's index, with the first running lane's in place of idle lanes' garbage; and whether all are equal.
-    fn settle(self, indices: Uint<Self>) -> (u32x16<S>, bool) {
-        let first = indices.0[self.active().trailing_zeros() as usize % WIDTH];
+    fn settle(self, indices: Uint<Self>) -> (W, bool) {
+        let first = indices.0[self.active_bits().trailing_zeros() as usize % W::LEN];
         let settled = self.active.select(indices.0, Self::u32(first));
         (settled, settled.simd_eq(first).all_true())
     }
 
-    /// The `N` words from `index` on, which lie in a buffer that no kernel is writing.
+    /// The `N` words from `index` on, which no other thread is writing.
     fn read<const N: usize>(words: &[AtomicU32], index: usize) -> [u32; N] {
         let run = &words[index..index + N];
         // SAFETY: the run is checked, and nothing writes it meanwhile. Atomic loads would not be vectorised.
         unsafe { run.as_ptr().cast::<[u32; N]>().read() }
     }
 
-    fn gather_quads<const N: usize>(words: &[AtomicU32], at: u32x16<S>) -> [[Uint<Self>; 4]; N] {
-        assert!((at.reduce_max() as usize + N) * 4 <= words.len(), "a record lies outside its buffer");
-        let mut quads = [[Uint::from(0); 4]; N];
+    fn gather_words(words: &[AtomicU32], indices: W) -> Uint<Self> {
+        assert!((indices.reduce_max() as usize) < words.len(), "a word lies outside its buffer");
+        // SAFETY: every index was just checked, and nothing writes those words meanwhile.
+        Uint(W::from_fn(W::Isa::TOKEN, |lane| unsafe {
+            words.as_ptr().cast::<u32>().add(indices[lane] as usize).read()
+        }))
+    }
+
+    /// Loads each lane's quads, and transposes them into a vector for each word.
+    pub(super) fn gather_quads(words: &[AtomicU32], at: W, quads: &mut [[Uint<Self>; 4]]) {
+        assert!(
+            (at.reduce_max() as usize + quads.len()) * 4 <= words.len(),
+            "a record lies outside its buffer"
+        );
         for (k, quad) in quads.iter_mut().enumerate() {
-            let load = |lane: usize| {
-                // SAFETY: every lane's record was just checked, and nothing writes the buffer meanwhile.
-                let quad = unsafe { words.as_ptr().cast::<[u32; 4]>().add(at[lane] as usize + k).read() };
-                u32x4::load_array(S::TOKEN, quad)
-            };
-            let four = |lane: usize| {
-                load(lane).combine(load(lane + 1)).combine(load(lane + 2).combine(load(lane + 3)))
-            };
-            let ((low_even, low_odd), (high_even, high_odd)) =
-                (four(0).deinterleave(four(4)), four(8).deinterleave(four(12)));
+            let [a, b, c, d] = each([0, 1, 2, 3], |quarter| {
+                W::join(|nth| {
+                    let at = at[quarter * W::LEN / 4 + nth] as usize + k;
+                    // SAFETY: every lane's record was just checked, and nothing writes it meanwhile.
+                    u32x4::load_array(W::Isa::TOKEN, unsafe {
+                        words.as_ptr().cast::<[u32; 4]>().add(at).read()
+                    })
+                })
+            });
+            let ((low_even, low_odd), (high_even, high_odd)) = (a.deinterleave(b), c.deinterleave(d));
             let ((x, z), (y, w)) = (low_even.deinterleave(high_even), low_odd.deinterleave(high_odd));
             *quad = [Uint(x), Uint(y), Uint(z), Uint(w)];
         }
-        quads
+    }
+
+    /// The other way, for the running lanes.
+    fn scatter_quads(self, words: &[AtomicU32], at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
+        let (at, _) = self.settle(at);
+        assert!(
+            (at.reduce_max() as usize + quads.len()) * 4 <= words.len(),
+            "a record lies outside its buffer"
+        );
+        let first = self.active_bits().trailing_zeros() as usize % W::LEN;
+        for (k, &[x, y, z, w]) in quads.iter().enumerate() {
+            let ((low_even, high_even), (low_odd, high_odd)) = (x.0.interleave(z.0), y.0.interleave(w.0));
+            let ((a, b), (c, d)) = (low_even.interleave(low_odd), high_even.interleave(high_odd));
+            let rows = [a, b, c, d];
+            // Idle lanes have the first running lane's address, so that lane writes again after them, and none branches.
+            for lane in (0..W::LEN).chain([first]) {
+                // SAFETY: the rows hold a quad for each lane. Every lane's record was just checked, atomics may be
+                // written through, and no other thread has those words.
+                unsafe {
+                    let quad = rows.as_ptr().cast::<[u32; 4]>().add(lane).read();
+                    words.as_ptr().cast::<[u32; 4]>().cast_mut().add(at[lane] as usize + k).write(quad);
+                }
+            }
+        }
     }
 }
 
 #[lanes]
-impl<S: Isa> Lanes for Wide<'_, S> {
+impl<W: Width> Lanes for Wide<'_, W> {
     fn parameter(self, index: usize) -> Uint<Self> {
         self.memory.parameter(index).into()
     }
@@ -69,11 +115,7 @@ impl<S: Isa> Lanes for Wide<'_, S> {
         if uniform {
             return Self::read::<1>(words, indices[0] as usize)[0].into();
         }
-        assert!((indices.reduce_max() as usize) < words.len(), "a word lies outside its buffer");
-        // SAFETY: every index was just checked, and nothing writes the buffer meanwhile.
-        Uint(u32x16::from_fn(S::TOKEN, |lane| unsafe {
-            words.as_ptr().cast::<u32>().add(indices[lane] as usize).read()
-        }))
+        self.outlined(|_| Self::gather_words(words, indices))
     }
 
     fn load_texel(self, image: Uint<Self>, offset: Uint<Self>) -> Uint<Self> {
@@ -83,17 +125,22 @@ impl<S: Isa> Lanes for Wide<'_, S> {
         }
         self.outlined(|_| {
             let mut texels = [0; WIDTH];
-            for lane in set_bits(self.active()) {
+            for lane in set_bits(self.active_bits()) {
                 texels[lane] = words[image.0[lane] as usize * 4 + offset.0[lane] as usize].load(Relaxed);
             }
-            Self::uints(&texels)
+            Uint(W::from_slice(W::Isa::TOKEN, &texels[..W::LEN]))
         })
     }
 
     fn load_quads<const N: usize>(self, buffer: Buffer, at: Uint<Self>) -> [[Uint<Self>; 4]; N] {
         let (words, (at, uniform)) = (self.memory.words(buffer), self.settle(at));
-        if !uniform {
-            return self.outlined(|_| Self::gather_quads(words, at));
+        // The lanes of a wave each have their own records.
+        if !uniform || buffer == Buffer::Paths {
+            return self.outlined(|_| {
+                let mut quads = [[Uint::from(0); 4]; N];
+                Self::gather_quads(words, at, &mut quads);
+                quads
+            });
         }
         // Inline, so that the words which nobody uses cost nothing.
         let record = &words[at[0] as usize * 4..][..N * 4];
@@ -107,9 +154,9 @@ impl<S: Isa> Lanes for Wide<'_, S> {
     fn store_words(self, buffer: Buffer, word: Uint<Self>, values: &[Uint<Self>]) {
         let (words, at) = (self.memory.words(buffer), word.0);
         let steps = (at.rotate_elements_left::<1>() - at).simd_eq(1).to_bitmask();
-        if let ([value], 0xFFFF, 0x7777) = (values, self.active(), steps & 0x7777) {
+        if let ([value], 0xFFFF, 0x7777) = (values, self.active_bits(), steps & 0x7777) {
             // Rows of a block of pixels.
-            for lane in [0, 4, 8, 12] {
+            for lane in (0..W::LEN).step_by(4) {
                 let run = &words[at[lane] as usize..][..4];
                 // SAFETY: the run is checked, atomics may be written through, and no other lane has these words.
                 unsafe {
@@ -121,23 +168,34 @@ impl<S: Isa> Lanes for Wide<'_, S> {
             }
             return;
         }
-        for lane in set_bits(self.active()) {
-            for (word, value) in words[at[lane] as usize..][..values.len()].iter().zip(values) {
-                word.store(value.0[lane], Relaxed);
+        for lane in set_bits(self.active_bits()) {
+            for (word, value) in words[at[lane % W::LEN] as usize..][..values.len()].iter().zip(values) {
+                word.store(value.0[lane % W::LEN], Relaxed);
             }
         }
     }
 
+    fn store_quads(self, buffer: Buffer, at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
+        let words = self.memory.words(buffer);
+        self.outlined(|l| l.scatter_quads(words, at, quads));
+    }
+
     fn atomic(self, operation: Atomic, buffer: Buffer, word: Uint<Self>, value: Uint<Self>) -> Uint<Self> {
-        let mut old = [0; WIDTH];
-        for lane in set_bits(self.active()) {
-            old[lane] = self.memory.atomic(operation, buffer, word.0[lane] as usize, value.0[lane]);
+        let ((words, uniform), active) = (self.settle(word), self.active_bits());
+        if uniform && operation == Atomic::Add && value.0.simd_eq(1).all_true() {
+            // A queue's tickets: one update serves every lane.
+            let first = self.memory.atomic(operation, buffer, words[0] as usize, active.count_ones());
+            return Uint(W::from_slice(W::Isa::TOKEN, &LANE_INDICES.0[..W::LEN]).expand(self.active)) + first;
         }
-        Self::uints(&old)
+        let mut old = [0; WIDTH];
+        for lane in set_bits(active) {
+            old[lane] = self.memory.atomic(operation, buffer, words[lane] as usize, value.0[lane]);
+        }
+        Uint(W::from_slice(W::Isa::TOKEN, &old[..W::LEN]))
     }
 
     fn vote(self, condition: Mask<Self>) -> Uint<Self> {
-        (self.active() & Self::bits(condition)).count_ones().into()
+        (self.active & condition.0).to_bitmask().count_ones().into()
     }
 
     fn when<T: State<Self>>(self, condition: Mask<Self>, otherwise: T, then: impl FnOnce(Self) -> T) -> T {
@@ -169,88 +227,6 @@ impl<S: Isa> Lanes for Wide<'_, S> {
         fn call<S: Isa, T>(body: impl FnOnce() -> T) -> T {
             S::TOKEN.vectorize(body)
         }
-        call::<S, T>(move || body(self))
-    }
-}
-
-#[lanes]
-impl<S: Isa> Vector for Wide<'_, S> {
-    const RECIP_ERROR: f32 = S::RECIP_ERROR + 4.0 * f32::EPSILON;
-    const SUITS_TRANSPORT: bool = S::SUITS_TRANSPORT;
-
-    fn floats(values: &[f32; WIDTH]) -> Float<Self> {
-        Float(f32x16::load_array_ref(S::TOKEN, values))
-    }
-
-    fn uints(values: &[u32; WIDTH]) -> Uint<Self> {
-        Uint(u32x16::load_array_ref(S::TOKEN, values))
-    }
-
-    fn float_runs([a, b, c, d]: [&[f32; 4]; 4]) -> Float<Self> {
-        let load = |run| f32x4::load_array_ref(S::TOKEN, run);
-        Float(load(a).combine(load(b)).combine(load(c).combine(load(d))))
-    }
-
-    fn float_row(values: Float<Self>) -> Row<f32> {
-        Row(*values.0)
-    }
-
-    fn uint_row(values: Uint<Self>) -> Row<u32> {
-        Row(*values.0)
-    }
-
-    fn mask(bits: u32) -> Mask<Self> {
-        Mask(mask32x16::from_bitmask(S::TOKEN, bits.into()))
-    }
-
-    fn bits(mask: Mask<Self>) -> u32 {
-        mask.0.to_bitmask() as u32
-    }
-
-    fn active(self) -> u32 {
-        self.active.to_bitmask() as u32
-    }
-
-    fn all(self) -> Self {
-        Self { active: Self::bool(true), ..self }
-    }
-
-    fn rough_recip(value: Float<Self>) -> Float<Self> {
-        Float(if S::RECIP_ERROR > 0.0 { value.0.approximate_recip() } else { Self::f32(1.0) / value.0 })
-    }
-
-    fn ceil(value: Float<Self>) -> Float<Self> {
-        Float(value.0.ceil())
-    }
-
-    fn gather_leaves(self, at: Uint<Self>) -> Leaf<Self> {
-        let at = self.active.select(at.0, Self::u32(0));
-        Leaf::from_words(Self::gather_quads::<3>(self.memory.words(Buffer::Library), at).as_flattened())
-    }
-
-    fn prefetch_record(self, at: u32) {
-        let record = self.memory.words(Buffer::Library).as_ptr().wrapping_add(at as usize * 4);
-        prefetch::<1>(record.cast());
-        prefetch::<1>(record.wrapping_add(Leaf::<Self>::WORDS - 1).cast());
-    }
-
-    fn least(values: Float<Self>) -> f32 {
-        values.0.reduce_min()
-    }
-
-    fn least_uint(values: Uint<Self>) -> u32 {
-        values.0.reduce_min()
-    }
-
-    fn compress(values: Uint<Self>, mask: Mask<Self>, target: &mut [u32]) {
-        let target = &mut target[..WIDTH];
-        if size_of::<S::u32s>() != size_of::<[u32; WIDTH / 2]>() {
-            return target.copy_from_slice(&*values.0.compress(mask.0));
-        }
-        // Joining the halves in registers takes branches, and memory does it for nothing.
-        let ((low, high), (low_mask, high_mask)) = (values.0.split(), S::TOKEN.split_mask32x16(mask.0));
-        target[..WIDTH / 2].copy_from_slice(&*low.compress(low_mask));
-        let taken = (low_mask.to_bitmask() as u8).count_ones() as usize;
-        target[taken..][..WIDTH / 2].copy_from_slice(&*high.compress(high_mask));
+        call::<W::Isa, T>(move || body(self))
     }
 }

@@ -10,7 +10,7 @@ use bitray_core::hit::Hit;
 use bitray_core::kernel::FirstHit;
 use bitray_core::lanes::{Uint, each, lanes};
 use bitray_core::layout::{Buffer, NONE};
-use bitray_core::sensor::{Optics, Sight};
+use bitray_core::sensor::{CameraRay, Optics};
 use bitray_core::surface::load_instance;
 use bitray_core::trace::{Query, Stop, Tracer};
 use std::ops::Range;
@@ -18,12 +18,12 @@ use std::ops::Range;
 #[lanes]
 impl<L: Vector> Tile<'_, L> {
     /// The rays of the pixels at these places in the image.
-    fn sight(&self, place: [Uint<L>; 2]) -> Sight<L> {
-        Optics::new(self.geometry.context, &self.sample.view).pinhole_sight(self.sample.position(place))
+    fn ray(&self, place: [Uint<L>; 2]) -> CameraRay<L> {
+        Optics::new(self.geometry.context, &self.sample.view).pinhole_ray(self.sample.position(place))
     }
 
     fn query(&self, place: [Uint<L>; 2]) -> Query<L> {
-        self.sight(place).query(&self.geometry.context.parameters)
+        self.ray(place).query(&self.geometry.context.constants)
     }
 
     /// The best exact hits of a block so far.
@@ -31,7 +31,7 @@ impl<L: Vector> Tile<'_, L> {
         if self.memory.has_exact[block] {
             self.memory.exact[block].load()
         } else {
-            Hit::none(self.geometry.context.parameters.far)
+            Hit::none(self.geometry.context.constants.far)
         }
     }
 
@@ -39,7 +39,7 @@ impl<L: Vector> Tile<'_, L> {
     pub fn first_hit(&self, block: usize) -> FirstHit<'_, L> {
         FirstHit {
             sample: self.sample,
-            sight: self.sight(self.area.pixels(block).0),
+            ray: self.ray(self.area.pixels(block).0),
             hit: self.memory.exact[block].load(),
         }
     }
@@ -125,9 +125,9 @@ impl<L: Vector> Tile<'_, L> {
                 // A candidate that failed, or lay farther than it seemed, may have hidden the true hit.
                 let misled = has_candidate & (hit.t * L::floats(&memory.horizons[block].0)).ge(1.0);
                 let hit = l.when(misled, hit, |l| {
-                    let (Geometry { context, world, trees, agendas }, query) =
+                    let (Geometry { context, world, trees, traversals }, query) =
                         (self.geometry, self.query(self.area.pixels(block).0));
-                    WideTracer { trees, agendas, stack }.trace(l, context, world, &query, Stop::Nearest)
+                    WideTracer { trees, traversals, stack }.trace(l, context, world, &query, Stop::Nearest)
                 });
                 (self.memory.exact[block], self.memory.has_exact[block]) = (Rows::new(hit), true);
             }

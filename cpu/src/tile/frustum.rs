@@ -168,7 +168,7 @@ impl Frustum {
             let from_first = scaled + dot(half, row.abs());
             let from_last = (-last).loose_fma(depth, scaled) - dot(half, (row - depth_row * last).abs());
             reached = reached & from_first.ge(0.0) & from_last.le(0.0);
-            // The box's width across the line of sight to its centre, at its nearest depth.
+            // The box's width across the line of ray to its centre, at its nearest depth.
             let middle = scaled * inverse_depth;
             let width = dot(half, depth_row.loose_fma(Vec3::splat(-middle), row).abs());
             let radius = scaled.abs().loose_fma((2.0 * L::RECIP_ERROR).into(), width) * nearness;

@@ -16,9 +16,9 @@ mod raster;
 use crate::simd::{LANE_INDICES, Row, Rows, Vector, WIDTH, first};
 use crate::walk::{Geometry, Stack};
 use bitray_core::hit::Hit;
-use bitray_core::kernel::Sample;
 use bitray_core::lanes::{Float, Host, Mask, State, Uint, Vec3, each, lanes};
 use bitray_core::math::pow2;
+use bitray_core::sensor::Sample;
 use frustum::{AT_EYE, Frustum};
 
 /// The side of a tile, in pixels.
@@ -133,7 +133,7 @@ impl<'a, L: Vector> Tile<'a, L> {
     ) -> Self {
         let number = |value: Float<L>| f32::from_bits(first(value.to_bits()));
         let xyz = |vector: Vec3<L>| each(vector.to_array(), number);
-        let (pinhole, parameters) = (&sample.view.pinhole, &geometry.context.parameters);
+        let (pinhole, constants) = (&sample.view.pinhole, &geometry.context.constants);
         let start = each([0, 1], |axis| area.start[axis] as f32 + number(sample.offset[axis]));
         let frustum = Frustum::new(
             xyz(pinhole.origin),
@@ -144,7 +144,7 @@ impl<'a, L: Vector> Tile<'a, L> {
         );
 
         let (horizon, ceiling) =
-            ((1.0 - LEEWAY) / number(parameters.far), (1.0 + LEEWAY) / number(parameters.far));
+            ((1.0 - LEEWAY) / number(constants.far), (1.0 + LEEWAY) / number(constants.far));
         for block in area.blocks() {
             // Pixels outside the image hide everything.
             memory.horizons[block] =
@@ -153,7 +153,7 @@ impl<'a, L: Vector> Tile<'a, L> {
             (memory.candidates[block], memory.has_exact[block], memory.farthest[block]) =
                 (Row::default(), false, horizon);
         }
-        let clip_nearness = (1.0 + LEEWAY) / number(parameters.near);
+        let clip_nearness = (1.0 + LEEWAY) / number(constants.near);
         let mut tile = Self { geometry, sample, area, frustum, clip_nearness, memory };
         geometry.walk(l, &mut tile, stack);
         tile.flush(l);

@@ -2,11 +2,11 @@
 
 use super::store::{Block, Draft, Hasher, Key, Store};
 use crate::Error;
+use bitray_core::color::decode_srgb;
 use bitray_core::lanes::each;
 use bitray_core::layout::{FinishMap, MAX_LEVELS, Map};
 use bitray_core::records::tidy3;
-use bitray_core::shade::color::decode_srgb;
-use bitray_core::shade::texture::pack_texel;
+use bitray_core::texture::pack_texel;
 use bitray_core::xyz::Xyz;
 use bitray_scene::Image;
 use rayon::prelude::*;

@@ -3,8 +3,7 @@
 use crate::backend::{Backend, Content, DeviceInfo};
 use crate::{Error, host};
 use bitray_core::lanes::{Host, State};
-use bitray_core::layout::{self, Buffer, MAX_QUADS, Quad};
-use bitray_core::records::put;
+use bitray_core::layout::{self, Buffer, MAX_QUADS, Quad, put};
 use bytemuck::Pod;
 use range_alloc::RangeAllocator;
 use std::collections::HashMap;

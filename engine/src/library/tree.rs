@@ -9,8 +9,8 @@ use crate::{Error, host};
 use bitray_core::bvh::build::{Fork, Item, build};
 use bitray_core::bvh::{Bounds, LEAF_TRIANGLES, Leaf, Shape, leaf_flags};
 use bitray_core::lanes::{Affine, Host, Uint};
-use bitray_core::layout::NONE;
-use bitray_core::records::{put, tidy_pose};
+use bitray_core::layout::{NONE, put};
+use bitray_core::records::tidy_pose;
 use rayon::prelude::*;
 use std::sync::Arc;
 

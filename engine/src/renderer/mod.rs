@@ -6,7 +6,6 @@
 
 mod executor;
 mod free_space;
-mod launch;
 mod plan;
 mod queries;
 mod rays;

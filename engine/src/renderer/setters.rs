@@ -17,7 +17,7 @@ impl Renderer {
         self.world.reconfigure(Setting::Fidelity, Settings { fidelity, ..*self.settings() })
     }
 
-    /// Has the Whitted tracer pass each hit through a recorded [`Shading`](bitray_core::transport::Shading).
+    /// Has the Whitted tracer pass each hit through a recorded [`Shading`](bitray_core::integrators::Shading).
     pub fn set_shading(&mut self, shading: Option<Script>) -> Result<(), Error> {
         self.world.set_shading(shading)
     }

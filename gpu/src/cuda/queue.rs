@@ -3,8 +3,8 @@
 use super::driver::{During, Event, Memory, Pinned, Stream};
 use super::{Compiled, Shared};
 use crate::program::Program;
-use bitray_core::kernel::{Kernel, Parameters};
-use bitray_core::lanes::{Host, MAX_WORDS};
+use bitray_core::kernel::{Kernel, PARAMETER_WORDS, Parameters};
+use bitray_core::lanes::Host;
 use bitray_core::layout::Buffer;
 use bitray_engine::backend::Queue;
 use bitray_engine::{DeviceArray, Error};
@@ -81,7 +81,7 @@ impl CudaQueue {
         let buffers =
             compiled.buffers.iter().map(|buffer| (&raw const addresses[buffer.index()]).cast::<c_void>());
         let values = compiled.parameters.iter().map(|&index| (&raw const words[index]).cast());
-        let mut arguments = [std::ptr::null_mut(); Buffer::COUNT + MAX_WORDS];
+        let mut arguments = [std::ptr::null_mut(); Buffer::COUNT + PARAMETER_WORDS];
         for (argument, pointer) in arguments.iter_mut().zip(buffers.chain(values)) {
             *argument = pointer.cast_mut();
         }

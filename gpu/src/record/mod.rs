@@ -7,26 +7,32 @@ mod tape;
 pub use script::record_script;
 
 use crate::program::{Atomic, Binary, Expression, Kind, MAX_NESTING, Phi, Program, Statement, Unary, Value};
-use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::kernel::Kernel;
 use bitray_core::lanes::{Float, Lanes, Mask, Primitives, Stacks, State, Uint, Zip};
 use bitray_core::layout::Buffer;
+use bitray_core::parameters::threads;
 use std::cell::RefCell;
 use tape::{Tape, with_tape};
 
 /// Records a kernel.
 pub fn record(kernel: Kernel) -> Program {
-    let program = record_with(|l, index| kernel.run(l, index));
-    // The limit includes 4 outer levels that take no register. Transport stages have only one of those, their index check.
-    let depth = program.nesting(&program.body) + if matches!(kernel, Kernel::Transport(..)) { 3 } else { 0 };
+    let program = record_with(|l, index| kernel.run(l, &kernel.walker(), index));
+    let depth = nesting(kernel, &program);
     assert!(depth <= MAX_NESTING, "{kernel:?} nests {depth} deep, which NVIDIA's compiler gets wrong");
     program
 }
 
-/// Records any lane code, to run for each index below [`Parameters::threads`].
+/// How deeply a kernel's program nests, as [`MAX_NESTING`] counts it.
+pub fn nesting(kernel: Kernel, program: &Program) -> usize {
+    // Of the four outer levels that cost an image nothing, other kernels have only the check of their index.
+    program.nesting(&program.body) + if matches!(kernel, Kernel::Image(..)) { 0 } else { 3 }
+}
+
+/// Records any lane code, to run for each index below the launch's [`threads`].
 pub fn record_with(body: impl FnOnce(Recorder, Uint<Recorder>)) -> Program {
     with_tape(|tape| *tape = Tape::new());
     let (l, index) = (Recorder(()), Uint(define(Kind::U32, Expression::Index)));
-    l.when(index.lt(Parameters::read(l).threads), (), |l| body(l, index));
+    l.when(index.lt(threads(l)), (), |l| body(l, index));
     prune::prune(with_tape(Tape::finish))
 }
 

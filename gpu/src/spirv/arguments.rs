@@ -2,7 +2,7 @@
 
 use super::Target;
 use crate::program::Program;
-use bitray_core::lanes::MAX_WORDS;
+use bitray_core::kernel::PARAMETER_WORDS;
 use bitray_core::layout::Buffer;
 
 /// The layout of a shader's arguments: a 64-bit address for each buffer, then a word for each parameter.
@@ -16,7 +16,7 @@ pub struct Arguments {
 
 impl Arguments {
     /// The length of the largest block, in words.
-    pub const MAX_WORDS: usize = 2 * Buffer::COUNT + MAX_WORDS;
+    pub const MAX_WORDS: usize = 2 * Buffer::COUNT + PARAMETER_WORDS;
 
     /// The layout that [`emit_for`](super::emit_for) gives a program.
     pub fn new(program: &Program, target: Target) -> Self {
@@ -32,7 +32,7 @@ impl Arguments {
     pub fn pack<'a>(
         &self,
         address: impl Fn(Buffer) -> u64,
-        parameters: &[u32; MAX_WORDS],
+        parameters: &[u32; PARAMETER_WORDS],
         block: &'a mut [u32; Self::MAX_WORDS],
     ) -> &'a [u32] {
         let addresses =

@@ -4,7 +4,7 @@ use super::memory::Array;
 use super::{Arguments, ENTRY, Target};
 use crate::grid::WORKGROUP_THREADS;
 use crate::program::{Kind, Program, Value};
-use bitray_core::lanes::MAX_WORDS;
+use bitray_core::kernel::PARAMETER_WORDS;
 use bitray_core::layout::Buffer;
 use rspirv::dr::{Builder, Module, Operand};
 use rspirv::spirv::{
@@ -27,7 +27,7 @@ pub struct Emitter<'a> {
     pub stacks: Vec<Word>,
     /// The arguments, by [`Buffer::index`] and by parameter index.
     pub addresses: [Word; Buffer::COUNT],
-    pub parameters: [Word; MAX_WORDS],
+    pub parameters: [Word; PARAMETER_WORDS],
     /// The global variables, which the entry point must list.
     interface: Vec<Word>,
     built_ins: HashMap<BuiltIn, Word>,

@@ -28,7 +28,7 @@ use crate::shared_buffers::{SharedBuffers, allocate_larger};
 use adapter::adapters;
 use bitray_core::kernel::Kernel;
 use bitray_core::layout::{MAX_TEXTURE_QUADS, Quad};
-use bitray_engine::backend::{Backend, Content, Queue};
+use bitray_engine::backend::{Backend, Content, Queue, WaveControl};
 use bitray_engine::{DeviceInfo, Error};
 use device::Device;
 use instance::Instance;
@@ -119,6 +119,10 @@ impl Backend for Vulkan {
             *memory = grown;
         }
         stream.write(memory, address as usize * 4, quads.as_flattened())
+    }
+
+    fn wave_control(&self) -> WaveControl {
+        crate::alarm::wave_control(&self.0.device.adapter.info)
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {

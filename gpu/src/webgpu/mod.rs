@@ -29,7 +29,7 @@ use crate::wgsl::Pool;
 use adapter::{adapters, unavailable};
 use bitray_core::kernel::Kernel;
 use bitray_core::layout::{MAX_TEXTURE_QUADS, Quad};
-use bitray_engine::backend::{Backend, Content, Queue};
+use bitray_engine::backend::{Backend, Content, Queue, WaveControl};
 use bitray_engine::{DeviceInfo, Error};
 use device::Device;
 use memory::Allocation;
@@ -109,6 +109,10 @@ impl Backend for WebGpu {
             *memory = grown;
         }
         memory.write(device, address as usize * 4, quads.as_flattened())
+    }
+
+    fn wave_control(&self) -> WaveControl {
+        crate::alarm::wave_control(&self.0.device.info)
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {

@@ -1,7 +1,7 @@
 //! Which binding holds each buffer, and the block of words that tells a shader where.
 
 use crate::program::Program;
-use bitray_core::lanes::MAX_WORDS;
+use bitray_core::kernel::PARAMETER_WORDS;
 use bitray_core::layout::Buffer;
 
 /// A storage binding, which holds buffers end to end.
@@ -78,11 +78,11 @@ impl Arguments {
     pub const BINDING: u32 = Pool::ALL.len() as u32;
     /// Its length, which is whole quads.
     pub const WORDS: usize = (Self::ZERO + 1).next_multiple_of(4);
-    pub(super) const STARTS: usize = MAX_WORDS;
+    pub(super) const STARTS: usize = PARAMETER_WORDS;
     pub(super) const ZERO: usize = Self::STARTS + Buffer::COUNT;
 
     /// The block for buffers that start at these quads, by [`Buffer::index`].
-    pub fn new(parameters: &[u32; MAX_WORDS], starts: &[u32; Buffer::COUNT]) -> Self {
+    pub fn new(parameters: &[u32; PARAMETER_WORDS], starts: &[u32; Buffer::COUNT]) -> Self {
         let mut words = [0; Self::WORDS];
         words[..Self::STARTS].copy_from_slice(parameters);
         words[Self::STARTS..Self::ZERO].copy_from_slice(starts);

@@ -2,7 +2,7 @@
 
 use crate::tracing::*;
 use bitray_core::lanes::{Float, Host, Mask, Vec3};
-use bitray_core::transport::bsdf::{Bsdf, Layers};
+use bitray_core::material::{Bsdf, Layers};
 use bitray_core::transport::microfacet::{Frame, Ggx, Refraction};
 
 pub const NORMAL: Vector = Vector([0.0, 0.0, 1.0]);

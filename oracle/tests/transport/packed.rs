@@ -2,9 +2,8 @@
 
 use crate::tracing::*;
 use bitray_core::lanes::{Float, Host, Uint};
-use bitray_core::layout::{self, Finish, Quad, decode};
+use bitray_core::layout::{self, Finish, Quad, decode, put};
 use bitray_core::packed::{Kind, Packed, seal};
-use bitray_core::records::put;
 use bitray_engine::{Flatten, PackedScene};
 
 #[test]

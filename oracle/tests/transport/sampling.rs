@@ -5,10 +5,9 @@ use crate::tracing::*;
 use crate::wrapper::device_with;
 use bitray_core::lanes::{Float, Host, Scalar, Uint};
 use bitray_core::layout::{Buffer, Sources};
+use bitray_core::light::PanoramaSampler;
 use bitray_core::rng::HashedStream;
-use bitray_core::transport::PanoramaSampler;
-use bitray_core::transport::microfacet::Frame;
-use bitray_core::transport::sampler::{Sampler, on_disc, on_triangle};
+use bitray_core::sampling::{Frame, Sampler, on_disc, on_triangle};
 
 const SAMPLES: u32 = 1_000_000;
 

@@ -1,12 +1,10 @@
 //! Builds a tree of lights, with the builder that triangles use.
 
-use bitray_core::bvh::Shape;
 use bitray_core::bvh::build::{Item, Serial, build};
-use bitray_core::bvh::{Bounds, LEAF, Node};
+use bitray_core::bvh::{Bounds, LEAF, Node, Shape};
 use bitray_core::lanes::{Float, Host, State, Uint, Vec3};
-use bitray_core::layout::{Cluster, Emitter, Quad, decode};
+use bitray_core::layout::{Cluster, Emitter, Quad, decode, put};
 use bitray_core::math::pow2;
-use bitray_core::records::put;
 use bytemuck::Zeroable;
 
 const PAIR_QUADS: usize = 2 * Cluster::<Host>::QUADS as usize;

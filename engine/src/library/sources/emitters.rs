@@ -12,7 +12,7 @@ use bitray_core::layout::{
     self, Buffer, Emitter, MATERIAL_STRIDE, Map, NONE, Quad, decode, encode, material_flags,
 };
 use bitray_core::packed::Blocks;
-use bitray_core::surface::Facet;
+use bitray_core::surface::MeshTriangle;
 use bitray_scene::{Instance, Material, Scene};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -114,11 +114,12 @@ impl Emitters {
             return;
         }
         let (l, listed) = (Scalar::<_>::new(Library(library)), self.members.len());
-        let context = Context { features: Default::default(), parameters: State::zero() };
+        let context = Context { features: Default::default(), constants: State::zero() };
         let world =
             World { scene: layout::Scene { instances: Uint(address), ..State::zero() }, ..State::zero() };
         let members = (0..triangles as u32).filter_map(|index| {
-            let facet = Facet::load(l, &context, &world, Hit { triangle: Uint(index), ..State::zero() });
+            let facet =
+                MeshTriangle::load(l, &context, &world, Hit { triangle: Uint(index), ..State::zero() });
             let material = facet.material(l);
             (material.emissive.greatest().0 > 0.0).then_some(())?;
             let texels =

@@ -3,9 +3,9 @@
 use crate::Error;
 use crate::library::store::{Block, Draft, Hasher, Store};
 use bitray_core::lanes::{Float, Host, Uint, Vec3};
-use bitray_core::layout::{Glow, Quad, Quarters};
-use bitray_core::records::{put, tidy, tidy3};
-use bitray_core::shade::background;
+use bitray_core::layout::{Glow, Quad, Quarters, put};
+use bitray_core::light::background;
+use bitray_core::records::{tidy, tidy3};
 use rayon::prelude::*;
 use std::f64::consts::PI;
 use std::ops::Range;
@@ -91,7 +91,7 @@ fn glow_of(cells: &[[f64; 3]], side: usize) -> Glow<Host> {
     for (index, color) in cells.iter().enumerate() {
         let place = [index % side, index / side].map(|k| Float::<Host>((k as f32 + 0.5) / side as f32));
         for (k, term) in
-            Glow::terms(background::direction(place)).map(|term| f64::from(term.0)).into_iter().enumerate()
+            Glow::terms(background::from_uv(place)).map(|term| f64::from(term.0)).into_iter().enumerate()
         {
             let factor = [term / 2.0, 3.0 / 32.0 + term * (15.0 / 32.0), term * (15.0 / 16.0)][k / 3];
             sums[k] = std::array::from_fn(|channel| sums[k][channel] + color[channel] * factor / PI);

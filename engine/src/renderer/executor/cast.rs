@@ -75,7 +75,7 @@ impl Executor {
         self.queue.reserve(Buffer::Input, input.len())?;
         self.queue.reserve(Buffer::Answers, words)?;
         self.queue.write(Buffer::Input, 0, input)?;
-        self.launcher(world, plan).0.run(plan.cast_kernel(cast), rays.len() as u32)?;
+        self.launcher(world, plan).0.run(plan.cast_kernel(cast), rays.len() as u32, ())?;
         Ok(words)
     }
 

@@ -2,6 +2,7 @@
 
 use super::Executor;
 use super::stages::FilmStages;
+use super::waves::finite_clamp;
 use crate::renderer::plan::{FilmLayout, FramePlan, Tiling};
 use crate::renderer::world::World;
 use crate::{Error, Settings};
@@ -100,11 +101,18 @@ impl Executor {
     fn fingerprint(&mut self, world: &mut World, plan: &FramePlan, tiling: &Tiling) -> Result<u64, Error> {
         self.place(world, plan)?;
         let (launcher, film) = self.launcher(world, plan);
-        let FilmStages { mut launcher, job, .. } = FilmStages::new(launcher, 0..plan.settings.cameras);
+        let FilmStages { mut launcher, film: planes, .. } =
+            FilmStages::new(launcher, 0..plan.settings.cameras);
         let ([low, high], frame) = (launcher.constants.seed.map(|word| word.0), launcher.constants.frame.0);
         let mut hasher = Xxh3::new();
-        hasher.update(bytemuck::bytes_of(&[job.max_bounces.0, job.clamp.0.to_bits(), low, high, frame]));
-        film.tiles.read_first_samples(&mut launcher, tiling, job, |words| {
+        hasher.update(bytemuck::bytes_of(&[
+            plan.settings.max_bounces,
+            finite_clamp(&plan.settings).0.to_bits(),
+            low,
+            high,
+            frame,
+        ]));
+        film.tiles.read_first_samples(&mut launcher, tiling, planes, |words| {
             hasher.update(bytemuck::cast_slice(words))
         })?;
         Ok(hasher.digest())

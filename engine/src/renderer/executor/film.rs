@@ -61,7 +61,7 @@ impl Film {
             match step {
                 FilmStep::Shade => stages.shade()?,
                 FilmStep::Trace => {
-                    self.tiles.accumulate(&mut stages.launcher, tiling, stages.job, samples.clone())?;
+                    self.tiles.accumulate(&mut stages.launcher, tiling, stages.film, samples.clone())?;
                 }
                 FilmStep::Denoise => stages.denoise()?,
                 FilmStep::Temporal => self.history = Some(stages.blend_history(history)?),

@@ -2,11 +2,9 @@
 
 use crate::Error;
 use crate::backend::Queue;
-use crate::renderer::launch::launch;
 use crate::renderer::plan::FramePlan;
 use bitray_core::Outputs;
-use bitray_core::film::Job;
-use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::kernel::{Arguments, FrameConstants, Kernel, Parameters};
 use bitray_core::lanes::Host;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -14,23 +12,23 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub struct Launcher<'a> {
     pub queue: &'a mut dyn Queue,
     pub plan: &'a FramePlan,
-    pub constants: Parameters<Host>,
+    pub constants: FrameConstants<Host>,
     pub cancel: &'a AtomicBool,
 }
 
 impl Launcher<'_> {
-    pub fn run(&mut self, kernel: Kernel, threads: u32) -> Result<(), Error> {
-        launch(self.queue, kernel, threads, self.constants)
-    }
-
-    /// Runs a kernel that works on the film.
-    pub fn run_job(&mut self, kernel: Kernel, threads: u32, job: Job<Host>) -> Result<(), Error> {
-        launch(self.queue, kernel, threads, Parameters { job, ..self.constants })
+    pub fn run(
+        &mut self,
+        kernel: Kernel,
+        threads: u32,
+        arguments: impl Arguments<Host>,
+    ) -> Result<(), Error> {
+        self.queue.launch(kernel, &Parameters::new(threads, self.constants, arguments))
     }
 
     /// Runs kernels whose number of threads follows from the settings.
     pub fn run_over_batch(&mut self, mut kernels: impl Iterator<Item = Kernel>) -> Result<(), Error> {
-        kernels.try_for_each(|kernel| self.run(kernel, self.plan.settings.threads(kernel)))
+        kernels.try_for_each(|kernel| self.run(kernel, self.plan.settings.threads(kernel), ()))
     }
 
     /// Renders those of these outputs that do not go by way of the film.

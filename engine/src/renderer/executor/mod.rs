@@ -10,6 +10,7 @@ mod pace;
 mod parts;
 mod stages;
 mod tiles;
+mod waves;
 
 pub use tiles::Progress;
 

@@ -4,12 +4,11 @@ use super::launcher::Launcher;
 use crate::renderer::plan::FilmLayout;
 use crate::{Error, Settings};
 use bitray_core::Outputs;
-use bitray_core::film::{Job, jitter};
-use bitray_core::kernel::Kernel;
-use bitray_core::lanes::{Float, Host, Mask, State, Uint};
+use bitray_core::film::{Bloom, Demodulate, Denoise, Develop, Film, FilmStage, Temporal, jitter};
+use bitray_core::kernel::{Arguments, Kernel};
+use bitray_core::lanes::{Float, Host, Mask, Uint};
 use bitray_core::layout::NONE;
-use bitray_core::math::pow2;
-use bitray_core::transport::Stage;
+use bitray_core::sensor::FilmTarget;
 use std::ops::Range;
 
 /// The denoiser's passes, which together reach 30 pixels.
@@ -22,8 +21,9 @@ const BLOOM_REACH: u32 = 16;
 pub struct FilmStages<'a> {
     pub launcher: Launcher<'a>,
     pub layout: FilmLayout,
-    /// What every stage shares. Its `source` is the plane that holds the picture so far.
-    pub job: Job<Host>,
+    pub film: Film<Host>,
+    /// The plane that holds the picture so far.
+    picture: Uint<Host>,
     /// The plane that holds the bloom, or `NONE`.
     bloom: Uint<Host>,
 }
@@ -32,96 +32,104 @@ impl<'a> FilmStages<'a> {
     pub fn new(launcher: Launcher<'a>, cameras: Range<u32>) -> Self {
         let settings = &launcher.plan.settings;
         let layout = FilmLayout::new(settings, cameras.len() as u32);
-        let job = Job {
+        let film = Film {
             first_camera: Uint(cameras.start),
-            film_size: layout.size.map(Uint),
-            film_pixels: Uint(layout.traced as u32),
+            size: layout.size.map(Uint),
+            pixels: Uint(layout.traced as u32),
             upscale: Uint(settings.upscale),
-            max_bounces: Uint(settings.max_bounces),
-            clamp: Float(settings.clamp.min(pow2(60))).tidy(),
-            is_transparent: Mask(settings.transparent_background),
-            is_jittered: Mask(settings.temporal),
-            jitter: jitter(launcher.constants.frame.0).map(Float),
-            ..State::zero()
         };
-        Self { launcher, layout, job, bloom: Uint(NONE) }
+        Self { launcher, layout, film, picture: Uint(0), bloom: Uint(NONE) }
     }
 
     /// Fills the film with the direct integrator's radiance.
     pub fn shade(&mut self) -> Result<(), Error> {
-        self.render_into_plane(self.launcher.plan.shading_kernels(), self.job.target)
+        self.render_into_plane(self.launcher.plan.shading_kernels(), self.picture)
     }
 
     pub fn denoise(&mut self) -> Result<(), Error> {
-        let FilmLayout { traced, denoised, .. } = self.layout;
-        let demodulated = Uint(denoised[1] as u32);
-        self.run(Stage::Demodulate, traced, Job { target: demodulated, ..self.job })?;
-        self.job.source = demodulated;
-        self.job.source = self.filter(Stage::Denoise, DENOISE_PASSES, traced, denoised)?;
+        let (FilmLayout { traced, denoised, .. }, film) = (self.layout, self.film);
+        self.picture = Uint(denoised[1] as u32);
+        self.run(FilmStage::Demodulate, traced, Demodulate { film, target: self.picture })?;
+        self.picture =
+            self.filter(FilmStage::Denoise, DENOISE_PASSES, traced, denoised, |source, target, pass| {
+                Denoise {
+                    film,
+                    source,
+                    target,
+                    tap_spacing: Uint(1 << pass),
+                    remodulates: Mask(pass + 1 == DENOISE_PASSES),
+                }
+            })?;
         Ok(())
     }
 
     /// Blends the picture with the `last` history plane into the other one, and returns that.
     pub fn blend_history(&mut self, last: Option<usize>) -> Result<usize, Error> {
-        let FilmLayout { full, history, flow, .. } = self.layout;
-        let (flow, next) = (Uint(flow as u32), last.map_or(0, |last| 1 - last));
-        self.render_into_plane(self.launcher.plan.reprojection_kernels(), flow)?;
-        let other = Uint(last.map_or(NONE, |last| history[last] as u32));
-        let target = Uint(history[next] as u32);
-        self.run(Stage::Temporal, full, Job { other, target, step: flow, ..self.job })?;
-        self.job.source = target;
+        let (FilmLayout { full, history, flow, .. }, next) = (self.layout, last.map_or(0, |last| 1 - last));
+        let arguments = Temporal {
+            film: self.film,
+            jitter: jitter(self.launcher.constants.frame.0).map(Float),
+            source: self.picture,
+            flow: Uint(flow as u32),
+            history: Uint(last.map_or(NONE, |last| history[last] as u32)),
+            target: Uint(history[next] as u32),
+        };
+        self.render_into_plane(self.launcher.plan.reprojection_kernels(), arguments.flow)?;
+        self.run(FilmStage::Temporal, full, arguments)?;
+        self.picture = arguments.target;
         Ok(next)
     }
 
     pub fn bloom(&mut self) -> Result<(), Error> {
-        let Settings { width, height, .. } = self.launcher.plan.settings;
+        let (Settings { width, height, .. }, FilmLayout { full, bloom, .. }) =
+            (self.launcher.plan.settings, self.layout);
         let passes = (width.max(height) / BLOOM_REACH).max(2).ilog2();
-        self.bloom = self.filter(Stage::Bloom, passes, self.layout.full, self.layout.bloom)?;
+        let arguments = |source, target, pass: u32| Bloom { source, target, tap_spacing: Uint(1 << pass) };
+        self.bloom = self.filter(FilmStage::Bloom, passes, full, bloom, arguments)?;
         Ok(())
     }
 
     pub fn develop(&mut self, outputs: Outputs) -> Result<(), Error> {
         let settings = &self.launcher.plan.settings;
-        let job = Job {
-            other: self.bloom,
-            step: Uint(settings.tone_mapping as u32),
-            strength: Float(settings.bloom).tidy(),
-            ..self.job
+        let arguments = Develop {
+            film: self.film,
+            source: self.picture,
+            bloom: self.bloom,
+            bloom_strength: Float(settings.bloom).tidy(),
+            tone_mapping: Uint(settings.tone_mapping as u32),
+            is_transparent: Mask(settings.transparent_background),
         };
-        self.run(Stage::Develop(outputs), self.layout.full, job)
+        self.run(FilmStage::Develop(outputs), self.layout.full, arguments)
     }
 
-    fn run(&mut self, stage: Stage, pixels: u64, job: Job<Host>) -> Result<(), Error> {
-        self.launcher.run_job(self.launcher.plan.film_kernel(stage), pixels as u32, job)
+    fn run(&mut self, stage: FilmStage, pixels: u64, arguments: impl Arguments<Host>) -> Result<(), Error> {
+        self.launcher.run(self.launcher.plan.film_kernel(stage), pixels as u32, arguments)
     }
 
     /// Runs image kernels that write to a plane of the film, in place of an output.
     fn render_into_plane(
         &mut self,
         mut kernels: impl Iterator<Item = Kernel>,
-        target: Uint<Host>,
+        plane: Uint<Host>,
     ) -> Result<(), Error> {
+        let target = FilmTarget { first_camera: self.film.first_camera, plane };
         kernels.try_for_each(|kernel| {
-            let threads = self.launcher.plan.settings.threads(kernel);
-            self.launcher.run_job(kernel, threads, Job { target, ..self.job })
+            self.launcher.run(kernel, self.launcher.plan.settings.threads(kernel), target)
         })
     }
 
     /// Runs an à-trous filter over the picture, ping-ponging between two planes. Returns the one with its result.
-    fn filter(
+    fn filter<A: Arguments<Host>>(
         &mut self,
-        stage: Stage,
+        stage: FilmStage,
         passes: u32,
         pixels: u64,
         planes: [u64; 2],
+        arguments: impl Fn(Uint<Host>, Uint<Host>, u32) -> A,
     ) -> Result<Uint<Host>, Error> {
-        let mut job = self.job;
-        for pass in 0..passes {
-            job.target = Uint(planes[pass as usize % 2] as u32);
-            let strength = Float(f32::from(pass + 1 == passes));
-            self.run(stage, pixels, Job { step: Uint(1 << pass), strength, ..job })?;
-            job.source = job.target;
-        }
-        Ok(job.source)
+        (0..passes).try_fold(self.picture, |source, pass| {
+            let target = Uint(planes[pass as usize % 2] as u32);
+            self.run(stage, pixels, arguments(source, target, pass)).map(|()| target)
+        })
     }
 }

@@ -2,22 +2,22 @@
 
 use super::launcher::Launcher;
 use super::pace::{Stopwatch, TilePacer};
+use super::waves;
 use crate::Error;
-use crate::renderer::launch::launch;
 use crate::renderer::plan::Tiling;
-use bitray_core::film::Job;
-use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::film::{Film, Tile};
+use bitray_core::kernel::Kernel;
 use bitray_core::lanes::{Host, State, Uint};
 use bitray_core::layout::Buffer;
-use bitray_core::transport::{Media, Stage, Whitted};
+use bitray_core::material::Media;
 use std::ops::Range;
 
 /// The least and most samples that a tile takes of each pixel, if the frame has as many: enough that neighbouring
 /// lanes trace coherent rays, and few enough that adding them up in order is quick.
 const SAMPLES_AT_ONCE: [u32; 2] = [16, 1024];
 
-/// The most samples that one thread traces in turn.
-const MAX_RUN: u32 = 256;
+/// Tiles have a multiple of this many pixels where they can, so that each array of their records starts on a cache line.
+const PIXEL_ALIGNMENT: u32 = 8;
 
 /// How far a frame has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,23 +37,23 @@ pub struct TileScheduler {
 }
 
 impl TileScheduler {
-    /// Adds these samples to each pixel of the job's film.
+    /// Adds these samples to each pixel of a film.
     pub fn accumulate(
         &mut self,
         launcher: &mut Launcher,
         tiling: &Tiling,
-        job: Job<Host>,
+        film: Film<Host>,
         samples: Range<u32>,
     ) -> Result<(), Error> {
         let kernel = launcher.plan.accumulation_kernel();
         launcher.queue.compile(kernel)?;
-        let per_camera = u64::from(job.film_size[0].0) * u64::from(job.film_size[1].0) * samples.len() as u64;
+        let per_camera = u64::from(film.size[0].0) * u64::from(film.size[1].0) * samples.len() as u64;
         let mut progress = Progress {
-            done: u64::from(job.first_camera.0) * per_camera,
+            done: u64::from(film.first_camera.0) * per_camera,
             total: u64::from(launcher.plan.settings.cameras) * per_camera,
         };
-        trace_tiles(&mut self.pacer, launcher, tiling, job, samples, |launcher, tile| {
-            launcher.run_job(kernel, tile.pixels.0, tile)?;
+        trace_tiles(&mut self.pacer, launcher, tiling, film, samples, |launcher, tile| {
+            launcher.run(kernel, tile.pixels.0, tile)?;
             progress.done += u64::from(tile.sample_count().0);
             self.report.iter_mut().for_each(|report| report(progress));
             Ok(())
@@ -65,10 +65,10 @@ impl TileScheduler {
         &mut self,
         launcher: &mut Launcher,
         tiling: &Tiling,
-        job: Job<Host>,
+        film: Film<Host>,
         mut read: impl FnMut(&[u32]),
     ) -> Result<(), Error> {
-        trace_tiles(&mut self.pacer, launcher, tiling, job, 0..1, |launcher, tile| {
+        trace_tiles(&mut self.pacer, launcher, tiling, film, 0..1, |launcher, tile| {
             let words = tile.pixels.0 as usize * 4;
             launcher.queue.download(Buffer::Samples, words)?;
             read(&launcher.queue.downloaded(Buffer::Samples)[..words]);
@@ -82,19 +82,19 @@ fn trace_tiles(
     pacer: &mut TilePacer,
     launcher: &mut Launcher,
     tiling: &Tiling,
-    job: Job<Host>,
+    film: Film<Host>,
     samples: Range<u32>,
-    mut take: impl FnMut(&mut Launcher, Job<Host>) -> Result<(), Error>,
+    mut take: impl FnMut(&mut Launcher, Tile<Host>) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let (plan, pixels) = (launcher.plan, job.film_pixels.0);
+    let (plan, pixels) = (launcher.plan, film.pixels.0);
     // Compiling within the first tile would count towards its time.
-    launcher.queue.compile(plan.tracing_kernel())?;
-    if let Some(kernel) = plan.immersion_kernel() {
+    plan.stage_kernels().try_for_each(|kernel| launcher.queue.compile(kernel))?;
+    if let Some(kernel) = plan.camera_media_kernel() {
         let views = plan.settings.threads(Kernel::Views);
         launcher.queue.reserve(Buffer::Media, views as usize * Media::<Host>::WORDS)?;
-        launcher.run(kernel, views)?;
+        launcher.run(kernel, views, ())?;
     }
-    launcher.queue.reserve(Buffer::Samples, tiling.tile_bytes as usize / 4)?;
+    waves::reserve(launcher.queue, tiling)?;
     let (mut first_sample, mut first_pixel, mut at_once) = (samples.start, 0, 0);
     while first_sample < samples.end {
         launcher.check_cancel()?;
@@ -103,16 +103,18 @@ fn trace_tiles(
             let wanted = (room / pixels).clamp(SAMPLES_AT_ONCE[0], SAMPLES_AT_ONCE[1]);
             at_once = wanted.min(samples.end - first_sample).min(tiling.tile_samples);
         }
-        let length = (room / at_once).clamp(1, pixels - first_pixel);
-        let tile = Job {
+        let fitting = room / at_once;
+        let aligned = if fitting > PIXEL_ALIGNMENT { fitting - fitting % PIXEL_ALIGNMENT } else { fitting };
+        let length = aligned.clamp(1, pixels - first_pixel);
+        let tile = Tile {
             first_pixel: Uint(first_pixel),
             pixels: Uint(length),
             first_sample: Uint(first_sample),
             samples: Uint(at_once),
-            ..job
+            film,
         };
         let watch = Stopwatch::start();
-        trace_tile(launcher, tiling, tile)?;
+        waves::trace_tile(launcher, tiling, tile)?;
         take(launcher, tile)?;
         first_pixel = (first_pixel + length) % pixels;
         first_sample += if first_pixel == 0 { at_once } else { 0 };
@@ -123,32 +125,4 @@ fn trace_tiles(
         }
     }
     Ok(())
-}
-
-/// Writes a record for each sample of a tile to the sample buffer.
-fn trace_tile(launcher: &mut Launcher, tiling: &Tiling, mut job: Job<Host>) -> Result<(), Error> {
-    let (plan, queue) = (launcher.plan, &mut *launcher.queue);
-    let (kernel, mut parameters, mut threads) =
-        (plan.tracing_kernel(), launcher.constants, job.sample_count().0);
-    if matches!(kernel, Kernel::Transport(_, Stage::Path { .. })) && !plan.limits_loops {
-        threads = threads.min(tiling.concurrency).max(threads.div_ceil(MAX_RUN));
-    }
-    if plan.settings.temporal {
-        // Frames that are blended continue one sequence, so that they fill each other's gaps.
-        job.first_sample = job.first_sample + parameters.frame * plan.settings.samples;
-        parameters.frame = Uint(0);
-    }
-    if !matches!(kernel, Kernel::Transport(_, Stage::Whitted(Whitted { pauses: true, .. }))) {
-        return launch(queue, kernel, threads, Parameters { job, ..parameters });
-    }
-    queue.reserve(Buffer::Answers, 1)?;
-    loop {
-        queue.write(Buffer::Answers, 0, &[0])?;
-        launch(queue, kernel, threads, Parameters { job, ..parameters })?;
-        queue.download(Buffer::Answers, 1)?;
-        if queue.downloaded(Buffer::Answers)[0] == 0 {
-            return Ok(());
-        }
-        job.step = job.step + 1;
-    }
 }

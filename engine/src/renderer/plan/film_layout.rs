@@ -9,6 +9,7 @@ pub fn has_guides(settings: &Settings) -> bool {
 }
 
 /// The addresses of the film's planes, for some cameras.
+#[derive(Clone, Copy)]
 pub struct FilmLayout {
     /// The width and height at which samples are traced.
     pub size: [u32; 2],

@@ -11,19 +11,23 @@ pub use tiling::{Plan, Tiling};
 
 use super::world::World;
 use crate::Settings;
+use crate::backend::WaveControl;
+use bitray_core::film::FilmStage;
+use bitray_core::integrators::wavefront::{Schedule, Stage, Wavefront};
 use bitray_core::kernel::{Cast, Features, Image, Kernel};
 use bitray_core::layout::{Buffer, Field};
 use bitray_core::script::Script;
-use bitray_core::transport::{Stage, Whitted};
 use bitray_core::{Integrator, Output, Outputs};
+
+/// After this many rounds too few paths are left to pay for more launches.
+const MAX_STAGED_ROUNDS: u32 = 9;
 
 /// It holds no borrow and allocates nothing, so each frame makes its own.
 pub struct FramePlan {
     pub settings: Settings,
     features: Features,
     shading: Option<Script>,
-    /// Whether the driver may end a kernel's loops early, as lavapipe 22.3 does.
-    pub limits_loops: bool,
+    pub wave_control: WaveControl,
 }
 
 /// A step on the way from an empty film to the outputs.
@@ -47,8 +51,7 @@ impl FramePlan {
             settings: *world.settings(),
             features: world.features(),
             shading: world.shading(),
-            // A browser's emulator runs loops to their end, and could not be waited for between launches.
-            limits_loops: world.store().info.emulated && !cfg!(target_arch = "wasm32"),
+            wave_control: world.store().backend.wave_control(),
         }
     }
 
@@ -76,17 +79,20 @@ impl FramePlan {
             match step {
                 FilmStep::Shade => kernels.extend(self.shading_kernels()),
                 FilmStep::Trace => {
-                    kernels.extend(self.immersion_kernel());
-                    kernels.extend([self.tracing_kernel(), self.accumulation_kernel()]);
+                    kernels.extend(self.camera_media_kernel());
+                    kernels.extend(self.stage_kernels().chain([self.accumulation_kernel()]));
                 }
                 FilmStep::Denoise => {
-                    kernels.extend([Stage::Demodulate, Stage::Denoise].map(|stage| self.film_kernel(stage)));
+                    kernels.extend(
+                        [FilmStage::Demodulate, FilmStage::Denoise].map(|stage| self.film_kernel(stage)),
+                    );
                 }
                 FilmStep::Temporal => {
-                    kernels.extend(self.reprojection_kernels().chain([self.film_kernel(Stage::Temporal)]));
+                    kernels
+                        .extend(self.reprojection_kernels().chain([self.film_kernel(FilmStage::Temporal)]));
                 }
-                FilmStep::Bloom => kernels.push(self.film_kernel(Stage::Bloom)),
-                FilmStep::Develop(outputs) => kernels.push(self.film_kernel(Stage::Develop(outputs))),
+                FilmStep::Bloom => kernels.push(self.film_kernel(FilmStage::Bloom)),
+                FilmStep::Develop(outputs) => kernels.push(self.film_kernel(FilmStage::Develop(outputs))),
             }
         }
         kernels
@@ -134,28 +140,44 @@ impl FramePlan {
     }
 
     /// The kernel that finds the media around each view, if any material has a volume.
-    pub fn immersion_kernel(&self) -> Option<Kernel> {
-        self.features.volumes.then(|| Kernel::Transport(self.tracing_features(), Stage::Immerse))
+    pub fn camera_media_kernel(&self) -> Option<Kernel> {
+        self.features.volumes.then(|| Kernel::CameraMedia(self.wavefront_features()))
     }
 
-    /// The kernel that traces a tile's samples.
-    pub fn tracing_kernel(&self) -> Kernel {
-        let stage = match self.settings.integrator {
-            Integrator::Whitted => Stage::Whitted(self.whitted()),
-            Integrator::Direct | Integrator::Path => Stage::Path { guides: self.has_guides() },
-        };
-        Kernel::Transport(self.tracing_features(), stage)
+    /// The order of the stages that trace a tile's samples.
+    pub fn schedule(&self) -> Schedule {
+        match (self.wave_control, self.wavefront()) {
+            (WaveControl::Polled, _) => Schedule::UntilEmpty,
+            (WaveControl::Own, _) => Schedule::Rounds(0),
+            (WaveControl::Asynchronous, _) if std::env::var("ROUNDS").is_ok() => {
+                Schedule::Rounds(std::env::var("ROUNDS").unwrap().parse().unwrap())
+            }
+            (WaveControl::Asynchronous, Wavefront::Whitted { .. }) => Schedule::Rounds(0),
+            (WaveControl::Asynchronous, Wavefront::Path { .. }) => {
+                Schedule::Rounds((self.settings.max_bounces + 1).min(MAX_STAGED_ROUNDS))
+            }
+        }
+    }
+
+    /// The kernel of one of those stages.
+    pub fn stage_kernel(&self, stage: Stage) -> Kernel {
+        Kernel::stage(self.wavefront_features(), self.wavefront(), stage)
+    }
+
+    /// The kernels of them all.
+    pub fn stage_kernels(&self) -> impl Iterator<Item = Kernel> {
+        self.schedule().stages().map(|stage| self.stage_kernel(stage))
     }
 
     /// The kernel that adds those samples to the film.
     pub fn accumulation_kernel(&self) -> Kernel {
-        self.film_kernel(Stage::Accumulate { guides: self.has_guides() })
+        self.film_kernel(FilmStage::Accumulate { guides: self.has_guides() })
     }
 
     /// The kernel of a stage that works on the film alone, and traces nothing.
-    pub fn film_kernel(&self, stage: Stage) -> Kernel {
-        let noise = self.features.noise && matches!(stage, Stage::Develop(_));
-        Kernel::Transport(Features { noise, ..Features::default() }, stage)
+    pub fn film_kernel(&self, stage: FilmStage) -> Kernel {
+        let noise = self.features.noise && matches!(stage, FilmStage::Develop(_));
+        Kernel::Film(Features { noise, ..Features::default() }, stage)
     }
 
     /// The kernel that answers users' own rays.
@@ -163,17 +185,18 @@ impl FramePlan {
         Kernel::Cast(self.settings.geometry_features(self.features), cast)
     }
 
-    /// The quads that each sample of a tile takes: its records, and its rays that wait to be traced.
-    fn sample_quads(&self) -> u32 {
-        let records = 1 + 2 * u32::from(self.has_guides());
-        match self.settings.integrator {
-            _ if !self.settings.outputs.intersects(Outputs::SHADED) => 0,
-            Integrator::Direct => 0,
-            Integrator::Whitted => {
-                records + self.whitted().continuation_quads(self.features, self.settings.max_bounces)
-            }
-            Integrator::Path => records,
+    /// The quads that each sample of a tile takes: for its results, and for its slot in a wave.
+    fn sample_quads(&self) -> [u32; 2] {
+        if self.settings.integrator == Integrator::Direct
+            || !self.settings.outputs.intersects(Outputs::SHADED)
+        {
+            return [0; 2];
         }
+        let slot = match self.wave_control {
+            WaveControl::Own => 0,
+            _ => self.wavefront().slot_quads(self.features, self.settings.max_bounces),
+        };
+        [1 + 2 * u32::from(self.has_guides()), slot]
     }
 
     fn film_outputs(&self) -> Outputs {
@@ -182,18 +205,22 @@ impl FramePlan {
 
     fn kernels_into_film(&self, outputs: Outputs) -> impl Iterator<Item = Kernel> + use<> {
         self.settings.output_kernels(self.features, outputs).filter_map(|kernel| match kernel {
-            Kernel::Image(features, image) => Some(Kernel::Image(features, Image { staged: true, ..image })),
+            Kernel::Image(features, image) => Some(Kernel::Image(features, Image { to_film: true, ..image })),
             _ => None,
         })
     }
 
-    fn tracing_features(&self) -> Features {
+    fn wavefront_features(&self) -> Features {
         let alpha_masks = self.settings.geometry_features(self.features).alpha_masks;
         Features { alpha_masks, mirrors: false, noise: false, ..self.features }
     }
 
-    fn whitted(&self) -> Whitted {
-        Whitted { guides: self.has_guides(), shading: self.shading, pauses: self.limits_loops }
+    fn wavefront(&self) -> Wavefront {
+        let guides = self.has_guides();
+        match self.settings.integrator {
+            Integrator::Whitted => Wavefront::Whitted { guides, shading: self.shading },
+            Integrator::Direct | Integrator::Path => Wavefront::Path { guides },
+        }
     }
 
     fn has_guides(&self) -> bool {

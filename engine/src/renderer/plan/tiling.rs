@@ -23,6 +23,9 @@ pub struct Tiling {
     pub output_bytes: u64,
     pub film_bytes: u64,
     pub tile_bytes: u64,
+    /// The words of those that hold its results, and its slots in a wave.
+    pub sample_words: usize,
+    pub slot_words: usize,
     /// The number of threads that keep the device busy.
     pub concurrency: u32,
 }
@@ -37,7 +40,8 @@ impl Tiling {
         let outputs: u64 =
             Settings { cameras: 1, ..*settings }.buffer_words().filter(is_output).map(bytes).sum();
         let layout = FilmLayout::new(settings, 1);
-        let (film, sample) = (layout.quads * QUAD_BYTES, u64::from(plan.sample_quads()) * QUAD_BYTES);
+        let [results, slot] = plan.sample_quads().map(u64::from);
+        let (film, sample) = (layout.quads * QUAD_BYTES, (results + slot) * QUAD_BYTES);
 
         let most = u64::from(MAX_QUADS - (1 << 14)) * QUAD_BYTES;
         let budget = settings
@@ -78,6 +82,8 @@ impl Tiling {
             output_bytes: outputs * cameras_per_part,
             film_bytes: film * cameras_per_part,
             tile_bytes: tile_samples * sample,
+            sample_words: (tile_samples * results * 4) as usize,
+            slot_words: (tile_samples * slot * 4) as usize,
             concurrency: store.backend.concurrency(),
         })
     }

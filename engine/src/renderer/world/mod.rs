@@ -19,7 +19,7 @@ use crate::backend::Queue;
 use crate::library::Store;
 use crate::{Error, SceneHandle, Settings};
 use bitray_core::ids::IdLayout;
-use bitray_core::kernel::{Features, Parameters};
+use bitray_core::kernel::{Features, FrameConstants};
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{Buffer, InputMoment};
 use bitray_core::script::Script;
@@ -159,10 +159,10 @@ impl World {
     }
 
     /// What every launch of a frame is told about it. It holds from an [`upload`](Self::upload) to the next edit.
-    pub fn frame_constants(&self) -> Parameters<Host> {
+    pub fn frame_constants(&self) -> FrameConstants<Host> {
         let input = |given: bool, moment| Uint(if given { moment } else { InputMoment::Close } as u32);
         let looks = &self.variations.look_groups;
-        Parameters {
+        FrameConstants {
             seed: [*self.seed as u32, (*self.seed >> 32) as u32].map(Uint),
             frame: Uint(*self.frame_number),
             light_changes: Uint(self.variations.light_changes),
@@ -173,7 +173,7 @@ impl World {
             rig_stride: Uint(self.uploads.rigs.stride),
             open_cameras: input(self.cameras.has_open, InputMoment::Open),
             previous_cameras: input(self.cameras.has_previous, InputMoment::Previous),
-            ..self.settings.parameters()
+            ..self.settings.constants()
         }
     }
 

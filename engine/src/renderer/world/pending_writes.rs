@@ -2,8 +2,7 @@
 
 use crate::Error;
 use crate::backend::Queue;
-use crate::renderer::launch::launch;
-use bitray_core::kernel::Kernel;
+use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::State;
 use bitray_core::layout::Buffer;
 
@@ -34,7 +33,7 @@ impl PendingWrites {
         }
         queue.reserve(Buffer::Input, self.entries.len() * 2)?;
         queue.write(Buffer::Input, 0, self.entries.as_flattened())?;
-        launch(queue, Kernel::Patch, self.entries.len() as u32, State::zero())?;
+        queue.launch(Kernel::Patch, &Parameters::new(self.entries.len() as u32, State::zero(), ()))?;
         for [index, _] in self.entries.drain(..) {
             self.positions[index as usize] = 0;
         }

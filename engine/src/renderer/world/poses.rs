@@ -6,10 +6,9 @@ use super::revision::Tracked;
 use super::slots::SlotTable;
 use crate::backend::Queue;
 use crate::input::{Rule, first_invalid};
-use crate::renderer::launch::launch;
 use crate::{Error, Input, Motion, Settings};
 use bitray_core::Pose;
-use bitray_core::kernel::{Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale};
+use bitray_core::kernel::{Import, Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale};
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{Buffer, Field, InputMoment, SlotPose, slot_flags};
 use bytemuck::Pod;
@@ -168,12 +167,12 @@ impl PoseWriter<'_> {
         self.slot_table.upload_rows(self.queue, self.overlays, self.flags)?;
         self.queue.reserve(Buffer::Input, moments.len() * rows * field.words().len())?;
         input.send(self.queue, Buffer::Input, 0)?;
-        let parameters = Parameters {
-            import_moment: Uint(moments.start),
-            import_rows: Uint(rows as u32),
-            ..self.settings.parameters()
-        };
-        launch(self.queue, Kernel::Import(field), moments.len() as u32 * parameters.slots().0, parameters)
+        let (constants, import) = (
+            self.settings.constants(),
+            Import { first_moment: Uint(moments.start), rows: Uint(rows as u32) },
+        );
+        let threads = moments.len() as u32 * constants.slots().0;
+        self.queue.launch(Kernel::Import(field), &Parameters::new(threads, constants, import))
     }
 
     fn slot_offset(&self, moment: u32, slot: u32) -> usize {

@@ -7,7 +7,7 @@ use crate::library::{Block, Store, palette};
 use crate::{Atmosphere, DeviceInfo, Error, Input, LightChange, Look, Settings, Subject};
 use bitray_core::lanes::{Host, MAX_WORDS, Uint};
 use bitray_core::layout::Buffer;
-use bitray_core::shade::variation::{self, SLOT_KEY, Variation};
+use bitray_core::variation::{self, SLOT_KEY, Variation};
 use bitray_scene::Material;
 use bytemuck::Pod;
 use std::collections::HashMap;

@@ -1,0 +1,208 @@
+//! What every kernel of a frame shares: the features that it was built with, and the frame's constants.
+
+use crate::camera::View;
+use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
+use crate::layout::{Buffer, Group, NONE, Placed, RIG_ROWS, Rig};
+use crate::{Output, Outputs};
+
+/// What the geometry in play needs. A feature that is on but not needed costs time and changes no bit,
+/// except for two settings: without `alpha_masks` masked surfaces are solid, and `rolling_shutter` rolls it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features {
+    /// Static instances that are not flattened.
+    pub instancing: bool,
+    /// Moving parts.
+    pub overlays: bool,
+    /// Holes cut by alpha.
+    pub alpha_masks: bool,
+    /// Blended or transmissive materials.
+    pub translucency: bool,
+    /// Materials smooth enough to mirror.
+    pub mirrors: bool,
+    /// Lenses other than pinholes.
+    pub lenses: bool,
+    /// Lines that are exposed one after the other.
+    pub rolling_shutter: bool,
+    /// Sensor noise.
+    pub noise: bool,
+    /// Cameras' own changes to lights and materials.
+    pub variations: bool,
+    /// Materials with a [`Finish`](crate::layout::Finish).
+    pub finishes: bool,
+    /// Finishes with a coat.
+    pub coats: bool,
+    /// Finishes with a volume.
+    pub volumes: bool,
+}
+
+impl Features {
+    /// Those of them that a tracer heeds.
+    pub fn for_tracing(self) -> Self {
+        let Self { instancing, overlays, alpha_masks, translucency, .. } = self;
+        Self { instancing, overlays, alpha_masks, translucency, ..Self::default() }
+    }
+
+    /// The features that either needs.
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            instancing: self.instancing | other.instancing,
+            overlays: self.overlays | other.overlays,
+            alpha_masks: self.alpha_masks | other.alpha_masks,
+            translucency: self.translucency | other.translucency,
+            mirrors: self.mirrors | other.mirrors,
+            lenses: self.lenses | other.lenses,
+            rolling_shutter: self.rolling_shutter | other.rolling_shutter,
+            noise: self.noise | other.noise,
+            variations: self.variations | other.variations,
+            finishes: self.finishes | other.finishes,
+            coats: self.coats | other.coats,
+            volumes: self.volumes | other.volumes,
+        }
+    }
+}
+
+/// Sizes and settings that can change without a new kernel.
+#[derive(Clone, Copy, State)]
+pub struct FrameConstants<L: Lanes> {
+    /// The number of cameras.
+    pub cameras: Uint<L>,
+    /// The width and height of an image.
+    pub size: [Uint<L>; 2],
+    /// One over each of those.
+    pub pixel_step: [Float<L>; 2],
+    /// Hits count beyond this depth.
+    pub near: Float<L>,
+    /// Hits count up to this depth.
+    pub far: Float<L>,
+    /// The side of the anti-aliasing grid.
+    pub grid: Uint<L>,
+    /// One over that.
+    pub grid_step: Float<L>,
+    /// The number of blur samples, or 0.
+    pub blur: Uint<L>,
+    /// One over that, or 1.
+    pub blur_step: Float<L>,
+    /// The number of moments within the exposure: the blur samples, or a rolling shutter's steps.
+    pub times: Uint<L>,
+    /// One over that, or 1.
+    pub time_step: Float<L>,
+    /// The share of the time from open to close by which a rolling shutter's last line lags its first.
+    pub readout: Float<L>,
+    /// 1 if those lines are rows, and 0 if they are columns.
+    pub readout_axis: Uint<L>,
+    /// The seed of the noise, low word first.
+    pub seed: [Uint<L>; 2],
+    /// The frame's number.
+    pub frame: Uint<L>,
+    /// The number of light changes of each camera.
+    pub light_changes: Uint<L>,
+    /// The number of looks of each camera.
+    pub look_groups: Uint<L>,
+    /// The number of subjects named by id or slot, and by class.
+    pub subjects: [Uint<L>; 2],
+    /// The library address of the materials that looks can choose.
+    pub palette: Uint<L>,
+    /// How many there are.
+    pub palette_length: Uint<L>,
+    /// The number of probes of each camera.
+    pub probes: Uint<L>,
+    /// The distance in quads from one rig to the next.
+    pub rig_stride: Uint<L>,
+    /// The input moment that holds the cameras at shutter open.
+    pub open_cameras: Uint<L>,
+    /// The input moment that holds the previous cameras.
+    pub previous_cameras: Uint<L>,
+    /// The number of overlays.
+    pub overlays: Uint<L>,
+    /// The number of slots in each.
+    pub slots_per_overlay: Uint<L>,
+    /// The number of groups in each.
+    pub groups_per_overlay: Uint<L>,
+}
+
+#[lanes]
+impl<L: Lanes> FrameConstants<L> {
+    /// The number of slots in all overlays.
+    pub fn slots(&self) -> Uint<L> {
+        self.overlays * self.slots_per_overlay
+    }
+
+    /// The moment of the previous frame.
+    pub fn previous_moment(&self) -> Uint<L> {
+        self.times + 1
+    }
+
+    /// How far through the exposure a moment within it is.
+    pub fn shutter_share(&self, moment: Uint<L>) -> Float<L> {
+        (moment.to_float() - 0.5) * self.time_step
+    }
+
+    /// The moment nearest to when a pixel's line is a share of the way through its own exposure.
+    pub fn rolling_moment(&self, place: [Uint<L>; 2], exposed: Float<L>) -> Uint<L> {
+        let (line, step) =
+            self.readout_axis.eq(1).select((place[1], self.pixel_step[1]), (place[0], self.pixel_step[0]));
+        self.moment_at((line.to_float() + 0.5) * step * self.readout + exposed * (1.0 - self.readout))
+    }
+
+    /// The moment nearest to a share of the time from open to close.
+    pub fn moment_at(&self, share: Float<L>) -> Uint<L> {
+        (share * self.times.to_float()).truncate().signed_min(self.times - 1) + 1
+    }
+
+    /// The index of a camera's view at a moment.
+    pub fn view_index(&self, moment: Uint<L>, camera: Uint<L>) -> Uint<L> {
+        moment * self.cameras + camera
+    }
+
+    /// A camera's view at a moment.
+    pub fn view(&self, l: L, moment: Uint<L>, camera: Uint<L>) -> View<L> {
+        View::at(l, self.view_index(moment, camera))
+    }
+
+    /// A camera's own state.
+    pub fn rig(&self, l: L, camera: Uint<L>) -> Rig<L> {
+        Rig::load(l, Buffer::Rigs, camera * self.rig_stride)
+    }
+
+    /// The index of a camera's image in an output, or `NONE`.
+    pub fn row(&self, l: L, camera: Uint<L>, output: Output) -> Uint<L> {
+        l.load(Buffer::Rigs, camera * self.rig_stride * 4 + (RIG_ROWS + output as u32))
+    }
+
+    /// Whether a camera has any of these outputs.
+    pub fn wants(&self, l: L, camera: Uint<L>, outputs: Outputs) -> Mask<L> {
+        let mut rows = Uint::from(NONE);
+        for output in outputs.iter() {
+            rows = rows & self.row(l, camera, output);
+        }
+        rows.ne(NONE)
+    }
+
+    /// The address of a slot's [`Placed`] at a moment.
+    pub fn placed_address(&self, moment: Uint<L>, slot: Uint<L>) -> Uint<L> {
+        (moment * self.slots() + slot) * Placed::<L>::QUADS
+    }
+
+    /// The address of one of an overlay's [`Group`]s at a moment.
+    pub fn group_address(&self, moment: Uint<L>, overlay: Uint<L>, group: Uint<L>) -> Uint<L> {
+        ((moment * self.overlays + overlay) * self.groups_per_overlay + group) * Group::<L>::QUADS
+    }
+}
+
+/// What is the same for a whole launch.
+#[derive(Clone, Copy)]
+pub struct Context<L: Lanes> {
+    /// What was folded into the kernel.
+    pub features: Features,
+    /// What was passed to it.
+    pub constants: FrameConstants<L>,
+}
+
+/// The world as one camera sees it at one moment, with that camera's own lights and materials.
+#[derive(Clone, Copy)]
+pub struct SceneView<'a, L: Lanes> {
+    /// The launch.
+    pub context: &'a Context<L>,
+    /// The camera and its geometry.
+    pub view: &'a View<L>,
+}

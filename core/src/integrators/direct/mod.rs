@@ -1,0 +1,172 @@
+//! Direct shading: the first surfaces that a camera's ray meets, and one mirror bounce.
+
+mod lights;
+mod response;
+
+use super::MIN_THROUGHPUT;
+use crate::context::SceneView;
+use crate::hit::{FAR, Hit, NEAREST, Ray};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::Material;
+use crate::light::background;
+use crate::math::pow2;
+use crate::sensor::{CameraRay, Optics};
+use crate::surface::{MeshTriangle, RayDifferential, SurfaceInteraction};
+use crate::trace::{Query, Stop, Tracer};
+use crate::variation::expose;
+use crate::visibility::MAX_LAYERS;
+use crate::{Fidelity, material};
+use response::Response;
+
+/// Shades the rays of one view.
+pub struct Direct<'a, L: Lanes, T> {
+    /// The camera and what it sees.
+    pub scene: SceneView<'a, L>,
+    /// What traces reflections, layers and shadows.
+    pub tracer: &'a T,
+    /// How much work to do.
+    pub fidelity: Fidelity,
+    /// The pixel's column and row, which key its random numbers.
+    pub pixel: [Uint<L>; 2],
+}
+
+/// A ray's throughput, and the last surface that it met.
+#[derive(Clone, Copy, State)]
+struct Branch<L: Lanes> {
+    throughput: Vec3<L>,
+    hit: Hit<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Branch<L> {
+    fn is_bright(&self) -> Mask<L> {
+        self.throughput.greatest().ge(MIN_THROUGHPUT)
+    }
+}
+
+/// A pixel's progress. The camera's ray passes through layers; each may mirror a ray that does so too.
+#[derive(Clone, Copy, State)]
+struct Path<L: Lanes> {
+    radiance: Vec3<L>,
+    ray: RayDifferential<L>,
+    current: Branch<L>,
+    /// Where the camera's ray resumes when the mirrored one ends.
+    waiting: Branch<L>,
+    mirrored: Mask<L>,
+    layers: Uint<L>,
+}
+
+#[lanes]
+impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
+    /// The exposed linear radiance along the camera's ray through a place, whose first hit is known.
+    pub fn radiance(&self, l: L, position: [Float<L>; 2], ray: &CameraRay<L>, hit: Hit<L>) -> Vec3<L> {
+        let (SceneView { context, view }, &CameraRay { origin, direction, .. }) = (self.scene, ray);
+        if self.fidelity == Fidelity::Low {
+            return expose(l, self.scene, self.flat(l, origin, direction, hit));
+        }
+        let (origin_steps, direction_steps) = Optics::new(context, view).steps(l, position, ray);
+        let [origin_steps, direction_steps] = each([origin_steps, direction_steps], |steps| {
+            each(steps, |step| step * context.constants.grid_step)
+        });
+        let start = Path {
+            radiance: Vec3::splat(0.0),
+            ray: RayDifferential { origin, direction, origin_steps, direction_steps },
+            current: Branch { throughput: Vec3::splat(1.0), hit },
+            waiting: Branch { throughput: Vec3::splat(0.0), hit },
+            mirrored: false.into(),
+            layers: 0.into(),
+        };
+        let radiance = if self.fidelity == Fidelity::Medium {
+            self.follow_headlit(l, start)
+        } else {
+            l.outlined(|l| self.follow_lit(l, start))
+        };
+        expose(l, self.scene, radiance.min(Vec3::splat(pow2(40))).tidy())
+    }
+
+    fn flat(&self, l: L, origin: Vec3<L>, direction: Vec3<L>, hit: Hit<L>) -> Vec3<L> {
+        let sky = l.when(!hit.exists(), Vec3::splat(0.0), |l| background::radiance(l, self.scene, direction));
+        l.when(hit.exists(), sky, |l| {
+            let mut triangle = MeshTriangle::load(l, self.scene.context, &self.scene.view.world, hit);
+            let material = material::resolve(l, self.scene, &mut triangle, hit);
+            response::flat(l, &triangle, &material, &Ray::new(origin, direction))
+        })
+    }
+
+    /// Nothing is translucent, so one reflection follows at most, and no loop need hold a ray in registers.
+    fn follow_headlit(&self, l: L, start: Path<L>) -> Vec3<L> {
+        let gather = |l: L, path: Path<L>| {
+            let (next, radiance) = self.scatter(l, path, |l, interaction, material, may_bounce| {
+                response::headlit(l, interaction, material, may_bounce)
+            });
+            Path { radiance: next.radiance + path.current.throughput * radiance, ..next }
+        };
+        let first = gather(l, start);
+        l.when(first.mirrored & self.scene.context.features.mirrors, first.radiance, |l| {
+            l.outlined(|l| {
+                gather(l, Path { mirrored: true.into(), ..self.advance(l, first, &start.ray).1 }).radiance
+            })
+        })
+    }
+
+    fn follow_lit(&self, l: L, start: Path<L>) -> Vec3<L> {
+        let end = l.iterate(start, |l, path| {
+            let (next, surface) = self.scatter(l, path, |l, interaction, material, may_bounce| {
+                response::lit(l, self.scene, interaction, material, may_bounce)
+            });
+            let direct = l.outlined(|l| self.direct_light(l, &surface, path.current.hit));
+            let radiance = next.radiance + path.current.throughput * surface.radiance(direct);
+            self.advance(l, Path { radiance, ..next }, &start.ray)
+        });
+        end.radiance
+    }
+
+    /// Sets up the ray that leaves the current hit, or adds the background where there is none. It gives what
+    /// `respond` says that the surface itself sends back, or zeros.
+    fn scatter<S: State<L>>(
+        &self,
+        l: L,
+        path: Path<L>,
+        respond: impl FnOnce(L, &SurfaceInteraction<L>, &Material<L>, Mask<L>) -> (Response<L>, S),
+    ) -> (Path<L>, S) {
+        let (SceneView { context, view }, Branch { throughput, hit }) = (self.scene, path.current);
+        let radiance = l.when(!hit.exists(), path.radiance, |l| {
+            path.radiance + throughput * background::radiance(l, self.scene, path.ray.direction)
+        });
+        let path = Path { radiance, current: Branch { throughput: Vec3::splat(0.0), hit }, ..path };
+        l.when(hit.exists(), (path, S::zero()), |l| {
+            let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
+            let material = material::resolve(l, self.scene, &mut triangle, hit);
+            let is_plain = response::is_plain(&material) & (self.fidelity == Fidelity::Medium);
+            let interaction = SurfaceInteraction::new(l, &path.ray, &triangle, hit.t, is_plain);
+            let may_bounce = !path.mirrored & context.features.mirrors;
+            let (response, own) = respond(l, &interaction, &material, may_bounce);
+            let behind = Branch { throughput: (throughput * response.through).tidy(), hit };
+            let reflection =
+                Branch { throughput: throughput * response.mirror, hit: Hit { t: NEAREST.into(), ..hit } };
+            let path = l.when(may_bounce & reflection.is_bright(), Path { current: behind, ..path }, |_| {
+                let ray = interaction.reflect(&path.ray, response.normal);
+                Path { ray, current: reflection, waiting: behind, mirrored: true.into(), ..path }
+            });
+            (path, own)
+        })
+    }
+
+    /// Traces the current ray onward, or else the waiting one, and says whether there was either.
+    fn advance(&self, l: L, mut path: Path<L>, camera_ray: &RayDifferential<L>) -> (Mask<L>, Path<L>) {
+        let SceneView { context, view } = self.scene;
+        if context.features.translucency {
+            let resumed = Path { ray: *camera_ray, current: path.waiting, mirrored: false.into(), ..path };
+            path = (path.mirrored & !path.current.is_bright()).select(resumed, path);
+        }
+        let (last, layers) = (path.current.hit, path.layers + 1);
+        let may_go_on = context.features.translucency || context.features.mirrors;
+        let goes_on = path.current.is_bright() & layers.lt(MAX_LAYERS) & may_go_on;
+        let hit = l.when(goes_on, last, |l| {
+            let far = path.mirrored.select(FAR.into(), context.constants.far);
+            let query = Query { ray: Ray::new(path.ray.origin, path.ray.direction), start: last, far };
+            self.tracer.trace(l, context, &view.world, &query, Stop::Nearest)
+        });
+        (goes_on, Path { current: Branch { hit, ..path.current }, layers, ..path })
+    }
+}

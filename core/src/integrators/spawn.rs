@@ -1,0 +1,45 @@
+//! The segments of a path: the first from the camera, and the others from surfaces.
+
+use crate::context::SceneView;
+use crate::hit::{FAR, Hit, NEAREST};
+use crate::lanes::{Float, Lanes, Mask, Vec3, each, lanes};
+use crate::layout::Buffer;
+use crate::sampling::on_disc;
+use crate::sensor::{CameraRay, Sensor};
+use crate::surface::SurfaceInteraction;
+use crate::trace::Segment;
+
+/// A camera's ray, between the clips, from a random point of its aperture if it has one.
+#[lanes]
+pub fn from_camera<L: Lanes>(
+    l: L,
+    SceneView { context, view }: SceneView<L>,
+    ray: &CameraRay<L>,
+    random: impl FnOnce() -> [Float<L>; 2],
+) -> Segment<L> {
+    let focus = Sensor::load(l, Buffer::Sensors, view.camera * Sensor::<L>::QUADS).focus;
+    let (origin, direction) = l.when(focus.aperture.gt(0.0), (ray.origin, ray.direction), |_| {
+        let ([left, up], frame) = (on_disc(random()), view.pinhole.frame());
+        let offset = (frame.y * left + frame.z * up) * focus.aperture;
+        ((ray.origin + offset).snap(), ray.direction - offset * focus.nearness)
+    });
+    let unit = direction.normalize_or(ray.direction).tidy();
+    let [near, far] = each([context.constants.near, context.constants.far], |depth| {
+        (depth * direction.dot(unit)).clamp(NEAREST, FAR)
+    });
+    Segment { origin, direction: unit, start: Hit::none(near), far: ray.exists.select(far, NEAREST) }
+}
+
+/// The ray that is reflected or transmitted at a hit. A direction on the wrong side is mirrored to the right one.
+#[lanes]
+pub fn from_surface<L: Lanes>(
+    interaction: &SurfaceInteraction<L>,
+    hit: Hit<L>,
+    direction: Vec3<L>,
+    is_transmitted: Mask<L>,
+) -> Segment<L> {
+    let side = is_transmitted.select(-interaction.plane.facing, interaction.plane.facing);
+    let direction = direction.dot(side).tidy().lt(0.0).select(direction.reflect(side), direction);
+    let origin = interaction.triangle.corners.offset_origin(interaction.barycentrics, side);
+    Segment::leaving(hit, origin, direction.normalize_or(side).tidy(), FAR.into())
+}

@@ -1,0 +1,153 @@
+//! A hit's punctual lights, which it takes in order, one shadow ray at a time.
+
+use super::{LIGHTS, WhittedTracer};
+use crate::camera::View;
+use crate::context::SceneView;
+use crate::hit::{Hit, NEAREST};
+use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
+use crate::layout::{Buffer, NONE};
+use crate::light::{LightSampler, Receiver, light_count};
+use crate::material::{Bsdf, Glass};
+use crate::math::TINY;
+use crate::surface::SurfaceInteraction;
+use crate::trace::{QueuedRay, Segment};
+use crate::visibility::{Attenuation, MAX_LAYERS};
+use core::f32::consts::FRAC_1_PI;
+
+/// The hit that is gathering its lights.
+#[derive(Clone, Copy, State)]
+#[record(quads = 4)]
+struct Gathering<L: Lanes> {
+    /// The index of the light whose shadow ray is under way. It is the record's first word.
+    light: Uint<L>,
+    view: Uint<L>,
+    instance: Uint<L>,
+    triangle: Uint<L>,
+    receiver: Receiver<L>,
+}
+
+/// The sum over its lights so far.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct DirectLight<L: Lanes> {
+    /// The radiance that its material reflects.
+    pub reflected: Vec3<L>,
+    /// The radiance that a white diffuse one would.
+    pub diffuse: Vec3<L>,
+}
+
+const GATHERINGS: u32 = LIGHTS;
+const SUMS: u32 = GATHERINGS + Gathering::<Host>::QUADS;
+const BSDFS: u32 = SUMS + DirectLight::<Host>::QUADS;
+
+/// The quads that those and the hit's BSDF take in each slot.
+pub const SLOT_QUADS: u32 = Gathering::<Host>::QUADS + DirectLight::<Host>::QUADS + Bsdf::<Host>::QUADS;
+
+#[lanes]
+impl<L: Lanes> WhittedTracer<'_, L> {
+    fn gathering_address(&self) -> Uint<L> {
+        self.slots.record(GATHERINGS, Gathering::<L>::QUADS, self.slot)
+    }
+
+    fn sum_address(&self) -> Uint<L> {
+        self.slots.record(SUMS, DirectLight::<L>::QUADS, self.slot)
+    }
+
+    fn bsdf_address(&self) -> Uint<L> {
+        self.slots.record(BSDFS, Bsdf::<L>::QUADS, self.slot)
+    }
+
+    /// What the hit has gathered.
+    pub(super) fn direct_light(&self, l: L) -> DirectLight<L> {
+        DirectLight::load(l, Buffer::Paths, self.sum_address())
+    }
+
+    /// Starts a hit's first shadow ray, and says whether it has one.
+    pub(super) fn start_lights(
+        &self,
+        l: L,
+        scene: SceneView<L>,
+        view: Uint<L>,
+        interaction: &SurfaceInteraction<L>,
+        bsdf: &Bsdf<L>,
+        Hit { instance, triangle, .. }: Hit<L>,
+    ) -> Mask<L> {
+        let receiver = Receiver {
+            origin: interaction.spawn_origin(),
+            facing: interaction.plane.facing,
+            normal: bsdf.parameters.surface.frame.normal,
+            toward_eye: interaction.toward_eye,
+        };
+        let gathering = Gathering { light: 0.into(), view, instance, triangle, receiver };
+        let (found, light) = self.start_next_light(l, scene, &gathering, 0.into());
+        l.when(found, (), |l| {
+            Gathering { light, ..gathering }.store(l, Buffer::Paths, self.gathering_address());
+            DirectLight::zero().store(l, Buffer::Paths, self.sum_address());
+            bsdf.store(l, Buffer::Paths, self.bsdf_address());
+        });
+        found
+    }
+
+    /// Takes in a shadow ray's hit, and says whether there is another to trace.
+    pub(super) fn gather_light(&self, l: L) -> Mask<L> {
+        let attenuation = Attenuation { glass: Glass::TintedIfLit, cutoff: TINY, max_layers: MAX_LAYERS };
+        let (is_under_way, transmittance) = self.slots.attenuate_shadow_ray(l, self.slot, |_| attenuation);
+        l.when(!is_under_way, true.into(), |l| {
+            let gathering = Gathering::load(l, Buffer::Paths, self.gathering_address());
+            let scene = SceneView { context: self.slots.context, view: &View::at(l, gathering.view) };
+            l.when(transmittance.greatest().gt(0.0), (), |l| {
+                l.outlined(|l| self.add_light(l, scene, &gathering, transmittance))
+            });
+            l.when((gathering.light + 1).lt(light_count(l, scene)), false.into(), |l| {
+                let (found, light) = self.start_next_light(l, scene, &gathering, gathering.light + 1);
+                l.store_words(Buffer::Paths, self.gathering_address() * 4, &[light]);
+                found
+            })
+        })
+    }
+
+    fn add_light(&self, l: L, scene: SceneView<L>, gathering: &Gathering<L>, transmittance: Vec3<L>) {
+        let light = gathering.receiver.incident(l, scene, gathering.light);
+        let (mut bsdf, sum) = (Bsdf::load(l, Buffer::Paths, self.bsdf_address()), self.direct_light(l));
+        bsdf.parameters.coat.exists = bsdf.parameters.coat.exists & scene.context.features.coats;
+        let (arriving, cosine) =
+            (light.illuminance * transmittance, light.direction.dot(gathering.receiver.normal));
+        let reflected =
+            sum.reflected + arriving * bsdf.widened(light.angular_radius).eval(l, light.direction).value;
+        let diffuse = sum.diffuse + arriving * (cosine * FRAC_1_PI);
+        DirectLight { reflected, diffuse }.store(l, Buffer::Paths, self.sum_address());
+    }
+
+    /// Starts the shadow ray of the first light from an index on that shines on the hit. It says whether there is
+    /// one, and which. A panorama takes the headlight's place.
+    fn start_next_light(
+        &self,
+        l: L,
+        scene: SceneView<L>,
+        gathering: &Gathering<L>,
+        first: Uint<L>,
+    ) -> (Mask<L>, Uint<L>) {
+        l.outlined(|l| {
+            let Gathering { view, instance, triangle, receiver, .. } = *gathering;
+            let (index, (found, (direction, far))) =
+                receiver.visit_lights(l, scene, first, State::zero(), |l, light, _| {
+                    let is_replaced = l.when(light.is_headlight, false.into(), |l| {
+                        LightSampler::new(l, scene).sources.quarters.ne(NONE)
+                    });
+                    let shines = receiver.is_lit_by(light) & !is_replaced;
+                    let far = light.is_headlight.select(Float::from(NEAREST), light.clearance);
+                    (!shines, (shines, (light.direction, far)))
+                });
+            l.when(found, (), |l| {
+                let segment = Segment::leaving(
+                    Hit { t: far, instance, triangle },
+                    receiver.origin,
+                    direction.tidy(),
+                    far,
+                );
+                self.slots.start_shadow_ray(l, self.slot, QueuedRay { segment, view });
+            });
+            (found, index)
+        })
+    }
+}

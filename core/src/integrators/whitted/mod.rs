@@ -1,0 +1,348 @@
+//! The Whitted tracer's stages: punctual lights with sharp shadows, and both rays at every mirror and glass.
+//!
+//! Each sample walks its own tree of rays depth first. At most two rays wait for each bounce, so their room is known
+//! before a launch, and none is ever dropped.
+
+mod lights;
+mod response;
+mod shading;
+
+pub use shading::{Onward, Scattered, Shading, SurfacePoint};
+
+use super::wavefront::{Next, RayKind, Slots};
+use super::{MIN_THROUGHPUT, camera_media, spawn};
+use crate::camera::View;
+use crate::context::{Features, SceneView};
+use crate::hit::Hit;
+use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::Buffer;
+use crate::light::background;
+use crate::material::{self, Bsdf, EvaluatedMaterial, Media};
+use crate::script::Script;
+use crate::sensor::{Optics, Sample};
+use crate::surface::{MeshTriangle, RayDifferential, SurfaceInteraction};
+use crate::texture::interpolate;
+use crate::trace::{QueuedRay, Segment};
+use crate::variation::expose;
+use crate::visibility::MAX_LAYERS;
+use lights::DirectLight;
+use response::Outgoing;
+
+/// A ray that is yet to be followed.
+#[derive(Clone, Copy, State)]
+#[record(quads = 9)]
+struct Branch<L: Lanes> {
+    segment: Segment<L>,
+    /// How its origin and its direction change from sample to sample.
+    differentials: [[Vec3<L>; 2]; 2],
+    throughput: Vec3<L>,
+    media: Media<L>,
+    bounces: Uint<L>,
+    /// The surfaces on the way to it.
+    surfaces: Uint<L>,
+    /// Whether it has only ever passed through things.
+    is_unobstructed: Mask<L>,
+}
+
+/// What a sample has gathered, and where it is in its tree.
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+struct Progress<L: Lanes> {
+    radiance: Vec3<L>,
+    alpha: Float<L>,
+    /// The number of branches on its stack.
+    waiting: Uint<L>,
+    /// Whether it has a current branch.
+    goes_on: Mask<L>,
+    /// Whether that branch's hit has gathered its lights. A user's shading needs them, so it takes each hit twice.
+    is_lit: Mask<L>,
+    /// The index of its view.
+    view: Uint<L>,
+}
+
+/// A hit's radiance, until its lights are known.
+#[derive(Clone, Copy, State)]
+#[record(quads = 3)]
+struct Deferred<L: Lanes> {
+    throughput: Vec3<L>,
+    outgoing: Outgoing<L>,
+}
+
+/// Where each of its arrays starts, in quads for each slot. The stack has an array for each depth, so that the memory
+/// of the deepest stays cold.
+const PROGRESS: u32 = 0;
+const LIGHTS: u32 = PROGRESS + Progress::<Host>::QUADS;
+const DEFERRED: u32 = LIGHTS + lights::SLOT_QUADS;
+const BRANCHES: u32 = DEFERRED + Deferred::<Host>::QUADS;
+
+/// Whether a surface can send more than one ray on.
+fn forks(features: Features, shading: Option<Script>) -> bool {
+    features.translucency || shading.is_some()
+}
+
+/// The quads that its own records take in each slot.
+pub fn slot_quads(features: Features, shading: Option<Script>, max_bounces: u32) -> u32 {
+    let waiting = if forks(features, shading) { 2 * max_bounces } else { 0 };
+    BRANCHES + (1 + waiting) * Branch::<Host>::QUADS
+}
+
+#[lanes]
+impl<L: Lanes> Branch<L> {
+    fn is_bright(&self) -> Mask<L> {
+        self.throughput.greatest().ge(MIN_THROUGHPUT)
+    }
+
+    fn ray(&self) -> RayDifferential<L> {
+        let (Segment { origin, direction, .. }, [origin_steps, direction_steps]) =
+            (self.segment, self.differentials);
+        RayDifferential { origin, direction, origin_steps, direction_steps }
+    }
+}
+
+/// The stages of one slot's tree of rays.
+pub struct WhittedTracer<'a, L: Lanes> {
+    pub slots: &'a Slots<'a, L>,
+    pub slot: Uint<L>,
+    /// Whether it notes albedo, normal and distance.
+    pub guides: bool,
+    pub shading: Option<Script>,
+}
+
+#[lanes]
+impl<L: Lanes> WhittedTracer<'_, L> {
+    fn progress_address(&self) -> Uint<L> {
+        self.slots.record(PROGRESS, Progress::<L>::QUADS, self.slot)
+    }
+
+    fn deferred_address(&self) -> Uint<L> {
+        self.slots.record(DEFERRED, Deferred::<L>::QUADS, self.slot)
+    }
+
+    /// The address of the current branch at depth 0, and of those on the stack from 1 on.
+    fn branch_address(&self, depth: Uint<L>) -> Uint<L> {
+        self.slots.record(depth * Branch::<L>::QUADS + BRANCHES, Branch::<L>::QUADS, self.slot)
+    }
+
+    fn store_branch(&self, l: L, depth: Uint<L>, branch: &Branch<L>) {
+        l.outlined(|l| branch.store(l, Buffer::Paths, self.branch_address(depth)));
+    }
+
+    /// Makes a branch the current one.
+    fn follow(&self, l: L, branch: &Branch<L>, view: Uint<L>) {
+        self.store_branch(l, 0.into(), branch);
+        self.slots.rays(RayKind::Segment).set_ray(l, self.slot, QueuedRay { segment: branch.segment, view });
+    }
+
+    /// Starts the tree at its camera.
+    pub fn generate(&self, l: L) {
+        let Slots { context, wave } = *self.slots;
+        let (constants, (pixel, index)) =
+            (&context.constants, wave.tile.locate(self.slots.number(self.slot)));
+        let sample = Sample::stratified(l, context, &pixel, index);
+        let view = constants.view_index(sample.view.world.moment, pixel.camera);
+        let (position, optics) = (sample.position(pixel.place), Optics::new(context, &sample.view));
+        let mut ray = optics.ray(l, position);
+        ray.exists = ray.exists & constants.wants(l, pixel.camera, pixel.outputs);
+        let (origin_steps, direction_steps) = optics.steps(l, position, &ray);
+        let scale = ray.direction.direction_and_inverse_length().1 * constants.grid_step;
+        let branch = Branch {
+            segment: spawn::from_camera(l, SceneView { context, view: &sample.view }, &ray, State::zero),
+            differentials: [
+                each(origin_steps, |step| step * constants.grid_step),
+                each(direction_steps, |step| step * scale),
+            ],
+            throughput: Vec3::splat(ray.exists.select(Float::from(1.0), 0.0)),
+            media: camera_media::read(l, context, view),
+            is_unobstructed: true.into(),
+            ..State::zero()
+        };
+        self.follow(l, &branch, view);
+        Progress { alpha: 1.0.into(), view, ..State::zero() }.store(
+            l,
+            Buffer::Paths,
+            self.progress_address(),
+        );
+    }
+
+    /// Shades the current branch's hit, starts its first shadow ray, and takes up the next branch.
+    pub fn shade(&self, l: L) -> Next<L> {
+        let mut progress = Progress::load(l, Buffer::Paths, self.progress_address());
+        let scene = SceneView { context: self.slots.context, view: &View::at(l, progress.view) };
+        let branch = Branch::load(l, Buffer::Paths, self.branch_address(0.into()));
+        let hit = self.slots.rays(RayKind::Segment).hit(l, self.slot);
+        progress.goes_on = false.into();
+        progress = l.when(!hit.exists(), progress, |l| self.escape(l, scene, progress, &branch));
+        let (mut progress, has_shadow_ray) = l.when(hit.exists(), (progress, false.into()), |l| {
+            l.outlined(|l| self.meet(l, scene, progress, branch, hit))
+        });
+        let resumes =
+            !progress.goes_on & progress.waiting.is_nonzero() & forks(scene.context.features, self.shading);
+        progress = l.when(resumes, progress, |l| {
+            self.follow(
+                l,
+                &Branch::load(l, Buffer::Paths, self.branch_address(progress.waiting)),
+                progress.view,
+            );
+            Progress { waiting: progress.waiting - 1, goes_on: true.into(), ..progress }
+        });
+        self.settle(l, Next::new(has_shadow_ray, progress.goes_on), progress)
+    }
+
+    /// Takes in a shadow ray's hit. After the last light, it adds the radiance of the surface that they lit.
+    pub fn shadow(&self, l: L) -> Next<L> {
+        let has_shadow_ray = self.gather_light(l);
+        l.when(!has_shadow_ray, Next::new(true.into(), false.into()), |l| {
+            let mut progress = Progress::load(l, Buffer::Paths, self.progress_address());
+            if self.shading.is_none() {
+                let Deferred { throughput, outgoing } =
+                    Deferred::load(l, Buffer::Paths, self.deferred_address());
+                progress.radiance =
+                    progress.radiance + throughput * outgoing.radiance(self.direct_light(l).reflected);
+            }
+            self.settle(l, Next::new(false.into(), progress.goes_on), progress)
+        })
+    }
+
+    /// Keeps the progress for the next stage, or writes the sample if there is none.
+    fn settle(&self, l: L, next: Next<L>, progress: Progress<L>) -> Next<L> {
+        l.when(!next.has_ended(), (), |l| progress.store(l, Buffer::Paths, self.progress_address()));
+        l.when(next.has_ended(), (), |l| {
+            let scene = SceneView { context: self.slots.context, view: &View::at(l, progress.view) };
+            let radiance = expose(l, scene, progress.radiance);
+            self.slots.wave.tile.write_sample(l, self.slots.number(self.slot), radiance, progress.alpha);
+        });
+        next
+    }
+
+    fn note_guides(&self, l: L, branch: &Branch<L>, guides: [Vec3<L>; 2], distance: Float<L>) {
+        l.when(branch.surfaces.eq(0) & self.guides, (), |l| {
+            self.slots.wave.tile.write_guides(l, self.slots.number(self.slot), guides, distance)
+        });
+    }
+
+    fn escape(&self, l: L, scene: SceneView<L>, progress: Progress<L>, branch: &Branch<L>) -> Progress<L> {
+        self.note_guides(l, branch, State::zero(), 0.0.into());
+        let radiance =
+            progress.radiance + branch.throughput * background::radiance(l, scene, branch.segment.direction);
+        let hidden = Progress { alpha: progress.alpha - branch.throughput.mean(), ..progress };
+        (self.slots.wave.is_transparent & branch.is_unobstructed)
+            .select(hidden, Progress { radiance, ..progress })
+    }
+
+    /// Shades a hit and takes up the branches that leave it. It says whether the hit has started a shadow ray.
+    fn meet(
+        &self,
+        l: L,
+        scene: SceneView<L>,
+        progress: Progress<L>,
+        mut branch: Branch<L>,
+        hit: Hit<L>,
+    ) -> (Progress<L>, Mask<L>) {
+        let features = scene.context.features;
+        let mut triangle = MeshTriangle::load(l, scene.context, &scene.view.world, hit);
+        let material = material::resolve(l, scene, &mut triangle, hit);
+        let interaction = SurfaceInteraction::new(l, &branch.ray(), &triangle, hit.t, false.into());
+        let evaluated = EvaluatedMaterial::new(l, features, &interaction, &material, branch.media);
+        let (base_color, normal) =
+            (evaluated.parameters.base_color, evaluated.parameters.surface.frame.normal);
+        self.note_guides(l, &branch, [base_color, normal], hit.t);
+        if features.volumes {
+            let transmittance =
+                evaluated.media[0].innermost(l).transmittance(l, hit.t - branch.segment.start.t);
+            branch.throughput = branch.throughput * transmittance;
+        }
+        let bsdf = Bsdf::new(l, evaluated.parameters, interaction.toward_eye, State::zero());
+        let has_shadow_ray = l.when(!progress.is_lit, false.into(), |l| {
+            l.outlined(|l| self.start_lights(l, scene, progress.view, &interaction, &bsdf, hit))
+        });
+        let waits = has_shadow_ray & self.shading.is_some();
+        let progress =
+            l.when(!waits, Progress { is_lit: true.into(), goes_on: true.into(), ..progress }, |l| {
+                let (mut scattered, outgoing) =
+                    response::respond(l, scene, &interaction, &material, &bsdf, evaluated.opacity);
+                let direct = l.when(progress.is_lit & self.shading.is_some(), DirectLight::zero(), |l| {
+                    self.direct_light(l)
+                });
+                scattered.radiance = outgoing.radiance(direct.reflected);
+                if let Some(script) = self.shading {
+                    let uv = |axis: usize| {
+                        interpolate(
+                            each(triangle.vertices, |vertex| vertex.uv[axis]),
+                            interaction.barycentrics,
+                        )
+                    };
+                    let point = SurfacePoint {
+                        position: triangle.corners.at(interaction.barycentrics),
+                        normal,
+                        toward_eye: interaction.toward_eye,
+                        uv: [uv(0).tidy(), uv(1).tidy()],
+                        base_color,
+                        light: direct.diffuse.tidy(),
+                        instance: hit.instance,
+                        class: triangle.instance.class,
+                        bounces: branch.bounces,
+                    };
+                    scattered = l.outlined(|l| {
+                        script.run::<L, _, Scattered<L>>(l, (point, scattered.checked())).checked()
+                    });
+                }
+                let radiance =
+                    l.when(has_shadow_ray, progress.radiance + branch.throughput * scattered.radiance, |l| {
+                        Deferred { throughput: branch.throughput, outgoing }.store(
+                            l,
+                            Buffer::Paths,
+                            self.deferred_address(),
+                        );
+                        progress.radiance
+                    });
+                let progress = Progress { radiance, is_lit: false.into(), ..progress };
+                self.fork(l, progress, &branch, (hit, &interaction, &evaluated), &scattered)
+            });
+        (progress, has_shadow_ray)
+    }
+
+    /// Follows the last bright one of the rays that leave a hit, and stacks the others.
+    fn fork(
+        &self,
+        l: L,
+        mut progress: Progress<L>,
+        branch: &Branch<L>,
+        (hit, interaction, evaluated): (Hit<L>, &SurfaceInteraction<L>, &EvaluatedMaterial<L>),
+        scattered: &Scattered<L>,
+    ) -> Progress<L> {
+        let onward = Branch { surfaces: branch.surfaces + 1, ..*branch };
+        let throughput = |share: Vec3<L>, has_room: Mask<L>| {
+            has_room.select((branch.throughput * share).tidy(), Vec3::splat(0.0))
+        };
+        let may_fork = forks(self.slots.context.features, self.shading);
+        let mut current = Branch {
+            segment: Segment { start: hit, ..branch.segment },
+            throughput: throughput(scattered.through, branch.surfaces.lt(MAX_LAYERS) & may_fork),
+            ..onward
+        };
+        let may_bounce = branch.bounces.lt(self.slots.wave.max_bounces);
+        for (ray, is_transmitted) in [(scattered.refracted, true), (scattered.reflected, false)] {
+            let throughput = throughput(ray.weight, may_bounce);
+            let is_bright = throughput.greatest().ge(MIN_THROUGHPUT) & (may_fork || !is_transmitted);
+            (current, progress.waiting) = l.when(is_bright, (current, progress.waiting), |l| {
+                let is_stacked = current.is_bright() & may_fork;
+                l.when(is_stacked, (), |l| self.store_branch(l, progress.waiting + 1, &current));
+                let mirrored = interaction.reflect(&branch.ray(), evaluated.parameters.surface.frame.normal);
+                let direction_steps =
+                    if is_transmitted { branch.differentials[1] } else { mirrored.direction_steps };
+                let next = Branch {
+                    segment: spawn::from_surface(interaction, hit, ray.direction, is_transmitted.into()),
+                    differentials: [mirrored.origin_steps, direction_steps],
+                    throughput,
+                    media: evaluated.media[usize::from(is_transmitted)],
+                    bounces: branch.bounces + 1,
+                    is_unobstructed: branch.is_unobstructed & is_transmitted,
+                    ..onward
+                };
+                (next, progress.waiting + is_stacked.to_uint())
+            });
+        }
+        l.when(current.is_bright(), (), |l| self.follow(l, &current, progress.view));
+        Progress { goes_on: current.is_bright(), ..progress }
+    }
+}

@@ -1,0 +1,92 @@
+//! What a material does with a ray, by sharp rays alone.
+
+use super::{Onward, Scattered};
+use crate::context::SceneView;
+use crate::lanes::{Float, Lanes, State, Vec3, each, lanes};
+use crate::layout::{Buffer, Glow, Material, NONE, material_flags};
+use crate::light::{self, LightSampler, background};
+use crate::material::{Bsdf, emission};
+use crate::surface::SurfaceInteraction;
+use crate::variation::Atmosphere;
+
+/// The radiance that leaves a point, but for that from its punctual lights.
+#[derive(Clone, Copy, State)]
+pub struct Outgoing<L: Lanes> {
+    emitted: Vec3<L>,
+    /// What it reflects of its surroundings.
+    ambient: Vec3<L>,
+    /// The share of it that is there, and that light affects.
+    lit_share: Float<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Outgoing<L> {
+    /// All of it, given what it reflects from the lights.
+    pub fn radiance(&self, direct: Vec3<L>) -> Vec3<L> {
+        self.emitted + (self.ambient + direct) * self.lit_share
+    }
+}
+
+/// The rays that leave a point, and its own radiance, which the former lacks.
+#[lanes]
+pub fn respond<L: Lanes>(
+    l: L,
+    scene: SceneView<L>,
+    interaction: &SurfaceInteraction<L>,
+    material: &Material<L>,
+    bsdf: &Bsdf<L>,
+    opacity: Float<L>,
+) -> (Scattered<L>, Outgoing<L>) {
+    let (parameters, normal) = (&bsdf.parameters, bsdf.parameters.surface.frame.normal);
+    let (cosine, mirrored) = (interaction.toward_eye.dot(normal), (-interaction.toward_eye).reflect(normal));
+    let split = parameters.split(l, cosine);
+
+    // One sharp ray stands for a reflection only as far as the surface is smooth; the surroundings stand in for the rest.
+    let smoothness = |roughness: Float<L>| (1.0 - roughness * 4.0).max(0.0);
+    let roughness = parameters.surface.roughness();
+    let polish =
+        smoothness(roughness).lerp(1.0 - roughness, parameters.metallic.max(parameters.transmission));
+    let mirror = split.reflected * (bsdf.coat_transmittance * polish);
+    let haze = parameters.split(l, cosine.lerp(1.0.into(), roughness)).reflected
+        * (bsdf.coat_transmittance * (1.0 - polish));
+    let (mirror, haze) = l.when(parameters.coat.exists, (mirror, haze), |_| {
+        let polish = smoothness(parameters.coat.surface.roughness());
+        (
+            mirror + parameters.coat.reflectance(cosine) * polish,
+            haze + (1.0 - bsdf.coat_transmittance) * (1.0 - polish),
+        )
+    });
+
+    let [around, ahead] =
+        each([normal, mirrored], |direction| l.outlined(|l| surroundings(l, scene, direction)));
+    let lit_share = material.flags.has(material_flags::UNLIT).select(Float::from(0.0), opacity);
+    let outgoing = Outgoing {
+        emitted: emission(l, interaction, material) * opacity,
+        ambient: (bsdf.diffuse * around + haze * ahead) * interaction.ambient_occlusion(l, material),
+        lit_share,
+    };
+    let (transmitted, none) = (split.transmitted * (bsdf.coat_transmittance * lit_share), Vec3::splat(0.0));
+    let scattered = Scattered {
+        radiance: none,
+        reflected: Onward { weight: mirror * lit_share, direction: mirrored },
+        refracted: Onward {
+            weight: parameters.refracts.select(transmitted, none),
+            direction: bsdf.refract(normal, &split),
+        },
+        through: parameters.refracts.select(none, transmitted) + (1.0 - opacity),
+    };
+    (scattered, outgoing)
+}
+
+/// The radiance of a white diffuse surface that faces a direction, under the ambient light and the panorama.
+#[lanes]
+fn surroundings<L: Lanes>(l: L, scene: SceneView<L>, direction: Vec3<L>) -> Vec3<L> {
+    let sources = LightSampler::new(l, scene).sources;
+    let mut panorama = l.when(sources.quarters.ne(NONE), Vec3::splat(0.0), |l| {
+        Glow::load(l, Buffer::Library, sources.glow).along(background::to_local(l, scene, direction))
+    });
+    if let Some(atmosphere) = Atmosphere::of(l, scene) {
+        panorama = panorama * atmosphere.background;
+    }
+    light::ambient(l, scene) + panorama
+}

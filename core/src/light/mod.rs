@@ -1,0 +1,25 @@
+//! Lights: punctual ones, emissive triangles and the background, and how to sample them.
+
+pub mod background;
+mod environment_sampler;
+mod punctual;
+mod sampler;
+
+pub use environment_sampler::PanoramaSampler;
+pub use punctual::{IncidentLight, Receiver, light_count};
+pub use sampler::{LightSample, LightSampler, ReferencePoint};
+
+use crate::context::SceneView;
+use crate::lanes::{Lanes, Vec3, lanes};
+use crate::layout::{Buffer, Environment};
+use crate::variation::Atmosphere;
+
+/// The radiance that reaches a camera's surfaces from all around, unshadowed.
+#[lanes]
+pub fn ambient<L: Lanes>(l: L, scene: SceneView<L>) -> Vec3<L> {
+    let ambient = Environment::load(l, Buffer::Library, scene.view.environment).ambient;
+    match Atmosphere::of(l, scene) {
+        Some(atmosphere) => ambient * atmosphere.ambient,
+        None => ambient,
+    }
+}

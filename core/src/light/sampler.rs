@@ -1,0 +1,256 @@
+//! Choosing one light among many, and a point on it.
+//!
+//! A point descends a tree of lights by how much each half may give it (Conty Estevez and Kulla 2018). Nearby
+//! lights, distant lights and the panorama get equal shares, since nothing tells which of them are hidden.
+
+use super::{IncidentLight, PanoramaSampler, background};
+use crate::bvh::LEAF;
+use crate::context::SceneView;
+use crate::hit::{FAR, Hit, NEAREST};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::{Buffer, Cluster, Emitter, NONE, Sources};
+use crate::material::{self, emission, opacity};
+use crate::math::pow2;
+use crate::sampling::{Frame, choose, on_disc, on_triangle};
+use crate::surface::{MeshTriangle, Plane, SurfaceInteraction};
+use crate::trace::is_solid;
+
+/// The point for which a light is sampled.
+#[derive(Clone, Copy, State)]
+pub struct ReferencePoint<L: Lanes> {
+    /// Where it is.
+    pub origin: Vec3<L>,
+    /// The unit normal of the side that it gathers on, or zero for both.
+    pub facing: Vec3<L>,
+}
+
+/// The light along one sampled direction.
+#[derive(Clone, Copy, State)]
+pub struct LightSample<L: Lanes> {
+    /// The unit vector toward it.
+    pub direction: Vec3<L>,
+    /// The distance within which things cast shadows.
+    pub far: Float<L>,
+    /// Its radiance, or a punctual light's illuminance.
+    pub light: Vec3<L>,
+    /// The pdf of the direction, or the probability of that punctual light.
+    pub pdf: Float<L>,
+    /// Whether no ray can hit it.
+    pub is_punctual: Mask<L>,
+}
+
+/// Samples all the light in one camera's world.
+pub struct LightSampler<'a, L: Lanes> {
+    scene: SceneView<'a, L>,
+    /// The tables that it samples from.
+    pub sources: Sources<L>,
+}
+
+#[lanes]
+impl<L: Lanes> ReferencePoint<L> {
+    /// Roughly the light that it may get from a cluster. It is never zero, since a camera may move a light.
+    fn importance(&self, cluster: &Cluster<L>) -> Float<L> {
+        let (offset, half) = (cluster.bounds.center - self.origin, cluster.bounds.half);
+        let closeness = offset.dot(offset).max(half.dot(half)).max(pow2(-40)).rsqrt();
+        let height = (offset.dot(self.facing) + half.dot(self.facing.abs())) * closeness;
+        cluster.power * closeness * closeness * height.clamp(pow2(-6), 1.0)
+    }
+
+    /// Its probability of taking the first of two clusters.
+    fn first_probability(&self, clusters: &[Cluster<L>; 2]) -> Float<L> {
+        let (first, second) = (self.importance(&clusters[0]), self.importance(&clusters[1]));
+        (first * (first + second).max(pow2(-110)).recip()).clamp(pow2(-12), 1.0 - pow2(-12))
+    }
+
+    /// Descends to a leaf by `turn`, which says whether to take the first cluster. Gives the leaf and its
+    /// probability, and what has become of `state`.
+    fn descend<T: State<L>>(
+        &self,
+        l: L,
+        root: Uint<L>,
+        state: T,
+        turn: impl Fn(T, Float<L>, Uint<L>) -> (Mask<L>, T),
+    ) -> ((Uint<L>, Float<L>), T) {
+        l.repeat(
+            ((root, Float::from(1.0)), state),
+            |((link, _), _)| link.lt(LEAF),
+            |l, ((link, probability), state)| {
+                let halves =
+                    each([0, 1], |k| Cluster::load(l, Buffer::Library, link + k * Cluster::<L>::QUADS));
+                let first = self.first_probability(&halves);
+                let (takes_first, state) = turn(state, first, halves[1].link & !LEAF);
+                let (link, share) =
+                    takes_first.select((halves[0].link, first), (halves[1].link, 1.0 - first));
+                ((link, (probability * share).max(pow2(-40))), state)
+            },
+        )
+    }
+}
+
+/// The pdf of directions from a distance toward an evenly sampled triangle.
+#[lanes]
+fn triangle_pdf<L: Lanes>(plane: &Plane<L>, direction: Vec3<L>, distance: Float<L>) -> Float<L> {
+    let spread = (distance * distance * plane.inverse_area).clamp(pow2(-40), pow2(60));
+    spread * 2.0 * plane.facing.dot(direction).abs().max(pow2(-20)).recip()
+}
+
+#[lanes]
+impl<'a, L: Lanes> LightSampler<'a, L> {
+    /// The triangles of a view's scene, and the other lights of its environment.
+    pub fn new(l: L, scene: SceneView<'a, L>) -> Self {
+        let rig = scene.context.constants.rig(l, scene.view.camera);
+        let [own, environment] = each(rig.sources, |address| Sources::load(l, Buffer::Library, address));
+        let is_unlit = environment.is_unlit & own.triangles.power.eq(0.0);
+        Self {
+            scene,
+            sources: Sources { triangles: own.triangles, directory: own.directory, is_unlit, ..environment },
+        }
+    }
+
+    /// The probability of the panorama; of the distant lights if not that; and of the triangles if neither.
+    fn probabilities(&self, l: L, point: &ReferencePoint<L>) -> [Float<L>; 3] {
+        let Sources { triangles, local, distant, quarters, .. } = self.sources;
+        let [has_triangles, has_local, has_distant] =
+            each([triangles, local, distant], |root| root.power.gt(0.0));
+        let has_near = has_triangles | has_local;
+        let among = |others: Mask<L>| others.select(Float::from(0.5), 1.0);
+        let panorama = (has_near & has_distant).select(Float::from(1.0 / 3.0), among(has_near | has_distant));
+        [
+            quarters.ne(NONE).select(panorama, 0.0),
+            has_distant.select(among(has_near), 0.0),
+            l.when(has_triangles & has_local, has_triangles.select(Float::from(1.0), 0.0), |_| {
+                point.first_probability(&[triangles, local]).clamp(0.1, 0.9)
+            }),
+        ]
+    }
+
+    /// Samples one light. The sample is black if there is none.
+    ///
+    /// The first number picks the light, and what is left of it goes to the point, so that the two are stratified
+    /// together. The `spare` stands in where too few digits are left.
+    pub fn sample(
+        &self,
+        l: L,
+        point: &ReferencePoint<L>,
+        [pick, second]: [Float<L>; 2],
+        spare: Float<L>,
+    ) -> LightSample<L> {
+        let ([panorama, distant, triangles], sources) = (self.probabilities(l, point), &self.sources);
+        let (is_panorama, first) = choose(pick, panorama);
+        let (is_distant, pick) = choose(first, distant);
+        let (is_triangle, pick) = choose(pick, triangles);
+        let near = is_triangle.select((sources.triangles, triangles), (sources.local, 1.0 - triangles));
+        let (root, share) = is_distant.select((sources.distant, distant), (near.0, near.1 * (1.0 - distant)));
+
+        let sample = l.when(is_panorama, LightSample::zero(), |l| {
+            l.outlined(|l| self.toward_panorama(l, [first, second]))
+        });
+        let (sample, probability) = l.when(!is_panorama & root.power.gt(0.0), (sample, panorama), |l| {
+            let ((leaf, probability), first) =
+                point.descend(l, root.link, pick, |pick, first, _| choose(pick, first));
+            let random = [probability.lt(pow2(-8)).select(spare, first), second];
+            let emitter = Emitter::load(l, Buffer::Library, leaf ^ LEAF);
+            let sample = l.either(
+                is_triangle & !is_distant,
+                |l| self.toward_triangle(l, point, &emitter, random),
+                |l| l.outlined(|l| self.toward_light(l, point, emitter.index, random)),
+            );
+            (sample, probability * share * (1.0 - panorama))
+        });
+        LightSample { pdf: (sample.pdf * probability).max(pow2(-60)), ..sample }
+    }
+
+    fn toward_panorama(&self, l: L, random: [Float<L>; 2]) -> LightSample<L> {
+        let (direction, pdf) = PanoramaSampler(&self.sources).sample(l, random);
+        let direction = background::to_world(l, self.scene, direction).tidy();
+        let light = background::radiance(l, self.scene, direction);
+        LightSample { direction, far: FAR.into(), light, pdf, is_punctual: false.into() }
+    }
+
+    fn toward_triangle(
+        &self,
+        l: L,
+        point: &ReferencePoint<L>,
+        emitter: &Emitter<L>,
+        random: [Float<L>; 2],
+    ) -> LightSample<L> {
+        let SceneView { context, view } = self.scene;
+        let hit = Hit { t: 0.0.into(), instance: emitter.instance, triangle: emitter.index };
+        let (corners, barycentrics) = (emitter.corners, on_triangle(random));
+        let plane = corners.plane(corners.at(barycentrics) - point.origin);
+        let offset = corners.offset_origin(barycentrics, plane.facing) - point.origin;
+        let direction = offset.normalize_or(-plane.facing).tidy();
+        let distance = offset.dot(direction);
+        let varies = emitter.radiance.greatest().eq(0.0) | emitter.is_masked | context.features.variations;
+        let light = l.when(varies, emitter.radiance, |l| {
+            l.outlined(|l| {
+                let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
+                let material = material::resolve(l, self.scene, &mut triangle, hit);
+                let solid = l.when(emitter.is_masked & context.features.alpha_masks, true.into(), |l| {
+                    is_solid(l, context, &view.world, hit, barycentrics)
+                });
+                let surface = SurfaceInteraction::at(&triangle, barycentrics, plane, direction);
+                let light =
+                    emission(l, &surface, &material) * opacity(l, context.features, &surface, &material);
+                solid.select(light, Vec3::splat(0.0))
+            })
+        });
+        LightSample {
+            direction,
+            far: (distance * (1.0 - pow2(-14))).max(NEAREST),
+            light,
+            pdf: triangle_pdf(&plane, direction, distance),
+            is_punctual: false.into(),
+        }
+    }
+
+    fn toward_light(
+        &self,
+        l: L,
+        point: &ReferencePoint<L>,
+        index: Uint<L>,
+        random: [Float<L>; 2],
+    ) -> LightSample<L> {
+        let source = IncidentLight::new(l, self.scene, index, point.origin, point.facing);
+        let [x, y] = each(on_disc(random), |share| share * source.angular_radius);
+        let direction = Frame::around(source.direction).world(Vec3::new(x, y, 1.0.into()));
+        LightSample {
+            direction: direction.normalize_or([0.0, 0.0, 1.0].into()).tidy(),
+            far: source.clearance,
+            light: source.illuminance,
+            pdf: 1.0.into(),
+            is_punctual: true.into(),
+        }
+    }
+
+    /// The pdf with which [`sample`](Self::sample) finds the panorama along a unit direction.
+    pub fn panorama_pdf(&self, l: L, point: &ReferencePoint<L>, direction: Vec3<L>) -> Float<L> {
+        l.when(self.sources.quarters.ne(NONE), 0.0.into(), |l| {
+            let direction = background::to_local(l, self.scene, direction).tidy();
+            PanoramaSampler(&self.sources).pdf(l, direction) * self.probabilities(l, point)[0]
+        })
+    }
+
+    /// Likewise for a hit along a unit direction. Overlays, and emitters beyond the list's limit, are never sampled.
+    pub fn hit_pdf(
+        &self,
+        l: L,
+        point: &ReferencePoint<L>,
+        direction: Vec3<L>,
+        hit: Hit<L>,
+        plane: &Plane<L>,
+    ) -> Float<L> {
+        let Sources { triangles, directory, .. } = self.sources;
+        let is_static = hit.instance.lt(self.scene.view.world.scene.instance_count);
+        let list = l.when(is_static & triangles.power.gt(0.0), NONE.into(), |l| {
+            l.load(Buffer::Library, directory * 4 + hit.instance)
+        });
+        let leaf = l.when(list.ne(NONE), list, |l| l.load(Buffer::Library, list + hit.triangle));
+        l.when(leaf.ne(NONE), 0.0.into(), |l| {
+            let ((_, probability), ()) =
+                point.descend(l, triangles.link, (), |(), _, second| ((leaf ^ LEAF).lt(second), ()));
+            let [panorama, distant, share] = self.probabilities(l, point);
+            triangle_pdf(plane, direction, hit.t) * (probability * share * (1.0 - distant) * (1.0 - panorama))
+        })
+    }
+}

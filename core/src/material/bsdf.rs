@@ -1,0 +1,345 @@
+//! The layered BSDF of a glTF material: a clearcoat, over a specular surface, over a diffuse or transmissive base.
+//!
+//! Each layer transmits just what it does not reflect, so none gains energy. For a rough layer that share is
+//! estimated from one random microfacet, which is right on average and needs no table.
+
+use super::fresnel::{Refraction, schlick};
+use super::microfacet::Ggx;
+use crate::lanes::{Float, Lanes, Mask, State, Vec3, lanes};
+use crate::math::pow2;
+use crate::sampling::choose;
+use core::f32::consts::FRAC_1_PI;
+
+/// The index of refraction of a coat.
+const COAT_IOR: f32 = 1.5;
+
+/// A material at one point, with its textures applied.
+#[derive(Clone, Copy, State)]
+#[expect(missing_docs, reason = "the other fields are glTF's factors")]
+pub struct BsdfParameters<L: Lanes> {
+    pub base_color: Vec3<L>,
+    pub metallic: Float<L>,
+    pub transmission: Float<L>,
+    pub specular: Float<L>,
+    pub specular_color: Vec3<L>,
+    /// The index of refraction beyond the surface, over that on the eye's side.
+    pub eta: Float<L>,
+    /// Whether light that passes bends, as into a solid. Otherwise the surface is a thin sheet.
+    pub refracts: Mask<L>,
+    /// The specular surface, whose normal is on the eye's side.
+    pub surface: Ggx<L>,
+    pub coat: Coat<L>,
+}
+
+/// A clearcoat.
+#[derive(Clone, Copy, State)]
+pub struct Coat<L: Lanes> {
+    /// Whether its strength is above zero. This is a constant where no material has a coat, so kernels omit it.
+    pub exists: Mask<L>,
+    /// glTF's factor.
+    pub strength: Float<L>,
+    /// Its microfacets.
+    pub surface: Ggx<L>,
+}
+
+/// A material, and the direction toward the eye.
+#[derive(Clone, Copy, State)]
+#[record(quads = 11)]
+pub struct Bsdf<L: Lanes> {
+    /// The material.
+    pub parameters: BsdfParameters<L>,
+    /// The unit vector toward the eye.
+    pub toward_eye: Vec3<L>,
+    /// The share of light that passes the coat.
+    pub coat_transmittance: Float<L>,
+    /// The share that the diffuse base scatters.
+    pub diffuse: Vec3<L>,
+    /// The probabilities of sampling the coat, and of sampling the diffuse base if not that.
+    coat_probability: Float<L>,
+    diffuse_probability: Float<L>,
+}
+
+/// The BSDF for one direction, leaving out delta lobes.
+#[derive(Clone, Copy, State)]
+pub struct BsdfValue<L: Lanes> {
+    /// The BSDF times the cosine.
+    pub value: Vec3<L>,
+    /// The pdf with which that direction is sampled.
+    pub pdf: Float<L>,
+}
+
+/// A sampled direction.
+#[derive(Clone, Copy, State)]
+pub struct BsdfSample<L: Lanes> {
+    /// The unit vector.
+    pub direction: Vec3<L>,
+    /// The BSDF times the cosine, over the pdf; zero if the sample failed.
+    pub weight: Vec3<L>,
+    /// The pdf, or zero for a delta lobe.
+    pub pdf: Float<L>,
+    /// Whether it comes from a delta lobe: a perfectly smooth surface.
+    pub is_delta: Mask<L>,
+    /// Whether it passes through the surface.
+    pub is_transmitted: Mask<L>,
+}
+
+/// How one microfacet of the specular surface divides light.
+#[derive(Clone, Copy, State)]
+pub struct FresnelSplit<L: Lanes> {
+    /// The share that it reflects.
+    pub reflected: Vec3<L>,
+    /// The share that passes it and the transmissive base.
+    pub transmitted: Vec3<L>,
+    /// The share that its dielectric part reflects, in the brightest channel.
+    dielectric: Float<L>,
+    /// The cosine of the refracted direction.
+    cosine: Float<L>,
+}
+
+#[lanes]
+impl<L: Lanes> FresnelSplit<L> {
+    /// The probability of sampling the reflection.
+    fn reflection_probability(&self) -> Float<L> {
+        let (reflected, transmitted) = (self.reflected.greatest(), self.transmitted.greatest());
+        transmitted.gt(0.0).select(reflected.over(reflected + transmitted).min(1.0 - pow2(-12)).tidy(), 1.0)
+    }
+}
+
+#[lanes]
+impl<L: Lanes> BsdfParameters<L> {
+    /// Whether the specular surface does anything.
+    fn is_specular(&self) -> Mask<L> {
+        (self.specular + self.metallic + self.transmission).gt(0.0)
+    }
+
+    /// What a microfacet does that the eye meets at a cosine.
+    pub fn split(&self, l: L, cosine: Float<L>) -> FresnelSplit<L> {
+        l.outlined(|_| {
+            let refraction = Refraction::new(cosine, self.eta);
+            // glTF tints the reflectance at normal incidence, and leaves that at grazing incidence white.
+            let amplitude = (self.eta - 1.0).over(self.eta + 1.0);
+            let least = amplitude * amplitude;
+            let rise = (refraction.reflected - least).over(1.0 - least).clamp(0.0, 1.0);
+            let tinted = (self.specular_color * least).min(Vec3::splat(1.0)).lerp(Vec3::splat(1.0), rise);
+            let dielectric = refraction.cosine.gt(0.0).select(tinted * self.specular, Vec3::splat(1.0));
+            let clear = (1.0 - self.metallic) * self.transmission * (1.0 - dielectric.greatest()).max(0.0);
+            FresnelSplit {
+                reflected: dielectric.lerp(schlick(self.base_color, cosine), self.metallic).tidy(),
+                transmitted: (self.base_color * clear).tidy(),
+                dielectric: dielectric.greatest(),
+                cosine: refraction.cosine,
+            }
+        })
+    }
+
+    /// The factor 1 / η² on radiance that is refracted.
+    fn radiance_scale(&self) -> Float<L> {
+        self.refracts.select((self.eta * self.eta).recip(), 1.0)
+    }
+}
+
+#[lanes]
+impl<L: Lanes> Coat<L> {
+    /// The share of light that a microfacet reflects at a cosine.
+    pub fn reflectance(&self, cosine: Float<L>) -> Float<L> {
+        self.strength * Refraction::new(cosine, COAT_IOR.into()).reflected
+    }
+
+    fn is_rough(&self) -> Mask<L> {
+        self.exists & !self.surface.is_smooth()
+    }
+}
+
+/// The cosine of a random microfacet that the eye sees, and the share of its reflection that leaves the surface.
+#[lanes]
+fn estimate_with_microfacet<L: Lanes>(
+    l: L,
+    surface: &Ggx<L>,
+    toward_eye: Vec3<L>,
+    random: [Float<L>; 2],
+) -> [Float<L>; 2] {
+    let microfacet = surface.sample(l, toward_eye, random);
+    let mirrored = (-toward_eye).reflect(microfacet);
+    let escapes = mirrored.dot(surface.frame.normal).tidy().gt(0.0).select(surface.smith_g1(mirrored), 0.0);
+    [toward_eye.dot(microfacet), surface.is_smooth().select(Float::from(1.0), escapes)]
+}
+
+#[lanes]
+impl<L: Lanes> Bsdf<L> {
+    /// The material seen from a unit direction above its normals. `random` must serve nothing else.
+    pub fn new(l: L, parameters: BsdfParameters<L>, toward_eye: Vec3<L>, random: [Float<L>; 2]) -> Self {
+        let coat = &parameters.coat;
+        let (coat_transmittance, coat_probability) = l.when(coat.exists, (1.0.into(), 0.0.into()), |l| {
+            let [cosine, escapes] = estimate_with_microfacet(l, &coat.surface, toward_eye, random);
+            let typical = coat.reflectance(toward_eye.dot(coat.surface.frame.normal));
+            (1.0 - coat.reflectance(cosine) * escapes, typical.sqrt().clamp(0.05, 0.9))
+        });
+        let base =
+            (parameters.base_color * ((1.0 - parameters.metallic) * (1.0 - parameters.transmission))).tidy();
+        let (diffuse, diffuse_probability) = l.when(parameters.is_specular(), (base, 1.0.into()), |l| {
+            l.when(base.greatest().gt(0.0), (base, 0.0.into()), |l| {
+                let [cosine, escapes] = estimate_with_microfacet(l, &parameters.surface, toward_eye, random);
+                let split = parameters.split(l, cosine);
+                let diffuse = base * (1.0 - split.dielectric * escapes).max(0.0);
+                let specular = (split.reflected * escapes + split.transmitted).greatest().max(pow2(-6));
+                (diffuse, diffuse.greatest().over(diffuse.greatest() + specular).clamp(pow2(-6), 0.95))
+            })
+        });
+        Self {
+            parameters,
+            toward_eye,
+            coat_transmittance,
+            diffuse: diffuse * coat_transmittance,
+            coat_probability,
+            diffuse_probability,
+        }
+    }
+
+    /// The same, to [`eval`](Self::eval) for a light of an angular radius.
+    pub fn widened(&self, angular_radius: Float<L>) -> Self {
+        let BsdfParameters { surface, coat, .. } = self.parameters;
+        let coat = Coat { surface: coat.surface.widened(angular_radius), ..coat };
+        let parameters = BsdfParameters { surface: surface.widened(angular_radius), coat, ..self.parameters };
+        Self { parameters, ..*self }
+    }
+
+    /// The probability of sampling the specular surface.
+    fn specular_probability(&self) -> Float<L> {
+        (1.0 - self.coat_probability) * (1.0 - self.diffuse_probability)
+    }
+
+    /// Whether anything but perfect mirrors scatters.
+    pub fn is_rough(&self) -> Mask<L> {
+        self.diffuse_probability.gt(0.0)
+            | !self.parameters.surface.is_smooth()
+            | self.parameters.coat.is_rough()
+    }
+
+    /// The share of light that goes straight through.
+    pub fn straight_transmittance(&self, l: L) -> Vec3<L> {
+        let (parameters, cosine) =
+            (&self.parameters, self.toward_eye.dot(self.parameters.surface.frame.normal));
+        let is_window =
+            parameters.transmission.gt(0.0) & parameters.surface.is_smooth() & !parameters.refracts;
+        l.when(is_window, Vec3::splat(0.0), |l| {
+            parameters.split(l, cosine).transmitted * self.coat_transmittance
+        })
+    }
+
+    /// Its value and pdf for light from a unit direction.
+    pub fn eval(&self, l: L, direction: Vec3<L>) -> BsdfValue<L> {
+        l.outlined(|l| {
+            let cosine = direction.dot(self.parameters.surface.frame.normal).tidy();
+            let lambert = cosine.max(0.0) * FRAC_1_PI;
+            let mut sum = BsdfValue {
+                value: self.diffuse * lambert,
+                pdf: (1.0 - self.coat_probability) * self.diffuse_probability * lambert,
+            };
+            let add =
+                |a: BsdfValue<L>, b: BsdfValue<L>| BsdfValue { value: a.value + b.value, pdf: a.pdf + b.pdf };
+            let is_glossy = self.parameters.is_specular() & !self.parameters.surface.is_smooth();
+            sum = l.when(is_glossy, sum, |l| add(sum, self.eval_surface(l, direction, cosine.lt(0.0))));
+            let coat = &self.parameters.coat;
+            let above = direction.dot(coat.surface.frame.normal).min(cosine).tidy().gt(0.0);
+            sum = l.when(coat.is_rough() & above, sum, |_| {
+                let microfacet = (self.toward_eye + direction).normalize();
+                let pdf = coat.surface.pdf(self.toward_eye, microfacet) * 0.25;
+                let share = coat.reflectance(self.toward_eye.dot(microfacet));
+                let value = Vec3::splat(share * coat.surface.smith_g1(direction) * pdf);
+                add(sum, BsdfValue { value, pdf: pdf * self.coat_probability })
+            });
+            BsdfValue { value: sum.value.tidy(), pdf: sum.pdf.tidy() }
+        })
+    }
+
+    /// The specular surface's part of that (Walter and others 2007). A sheet passes its reflection's mirror image.
+    fn eval_surface(&self, l: L, direction: Vec3<L>, is_transmitted: Mask<L>) -> BsdfValue<L> {
+        let BsdfParameters { surface, eta, refracts, .. } = self.parameters;
+        let normal = surface.frame.normal;
+        let partner =
+            is_transmitted.select(refracts.select(direction * eta, direction.reflect(normal)), direction);
+        let (half, inverse_length) = (self.toward_eye + partner).tidy().direction_and_inverse_length();
+        let microfacet = half * half.dot(normal).tidy_sign();
+        let (toward, away) = (self.toward_eye.dot(microfacet).tidy(), -direction.dot(microfacet));
+        let bend = eta * inverse_length.min(pow2(12));
+        let jacobian = (is_transmitted & refracts).select(toward * away.max(0.0) * bend * bend, 0.25);
+        let pdf = toward.gt(0.0).select(surface.pdf(self.toward_eye, microfacet) * jacobian, 0.0);
+        let split = self.parameters.split(l, toward);
+        let probability = split.reflection_probability();
+        let (share, probability) = is_transmitted.select(
+            (split.transmitted * self.parameters.radiance_scale(), 1.0 - probability),
+            (split.reflected, probability),
+        );
+        let pdf = pdf.min(pow2(40));
+        BsdfValue {
+            value: share * (self.coat_transmittance * surface.smith_g1(direction) * pdf),
+            pdf: self.specular_probability() * probability * pdf,
+        }
+    }
+
+    /// A direction. The first number picks the layer, and what is left of it goes to the direction, so that the two
+    /// are stratified together. `side` picks between reflecting and passing.
+    pub fn sample(&self, l: L, [layer, second]: [Float<L>; 2], side: Float<L>) -> BsdfSample<L> {
+        let coat = &self.parameters.coat;
+        let (on_coat, layer) =
+            l.when(coat.exists, (false.into(), layer), |_| choose(layer, self.coat_probability));
+        let (on_base, first) = choose(layer, self.diffuse_probability);
+        let random = [first, second];
+        let blank = BsdfSample { weight: Vec3::splat(1.0), ..State::zero() };
+        let mut sample = l.when(!on_coat & on_base, blank, |_| BsdfSample {
+            direction: self.parameters.surface.frame.sample_cosine(random),
+            ..blank
+        });
+        sample = l.when(!on_coat & !on_base, sample, |l| self.sample_surface(l, side, random));
+        sample = l.when(on_coat, sample, |l| {
+            let microfacet = coat.surface.sample(l, self.toward_eye, [layer, second]);
+            let direction = (-self.toward_eye).reflect(microfacet);
+            let above =
+                direction.dot(microfacet).min(direction.dot(coat.surface.frame.normal)).tidy().gt(0.0);
+            let share = coat.reflectance(self.toward_eye.dot(microfacet)).over(self.coat_probability);
+            let weight = Vec3::splat(above.select(share, 0.0));
+            BsdfSample { direction, weight, is_delta: coat.surface.is_smooth(), ..blank }
+        });
+
+        // Any rough layer could have given this direction, so all of them weigh it.
+        let height = sample.direction.dot(self.parameters.surface.frame.normal).tidy();
+        let found =
+            sample.is_transmitted.select(height.lt(0.0), height.gt(0.0)) & sample.weight.greatest().gt(0.0);
+        let evaluated =
+            l.when(!sample.is_delta & found, BsdfValue::zero(), |l| self.eval(l, sample.direction));
+        let weight = evaluated.value * evaluated.pdf.max(pow2(-40)).recip();
+        BsdfSample { weight: sample.is_delta.select(sample.weight, weight), pdf: evaluated.pdf, ..sample }
+    }
+
+    /// A direction from the specular surface, with the weight that it has if that is smooth.
+    fn sample_surface(&self, l: L, side: Float<L>, random: [Float<L>; 2]) -> BsdfSample<L> {
+        let surface = &self.parameters.surface;
+        let microfacet = surface.sample(l, self.toward_eye, random);
+        let split = self.parameters.split(l, self.toward_eye.dot(microfacet));
+        let probability = split.reflection_probability();
+        // A mirror has no use for the stratified numbers otherwise.
+        let side = surface.is_smooth().select(random[0], side);
+        let (is_transmitted, mirrored) = (side.ge(probability), (-self.toward_eye).reflect(microfacet));
+        let through = self
+            .parameters
+            .refracts
+            .select(self.refract(microfacet, &split), mirrored.reflect(surface.frame.normal));
+        let (direction, (share, probability)) = is_transmitted.select(
+            (through, (split.transmitted * self.parameters.radiance_scale(), 1.0 - probability)),
+            (mirrored, (split.reflected, probability)),
+        );
+        BsdfSample {
+            direction,
+            weight: (share * self.coat_transmittance.over(self.specular_probability() * probability)).tidy(),
+            pdf: 0.0.into(),
+            is_delta: surface.is_smooth(),
+            is_transmitted,
+        }
+    }
+
+    /// The direction in which light passes a microfacet of a solid, by Snell's law.
+    pub fn refract(&self, microfacet: Vec3<L>, split: &FresnelSplit<L>) -> Vec3<L> {
+        let along_facet = microfacet * self.toward_eye.dot(microfacet) - self.toward_eye;
+        along_facet * self.parameters.eta.recip() - microfacet * split.cosine
+    }
+}

@@ -1,0 +1,187 @@
+//! From a material's factors and textures to its BSDF parameters at a point.
+
+use super::bsdf::{BsdfParameters, Coat};
+use super::media::Media;
+use super::microfacet::Ggx;
+use super::opacity;
+use crate::context::Features;
+use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, lanes};
+use crate::layout::{Buffer, Finish, FinishMap, Map, Material};
+use crate::math::pow2;
+use crate::sampling::Frame;
+use crate::surface::SurfaceInteraction;
+
+/// Thin glass that is smoother than this counts as perfectly smooth. Only then can lights be sampled through it.
+const WINDOW_ROUGHNESS: f32 = 0.125;
+
+/// A material at one point.
+pub struct EvaluatedMaterial<L: Lanes> {
+    /// How it scatters.
+    pub parameters: BsdfParameters<L>,
+    /// The share of it that blending leaves.
+    pub opacity: Float<L>,
+    /// The solids before it and beyond it.
+    pub media: [Media<L>; 2],
+}
+
+/// The texel of each [`FinishMap`], or white.
+type Texels<L> = [Vec3<L>; FinishMap::ALL.len()];
+
+#[lanes]
+impl<L: Lanes> EvaluatedMaterial<L> {
+    /// The surface that a ray meets from within `media`.
+    pub fn new(
+        l: L,
+        features: Features,
+        interaction: &SurfaceInteraction<L>,
+        material: &Material<L>,
+        media: Media<L>,
+    ) -> Self {
+        l.outlined(|l| {
+            let address = interaction.triangle.material + material.finish;
+            let finish = l.when(material.finish.is_nonzero() & features.finishes, Finish::plain(), |l| {
+                Finish::load(l, Buffer::Library, address)
+            });
+            let textured = TexturedFinish {
+                interaction,
+                finish,
+                address,
+                texels: finish_texels(l, interaction, &finish, address),
+            };
+            let (metallic, roughness) = interaction.metallic_roughness(l, material);
+            let normal = facing_eye(interaction, interaction.shading_normal(l, material, true));
+            let refracts = finish.volume & material.transmission.gt(0.0) & features.volumes;
+            let is_window = material.transmission.gt(0.0) & !refracts & roughness.lt(WINDOW_ROUGHNESS);
+            let surface = textured.surface(
+                l,
+                material,
+                Frame::around(normal),
+                is_window.select(Float::from(0.0), roughness),
+            );
+            let (media, eta) = l.when(refracts, ([media; 2], finish.ior), |l| {
+                let [before, beyond] = media.around(address, interaction.is_outside());
+                let eta = beyond.innermost(l).ior.over(before.innermost(l).ior);
+                // Between equal indices every triangle would give the same direction.
+                let too_alike = (eta - 1.0).abs().lt(pow2(-10)) & !surface.is_smooth();
+                ([before, beyond], too_alike.select(Float::from(1.0 + pow2(-10)), eta))
+            });
+            let parameters = BsdfParameters {
+                base_color: interaction.base_color(l, material).max(Vec3::splat(0.0)).tidy(),
+                metallic: metallic.min(1.0).tidy(),
+                transmission: (material.transmission * textured.texel(FinishMap::Transmission).x)
+                    .min(1.0)
+                    .tidy(),
+                specular: (finish.specular * textured.texel(FinishMap::Specular).x).min(1.0).tidy(),
+                specular_color: finish.specular_color * textured.texel(FinishMap::SpecularColor),
+                eta,
+                refracts,
+                surface,
+                coat: textured.coat(l, features, surface),
+            };
+            Self { parameters, opacity: opacity(l, features, interaction, material), media }
+        })
+    }
+}
+
+/// A shading normal, turned just enough that the eye is above it.
+#[lanes]
+fn facing_eye<L: Lanes>(interaction: &SurfaceInteraction<L>, normal: Vec3<L>) -> Vec3<L> {
+    let least = interaction.toward_eye.dot(interaction.plane.facing).clamp(pow2(-16), pow2(-6));
+    let lack = (least - normal.dot(interaction.toward_eye)).max(0.0);
+    (normal + interaction.toward_eye * lack).tidy().normalize_or(interaction.toward_eye)
+}
+
+/// One loop reads all of a finish's textures, so that a kernel holds one copy of the filter for them.
+#[lanes]
+fn finish_texels<L: Lanes>(
+    l: L,
+    interaction: &SurfaceInteraction<L>,
+    finish: &Finish<L>,
+    address: Uint<L>,
+) -> Texels<L> {
+    let white = [Vec3::splat(1.0); FinishMap::ALL.len()];
+    l.when(finish.maps.is_nonzero(), white, |l| {
+        let (_, texels) = l.iterate((finish.maps, white), |l, (maps, mut texels)| {
+            let map = maps.trailing_zeros();
+            let texel = interaction.sample_at(l, address + Finish::texture_offset(map));
+            for (k, slot) in texels.iter_mut().enumerate() {
+                *slot = map.eq(k as u32).select(texel, *slot);
+            }
+            let left = maps & (maps - 1);
+            (left.is_nonzero(), (left, texels))
+        });
+        texels
+    })
+}
+
+/// A finish at one point.
+struct TexturedFinish<'a, L: Lanes> {
+    interaction: &'a SurfaceInteraction<'a, L>,
+    finish: Finish<L>,
+    address: Uint<L>,
+    texels: Texels<L>,
+}
+
+#[lanes]
+impl<L: Lanes> TexturedFinish<'_, L> {
+    fn texel(&self, map: FinishMap) -> Vec3<L> {
+        self.texels[map as usize]
+    }
+
+    fn has(&self, map: FinishMap) -> Mask<L> {
+        self.finish.maps.has(map.bit())
+    }
+
+    fn texture(&self, map: FinishMap) -> Uint<L> {
+        self.address + Finish::texture_offset((map as u32).into())
+    }
+
+    fn surface(&self, l: L, material: &Material<L>, frame: Frame<L>, roughness: Float<L>) -> Ggx<L> {
+        let (interaction, texel) = (self.interaction, self.texel(FinishMap::Anisotropy));
+        let strength = (self.finish.anisotropy * texel.z).min(1.0).tidy();
+        let frame = l.when(strength.gt(0.0), frame, |l| {
+            l.outlined(|l| {
+                let mapped = self.has(FinishMap::Anisotropy);
+                let [x, y] =
+                    mapped.select([texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0], [1.0.into(), 0.0.into()]);
+                let [cos, sin] = self.finish.anisotropy_turn;
+                let own =
+                    mapped.select(self.texture(FinishMap::Anisotropy), SurfaceInteraction::<L>::FIRST_UVS);
+                let texture = material
+                    .flags
+                    .has(Map::Normal.bit())
+                    .select(interaction.triangle.texture_address(Map::Normal), own);
+                let [tangent, bitangent] = interaction.tangents(l, texture, interaction.smooth_normal().0);
+                frame.turned_to(tangent * (x * cos - y * sin) + bitangent * (x * sin + y * cos))
+            })
+        });
+        Ggx::new(frame, roughness.min(1.0), strength)
+    }
+
+    fn coat(&self, l: L, features: Features, fallback: Ggx<L>) -> Coat<L> {
+        let (interaction, finish) = (self.interaction, &self.finish);
+        let strength = (finish.clearcoat * self.texel(FinishMap::Clearcoat).x).min(1.0).tidy();
+        let exists = strength.gt(0.0) & features.coats;
+        let surface = l.when(exists, fallback, |l| {
+            l.outlined(|l| {
+                let ((outward, side), map) = (interaction.smooth_normal(), FinishMap::ClearcoatNormal);
+                let normal = l.when(self.has(map), outward, |l| {
+                    interaction.apply_normal_map(
+                        l,
+                        self.texture(map),
+                        self.texel(map),
+                        finish.clearcoat_normal_scale,
+                        outward,
+                    )
+                });
+                let roughness = finish.clearcoat_roughness * self.texel(FinishMap::ClearcoatRoughness).y;
+                Ggx::new(
+                    Frame::around(facing_eye(interaction, normal * side)),
+                    roughness.min(1.0),
+                    0.0.into(),
+                )
+            })
+        });
+        Coat { exists, strength, surface }
+    }
+}

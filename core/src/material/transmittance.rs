@@ -1,0 +1,66 @@
+//! The share of a shadow ray's light that one surface lets through. Shadow rays do not bend.
+
+use super::{Bsdf, EvaluatedMaterial, opacity, resolve};
+use crate::context::SceneView;
+use crate::hit::Hit;
+use crate::lanes::{Float, Lanes, State, Vec3, lanes};
+use crate::layout::{Buffer, Finish, FinishMap, Map, Material, material_flags};
+use crate::surface::{MeshTriangle, SurfaceInteraction};
+use crate::trace::Segment;
+
+/// How transmissive materials filter shadows.
+#[derive(Clone, Copy)]
+pub enum Glass<L: Lanes> {
+    /// Each tints them by its base colour.
+    Tinted,
+    /// Likewise, but unlit materials are opaque.
+    TintedIfLit,
+    /// Only smooth, thin, lit ones let them pass, as their BSDF does. It takes two random numbers.
+    Physical([Float<L>; 2]),
+}
+
+/// The transmittance of the surface that a shadow ray hits.
+#[lanes]
+pub fn surface_transmittance<L: Lanes>(
+    l: L,
+    scene: SceneView<L>,
+    segment: &Segment<L>,
+    hit: Hit<L>,
+    glass: Glass<L>,
+) -> Vec3<L> {
+    let features = scene.context.features;
+    let mut triangle = MeshTriangle::load(l, scene.context, &scene.view.world, hit);
+    let material = resolve(l, scene, &mut triangle, hit);
+    let interaction =
+        SurfaceInteraction::without_footprint(&segment.query().ray, segment.direction, &triangle);
+    let may_transmit = !material.flags.has(material_flags::UNLIT) | matches!(glass, Glass::Tinted);
+    let transmitted =
+        l.when(material.transmission.gt(0.0) & may_transmit, Vec3::splat(0.0), |l| match glass {
+            Glass::Tinted | Glass::TintedIfLit => tint(l, features.finishes, &interaction, &material),
+            Glass::Physical(random) => {
+                let evaluated = EvaluatedMaterial::new(l, features, &interaction, &material, State::zero());
+                Bsdf::new(l, evaluated.parameters, interaction.toward_eye, random).straight_transmittance(l)
+            }
+        });
+    Vec3::splat(1.0).lerp(transmitted, opacity(l, features, &interaction, &material))
+}
+
+/// The base colour, times the share of the material that is transmissive and no metal.
+#[lanes]
+fn tint<L: Lanes>(
+    l: L,
+    finishes: bool,
+    interaction: &SurfaceInteraction<L>,
+    material: &Material<L>,
+) -> Vec3<L> {
+    let address = interaction.triangle.material + material.finish;
+    let maps = l.when(material.finish.is_nonzero() & finishes, 0.into(), |l| {
+        Finish::load(l, Buffer::Library, address).maps
+    });
+    let transmission = l.when(maps.has(FinishMap::Transmission.bit()), material.transmission, |l| {
+        let texture = address + Finish::texture_offset((FinishMap::Transmission as u32).into());
+        (material.transmission * interaction.sample_at(l, texture).x).min(1.0)
+    });
+    let metallic = (material.metallic * interaction.sample(l, material, Map::MetallicRoughness).z).min(1.0);
+    interaction.base_color(l, material) * (transmission * (1.0 - metallic))
+}

@@ -1,0 +1,205 @@
+//! The local geometry where a ray meets a surface.
+
+use super::{MeshTriangle, Plane};
+use crate::hit::Ray;
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::{Buffer, Map, Material, NONE, Texture};
+use crate::math::pow2;
+use crate::texture::Footprint;
+
+/// A ray, and how it changes from one pixel to the next (Igehy 1999).
+#[derive(Clone, Copy, State)]
+pub struct RayDifferential<L: Lanes> {
+    /// Where it starts.
+    pub origin: Vec3<L>,
+    /// Where it goes; not always of unit length.
+    pub direction: Vec3<L>,
+    /// The change of the origin across the image and down it.
+    pub origin_steps: [Vec3<L>; 2],
+    /// The change of the direction.
+    pub direction_steps: [Vec3<L>; 2],
+}
+
+/// A point of a triangle that a ray has hit.
+pub struct SurfaceInteraction<'a, L: Lanes> {
+    /// The triangle.
+    pub triangle: &'a MeshTriangle<L>,
+    /// Its plane.
+    pub plane: Plane<L>,
+    /// The barycentric coordinates of the point.
+    pub barycentrics: [Float<L>; 2],
+    /// How they change from pixel to pixel, unless textures are read at level 0.
+    pub footprint: Option<Footprint<L>>,
+    /// The unit vector back along the ray.
+    pub toward_eye: Vec3<L>,
+    /// How the point changes from pixel to pixel.
+    point_steps: [Vec3<L>; 2],
+}
+
+#[lanes]
+impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
+    /// In place of a texture's address: the mesh's first texture coordinates, as they are.
+    pub const FIRST_UVS: u32 = NONE;
+
+    /// Where `ray` hits `triangle`, at `t`. The footprint is zero where it is `ignored`: only textures and
+    /// reflections need it.
+    pub fn new(
+        l: L,
+        ray: &RayDifferential<L>,
+        triangle: &'a MeshTriangle<L>,
+        t: Float<L>,
+        ignored: Mask<L>,
+    ) -> Self {
+        let barycentrics = Ray::new(ray.origin, ray.direction).cross(triangle.corners).barycentrics();
+        let (plane, toward_eye) = (triangle.corners.plane(ray.direction), -ray.direction.normalize());
+        let (point_steps, footprint) = l.when(!ignored, State::zero(), |_| {
+            let inverse_cosine = plane.facing.dot(toward_eye).max(pow2(-20)).recip();
+            let point_steps = each([0, 1], |k| {
+                let step = ray.origin_steps[k] + ray.direction_steps[k] * t;
+                let in_plane = step - toward_eye * (plane.facing.dot(step) * inverse_cosine);
+                in_plane.map(|value| value.clamp(-pow2(26), pow2(26)))
+            });
+            let [to_b, to_c] = triangle.corners.sides();
+            let gradients = [to_c.cross(plane.normal), plane.normal.cross(to_b)];
+            let footprint = each(point_steps, |step| {
+                each(gradients, |gradient| {
+                    (step.dot(gradient) * plane.inverse_area).clamp(-pow2(20), pow2(20))
+                })
+            });
+            (point_steps, footprint)
+        });
+        Self { triangle, plane, barycentrics, footprint: Some(footprint), toward_eye, point_steps }
+    }
+
+    /// Where a ray with a unit direction and no differentials hits `triangle`.
+    pub fn without_footprint(ray: &Ray<L>, direction: Vec3<L>, triangle: &'a MeshTriangle<L>) -> Self {
+        let (barycentrics, plane) =
+            (ray.cross(triangle.corners).barycentrics(), triangle.corners.plane(direction));
+        Self::at(triangle, barycentrics, plane, direction)
+    }
+
+    /// A known point of `triangle`, seen along a unit direction, with no footprint.
+    pub fn at(
+        triangle: &'a MeshTriangle<L>,
+        barycentrics: [Float<L>; 2],
+        plane: Plane<L>,
+        direction: Vec3<L>,
+    ) -> Self {
+        Self {
+            triangle,
+            plane,
+            barycentrics,
+            footprint: None,
+            toward_eye: -direction,
+            point_steps: State::zero(),
+        }
+    }
+
+    /// One of the material's textures here, or white if there is none.
+    pub fn sample(&self, l: L, material: &Material<L>, map: Map) -> Vec3<L> {
+        self.triangle.sample(l, material, map, self.barycentrics, self.footprint.as_ref())
+    }
+
+    /// The base colour here.
+    pub fn base_color(&self, l: L, material: &Material<L>) -> Vec3<L> {
+        self.triangle.base_color(l, material, self.barycentrics, self.footprint.as_ref())
+    }
+
+    /// The [`Texture`] at an address here.
+    pub fn sample_at(&self, l: L, address: Uint<L>) -> Vec3<L> {
+        self.triangle.sample_at(l, address, self.barycentrics, self.footprint.as_ref())
+    }
+
+    /// The metallic and roughness factors here.
+    pub fn metallic_roughness(&self, l: L, material: &Material<L>) -> (Float<L>, Float<L>) {
+        let texel = self.sample(l, material, Map::MetallicRoughness);
+        (material.metallic * texel.z, material.roughness * texel.y)
+    }
+
+    /// The share of ambient light that reaches here, by the material's occlusion map.
+    pub fn ambient_occlusion(&self, l: L, material: &Material<L>) -> Float<L> {
+        Float::from(1.0).lerp(self.sample(l, material, Map::Occlusion).x, material.occlusion_strength)
+    }
+
+    /// -1 where the instance is a mirror image, and otherwise 1.
+    fn handedness(&self) -> Float<L> {
+        self.triangle.instance.transform.determinant().tidy_sign()
+    }
+
+    /// Whether the ray comes from outside the mesh, by its winding.
+    pub fn is_outside(&self) -> Mask<L> {
+        self.plane.front ^ self.handedness().lt(0.0)
+    }
+
+    /// The vertices' unit normal, and the sign that takes it to the ray's side.
+    pub fn smooth_normal(&self) -> (Vec3<L>, Float<L>) {
+        let [a, b, c] = each(self.triangle.vertices, |vertex| vertex.normal);
+        let local = a + ((b - a) * self.barycentrics[0] + (c - a) * self.barycentrics[1]);
+        let flat = self.plane.front.select(self.plane.facing, -self.plane.facing);
+        let outward = self.triangle.instance.transform.normal(local).normalize_or(flat) * self.handedness();
+        (outward, outward.dot(self.plane.facing).tidy_sign())
+    }
+
+    /// The unit shading normal on the ray's side, bent by the normal map if `mapped`.
+    pub fn shading_normal(&self, l: L, material: &Material<L>, mapped: bool) -> Vec3<L> {
+        let (outward, side) = self.smooth_normal();
+        l.when(material.flags.has(Map::Normal.bit()) & mapped, outward, |l| {
+            let texture = self.triangle.texture_address(Map::Normal);
+            self.apply_normal_map(l, texture, self.sample_at(l, texture), material.normal_scale, outward)
+        }) * side
+    }
+
+    /// An outward normal, bent by a texel of the normal map at an address.
+    pub fn apply_normal_map(
+        &self,
+        l: L,
+        texture: Uint<L>,
+        texel: Vec3<L>,
+        scale: Float<L>,
+        normal: Vec3<L>,
+    ) -> Vec3<L> {
+        let ([tangent, bitangent], texel) = (self.tangents(l, texture, normal), texel * 2.0 - 1.0);
+        ((tangent * texel.x + bitangent * texel.y) * scale + normal * texel.z).normalize_or(normal)
+    }
+
+    /// The unit tangent and bitangent around an outward normal: the mesh's own, or else those of a texture.
+    pub fn tangents(&self, l: L, texture: Uint<L>, normal: Vec3<L>) -> [Vec3<L>; 2] {
+        let (given, given_sign) =
+            self.triangle.attribute(l, self.triangle.mesh.tangents, self.barycentrics, 0.0);
+        let given = (self.triangle.instance.transform.vector(given), given_sign * self.handedness());
+        let (tangent, sign) =
+            l.when(given_sign.tidy().eq(0.0), given, |l| self.tangent_from_texture(l, texture, normal));
+        let tangent = (tangent - normal * tangent.dot(normal)).normalize();
+        [tangent, normal.cross(tangent) * sign.tidy_sign()]
+    }
+
+    /// The direction in which u grows, and a sign as glTF's tangents have. Green points up, against v.
+    fn tangent_from_texture(&self, l: L, texture: Uint<L>, normal: Vec3<L>) -> (Vec3<L>, Float<L>) {
+        let first = each([0, 1], |axis| each(self.triangle.vertices, |vertex| vertex.uv[axis]));
+        let corners = l.when(texture.ne(Self::FIRST_UVS), first, |l| {
+            self.triangle.texture_coordinates(l, &Texture::load(l, Buffer::Library, texture))
+        });
+        let [[u1, u2], [v1, v2]] = each(corners, |[a, b, c]| [b - a, c - a]);
+        let [to_b, to_c] = self.triangle.corners.sides();
+        let orientation = (u1 * v2 - u2 * v1).tidy_sign();
+        ((to_b * v2 - to_c * v1) * orientation, -orientation * self.plane.normal.dot(normal))
+    }
+
+    /// The origin of rays that leave this point on the side that the ray came from.
+    pub fn spawn_origin(&self) -> Vec3<L> {
+        self.triangle.corners.offset_origin(self.barycentrics, self.plane.facing)
+    }
+
+    /// The mirror image of `ray` about `normal`, kept above the surface. It takes the mirror to be flat.
+    pub fn reflect(&self, ray: &RayDifferential<L>, normal: Vec3<L>) -> RayDifferential<L> {
+        let mirrored = (-self.toward_eye).reflect(normal);
+        let below = mirrored.dot(self.plane.facing).tidy().lt(0.0);
+        let scale = ray.direction.direction_and_inverse_length().1;
+        RayDifferential {
+            origin: self.spawn_origin(),
+            direction: below.select(mirrored.reflect(self.plane.facing), mirrored).tidy(),
+            origin_steps: self.point_steps,
+            direction_steps: each(ray.direction_steps, |step| step.reflect(normal) * scale),
+        }
+    }
+}

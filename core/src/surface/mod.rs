@@ -1,0 +1,191 @@
+//! What is known about the triangle that a ray hit.
+
+mod interaction;
+
+pub use interaction::{RayDifferential, SurfaceInteraction};
+
+use crate::camera::World;
+use crate::context::Context;
+use crate::hit::{Hit, Triangle};
+use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, each, lanes};
+use crate::layout::{Buffer, Face, Instance, MATERIAL_STRIDE, Map, Material, Mesh, NONE, Texture, Vertex};
+use crate::math::{GRID, pow2};
+use crate::texture::{self, Footprint, interpolate};
+
+/// The record of a hit's instance, static or placed.
+#[lanes]
+pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id: Uint<L>) -> Instance<L> {
+    let scene = world.scene;
+    let index = id - scene.instance_count;
+    let placed = id.ge(scene.instance_count) & context.features.overlays;
+    l.either(
+        placed,
+        |l| Instance::load(l, Buffer::Placed, context.constants.placed_address(world.moment, index)),
+        |l| Instance::load(l, Buffer::Library, scene.instances + id * Instance::<L>::QUADS),
+    )
+}
+
+/// One triangle of one instance.
+#[derive(Clone, Copy)]
+pub struct MeshTriangle<L: Lanes> {
+    /// Its instance.
+    pub instance: Instance<L>,
+    /// Its corners in the world.
+    pub corners: Triangle<L>,
+    /// Its vertices.
+    pub vertices: [Vertex<L>; 3],
+    /// Its mesh.
+    pub mesh: Mesh<L>,
+    /// The address of its material.
+    pub material: Uint<L>,
+    indices: [Uint<L>; 3],
+}
+
+#[lanes]
+impl<L: Lanes> MeshTriangle<L> {
+    /// The triangle of a hit that exists.
+    pub fn load(l: L, context: &Context<L>, world: &World<L>, hit: Hit<L>) -> Self {
+        l.outlined(|l| {
+            let instance = load_instance(l, context, world, hit.instance);
+            let mesh = Mesh::load(l, Buffer::Library, instance.mesh);
+            let face = Face::load(l, Buffer::Library, instance.mesh + Mesh::<L>::QUADS + hit.triangle);
+            let vertices = each(face.corners, |index| {
+                Vertex::load(l, Buffer::Library, mesh.vertices + index * Vertex::<L>::QUADS)
+            });
+            let [a, b, c] = each(vertices, |vertex| vertex.position);
+            let corners = Triangle { a, b, c }.to_world(instance.transform);
+            let material = instance.materials + face.material_slot * MATERIAL_STRIDE;
+            Self { instance, corners, vertices, mesh, indices: face.corners, material }
+        })
+    }
+
+    /// Its material.
+    pub fn material(&self, l: L) -> Material<L> {
+        Material::load(l, Buffer::Library, self.material)
+    }
+
+    /// A per-vertex attribute of four numbers, or `absent` where the mesh's `array` of them is `NONE`.
+    pub fn attribute(
+        &self,
+        l: L,
+        array: Uint<L>,
+        barycentrics: [Float<L>; 2],
+        absent: f32,
+    ) -> (Vec3<L>, Float<L>) {
+        l.when(array.ne(NONE), (Vec3::splat(absent), absent.into()), |l| {
+            let corners = each(self.indices, |index| l.load_quads::<1>(Buffer::Library, array + index)[0]);
+            let [x, y, z, w] = each([0, 1, 2, 3], |k| {
+                interpolate(each(corners, |quad| Float::from_bits(quad[k])), barycentrics)
+            });
+            (Vec3::new(x, y, z), w)
+        })
+    }
+
+    /// Its base colour at a point: the material's, the vertices' and the texture's.
+    pub fn base_color(
+        &self,
+        l: L,
+        material: &Material<L>,
+        barycentrics: [Float<L>; 2],
+        footprint: Option<&Footprint<L>>,
+    ) -> Vec3<L> {
+        let (tint, _) = self.attribute(l, self.mesh.colors, barycentrics, 1.0);
+        (material.base_color * tint * self.sample(l, material, Map::BaseColor, barycentrics, footprint))
+            .min(Vec3::splat(1.0))
+    }
+
+    /// Its alpha at a point: the material's, the vertices' and the texture's.
+    pub fn alpha(
+        &self,
+        l: L,
+        material: &Material<L>,
+        barycentrics: [Float<L>; 2],
+        footprint: Option<&Footprint<L>>,
+    ) -> Float<L> {
+        let (_, tint) = self.attribute(l, self.mesh.colors, barycentrics, 1.0);
+        (material.alpha * tint * self.sample(l, material, Map::Alpha, barycentrics, footprint).x)
+            .min(1.0)
+            .tidy()
+    }
+
+    /// One of its material's textures at a point, or white if there is none. Without a footprint, level 0.
+    pub fn sample(
+        &self,
+        l: L,
+        material: &Material<L>,
+        map: Map,
+        barycentrics: [Float<L>; 2],
+        footprint: Option<&Footprint<L>>,
+    ) -> Vec3<L> {
+        l.when(material.flags.has(map.bit()), Vec3::splat(1.0), |l| {
+            self.sample_at(l, self.texture_address(map), barycentrics, footprint)
+        })
+    }
+
+    /// Likewise for the [`Texture`] at an address.
+    pub fn sample_at(
+        &self,
+        l: L,
+        address: Uint<L>,
+        barycentrics: [Float<L>; 2],
+        footprint: Option<&Footprint<L>>,
+    ) -> Vec3<L> {
+        l.outlined(|l| {
+            let texture = Texture::load(l, Buffer::Library, address);
+            texture::sample(l, &texture, self.texture_coordinates(l, &texture), barycentrics, footprint)
+        })
+    }
+
+    /// The address of a texture that its material has.
+    pub fn texture_address(&self, map: Map) -> Uint<L> {
+        self.material + (Material::<L>::QUADS + map as u32 * Texture::<L>::QUADS)
+    }
+
+    /// The u of its three corners in a texture, and their v.
+    pub fn texture_coordinates(&self, l: L, texture: &Texture<L>) -> [[Float<L>; 3]; 2] {
+        let (set, first) = (texture.uv_set, each(self.vertices, |vertex| vertex.uv));
+        let corners = l.when(set.is_nonzero(), first, |l| {
+            // In a set that the mesh lacks, every corner reads the library's first word and is taken as zero.
+            let exists = set.lt(self.mesh.uv_set_count);
+            let start = self.mesh.more_uvs * 4 + (set - 1) * self.mesh.vertex_count * 2;
+            let read = |word: Uint<L>| {
+                Float::from_bits(exists.select(l.load(Buffer::Library, exists.select(word, 0)), 0))
+            };
+            each(self.indices, |index| each([0, 1], |k| read(start + index * 2 + k)))
+        });
+        each(texture.transform, |row| each(corners, |[u, v]| row.x * u + row.y * v + row.z))
+    }
+}
+
+#[lanes]
+impl<L: Lanes> Triangle<L> {
+    /// Its plane, as a ray along `direction` meets it.
+    pub fn plane(&self, direction: Vec3<L>) -> Plane<L> {
+        let [to_b, to_c] = self.sides();
+        let (normal, inverse_area) = to_b.cross(to_c).direction_and_inverse_length();
+        let front = normal.dot(direction).tidy().le(0.0);
+        // A triangle too thin to have a normal can still be hit.
+        let facing = inverse_area.gt(0.0).select(front.select(normal, -normal), -direction.normalize());
+        Plane { normal, facing, front, inverse_area }
+    }
+
+    /// The origin of rays that leave a point on the side of `normal`, offset past its rounding error.
+    pub fn offset_origin(&self, barycentrics: [Float<L>; 2], normal: Vec3<L>) -> Vec3<L> {
+        let (point, [to_b, to_c]) = (self.at(barycentrics), self.sides());
+        let height = point.reach() * pow2(-22) + to_b.reach().max(to_c.reach()) * pow2(-19) + 4.0 * GRID;
+        (point + normal * height).snap()
+    }
+}
+
+/// The plane of a [`Triangle`].
+#[derive(Clone, Copy)]
+pub struct Plane<L: Lanes> {
+    /// The unit normal by the corners' winding, or zero.
+    pub normal: Vec3<L>,
+    /// The unit normal that faces the ray.
+    pub facing: Vec3<L>,
+    /// Whether the two are the same.
+    pub front: Mask<L>,
+    /// One over twice the triangle's area, or zero.
+    pub inverse_area: Float<L>,
+}

@@ -1,0 +1,96 @@
+//! How much of a light gets to a point, through whatever is translucent on the way.
+
+use crate::context::{Features, SceneView};
+use crate::hit::Hit;
+use crate::lanes::{Lanes, Mask, State, Uint, Vec3, lanes};
+use crate::material::{Glass, surface_transmittance};
+use crate::trace::{Query, Segment, Stop, Tracer};
+
+/// The most surfaces that one ray passes. What lies beyond them is black.
+pub const MAX_LAYERS: u32 = 1024;
+
+/// How an integrator attenuates shadow rays.
+#[derive(Clone, Copy)]
+pub struct Attenuation<L: Lanes> {
+    /// What glass does to them.
+    pub glass: Glass<L>,
+    /// A transmittance below this is zero. It is [`TINY`](crate::math::TINY) at least.
+    pub cutoff: f32,
+    /// The most surfaces that they pass.
+    pub max_layers: u32,
+}
+
+/// What a shadow ray has passed so far.
+#[derive(Clone, Copy, State)]
+#[record(quads = 1)]
+pub struct Shadow<L: Lanes> {
+    /// The share of its light that is left.
+    pub transmittance: Vec3<L>,
+    /// The number of surfaces.
+    pub layers: Uint<L>,
+}
+
+/// When a tracer may stop, for a shadow ray. Every early stop gives zero, so it does not matter which hit is found.
+#[lanes]
+pub fn shadow_stop(features: Features) -> Stop {
+    if features.translucency { Stop::AnyOpaque } else { Stop::Any }
+}
+
+#[lanes]
+impl<L: Lanes> Shadow<L> {
+    /// That of a ray which has passed nothing.
+    pub fn clear() -> Self {
+        Self { transmittance: Vec3::splat(1.0), layers: 0.into() }
+    }
+
+    /// What is left past the ray's next hit, and whether it must be traced on from there. `through` gives both where
+    /// that hit may be translucent.
+    pub fn past(
+        self,
+        l: L,
+        features: Features,
+        hit: Hit<L>,
+        through: impl FnOnce(L) -> (Mask<L>, Self),
+    ) -> (Mask<L>, Self) {
+        let is_translucent = hit.exists() & !hit.is_known_opaque() & features.translucency;
+        let ended = Self { transmittance: hit.exists().select(Vec3::splat(0.0), self.transmittance), ..self };
+        l.when(is_translucent, (false.into(), ended), |l| l.outlined(|l| through(l)))
+    }
+
+    /// The same for a hit that may be translucent.
+    pub fn through(
+        self,
+        l: L,
+        scene: SceneView<L>,
+        segment: &Segment<L>,
+        hit: Hit<L>,
+        Attenuation { glass, cutoff, max_layers }: Attenuation<L>,
+    ) -> (Mask<L>, Self) {
+        let left = self.transmittance * surface_transmittance(l, scene, segment, hit, glass);
+        let goes_on = left.greatest().ge(cutoff) & self.layers.lt(max_layers);
+        (
+            goes_on,
+            Self { transmittance: goes_on.select(left.tidy(), Vec3::splat(0.0)), layers: self.layers + 1 },
+        )
+    }
+}
+
+/// The share of light that arrives along a shadow ray, which is traced here and now.
+#[lanes]
+pub fn transmittance<L: Lanes>(
+    l: L,
+    scene: SceneView<L>,
+    tracer: &impl Tracer<L>,
+    segment: &Segment<L>,
+    attenuation: Attenuation<L>,
+) -> Vec3<L> {
+    let (SceneView { context, view }, query) = (scene, segment.query());
+    let (_, shadow) = l.iterate((segment.start, Shadow::clear()), |l, (start, shadow)| {
+        let hit =
+            tracer.trace(l, context, &view.world, &Query { start, ..query }, shadow_stop(context.features));
+        let (goes_on, shadow) =
+            shadow.past(l, context.features, hit, |l| shadow.through(l, scene, segment, hit, attenuation));
+        (goes_on, (hit, shadow))
+    });
+    shadow.transmittance
+}

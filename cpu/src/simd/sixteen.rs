@@ -1,0 +1,91 @@
+//! What the walks need of sixteen lanes.
+
+use super::{Isa, Row, Vector, WIDTH, Wide, prefetch};
+use bitray_core::bvh::Leaf;
+use bitray_core::lanes::{Float, Mask, Primitives, State, Uint, lanes};
+use bitray_core::layout::Buffer;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f32x16, mask32x16, u32x16};
+
+#[lanes]
+impl<S: Isa> Vector for Wide<'_, u32x16<S>> {
+    const RECIP_ERROR: f32 = S::RECIP_ERROR + 4.0 * f32::EPSILON;
+
+    fn floats(values: &[f32; WIDTH]) -> Float<Self> {
+        Float(f32x16::load_array_ref(S::TOKEN, values))
+    }
+
+    fn uints(values: &[u32; WIDTH]) -> Uint<Self> {
+        Uint(u32x16::load_array_ref(S::TOKEN, values))
+    }
+
+    fn float_runs([a, b, c, d]: [&[f32; 4]; 4]) -> Float<Self> {
+        let load = |run| f32x4::load_array_ref(S::TOKEN, run);
+        Float(load(a).combine(load(b)).combine(load(c).combine(load(d))))
+    }
+
+    fn float_row(values: Float<Self>) -> Row<f32> {
+        Row(*values.0)
+    }
+
+    fn uint_row(values: Uint<Self>) -> Row<u32> {
+        Row(*values.0)
+    }
+
+    fn mask(bits: u32) -> Mask<Self> {
+        Mask(mask32x16::from_bitmask(S::TOKEN, bits.into()))
+    }
+
+    fn bits(mask: Mask<Self>) -> u32 {
+        mask.0.to_bitmask() as u32
+    }
+
+    fn active(self) -> u32 {
+        self.active_bits()
+    }
+
+    fn all(self) -> Self {
+        Self { active: Self::bool(true), ..self }
+    }
+
+    fn rough_recip(value: Float<Self>) -> Float<Self> {
+        Float(if S::RECIP_ERROR > 0.0 { value.0.approximate_recip() } else { Self::f32(1.0) / value.0 })
+    }
+
+    fn ceil(value: Float<Self>) -> Float<Self> {
+        Float(value.0.ceil())
+    }
+
+    fn gather_leaves(self, at: Uint<Self>) -> Leaf<Self> {
+        let at = self.active.select(at.0, Self::u32(0));
+        let mut quads = [[Uint::from(0); 4]; 3];
+        Self::gather_quads(self.memory.words(Buffer::Library), at, &mut quads);
+        Leaf::from_words(quads.as_flattened())
+    }
+
+    fn prefetch_record(self, at: u32) {
+        let record = self.memory.words(Buffer::Library).as_ptr().wrapping_add(at as usize * 4);
+        prefetch::<1>(record.cast());
+        prefetch::<1>(record.wrapping_add(Leaf::<Self>::WORDS - 1).cast());
+    }
+
+    fn least(values: Float<Self>) -> f32 {
+        values.0.reduce_min()
+    }
+
+    fn least_uint(values: Uint<Self>) -> u32 {
+        values.0.reduce_min()
+    }
+
+    fn compress(values: Uint<Self>, mask: Mask<Self>, target: &mut [u32]) {
+        let target = &mut target[..WIDTH];
+        if size_of::<S::u32s>() != size_of::<[u32; WIDTH / 2]>() {
+            return target.copy_from_slice(&*values.0.compress(mask.0));
+        }
+        // Joining the halves in registers takes branches, and memory does it for nothing.
+        let ((low, high), (low_mask, high_mask)) = (values.0.split(), S::TOKEN.split_mask32x16(mask.0));
+        target[..WIDTH / 2].copy_from_slice(&*low.compress(low_mask));
+        let taken = (low_mask.to_bitmask() as u8).count_ones() as usize;
+        target[taken..][..WIDTH / 2].copy_from_slice(&*high.compress(high_mask));
+    }
+}
