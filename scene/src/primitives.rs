@@ -125,6 +125,11 @@ impl Mesh {
             self.normals.push(normal);
             self.uv_sets[0].push(uv);
         }
+        self.triangulate_grid(first, [columns, rows]);
+    }
+
+    /// Joins the sheet that starts at vertex `first`, leaving out triangles with no area.
+    fn triangulate_grid(&mut self, first: usize, [columns, rows]: [usize; 2]) {
         for (row, column) in (1..rows).flat_map(|row| (1..columns).map(move |column| (row, column))) {
             let below = first + row * columns + column;
             let above = below - columns;

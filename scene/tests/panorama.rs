@@ -1,7 +1,7 @@
 //! Radiance and OpenEXR files.
 
 use bitray_scene::{Panorama, Scene};
-use image::{ImageFormat, Rgb32FImage};
+use image::{ImageFormat, Rgb32FImage, Rgba32FImage};
 use std::io::Cursor;
 
 fn encode(texels: [[f32; 3]; 2], format: ImageFormat) -> Vec<u8> {
@@ -21,6 +21,14 @@ fn both_formats_keep_their_values_and_refuse_truncation() {
         );
         assert!((0..bytes.len()).all(|length| Panorama::from_bytes(&bytes[..length]).is_err()));
     }
+}
+
+#[test]
+fn alpha_is_dropped() {
+    let mut bytes = Cursor::new(Vec::new());
+    let image = Rgba32FImage::from_raw(2, 1, vec![1.0, 2.0, 3.0, 0.5, 4.0, 5.0, 6.0, f32::NAN]).unwrap();
+    image.write_to(&mut bytes, ImageFormat::OpenExr).unwrap();
+    assert_eq!(Panorama::from_bytes(bytes.get_ref()).unwrap().texels, [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]);
 }
 
 #[test]

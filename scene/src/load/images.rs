@@ -7,6 +7,7 @@ use image::codecs::webp::WebPDecoder;
 use image::{ImageFormat, ImageReader, Limits};
 use jpeg_decoder::PixelFormat;
 use std::borrow::Cow;
+use std::convert::identity;
 use std::io::Cursor;
 
 const JPEG_MAGIC: &[u8] = b"\xFF\xD8";
@@ -61,16 +62,28 @@ fn png_or_webp_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
     }
 }
 
+/// It avoids `into_rgba8`, which is not generic, and so is as unoptimised as the workspace's profile leaves `image`.
 fn decode_png_or_webp(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
-    Ok(match decode(bytes)? {
-        image::DynamicImage::ImageRgb8(image) => opaque(&image),
-        image => bytemuck::try_cast_vec(image.into_rgba8().into_raw())
-            .unwrap_or_else(|(_, samples)| samples.as_chunks().0.to_vec()),
+    let image = decode(bytes)?;
+    let channels = image.color().channel_count();
+    Ok(match image.as_flat_samples_u16() {
+        Some(wide) => to_rgba(wide.samples, channels, |sample| ((u32::from(sample) + 128) / 257) as u8),
+        None if channels == 4 => bytemuck::try_cast_vec(image.into_bytes())
+            .unwrap_or_else(|(_, samples)| to_rgba(&samples, channels, identity)),
+        None => to_rgba(image.as_bytes(), channels, identity),
     })
 }
 
-fn opaque(samples: &[u8]) -> Vec<[u8; 4]> {
-    samples.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect()
+/// Texels from samples of grey or RGB, with or without alpha.
+fn to_rgba<T: Copy>(samples: &[T], channels: u8, byte: impl Fn(T) -> u8) -> Vec<[u8; 4]> {
+    match channels {
+        1 => samples.iter().map(|&grey| byte(grey)).map(|grey| [grey, grey, grey, 255]).collect(),
+        2 => {
+            samples.as_chunks().0.iter().map(|&[grey, alpha]| [grey, grey, grey, alpha].map(&byte)).collect()
+        }
+        3 => samples.as_chunks().0.iter().map(|&[r, g, b]| [byte(r), byte(g), byte(b), 255]).collect(),
+        _ => samples.as_chunks().0.iter().map(|texel| texel.map(&byte)).collect(),
+    }
 }
 
 pub(super) fn reserve((width, height): (u32, u32), texel_bytes: usize, budget: &Budget) -> Loaded<usize> {
@@ -117,8 +130,8 @@ fn decode_jpeg(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
     let samples = decoder.decode().about("bad data")?;
     let uninked = |ink: u8, black: u8| (u32::from(!ink) * u32::from(!black) / 255) as u8;
     Ok(match decoder.info().ok_or("bad header")?.pixel_format {
-        PixelFormat::L8 => samples.iter().map(|&grey| [grey, grey, grey, 255]).collect(),
-        PixelFormat::RGB24 => opaque(&samples),
+        PixelFormat::L8 => to_rgba(&samples, 1, identity),
+        PixelFormat::RGB24 => to_rgba(&samples, 3, identity),
         PixelFormat::CMYK32 => {
             let rgba = |&[c, m, y, k]: &[u8; 4]| [uninked(c, k), uninked(m, k), uninked(y, k), 255];
             samples.as_chunks().0.iter().map(rgba).collect()

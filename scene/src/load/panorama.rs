@@ -33,12 +33,18 @@ fn parse(bytes: &[u8], files: &Files) -> Loaded<Panorama> {
         _ => return Err("is neither a Radiance (.hdr) nor an OpenEXR (.exr) image".into()),
     }
     images::reserve(images::size(bytes)?, size_of::<[f32; 3]>(), &files.budget)?;
-    let image = images::decode(bytes)?.into_rgb32f();
-    let (width, height) = image.dimensions();
-    if let Some((x, y, _)) = image.enumerate_pixels().find(|(.., texel)| texel.0.iter().any(|v| v.is_nan())) {
-        return Err(format!("holds NaN at column {x}, row {y}"));
+    let image = images::decode(bytes)?;
+    let (width, height) = (image.width(), image.height());
+    let samples = image.as_flat_samples_f32().ok_or("does not hold floats")?.samples;
+    let texels = samples.chunks_exact(image.color().channel_count().into()).map(|it| [it[0], it[1], it[2]]);
+    if let Some(index) = texels.clone().position(|texel| texel.iter().any(|value| value.is_nan())) {
+        return Err(format!(
+            "holds NaN at column {}, row {}",
+            index % width as usize,
+            index / width as usize
+        ));
     }
-    let texels = image.pixels().map(|texel| texel.0.map(|value| value.clamp(0.0, Scene::MAX_RADIANCE)));
+    let texels = texels.map(|texel| texel.map(|value| value.clamp(0.0, Scene::MAX_RADIANCE)));
     Ok(Panorama { width, height, texels: texels.collect() })
 }
 

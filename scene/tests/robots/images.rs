@@ -1,8 +1,8 @@
-//! Damaged textures.
+//! Textures of each layout, and damaged ones.
 
 use crate::obj;
 use bitray_scene::{Image, SceneError, load_scene};
-use image::{ImageFormat, RgbImage};
+use image::{DynamicImage, ImageBuffer, ImageFormat, RgbImage, Rgba};
 use std::io::Cursor;
 use std::sync::Arc;
 
@@ -19,6 +19,29 @@ fn loader() -> impl Fn(&[u8]) -> Result<Arc<Image>, SceneError> {
     move |bytes| {
         folder.write("four.png", bytes);
         Ok(load_scene(&model)?.instances[0].materials[0].base_color_texture.clone().unwrap().image)
+    }
+}
+
+#[test]
+fn every_png_layout_gives_the_texels_that_image_converts_it_to() {
+    let load = loader();
+    let pixel = |x, y| Rgba([x * 256 + y, y * 255 + x, x * y, 65_535 - x * 256 - y].map(|it| it as u16));
+    let whole = DynamicImage::from(ImageBuffer::from_fn(256, 256, pixel));
+    let layouts: [DynamicImage; 8] = [
+        whole.to_luma8().into(),
+        whole.to_luma_alpha8().into(),
+        whole.to_rgb8().into(),
+        whole.to_rgba8().into(),
+        whole.to_luma16().into(),
+        whole.to_luma_alpha16().into(),
+        whole.to_rgb16().into(),
+        whole,
+    ];
+    for image in layouts {
+        let mut bytes = Cursor::new(Vec::new());
+        image.write_to(&mut bytes, ImageFormat::Png).unwrap();
+        let loaded = load(bytes.get_ref()).unwrap();
+        assert!(loaded.texels.as_flattened() == image.to_rgba8().as_raw(), "{:?}", image.color());
     }
 }
 

@@ -8,10 +8,16 @@ use std::sync::Arc;
 /// A square image whose sRGB colour and alpha at (u, v), each from 0 to 1, is `texel(u, v)`.
 pub(super) fn draw(side: u32, texel: impl Fn(f32, f32) -> [f32; 4] + Sync) -> Arc<Image> {
     let place = |index: u32| (index as f32 + 0.5) / side as f32;
+    draw_rows(side, &|y, row| {
+        (0..).zip(row).for_each(|(x, out)| *out = texel(place(x), place(y)).map(srgb::quantize));
+    })
+}
+
+/// It is not generic, so that rayon is compiled once for all the patterns.
+fn draw_rows(side: u32, draw_row: &(dyn Fn(u32, &mut [[u8; 4]]) + Sync)) -> Arc<Image> {
     let mut texels = vec![[0; 4]; (side * side) as usize];
-    texels.par_chunks_mut(side as usize).enumerate().with_min_len(32).for_each(|(y, row)| {
-        (0..).zip(row).for_each(|(x, out)| *out = texel(place(x), place(y as u32)).map(srgb::quantize));
-    });
+    let rows = texels.par_chunks_mut(side as usize).enumerate().with_min_len(32);
+    rows.for_each(|(y, row)| draw_row(y as u32, row));
     Arc::new(Image { width: side, height: side, texels })
 }
 
