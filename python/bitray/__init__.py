@@ -26,10 +26,12 @@ from ._errors import (
     HandleError,
     InexactError,
     InputError,
+    MisuseError,
     OutOfMemoryError,
     OverlayFullError,
     SceneError,
     UnavailableError,
+    UnsupportedError,
 )
 from ._film import Plan
 from ._frame import Frame
@@ -78,6 +80,7 @@ __all__ = [
     "Light",
     "Material",
     "Mesh",
+    "MisuseError",
     "Noise",
     "Options",
     "OutOfMemoryError",
@@ -97,6 +100,7 @@ __all__ = [
     "Tensor",
     "Texture",
     "UnavailableError",
+    "UnsupportedError",
     "Viewpoint",
     "__version__",
     "cameras",

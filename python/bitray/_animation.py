@@ -1,10 +1,10 @@
 """glTF animations, and their frames as files."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 from . import _native
 from ._arrays import ArrayLike, floats
@@ -12,8 +12,8 @@ from ._device import Backend, Device, Options, open_device
 from ._errors import InputError
 from ._film import Progress
 from ._load import FilePath, Source, load_panorama
-from ._renderer import Renderer
 from ._scene import Scene
+from ._settings import resolve
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def render_animation(
         raise InputError(f"frames is {frames!r}, but must be a range with a step of 1")
     animation = animation if isinstance(animation, Animation) else load_animation(animation)
     given = floats("cameras", cameras, 12).reshape(-1, 12) if not isinstance(cameras, Integral) else None
-    trial = Renderer(Scene(), backend="cpu", **{"outputs": ["rgb"], **settings})
+    chosen = resolve({"outputs": ["rgb"], **settings, "cameras": cameras if given is None else len(given)})
     sequence = SimpleNamespace(
         clip=animation._index(clip),
         frames=frames,
@@ -100,6 +100,5 @@ def render_animation(
         seed=seed,
         background=None if environment is None else load_panorama(environment),
     )
-    chosen = replace(trial.settings, cameras=len(given) if given is not None else cast(int, cameras))
     device = backend if isinstance(backend, Device) else open_device(backend)
     return animation._raw.save(device._raw, sequence, chosen, folder, progress)

@@ -21,7 +21,7 @@ from ._arrays import ArrayLike, Floats, floats
 from ._device import Backend, Options
 from ._errors import InputError
 from ._load import with_environment
-from ._native import PIXEL_VERSION
+from ._native import PIXEL_VERSION, unused_settings
 from ._renderer import Renderer
 from ._scene import Scene
 from ._settings import Settings
@@ -87,7 +87,6 @@ class Job:
         trial = Renderer(Scene(), backend="cpu", **keywords)
         if trial.settings.temporal:
             raise InputError("a dataset's rows have no history, which temporal and the realtime preset need")
-        trial.set_cameras(**{name: rows[:1] for name, rows in moments.items()})
         keywords["outputs"] = trial.settings.outputs
         path = os.fspath(folder)
         files, path = (
@@ -95,6 +94,9 @@ class Job:
             if "://" in path
             else (pyarrow.fs.LocalFileSystem(), os.path.abspath(path))
         )
+        # A saved dataset's cameras are compared with its manifest instead. They may have an unused `open`.
+        if files.get_file_info(f"{path}/{_MANIFEST}").type == pyarrow.fs.FileType.NotFound:
+            trial.set_cameras(**{name: rows[:1] for name, rows in moments.items()})
         size = min(shard_size, len(moments["cameras"]))
         return Job(scene, moments, files, path, size, backend, keywords, trial.settings, setup, prepare)
 
@@ -112,6 +114,10 @@ class Job:
         manifest = self._manifest()
         if _MANIFEST in names:
             found = self._saved_manifest()
+            if isinstance(saved := found.get("settings"), dict):
+                # A saved dataset may hold a setting that had no effect, and that a renderer refuses.
+                unused = manifest["settings"].keys() & unused_settings(self.settings)
+                saved.update({name: manifest["settings"][name] for name in unused})
             if changed := [key for key, value in manifest.items() if found.get(key) != value]:
                 raise InputError(
                     f"{self.folder} holds a dataset with other {', '.join(changed)}; choose another"
@@ -193,6 +199,8 @@ class ShardWriter:
         self._job = job
         options = Options(job.backend, threads=job.threads)
         self._renderer = Renderer(job.scene, cameras=job.shard_size, backend=options, **job.keywords)
+        has_exposure = job.settings.blur or job.settings.rolling_shutter
+        self._moments = {name: rows for name, rows in job.moments.items() if has_exposure or name != "open"}
         if job.setup:
             job.setup(self._renderer)
 
@@ -205,7 +213,7 @@ class ShardWriter:
             min(job.shard_size, total - first),
         )
         renderer.reset()
-        renderer.set_cameras(**{name: cameras[rows] for name, cameras in job.moments.items()})
+        renderer.set_cameras(**{name: cameras[rows] for name, cameras in self._moments.items()})
         renderer.set_streams(rows)
         renderer.frame_number = 0
         if job.prepare:

@@ -18,6 +18,14 @@ class FaultError(InputError):
     """The device met a bad camera or pose that the host could not check. The rest of the frame is good."""
 
 
+class MisuseError(InputError):
+    """A setting or a call would have no effect, or does not fit the renderer. Every backend refuses it."""
+
+
+class UnsupportedError(InputError):
+    """This backend, device or build lacks a capability that the call needs. Another may have it."""
+
+
 class HandleError(InputError):
     """A placement is gone, or a handle belongs to another renderer or device."""
 

@@ -13,7 +13,7 @@ from ._base import Base
 from ._device import DeviceInfo
 from ._errors import FileError
 from ._load import FilePath, Source
-from ._settings import Integrator, require_path
+from ._settings import Integrator
 
 #: Takes the number of samples that are traced so far, and how many there will be.
 Progress: TypeAlias = Callable[[int, int], object]
@@ -63,7 +63,6 @@ class Film(Base):
 
     def set_spp(self, spp: int) -> None:
         """Changes the number of paths through each pixel in a frame. Accumulated ones stay."""
-        require_path(self.settings.integrator)
         self._raw.set_spp(spp)
         self.settings = self._raw.settings()
 

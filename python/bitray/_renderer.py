@@ -16,7 +16,16 @@ from ._overlays import Overlays
 from ._queries import Queries
 from ._scene import Scene
 from ._sensors import Sensors
-from ._settings import Fidelity, Integrator, Preset, RollingShutter, ToneMapping, over_preset
+from ._settings import (
+    Fidelity,
+    Integrator,
+    Preset,
+    RollingShutter,
+    Settings,
+    ToneMapping,
+    output_names,
+    resolve,
+)
 
 
 class Renderer(Overlays, Sensors, Appearance, Queries, Film):
@@ -24,6 +33,7 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
 
     Whatever is set holds until it is set again. An image depends only on its own camera, scene and overlays.
     Where a method takes `cameras`, that is an index, indices or a mask, and by default all of them.
+    A setting that would have no effect, such as `fidelity` with the path tracer, raises `MisuseError`.
 
     Args:
         scene: What every camera sees at first. A handle brings its own device.
@@ -32,7 +42,7 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         cameras: The number of cameras.
         outputs: Names such as `rgb`, `depth`, `instance`, `normals`, `flow_backward` and `radiance`.
             `alpha`, `albedo`, `shading_normals` and `variance` need the whitted or path integrator.
-        fidelity: How much work the direct integrator puts into colour.
+        fidelity: How much work the direct integrator puts into colour. By default `medium`.
         near: Pixels see only what is deeper than this, in metres.
         far: Pixels see only what is this deep at most.
         alpha_masks: Whether alpha masks cut holes.
@@ -46,7 +56,8 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
             `realtime` for one sample a frame at half the size. Those that are given win.
         integrator: `direct` (the default) shades the first surfaces, `whitted` follows every reflection and
             refraction without noise, and `path` traces all of the light.
-        spp: The path tracer's samples for each pixel in a frame. By default 64.
+        spp: The samples for each pixel in a frame: by default 64 paths. For `whitted` it is a square number,
+            in place of `anti_aliasing`.
         max_bounces: The most reflections and refractions between a light and the eye. By default 8.
         clamp: The most radiance that a path adds at once after two bounces. By default there is no limit.
         denoise: Whether path-traced colour is smoothed within its edges.
@@ -71,7 +82,7 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         height: int = 64,
         cameras: int = 1,
         outputs: Iterable[str] = ("rgb", "depth"),
-        fidelity: Fidelity = "medium",
+        fidelity: Fidelity | None = None,
         near: float = 0.0,
         far: float = math.inf,
         alpha_masks: bool = True,
@@ -98,36 +109,9 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         environment: Source | None = None,
         backend: Backend | Options | Device = "auto",
     ) -> None:
+        arguments = dict(locals())
         super().__init__()
-        settings = over_preset(
-            preset,
-            width=width,
-            height=height,
-            cameras=cameras,
-            outputs=_names(outputs),
-            fidelity=fidelity,
-            near=near,
-            far=far,
-            alpha_masks=alpha_masks,
-            anti_aliasing=anti_aliasing,
-            blur=blur,
-            rolling_shutter=rolling_shutter,
-            probes=probes,
-            overlays=overlays,
-            slots_per_overlay=slots_per_overlay,
-            integrator=integrator,
-            spp=spp,
-            max_bounces=max_bounces,
-            clamp=clamp,
-            denoise=denoise,
-            temporal=temporal,
-            upscale=upscale,
-            progressive=progressive,
-            transparent_background=transparent_background,
-            bloom=bloom,
-            tone_mapping=tone_mapping,
-            memory_budget=memory_budget,
-        )
+        settings = resolve({name: arguments[name] for name in ("preset", *Settings.__dataclass_fields__)})
         if environment is not None:
             scene = with_environment(scene, environment)
         self.device = _choose_device(scene, backend)
@@ -158,7 +142,7 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
 
     def set_outputs(self, outputs: Iterable[str], cameras: ArrayLike | None = None) -> None:
         """Chooses which of the renderer's outputs cameras produce."""
-        self._raw.set_outputs(self._cameras(cameras), _names(outputs))
+        self._raw.set_outputs(self._cameras(cameras), output_names(outputs))
         self._refresh()
 
     def set_exposure(self, exposure: ArrayLike, cameras: ArrayLike | None = None) -> None:
@@ -193,6 +177,13 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         """Changes the depths, in metres, between which pixels see."""
         self._raw.set_clip(near, far)
         self._refresh()
+
+    def prepare(self) -> None:
+        """Compiles the kernels that the renderer needs as it is now set, so that no later step waits for one.
+
+        Call it once lenses, noise, variations and assets are in place, or the next frame compiles them.
+        """
+        self._raw.prepare()
 
     def render(self, *, out: Mapping[str, Any] | None = None, progress: Progress | None = None) -> Frame:
         """Renders a frame and waits for it. Other Python threads run meanwhile.
@@ -266,10 +257,6 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
             raise InputError(f"{name} is a JAX array, which must never change; use jax.dlpack.from_dlpack")
         stream = None if place == HOST else self.cuda_stream
         return _arrays.borrow(name, array, layout.dtype, stream, writable=True)
-
-
-def _names(outputs: Iterable[str]) -> tuple[str, ...]:
-    return (outputs,) if isinstance(outputs, str) else tuple(outputs)
 
 
 def _check_cameras(name: str, shape: Shape) -> None:

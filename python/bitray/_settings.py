@@ -1,12 +1,13 @@
 """What a renderer renders, and how to read it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._arrays import Floats, from_bytes
-from ._errors import InputError, require_count
+from ._errors import require_count
 
 Fidelity: TypeAlias = Literal["low", "medium", "high", "veryhigh"]
 Integrator: TypeAlias = Literal["direct", "whitted", "path"]
@@ -61,21 +62,31 @@ class Settings:
     memory_budget: int | None
 
 
-def over_preset(preset: Preset | None, **given: Any) -> Settings:
-    """A preset's settings, or the defaults, with those that are given and not `None`."""
-    chosen = {name: value for name, value in given.items() if value is not None}
-    settings = replace(_native.default_settings(preset), **chosen)
-    if "spp" in chosen:
-        require_path(settings.integrator)
-    return settings
+def resolve(keywords: Mapping[str, Any]) -> Settings:
+    """The settings that `Renderer`'s keywords come to. One that is `None` counts as not given."""
+    given = {name: _plain(value) for name, value in keywords.items() if value is not None}
+    if isinstance(given.get("outputs"), Iterable):
+        given["outputs"] = output_names(given["outputs"])
+    return _native.resolve_settings(given)
 
 
-def require_path(integrator: Integrator) -> None:
-    """The other integrators would ignore a number of paths."""
-    if integrator != "path":
-        raise InputError(
-            f"spp needs integrator='path', not {integrator!r}; the others supersample by anti_aliasing"
-        )
+def output_names(outputs: Iterable[str]) -> tuple[str, ...]:
+    return (outputs,) if isinstance(outputs, str) else tuple(outputs)
+
+
+def from_fields(fields: dict[str, Any]) -> Settings:
+    """The native module calls this to make a `Settings` of serde's dictionary."""
+    fields["outputs"] = tuple(fields["outputs"])
+    if fields["rolling_shutter"]:
+        fields["rolling_shutter"] = RollingShutter(**fields["rolling_shutter"])
+    return Settings(**fields)
+
+
+def _plain(value: Any) -> Any:
+    """Python's own form of a scalar from NumPy, PyTorch or JAX."""
+    if isinstance(value, RollingShutter):
+        return {name: _plain(field) for name, field in vars(value).items()}
+    return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
 class FlowStatus(IntEnum):

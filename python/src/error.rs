@@ -1,7 +1,7 @@
 //! Which exception each error becomes.
 
 use bitray::images::SaveError;
-use bitray::{Error, SceneError};
+use bitray::{Error, SceneError, Spelling};
 use pyo3::PyErr;
 use std::fmt::Display;
 use std::str::FromStr;
@@ -12,7 +12,7 @@ pub mod raise {
         ($($name:ident)*) => {$(pyo3::import_exception!(bitray._errors, $name);)*};
     }
     import!(BusyError DriverError FaultError FileError ForkError HandleError InexactError InputError);
-    import!(OutOfMemoryError OverlayFullError SceneError UnavailableError);
+    import!(MisuseError OutOfMemoryError OverlayFullError SceneError UnavailableError UnsupportedError);
 }
 
 /// An exception that `?` can make of bitray's errors too.
@@ -36,7 +36,7 @@ pub fn is_fault(error: &Error) -> bool {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let message = error.to_string();
+        let message = Spelling::SnakeCase.describe(&error);
         Self(match error {
             Error::Scene(_) => raise::SceneError::new_err(message),
             Error::Unavailable { .. } => raise::UnavailableError::new_err(message),
@@ -46,6 +46,8 @@ impl From<Error> for Failure {
             _ if is_fault(&error) => raise::FaultError::new_err(message),
             Error::OverlayFull { .. } => raise::OverlayFullError::new_err(message),
             Error::StaleHandle | Error::ForeignHandle(_) => raise::HandleError::new_err(message),
+            Error::Misuse(_) | Error::MissingOutput(_) | Error::Settings(_) => raise::MisuseError::new_err(message),
+            Error::Unsupported(_) => raise::UnsupportedError::new_err(message),
             _ => raise::InputError::new_err(message),
         })
     }

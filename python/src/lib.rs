@@ -15,6 +15,7 @@ mod renderer;
 mod rows;
 mod scene;
 mod sensors;
+mod settings;
 mod steps;
 
 use pyo3::prelude::*;
@@ -35,13 +36,14 @@ mod _native {
         device::{AssetHandle, Device, SceneHandle, devices},
         files::{save_image, write_atomically},
         main,
-        renderer::{Placement, Renderer, default_settings},
+        renderer::{Placement, Renderer},
         rows::{Xorshift32, hashed, map_rows, probe_directions},
         scene::{
             append_mesh, bounds, house, load_asset, load_panorama, load_robot, load_scene, primitive,
             quadrotor, robot_arm, validate_asset, validate_scene,
         },
         sensors::lidar,
+        settings::{resolve_settings, unused_settings},
     };
 
     #[pymodule_export]

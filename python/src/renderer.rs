@@ -9,7 +9,7 @@ use crate::rows::{pack, unpack};
 use crate::sensors;
 use crate::steps::{Moments, Steps, Wanted};
 use bitray::ids::MISS;
-use bitray::{Focus, FreeSpace, Lens, Outputs, Preset, Ray, RayHit, RayTable, Settings, Subject, Target};
+use bitray::{Focus, FreeSpace, Lens, Outputs, Ray, RayHit, RayTable, Settings, Subject, Target};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
 use std::sync::{Mutex, MutexGuard, TryLockError};
@@ -36,12 +36,6 @@ impl Placement {
     fn __repr__(&self) -> String {
         format!("Placement(overlay={}, slot={})", self.overlay(), self.slot())
     }
-}
-
-#[pyfunction]
-pub fn default_settings<'py>(preset: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
-    let (chosen, settings) = (from_python::<Option<Preset>>(preset)?, Settings::default());
-    to_python(preset.py(), &chosen.map_or(settings, |preset| settings.with_preset(preset)))
 }
 
 fn target(placement: Option<Placement>) -> Target {
@@ -248,6 +242,11 @@ impl Renderer {
         let cameras: Vec<_> = steps.renderer.cameras_with(output).collect();
         let shape = steps.renderer.settings().shape(output, cameras.len()).collect();
         Ok((cameras, shape, output.element().dtype()))
+    }
+
+    fn prepare(&self, py: Python) -> Outcome<()> {
+        let renderer = &mut self.steps()?.renderer;
+        in_pool(py, || renderer.prepare())
     }
 
     fn launch(&self, py: Python, outputs: Vec<Wanted>, progress: Option<Py<PyAny>>) -> Outcome<Vec<Array>> {

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -9,7 +10,7 @@ from support import ROOT, assert_depths, contents, facing_wall, full_disk, impor
 
 ray = import_or_skip("ray")
 import pyarrow.parquet  # noqa: E402
-from bitray._dataset import Job, ShardWriter, batch_of  # noqa: E402
+from bitray._dataset import Job, ShardWriter, _digest, batch_of  # noqa: E402
 from bitray.ray import local_ray, render_dataset  # noqa: E402
 
 ROWS = 22
@@ -143,6 +144,23 @@ def test_a_saved_dataset_of_version_1_opens_and_no_other(saved):
         (saved / "_bitray.json").write_text(text)
         with pytest.raises(bitray.InputError, match=message):
             render_saved(saved)
+
+
+def test_a_saved_dataset_resumes_without_its_settings_that_had_no_effect(saved):
+    moments = batch_of(facing_wall(SAVED_DISTANCES), facing_wall([4, 5]), None)
+    manifest = json.loads((saved / "_bitray.json").read_text()) | {"cameras": _digest(moments, {})}
+    manifest["settings"] |= {"fidelity": "high", "max_bounces": 3, "slots_per_overlay": 2, "blur": 4}
+    (saved / "_bitray.json").write_text(json.dumps(manifest))
+    (saved / "part-00000001.parquet").unlink()
+    job = Job.checked(wall(), moments, saved, 1, "cpu", SAVED_SETTINGS, None, None)
+    assert job.begin() == [1]
+    ShardWriter(job)(1)
+    assert pyarrow.parquet.read_table(saved).equals(pyarrow.parquet.read_table(SAVED))
+
+    with pytest.raises(bitray.InputError, match="other settings"):
+        Job.checked(wall(), moments, saved, 1, "cpu", SAVED_SETTINGS | {"far": 9}, None, None).begin()
+    with pytest.raises(bitray.MisuseError, match="blur"):
+        Job.checked(wall(), moments, saved / "new", 1, "cpu", SAVED_SETTINGS, None, None)
 
 
 def test_a_full_disk_leaves_the_earlier_shards_and_nothing_else(saved):

@@ -123,10 +123,11 @@ export class Pool {
             return new Promise<Reply>((settle) => waiting.push(settle));
         });
         const replies = await Promise.all(asked);
-        const errors = replies.flatMap((reply) => ("error" in reply ? [reply.error] : []));
-        if (errors.length === 0) return replies;
+        const failures = replies.filter((reply) => "error" in reply);
+        if (failures.length === 0) return replies;
+        const [{ error, name = "Error" }] = failures;
         // They would render different worlds from now on.
-        if (errors.length < replies.length) this.#close(`the pool was closed when some workers failed: ${errors[0]}`);
-        throw new Error(errors[0]);
+        if (failures.length < replies.length) this.#close(`the pool was closed when some workers failed: ${error}`);
+        throw Object.assign(new Error(error), { name });
     }
 }

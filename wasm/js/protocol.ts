@@ -21,4 +21,4 @@ export interface Call {
 
 export type Request = Open | Call;
 
-export type Reply = { value: unknown } | { isObject: true } | { error: string };
+export type Reply = { value: unknown } | { isObject: true } | { error: string; name?: string };

@@ -17,7 +17,7 @@ async function answer(request: Request): Promise<void> {
         const reply = await ("module" in request ? open(request) : call(request));
         port.send(reply, buffersIn(reply));
     } catch (error) {
-        port.send({ error: error instanceof Error ? error.message : String(error) });
+        port.send(error instanceof Error ? { error: error.message, name: error.name } : { error: String(error) });
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::js::{self, Result};
 use crate::renderer::Renderer;
 use crate::settings;
-use bitray::{Element, Focus, Outputs};
+use bitray::{Element, Error, Focus, Outputs};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
@@ -63,7 +63,6 @@ impl Renderer {
     /// Changes the number of paths through each pixel in a frame. Accumulated ones stay.
     #[wasm_bindgen(js_name = setSpp)]
     pub fn set_spp(&mut self, #[wasm_bindgen(unchecked_param_type = "number")] spp: &JsValue) -> Result<()> {
-        settings::require_path(self.renderer.settings())?;
         Ok(self.renderer.set_samples(js::whole(spp, "spp")?)?)
     }
 
@@ -84,7 +83,7 @@ impl Renderer {
     pub fn checkpoint(&mut self) -> Result<Uint8Array> {
         self.prepare_for_checkpoint()?;
         if !self.makes_film {
-            return Err(JsError::new("only the first share has samples to save"));
+            return Err(Error::Misuse("only the first share has samples to save").into());
         }
         Ok(self.renderer.checkpoint()?[..].into())
     }
@@ -118,9 +117,8 @@ impl Renderer {
 
     fn prepare_for_checkpoint(&self) -> Result<()> {
         if self.renderer.device_info().backend == "webgpu" {
-            return Err(JsError::new(
-                "checkpoints need a CPU device, since a browser cannot wait for WebGPU",
-            ));
+            let reason = "checkpoints need a CPU device, since a browser cannot wait for WebGPU";
+            return Err(Error::Unsupported(reason).into());
         }
         // The film on the device, its copy, and the tile that tells worlds apart.
         let plan = self.renderer.plan()?;

@@ -1,8 +1,9 @@
 //! Values to and from JavaScript. wasm-bindgen's own conversions would wrap a negative index, read a missing
 //! one as 0, and abort on an array too large to copy.
 
-use bitray::Element;
+use crate::error::Exception;
 use bitray::backend::host::{self, zeroed};
+use bitray::{Element, UnknownName};
 use bytemuck::Pod;
 use js_sys::{Array, ArrayBuffer, Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint32Array};
 use std::fmt::Display;
@@ -10,10 +11,10 @@ use std::str::FromStr;
 use wasm_bindgen::prelude::*;
 
 /// An error becomes an exception.
-pub type Result<T> = std::result::Result<T, JsError>;
+pub type Result<T> = std::result::Result<T, Exception>;
 
-pub fn expected(name: &str, requirement: impl Display) -> JsError {
-    JsError::new(&format!("{name} must be {requirement}"))
+pub fn expected(name: &str, requirement: impl Display) -> Exception {
+    Exception::new(&format!("{name} must be {requirement}"))
 }
 
 pub fn number(value: &JsValue, name: &str) -> Result<f32> {
@@ -25,11 +26,7 @@ pub fn whole(value: &JsValue, name: &str) -> Result<u32> {
     number.map(|number| number as u32).ok_or_else(|| expected(name, "a whole number from 0 to 2^32 - 1"))
 }
 
-pub fn flag(value: &JsValue, name: &str) -> Result<bool> {
-    value.as_bool().ok_or_else(|| expected(name, "true or false"))
-}
-
-pub fn named<T: FromStr<Err: std::error::Error>>(value: &JsValue, name: &str) -> Result<T> {
+pub fn named<T: FromStr<Err = UnknownName>>(value: &JsValue, name: &str) -> Result<T> {
     Ok(value.as_string().ok_or_else(|| expected(name, "a string"))?.parse()?)
 }
 

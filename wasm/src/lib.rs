@@ -8,6 +8,7 @@ mod cameras;
 #[cfg(feature = "corpus")]
 mod corpus;
 mod device;
+mod error;
 mod film;
 mod frame;
 mod js;
@@ -20,6 +21,9 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(typescript_custom_section)]
 const TYPES: &str = include_str!("types.d.ts");
+
+#[wasm_bindgen(typescript_custom_section)]
+const SETTINGS: &str = include_str!("settings.d.ts");
 
 /// A panic is a fault in bitray. Its message at least tells more than the trap that would follow.
 #[wasm_bindgen(start)]

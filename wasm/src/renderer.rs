@@ -6,7 +6,7 @@ use crate::moments::Moments;
 use crate::scene::{Asset, Scene};
 use bitray::ids::MISS;
 use bitray::xyz::Xyz;
-use bitray::{Element, Outputs, Ray, RayHit};
+use bitray::{Element, Error, Outputs, Ray, RayHit};
 use bitray_cpu::Share;
 use wasm_bindgen::prelude::*;
 
@@ -166,6 +166,11 @@ impl Renderer {
         Ok(self.renderer.set_part_poses(placement.0, Moments::read(poses, moments, "poses")?.motion())?)
     }
 
+    /// Compiles the kernels that the renderer needs as it is now set, so that no later frame waits for one.
+    pub fn prepare(&mut self) -> Result<()> {
+        Ok(self.renderer.prepare()?)
+    }
+
     /// Renders a frame on a CPU device.
     #[wasm_bindgen(unchecked_return_type = "Frame")]
     pub fn render(&mut self) -> Result<JsValue> {
@@ -207,7 +212,9 @@ impl Renderer {
     fn require_whole(&self) -> Result<()> {
         match self.share == Share::WHOLE {
             true => Ok(()),
-            false => Err(JsError::new("this device renders only a share of each frame; call renderShare")),
+            false => {
+                Err(Error::Misuse("this device renders only a share of each frame; call renderShare").into())
+            }
         }
     }
 }

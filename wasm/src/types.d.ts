@@ -59,62 +59,10 @@ export interface Piece {
     values: Outputs[Output];
 }
 
-export type Fidelity = "low" | "medium" | "high" | "veryhigh";
-export type Integrator = "direct" | "whitted" | "path";
-
-export interface Settings {
-    /** Default: 64. */
-    width?: number;
-    /** Default: 64. */
-    height?: number;
-    /** Default: 1. */
-    cameras?: number;
-    /** Default: `rgb` and `depth`. */
-    outputs?: readonly Output[];
-    /** How much work the direct integrator puts into colour. Default: `medium`. */
-    fidelity?: Fidelity;
-    /** The depths, in metres, between which pixels see. Default: 0 and Infinity. */
-    near?: number;
-    far?: number;
-    /** Whether alpha masks cut holes. Default: true. */
-    alphaMasks?: boolean;
-    /** Colour takes this many samples across each pixel, and as many down. Default: 1. */
-    antiAliasing?: number;
-    /** Colour takes this many samples between shutter open and close. Default: 0. */
-    blur?: number;
-    /** The number of probes of each camera. Default: 0. */
-    probes?: number;
-    /** The number of overlays, and of parts that each can hold. Default: 0. */
-    overlays?: number;
-    slotsPerOverlay?: number;
-    /** Other defaults for `integrator`, `spp`, `maxBounces`, `clamp`, `denoise`, `temporal` and `upscale`. */
-    preset?: "offline" | "realtime";
-    /** Default: `direct`. */
-    integrator?: Integrator;
-    /** The path tracer's samples for each pixel in a frame. Default: 64. */
-    spp?: number;
-    /** The most reflections and refractions between a light and the eye. Default: 8. */
-    maxBounces?: number;
+/** A setting that would have no effect, such as `fidelity` with the path tracer, is a `MisuseError`. */
+export interface Settings extends SettingsRequest {
     /** The 64-bit seed of all paths. Default: 0. */
     seed?: number | bigint;
-    /** Whether each frame adds its paths to those before, until anything that the cameras see is set. */
-    progressive?: boolean;
-    /** The most radiance that a path adds at once after two bounces. Default: Infinity, which is unbiased. */
-    clamp?: number;
-    /** Whether the background is left out of colour, and lowers alpha instead. It still gives light. */
-    transparentBackground?: boolean;
-    /** Whether path-traced colour is smoothed within its edges. */
-    denoise?: boolean;
-    /** Whether path-traced frames are jittered, and blended with those before by optical flow. */
-    temporal?: boolean;
-    /** With `temporal`, paths are traced at the size over this. Default: 1. */
-    upscale?: number;
-    /** The share of the light beyond white that spreads around it, from 0 to 1. Default: 0. */
-    bloom?: number;
-    /** How radiance becomes `rgb` and `rgb_float`. Default: `clamp`. */
-    toneMapping?: "clamp" | "aces" | "neutral";
-    /** The most bytes for samples and rays under way. No bit depends on it. Default: what suits the device. */
-    memoryBudget?: number;
 }
 
 /** How a renderer will make its next frame. */

@@ -94,7 +94,7 @@ test("files that unpack to more than there is room for", () => {
 test("bad arguments", () => {
     refuses(/no setting named "heigth"/, () => device.renderer(wall, { heigth: 8 }));
     refuses(/unknown output/, () => device.renderer(wall, { outputs: ["colour"] }));
-    refuses(/far clip/, () => device.renderer(wall, { far: NaN }));
+    refuses(/far is NaN/, () => device.renderer(wall, { far: NaN }));
     for (const width of [-1, 1.5, "8", null, 2 ** 32 + 8]) {
         refuses(/whole number/, () => device.renderer(wall, { width }));
     }

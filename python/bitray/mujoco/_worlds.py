@@ -8,6 +8,7 @@ from .. import poses
 from .._arrays import ArrayLike, Floats
 from .._errors import InputError
 from .._renderer import Renderer
+from .._settings import output_names, resolve
 from ..cameras import from_fov, from_intrinsics
 from ._model import VISIBLE_GROUPS, at_rest, convert, frames
 
@@ -42,7 +43,10 @@ class Worlds:
         self.model, self.count = model, count
         self._cameras = _camera_ids(model, cameras, free_cameras)
         each, parts = free_cameras or len(self._cameras), len(self.converted.asset.parts)
-        settings.setdefault("near", model.vis.map.znear * model.stat.extent)
+        settings["outputs"] = output_names(settings.get("outputs", resolve({}).outputs))
+        # Probes are not clipped.
+        if not all(name.startswith("probe_") for name in settings["outputs"]):
+            settings.setdefault("near", model.vis.map.znear * model.stat.extent)
         #: What renders. Overlay i holds world i.
         self.renderer = Renderer(
             self.converted.scene,

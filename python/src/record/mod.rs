@@ -30,7 +30,7 @@ pub fn from_python<T: Record>(object: &Object) -> Outcome<T> {
 
 /// What has been converted so far, by its address, so that what one side shares the other shares too.
 pub struct Memo<'py> {
-    py: Python<'py>,
+    pub py: Python<'py>,
     shared: HashMap<(usize, TypeId), (Object<'py>, Box<dyn Any>)>,
 }
 

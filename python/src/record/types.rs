@@ -121,14 +121,8 @@ structs! {
     RobotJoint { name, part, limits }
     Coupling { joint, multiplier, offset }
     Noise { read, shot, range, range_quadratic, dropout }
-    RollingShutter { lines, steps, readout }
     Sequence { clip, frames, fps, cameras, fov, seed, background }
     Options { backend, threads, instructions, device, allow_inexact }
-    Settings {
-        width, height, cameras, outputs, fidelity, near, far, alpha_masks, anti_aliasing, blur, probes, overlays,
-        slots_per_overlay, rolling_shutter, integrator, samples as "spp", progressive, max_bounces, clamp,
-        transparent_background, denoise, temporal, upscale, bloom, tone_mapping, memory_budget
-    }
 }
 
 variants! {
@@ -142,7 +136,7 @@ variants! {
 }
 
 lists!(Instance, Light, Viewpoint, Part, Material, RobotJoint, Coupling, String, Vec<[f32; 2]>);
-names!(Backend, Fidelity, InstructionSet, Integrator, Lines, Output, Preset, ToneMapping);
+names!(Backend, InstructionSet, Output);
 
 arrays! {
     [f32; 2]: "float32" [-1, 2],
