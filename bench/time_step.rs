@@ -1,4 +1,4 @@
-//! The Rust side of `python/bench/time_step.py`: it prints the median microseconds of that script's two steps.
+//! The Rust side of `python/bench/time_step.py`: it prints the median microseconds of that shader program's two steps.
 
 mod device_memory;
 

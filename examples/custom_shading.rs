@@ -49,10 +49,10 @@ impl Toon {
 fn floor<L: Lanes>(point: SurfacePoint<L>, light: Vec3<L>) -> Scattered<L> {
     let half_sum = (point.position.x.floor() + point.position.y.floor()) * 0.5;
     let paint = half_sum.eq(half_sum.floor()).select(Vec3::from([0.8, 0.74, 0.66]), [0.3, 0.42, 0.5]);
-    let clarity = (point.position.dot(point.position) * -0.012).max(-20.0).exp2();
+    let transmittance = (point.position.dot(point.position) * -0.012).max(-20.0).exp2();
     Scattered {
-        reflected: Onward { weight: Vec3::splat(clarity * 0.25), direction: mirrored(point) },
-        ..Scattered::glowing(Vec3::from(HORIZON).lerp(paint * light * 0.75, clarity))
+        reflected: Onward { weight: Vec3::splat(transmittance * 0.25), direction: mirrored(point) },
+        ..Scattered::glowing(Vec3::from(HORIZON).lerp(paint * light * 0.75, transmittance))
     }
 }
 

@@ -202,7 +202,7 @@ fn check(&Sequence { fps, ref frames, .. }: &Sequence, settings: &Settings) -> R
     if let Some(frames) = frames.as_ref().filter(|frames| frames.is_empty()) {
         return refuse("the range of frames", format!("{frames:?}"), "one that ends after its start");
     }
-    if (Settings { temporal: false, ..*settings }).moments() > 1 {
+    if (Settings { temporal: false, ..*settings }).time_samples() > 1 {
         return Err(Error::Misuse(
             "each frame of an animation is a still scene, with no optical flow, blur or rolling shutter",
         ));

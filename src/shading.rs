@@ -22,11 +22,11 @@
 use crate::Error;
 pub use bitray_core::integrators::{Onward, Scattered, Shading, SurfacePoint};
 pub use bitray_core::lanes::{Float, Lanes, Mask, Uint, Vec3};
-pub use bitray_core::script::Script;
+pub use bitray_core::shader::ShaderProgram;
 
 /// Runs a shading function once, and writes down what it does for [`Renderer::set_shading`](crate::Renderer::set_shading).
 ///
-/// Its fields become constants of the script. A GPU compiles a kernel for each different script.
-pub fn record(shading: &impl Shading) -> Result<Script, Error> {
-    bitray_gpu::record::record_script(|l, (point, standard)| shading.shade(l, point, standard))
+/// Its fields become constants of the shader program. A GPU compiles a kernel for each different shader program.
+pub fn record(shading: &impl Shading) -> Result<ShaderProgram, Error> {
+    bitray_gpu::record::record_shader(|l, (point, standard)| shading.shade(l, point, standard))
 }

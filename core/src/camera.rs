@@ -131,7 +131,7 @@ impl<L: Lanes> Pinhole<L> {
     pub fn checked(self) -> (Mask<L>, Self) {
         let vectors = [self.origin, self.corner, self.steps[0], self.steps[1]];
         let [a, b, c, d] = each(vectors, |vector| vector.is_within(MAX_COORDINATE));
-        let [origin, corner, across, down] = each(vectors, |vector| vector.tidy());
+        let [origin, corner, across, down] = each(vectors, |vector| vector.flush_to_zero());
         let in_range = a & b & c & d;
         (in_range, in_range.select(Self { origin, corner, steps: [across, down] }, Camera::default()))
     }
@@ -164,7 +164,8 @@ impl<L: Lanes> Pinhole<L> {
         // The constructors' cameras are already right, but for rounding, and stay as they are.
         let scale = ((forward - 1.0).abs().lt(pow2(-21)) | !usable)
             .select(Float::from(1.0), forward.max(pow2(-20)).recip());
-        let [corner, across, down] = each([self.corner, across, down], |vector| (vector * scale).tidy());
+        let [corner, across, down] =
+            each([self.corner, across, down], |vector| (vector * scale).flush_to_zero());
         (
             usable,
             usable.select(
@@ -194,7 +195,7 @@ impl<L: Lanes> Pinhole<L> {
     }
 }
 
-/// One camera at one moment, and what it sees.
+/// One camera at one time sample, and what it sees.
 #[derive(Clone, Copy, State)]
 #[record(quads = 6)]
 pub struct View<L: Lanes> {
@@ -218,13 +219,13 @@ impl<L: Lanes> View<L> {
     }
 }
 
-/// The geometry that one camera sees at one moment.
+/// The geometry that one camera sees at one time sample.
 #[derive(Clone, Copy, State)]
 pub struct World<L: Lanes> {
     /// The static part.
     pub scene: Scene<L>,
-    /// The moment at which its overlays are placed.
-    pub moment: Uint<L>,
+    /// The time sample at which its overlays are placed.
+    pub time_sample: Uint<L>,
     /// The word of [`Buffer::Rigs`] where its overlays' indices start.
     pub overlays: Uint<L>,
     /// How many there are.

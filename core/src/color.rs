@@ -7,7 +7,7 @@ use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 pub fn encode_srgb<L: Lanes>(linear: Float<L>) -> Float<L> {
     const KNEE: f32 = 0.003_130_8;
     let power = (linear.clamp(KNEE, 1.0).log2() * (1.0 / 2.4)).exp2();
-    linear.lt(KNEE).select(linear.max(0.0) * 12.92, 1.0 + (power - 1.0) * 1.055).tidy()
+    linear.lt(KNEE).select(linear.max(0.0) * 12.92, 1.0 + (power - 1.0) * 1.055).flush_to_zero()
 }
 
 /// The linear value of an 8-bit sRGB code.

@@ -2,7 +2,7 @@
 
 use crate::camera::View;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
-use crate::layout::{Buffer, Group, NONE, Placed, RIG_ROWS, Rig};
+use crate::layout::{Buffer, CAMERA_STATE_ROWS, CameraState, Group, NONE, Placed};
 use crate::{Output, Outputs};
 
 /// What the geometry in play needs. A feature that is on but not needed costs time and changes no bit,
@@ -27,11 +27,11 @@ pub struct Features {
     pub noise: bool,
     /// Cameras' own changes to lights and materials.
     pub variations: bool,
-    /// Materials with a [`Finish`](crate::layout::Finish).
-    pub finishes: bool,
-    /// Finishes with a coat.
+    /// Materials with a [`MaterialExtensions`](crate::layout::MaterialExtensions).
+    pub material_extensions: bool,
+    /// Materials with a coat.
     pub coats: bool,
-    /// Finishes with a volume.
+    /// Materials with a volume.
     pub volumes: bool,
 }
 
@@ -54,7 +54,7 @@ impl Features {
             rolling_shutter: self.rolling_shutter | other.rolling_shutter,
             noise: self.noise | other.noise,
             variations: self.variations | other.variations,
-            finishes: self.finishes | other.finishes,
+            material_extensions: self.material_extensions | other.material_extensions,
             coats: self.coats | other.coats,
             volumes: self.volumes | other.volumes,
         }
@@ -82,7 +82,7 @@ pub struct FrameConstants<L: Lanes> {
     pub blur: Uint<L>,
     /// One over that, or 1.
     pub blur_step: Float<L>,
-    /// The number of moments within the exposure: the blur samples, or a rolling shutter's steps.
+    /// The number of time samples within the exposure: the blur samples, or a rolling shutter's steps.
     pub times: Uint<L>,
     /// One over that, or 1.
     pub time_step: Float<L>,
@@ -106,11 +106,11 @@ pub struct FrameConstants<L: Lanes> {
     pub palette_length: Uint<L>,
     /// The number of probes of each camera.
     pub probes: Uint<L>,
-    /// The distance in quads from one rig to the next.
-    pub rig_stride: Uint<L>,
-    /// The input moment that holds the cameras at shutter open.
+    /// The distance in quads from one camera state to the next.
+    pub camera_state_stride: Uint<L>,
+    /// The motion key that holds the cameras at shutter open.
     pub open_cameras: Uint<L>,
-    /// The input moment that holds the previous cameras.
+    /// The motion key that holds the previous cameras.
     pub previous_cameras: Uint<L>,
     /// The number of overlays.
     pub overlays: Uint<L>,
@@ -127,46 +127,46 @@ impl<L: Lanes> FrameConstants<L> {
         self.overlays * self.slots_per_overlay
     }
 
-    /// The moment of the previous frame.
-    pub fn previous_moment(&self) -> Uint<L> {
+    /// The time sample of the previous frame.
+    pub fn previous_time_sample(&self) -> Uint<L> {
         self.times + 1
     }
 
-    /// How far through the exposure a moment within it is.
-    pub fn shutter_share(&self, moment: Uint<L>) -> Float<L> {
-        (moment.to_float() - 0.5) * self.time_step
+    /// How far through the exposure a time sample within it is.
+    pub fn shutter_share(&self, time_sample: Uint<L>) -> Float<L> {
+        (time_sample.to_float() - 0.5) * self.time_step
     }
 
-    /// The moment nearest to when a pixel's line is a share of the way through its own exposure.
-    pub fn rolling_moment(&self, place: [Uint<L>; 2], exposed: Float<L>) -> Uint<L> {
+    /// The time sample nearest to when a pixel's line is a share of the way through its own exposure.
+    pub fn rolling_time_sample(&self, place: [Uint<L>; 2], exposed: Float<L>) -> Uint<L> {
         let (line, step) =
             self.readout_axis.eq(1).select((place[1], self.pixel_step[1]), (place[0], self.pixel_step[0]));
-        self.moment_at((line.to_float() + 0.5) * step * self.readout + exposed * (1.0 - self.readout))
+        self.time_sample_at((line.to_float() + 0.5) * step * self.readout + exposed * (1.0 - self.readout))
     }
 
-    /// The moment nearest to a share of the time from open to close.
-    pub fn moment_at(&self, share: Float<L>) -> Uint<L> {
+    /// The time sample nearest to a share of the time from open to close.
+    pub fn time_sample_at(&self, share: Float<L>) -> Uint<L> {
         (share * self.times.to_float()).truncate().signed_min(self.times - 1) + 1
     }
 
-    /// The index of a camera's view at a moment.
-    pub fn view_index(&self, moment: Uint<L>, camera: Uint<L>) -> Uint<L> {
-        moment * self.cameras + camera
+    /// The index of a camera's view at a time sample.
+    pub fn view_index(&self, time_sample: Uint<L>, camera: Uint<L>) -> Uint<L> {
+        time_sample * self.cameras + camera
     }
 
-    /// A camera's view at a moment.
-    pub fn view(&self, l: L, moment: Uint<L>, camera: Uint<L>) -> View<L> {
-        View::at(l, self.view_index(moment, camera))
+    /// A camera's view at a time sample.
+    pub fn view(&self, l: L, time_sample: Uint<L>, camera: Uint<L>) -> View<L> {
+        View::at(l, self.view_index(time_sample, camera))
     }
 
     /// A camera's own state.
-    pub fn rig(&self, l: L, camera: Uint<L>) -> Rig<L> {
-        Rig::load(l, Buffer::Rigs, camera * self.rig_stride)
+    pub fn camera_state(&self, l: L, camera: Uint<L>) -> CameraState<L> {
+        CameraState::load(l, Buffer::Rigs, camera * self.camera_state_stride)
     }
 
     /// The index of a camera's image in an output, or `NONE`.
     pub fn row(&self, l: L, camera: Uint<L>, output: Output) -> Uint<L> {
-        l.load(Buffer::Rigs, camera * self.rig_stride * 4 + (RIG_ROWS + output as u32))
+        l.load(Buffer::Rigs, camera * self.camera_state_stride * 4 + (CAMERA_STATE_ROWS + output as u32))
     }
 
     /// Whether a camera has any of these outputs.
@@ -178,14 +178,14 @@ impl<L: Lanes> FrameConstants<L> {
         rows.ne(NONE)
     }
 
-    /// The address of a slot's [`Placed`] at a moment.
-    pub fn placed_address(&self, moment: Uint<L>, slot: Uint<L>) -> Uint<L> {
-        (moment * self.slots() + slot) * Placed::<L>::QUADS
+    /// The address of a slot's [`Placed`] at a time sample.
+    pub fn placed_address(&self, time_sample: Uint<L>, slot: Uint<L>) -> Uint<L> {
+        (time_sample * self.slots() + slot) * Placed::<L>::QUADS
     }
 
-    /// The address of one of an overlay's [`Group`]s at a moment.
-    pub fn group_address(&self, moment: Uint<L>, overlay: Uint<L>, group: Uint<L>) -> Uint<L> {
-        ((moment * self.overlays + overlay) * self.groups_per_overlay + group) * Group::<L>::QUADS
+    /// The address of one of an overlay's [`Group`]s at a time sample.
+    pub fn group_address(&self, time_sample: Uint<L>, overlay: Uint<L>, group: Uint<L>) -> Uint<L> {
+        ((time_sample * self.overlays + overlay) * self.groups_per_overlay + group) * Group::<L>::QUADS
     }
 }
 
@@ -198,7 +198,7 @@ pub struct Context<L: Lanes> {
     pub constants: FrameConstants<L>,
 }
 
-/// The world as one camera sees it at one moment, with that camera's own lights and materials.
+/// The world as one camera sees it at one time sample, with that camera's own lights and materials.
 #[derive(Clone, Copy)]
 pub struct SceneView<'a, L: Lanes> {
     /// The launch.

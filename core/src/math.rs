@@ -14,7 +14,7 @@ pub const fn pow2(exponent: i32) -> f32 {
 /// The spacing, in metres, of the grid that world-space vertices and ray origins lie on.
 pub const GRID: f32 = pow2(-32);
 
-/// Magnitudes below this are zero to [`Float::tidy`].
+/// Magnitudes below this are zero to [`Float::flush_to_zero`].
 pub const TINY: f32 = pow2(-40);
 
 const EXPONENT_BITS: u32 = 0x7F80_0000;
@@ -117,13 +117,13 @@ impl<L: Lanes> Float<L> {
 
     /// `self`, with anything [`TINY`] made +0. Inputs pass through this on entry and outputs on exit,
     /// which keeps subnormals and the sign of zero out of sight.
-    pub fn tidy(self) -> Self {
+    pub fn flush_to_zero(self) -> Self {
         let bits = self.to_bits();
         Self::from_bits((bits & MAGNITUDE_BITS).lt(TINY.to_bits()).select(Uint::from(0), bits))
     }
 
     /// -1 or 1. Anything too small for a device to tell from zero reliably counts as positive.
-    pub fn tidy_sign(self) -> Self {
+    pub fn robust_sign(self) -> Self {
         self.lt(-pow2(-100)).select(Self::from(-1.0), 1.0)
     }
 
@@ -166,9 +166,9 @@ impl<L: Lanes> Vec3<L> {
         self.map(|value| value.snap(GRID))
     }
 
-    /// [`Float::tidy`] of each component.
-    pub fn tidy(self) -> Self {
-        self.map(|value| value.tidy())
+    /// [`Float::flush_to_zero`] of each component.
+    pub fn flush_to_zero(self) -> Self {
+        self.map(|value| value.flush_to_zero())
     }
 
     /// Whether each magnitude is `limit` at most, and none is NaN.

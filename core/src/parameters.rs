@@ -1,13 +1,13 @@
 //! The numbers that a launch passes to its kernel.
 
 use crate::context::{Context, Features, FrameConstants};
-use crate::lanes::{Host, Lanes, State, Uint, lanes};
-
-/// The most words in a kernel's own [`Arguments`].
-pub const ARGUMENT_WORDS: usize = 32;
+use crate::lanes::{Host, Lanes, MAX_WORDS, State, Uint, lanes};
 
 /// The number of words that [`Lanes::parameter`] can read. A GPU is passed only those that its kernel uses.
-pub const PARAMETER_WORDS: usize = Parameters::<Host>::WORDS;
+pub const PARAMETER_WORDS: usize = MAX_WORDS;
+
+/// The most words in a kernel's own [`Arguments`].
+pub const ARGUMENT_WORDS: usize = PARAMETER_WORDS - 1 - FrameConstants::<Host>::WORDS;
 
 /// What one launch passes.
 #[derive(Clone, Copy, State)]

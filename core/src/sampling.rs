@@ -88,7 +88,7 @@ pub struct Frame<L: Lanes> {
 impl<L: Lanes> Frame<L> {
     /// Any frame with this unit normal (Duff and others 2017).
     pub fn around(normal: Vec3<L>) -> Self {
-        let (Vec3 { x, y, z }, sign) = (normal, normal.z.tidy_sign());
+        let (Vec3 { x, y, z }, sign) = (normal, normal.z.robust_sign());
         let scale = -(sign + z).recip();
         let tangent = Vec3::new(1.0 + sign * x * x * scale, sign * x * y * scale, -sign * x);
         Self { tangent, bitangent: normal.cross(tangent), normal }
@@ -96,7 +96,7 @@ impl<L: Lanes> Frame<L> {
 
     /// This frame, turned about its normal toward a direction, if that has any part along the surface.
     pub fn turned_to(self, direction: Vec3<L>) -> Self {
-        let bitangent = self.normal.cross(direction).tidy().normalize_or(self.bitangent);
+        let bitangent = self.normal.cross(direction).flush_to_zero().normalize_or(self.bitangent);
         Self { tangent: bitangent.cross(self.normal), bitangent, ..self }
     }
 

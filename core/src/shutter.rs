@@ -10,7 +10,7 @@ use crate::named::named;
 pub struct RollingShutter {
     /// Which lines it reads out.
     pub lines: Lines,
-    /// The number of moments at which the world is placed; each sample takes the nearest. With one for each
+    /// The number of time samples at which the world is placed; each sample takes the nearest. With one for each
     /// line and no blur, every line is exact. Memory grows with this times the number of cameras and slots.
     pub steps: u32,
     /// The share of the time from open to close that the readout takes. Each line is exposed for the rest, so

@@ -77,7 +77,7 @@ fn level_of_detail<L: Lanes>(
 /// A coordinate brought to between 0 and 1.
 #[lanes]
 fn wrap<L: Lanes>(coordinate: Float<L>, flags: Uint<L>, axis: usize) -> Float<L> {
-    let coordinate = coordinate.tidy();
+    let coordinate = coordinate.flush_to_zero();
     let repeated = coordinate - coordinate.floor();
     let mirrored = 1.0 - (coordinate - (coordinate * 0.5).floor() * 2.0 - 1.0).abs();
     let other = flags.has(texture_flags::MIRROR[axis]).select(mirrored, coordinate);

@@ -23,12 +23,13 @@ pub trait Variation<L: Lanes>: State<L> {
 
     /// Whether a user's words are valid, and the variation that they or else the neutral one make.
     fn checked(words: &[Uint<L>], palette_length: Uint<L>) -> (Mask<L>, Self) {
-        let (mut tidy, mut finite) = ([Uint::from(0); MAX_WORDS], Mask::from(true));
-        for (tidy, &word) in tidy.iter_mut().zip(&words[..Self::WORDS]) {
+        let (mut flushed, mut finite) = ([Uint::from(0); MAX_WORDS], Mask::from(true));
+        for (flushed, &word) in flushed.iter_mut().zip(&words[..Self::WORDS]) {
             let within = Float::from_bits(word).is_within(LIMIT);
-            (*tidy, finite) = (Float::from_bits(within.select(word, 0)).tidy().to_bits(), finite & within);
+            (*flushed, finite) =
+                (Float::from_bits(within.select(word, 0)).flush_to_zero().to_bits(), finite & within);
         }
-        let variation = Self::from_words(&tidy);
+        let variation = Self::from_words(&flushed);
         let valid = finite & variation.is_in_range(palette_length);
         (valid, valid.select(variation, Self::neutral()))
     }
@@ -175,9 +176,9 @@ impl<L: Lanes> LightChange<L> {
                 Self::read(l, SceneView { context, view }, Buffer::LightChanges, view.camera * count + index);
             let is_local = light.kind.eq(LightKind::Local as u32);
             Light {
-                intensity: (light.intensity * change.intensity).min(Vec3::splat(pow2(30))).tidy(),
+                intensity: (light.intensity * change.intensity).min(Vec3::splat(pow2(30))).flush_to_zero(),
                 position: is_local.select(light.position + change.offset, light.position),
-                direction: change.direction.normalize_or(light.direction).tidy(),
+                direction: change.direction.normalize_or(light.direction).flush_to_zero(),
                 ..light
             }
         })
@@ -218,11 +219,11 @@ impl<L: Lanes> Look<L> {
     /// That material, as changed.
     pub fn apply(&self, material: Material<L>) -> Material<L> {
         Material {
-            base_color: (material.base_color * self.color).tidy(),
-            flat_color: (material.flat_color * self.color).min(Vec3::splat(1.0)).tidy(),
+            base_color: (material.base_color * self.color).flush_to_zero(),
+            flat_color: (material.flat_color * self.color).min(Vec3::splat(1.0)).flush_to_zero(),
             metallic: self.metallic.lt(0.0).select(material.metallic, self.metallic),
             roughness: self.roughness.lt(0.0).select(material.roughness, self.roughness),
-            emissive: (material.emissive * self.emission).tidy(),
+            emissive: (material.emissive * self.emission).flush_to_zero(),
             ..material
         }
     }

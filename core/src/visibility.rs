@@ -70,7 +70,10 @@ impl<L: Lanes> Shadow<L> {
         let goes_on = left.greatest().ge(cutoff) & self.layers.lt(max_layers);
         (
             goes_on,
-            Self { transmittance: goes_on.select(left.tidy(), Vec3::splat(0.0)), layers: self.layers + 1 },
+            Self {
+                transmittance: goes_on.select(left.flush_to_zero(), Vec3::splat(0.0)),
+                layers: self.layers + 1,
+            },
         )
     }
 }

@@ -31,7 +31,8 @@ impl<L: Vector> Tracer<L> for WideTracer<'_> {
                     & worlds.scene.flattened.eq(world.scene.flattened);
                 alike = alike & worlds.scene.instanced.eq(world.scene.instanced);
                 if context.features.overlays {
-                    alike = alike & worlds.moment.eq(world.moment) & worlds.overlays.eq(world.overlays);
+                    alike =
+                        alike & worlds.time_sample.eq(world.time_sample) & worlds.overlays.eq(world.overlays);
                 }
                 let rays = waiting & L::bits(alike);
                 let geometry =

@@ -36,7 +36,7 @@ pub struct Verdict<L: Vector> {
     pub notes: [Uint<L>; 3],
 }
 
-/// One camera's geometry at one moment. Every lane holds the same.
+/// One camera's geometry at one time sample. Every lane holds the same.
 #[derive(Clone, Copy)]
 pub struct Geometry<'a, L: Vector> {
     pub context: &'a Context<L>,
@@ -113,16 +113,20 @@ impl<L: Vector> Geometry<'_, L> {
         index: u32,
         stack: &Stack,
     ) -> usize {
-        let (constants, moment) = (&self.context.constants, self.world.moment);
-        let group = Group::load(l, Buffer::Groups, constants.group_address(moment, overlay, index.into()));
+        let (constants, time_sample) = (&self.context.constants, self.world.time_sample);
+        let group =
+            Group::load(l, Buffer::Groups, constants.group_address(time_sample, overlay, index.into()));
         if first(group.length) == 0 || L::bits(visitor.judge(group.bounds).reached) == 0 {
             return 0;
         }
         let lanes = L::uints(&LANE_INDICES.0);
         let slots =
             overlay * constants.slots_per_overlay + index * GROUP_SLOTS + lanes.signed_min(group.length - 1);
-        let bounds =
-            Bounds::load(l, Buffer::Placed, constants.placed_address(moment, slots) + Instance::<L>::QUADS);
+        let bounds = Bounds::load(
+            l,
+            Buffer::Placed,
+            constants.placed_address(time_sample, slots) + Instance::<L>::QUADS,
+        );
         let shown = lanes.lt(group.length) & bounds.half.x.ge(0.0);
         let links = L::uint_row((self.world.scene.instance_count + slots) | LEAF);
         push(&visitor.judge(bounds), shown, &links.0, stack, |_| {})

@@ -223,7 +223,7 @@ impl<R: Runner> Backend for HostBackend<R> {
         Ok(Box::new(HostQueue {
             shared: self.0.clone(),
             buffers: std::array::from_fn(|_| Vec::new()),
-            lent: [None; Buffer::COUNT],
+            external: [None; Buffer::COUNT],
             cancel: Arc::default(),
         }))
     }
@@ -261,13 +261,13 @@ fn move_into(library: &mut Vec<AtomicU32>, mut address: usize, mut quads: Vec<Qu
 struct HostQueue<R: Runner> {
     shared: Arc<Shared<R>>,
     buffers: [Vec<u32>; Buffer::COUNT],
-    lent: [Option<DeviceArray<u32>>; Buffer::COUNT],
+    external: [Option<DeviceArray<u32>>; Buffer::COUNT],
     cancel: Arc<AtomicBool>,
 }
 
 impl<R: Runner> Queue for HostQueue<R> {
     fn reserve(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
-        if self.buffers[buffer.index()].len() < words && self.lent[buffer.index()].is_none() {
+        if self.buffers[buffer.index()].len() < words && self.external[buffer.index()].is_none() {
             self.buffers[buffer.index()] = zeroed(words, "the renderer's buffers")?;
         }
         Ok(())
@@ -292,7 +292,7 @@ impl<R: Runner> Queue for HostQueue<R> {
     }
 
     unsafe fn lend(&mut self, buffer: Buffer, memory: Option<DeviceArray<u32>>) -> Result<(), Error> {
-        self.lent[buffer.index()] = memory;
+        self.external[buffer.index()] = memory;
         Ok(())
     }
 
@@ -306,11 +306,11 @@ impl<R: Runner> Queue for HostQueue<R> {
             .buffers
             .each_mut()
             .map(|words| unsafe { &*(words.as_mut_slice() as *mut [u32] as *const [AtomicU32]) });
-        for (words, lent) in words.iter_mut().zip(self.lent) {
-            if let Some(lent) = lent {
-                let start = std::ptr::with_exposed_provenance(lent.address() as usize);
+        for (words, external) in words.iter_mut().zip(self.external) {
+            if let Some(external) = external {
+                let start = std::ptr::with_exposed_provenance(external.address() as usize);
                 // SAFETY: whoever lent it vouched for it.
-                *words = unsafe { std::slice::from_raw_parts(start, lent.length()) };
+                *words = unsafe { std::slice::from_raw_parts(start, external.length()) };
             }
         }
         let buffers = Buffers { words, parameters: parameters.words(), cancel: &self.cancel };

@@ -2,7 +2,7 @@
 
 use crate::backend::Queue;
 use crate::{Error, Settings};
-use bitray_core::layout::{Buffer, InputMoment};
+use bitray_core::layout::{Buffer, MotionKey};
 use std::marker::PhantomData;
 
 /// A dense array in a device's own memory: a CUDA pointer, or on the CPU backends an ordinary one.
@@ -167,13 +167,13 @@ impl<'a, T> Motion<'a, T> {
     }
 
     /// The inputs that it has.
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = (InputMoment, &Input<'a, T>)> {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = (MotionKey, &Input<'a, T>)> {
         let all = [
-            (InputMoment::Close, Some(&self.close)),
-            (InputMoment::Open, self.open.as_ref()),
-            (InputMoment::Previous, self.previous.as_ref()),
+            (MotionKey::Close, Some(&self.close)),
+            (MotionKey::Open, self.open.as_ref()),
+            (MotionKey::Previous, self.previous.as_ref()),
         ];
-        all.into_iter().filter_map(|(moment, input)| Some((moment, input?)))
+        all.into_iter().filter_map(|(time_sample, input)| Some((time_sample, input?)))
     }
 
     /// Fails unless each input is good, and the settings have a use for it.

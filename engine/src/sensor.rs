@@ -87,16 +87,16 @@ impl Lens {
             extent: extent.map(Float),
             ..State::zero()
         };
-        let tidy = |value| Float(value).tidy();
+        let flushed = |value| Float(value).flush_to_zero();
         match *self {
             Self::Pinhole => of(LensKind::Pinhole, [1.0; 2]),
             Self::RadialTangential { radial: [k1, k2, k3, k4, k5, k6], tangential } => {
-                let (numerator, denominator) = ([k1, k2, k3, 0.0].map(tidy), [k4, k5, k6].map(tidy));
-                let distortion = Distortion { numerator, denominator, tangential: tangential.map(tidy) };
+                let (numerator, denominator) = ([k1, k2, k3, 0.0].map(flushed), [k4, k5, k6].map(flushed));
+                let distortion = Distortion { numerator, denominator, tangential: tangential.map(flushed) };
                 sensor::Lens { distortion, ..of(LensKind::RadialTangential, [distortion.reach().0; 2]) }
             }
             Self::Fisheye { coefficients, fov } => {
-                let distortion = Distortion { numerator: coefficients.map(tidy), ..State::zero() };
+                let distortion = Distortion { numerator: coefficients.map(flushed), ..State::zero() };
                 let reach = distortion.reach().0.min(fov.to_radians() / 2.0);
                 sensor::Lens { distortion, ..of(LensKind::Fisheye, [reach; 2]) }
             }
@@ -136,7 +136,10 @@ impl Focus {
     }
 
     pub(crate) fn record(&self) -> sensor::Focus<Host> {
-        sensor::Focus { aperture: Float(self.aperture).tidy(), nearness: Float(1.0 / self.distance).tidy() }
+        sensor::Focus {
+            aperture: Float(self.aperture).flush_to_zero(),
+            nearness: Float(1.0 / self.distance).flush_to_zero(),
+        }
     }
 }
 
@@ -175,7 +178,7 @@ impl Noise {
     pub(crate) fn record(&self, stream: u32) -> sensor::Noise<Host> {
         let [read, shot, constant, quadratic, dropout] =
             [self.read, self.shot, self.range, self.range_quadratic, self.dropout]
-                .map(|value| Float(value).tidy());
+                .map(|value| Float(value).flush_to_zero());
         sensor::Noise { stream: Uint(stream), read, shot, range: [constant, quadratic], dropout }
     }
 }

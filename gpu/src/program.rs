@@ -2,7 +2,7 @@
 
 pub use bitray_core::lanes::Atomic;
 use bitray_core::layout::Buffer;
-pub use bitray_core::script::{Binary, Unary};
+pub use bitray_core::shader::{Binary, Unary};
 
 /// A value. It is visible after its definition, within the block that defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! A whole backend: vectors for memory, and one scalar lane. `docs/backends.md` goes with it.
 
-use bitray_core::kernel::{Kernel, PARAMETER_WORDS, Parameters};
-use bitray_core::lanes::{Host, Ieee, Memory, Scalar, Uint};
+use bitray_core::kernel::{Kernel, Parameters};
+use bitray_core::lanes::{Host, Ieee, MAX_WORDS, Memory, Scalar, Uint};
 use bitray_core::layout::{Buffer, Quad};
 use bitray_engine::backend::{Backend, Content, Queue};
 use bitray_engine::{Device, DeviceInfo, Error, host};
@@ -91,7 +91,7 @@ impl Queue for PlainQueue {
 struct Launch<'a> {
     library: &'a [u32],
     buffers: [&'a [Cell<u32>]; Buffer::COUNT],
-    parameters: [u32; PARAMETER_WORDS],
+    parameters: [u32; MAX_WORDS],
 }
 
 impl Memory for &Launch<'_> {

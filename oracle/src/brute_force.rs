@@ -38,10 +38,11 @@ impl BruteForce {
 
     /// Adds an instance under an id, such as the visual of an overlay's part whose world pose is `parent`.
     pub fn add(&mut self, id: u32, instance: &Instance, parent: Pose) {
-        let [parent, own] = [parent, instance.transform].map(|pose| Affine::from(pose).map(Vec3::tidy));
-        let (transform, mesh) = ((parent * own).map(Vec3::tidy), &instance.mesh);
+        let [parent, own] =
+            [parent, instance.transform].map(|pose| Affine::from(pose).map(Vec3::flush_to_zero));
+        let (transform, mesh) = ((parent * own).map(Vec3::flush_to_zero), &instance.mesh);
         self.triangles.extend(mesh.triangles.iter().zip(0..).map(|(corners, index)| {
-            let [a, b, c] = corners.map(|corner| Vec3::from(mesh.positions[corner as usize]).tidy());
+            let [a, b, c] = corners.map(|corner| Vec3::from(mesh.positions[corner as usize]).flush_to_zero());
             (Triangle { a, b, c }.to_world(transform), id, index)
         }));
     }
@@ -58,14 +59,15 @@ impl BruteForce {
         let pinhole = pinhole(camera, settings);
         let (forward, left) = (pinhole.projection()[2].normalize(), -pinhole.steps[0].normalize());
         let axes = Affine { x: forward, y: left, z: forward.cross(left), origin: pinhole.origin };
-        let direction = axes.vector(Vec3::from(probe_direction(index, settings.probes)).tidy());
-        self.nearest(axes.origin, direction.normalize().tidy(), [0.0, FAR])
+        let direction = axes.vector(Vec3::from(probe_direction(index, settings.probes)).flush_to_zero());
+        self.nearest(axes.origin, direction.normalize().flush_to_zero(), [0.0, FAR])
     }
 
     /// What a ray hits, if the largest component of its direction is between 1e-6 and 1e6.
     pub fn cast(&self, ray: &Ray) -> Option<Nearest> {
-        let [origin, direction] = [ray.origin, ray.direction].map(|vector| Vec3::from(vector).tidy());
-        self.nearest(origin.snap(), direction.normalize().tidy(), [ray.near, ray.far])
+        let [origin, direction] =
+            [ray.origin, ray.direction].map(|vector| Vec3::from(vector).flush_to_zero());
+        self.nearest(origin.snap(), direction.normalize().flush_to_zero(), [ray.near, ray.far])
     }
 
     fn nearest(&self, origin: Vec3<Host>, direction: Vec3<Host>, limits: [f32; 2]) -> Option<Nearest> {

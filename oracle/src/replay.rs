@@ -23,9 +23,10 @@ pub async fn run<T>(
 ) -> Result<T, Error> {
     let mut assumed = Answers::new();
     for _ in 0..MAX_ROUNDS {
-        let script = Arc::new(Mutex::new(Script { steps: Vec::new(), queues: 0, answers: assumed.clone() }));
-        let result = program(&Device::new_inexact(StandIn { info: backend.info(), script: script.clone() }));
-        let steps = std::mem::take(&mut lock(&script).steps);
+        let shader =
+            Arc::new(Mutex::new(ShaderProgram { steps: Vec::new(), queues: 0, answers: assumed.clone() }));
+        let result = program(&Device::new_inexact(StandIn { info: backend.info(), shader: shader.clone() }));
+        let steps = std::mem::take(&mut lock(&shader).steps);
         let actual = perform(backend, &steps).await?;
         if actual == assumed {
             return result;
@@ -85,19 +86,19 @@ async fn give(queue: &mut dyn Queue, command: &Command) -> Result<(), Error> {
     }
 }
 
-struct Script {
+struct ShaderProgram {
     steps: Vec<Step>,
     queues: usize,
     answers: Answers,
 }
 
-fn lock(script: &Mutex<Script>) -> MutexGuard<'_, Script> {
-    script.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(shader: &Mutex<ShaderProgram>) -> MutexGuard<'_, ShaderProgram> {
+    shader.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct StandIn {
     info: DeviceInfo,
-    script: Arc<Mutex<Script>>,
+    shader: Arc<Mutex<ShaderProgram>>,
 }
 
 impl Backend for StandIn {
@@ -106,17 +107,17 @@ impl Backend for StandIn {
     }
 
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
-        lock(&self.script).steps.push(Step::Store(address, quads.to_vec(), content));
+        lock(&self.shader).steps.push(Step::Store(address, quads.to_vec(), content));
         Ok(())
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {
-        let script = &mut *lock(&self.script);
-        script.steps.push(Step::Open);
-        script.queues += 1;
+        let shader = &mut *lock(&self.shader);
+        shader.steps.push(Step::Open);
+        shader.queues += 1;
         Ok(Box::new(StandInQueue {
-            number: script.queues - 1,
-            script: self.script.clone(),
+            number: shader.queues - 1,
+            shader: self.shader.clone(),
             copies: HashMap::new(),
         }))
     }
@@ -124,13 +125,13 @@ impl Backend for StandIn {
 
 struct StandInQueue {
     number: usize,
-    script: Arc<Mutex<Script>>,
+    shader: Arc<Mutex<ShaderProgram>>,
     copies: HashMap<Buffer, Vec<u32>>,
 }
 
 impl StandInQueue {
     fn note(&self, command: Command) -> Result<(), Error> {
-        lock(&self.script).steps.push(Step::Give(self.number, command));
+        lock(&self.shader).steps.push(Step::Give(self.number, command));
         Ok(())
     }
 }
@@ -162,7 +163,7 @@ impl Queue for StandInQueue {
     }
 
     fn download(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
-        let answer = lock(&self.script).answers.get_mut(&(self.number, buffer)).and_then(VecDeque::pop_front);
+        let answer = lock(&self.shader).answers.get_mut(&(self.number, buffer)).and_then(VecDeque::pop_front);
         self.copies
             .insert(buffer, answer.filter(|answer| answer.len() == words).unwrap_or_else(|| vec![0; words]));
         self.note(Command::Download(buffer, words))

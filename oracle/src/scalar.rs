@@ -2,7 +2,6 @@
 
 use bitray_core::kernel::{Kernel, Parameters};
 use bitray_core::lanes::{Arithmetic, Host, Ieee, Scalar, Uint};
-use bitray_core::trace::Walker;
 use bitray_engine::DeviceInfo;
 use bitray_engine::backend::WaveControl;
 use bitray_engine::host::{self, Buffers, HostBackend, Launch, Runner};
@@ -33,7 +32,7 @@ struct OneLane {
 
 fn run<A: Arithmetic>(kernel: Kernel, threads: u32, memory: &Buffers) {
     for index in (0..threads).take_while(|_| !memory.is_cancelled()) {
-        kernel.run(Scalar::<_, A>::new(memory), &Walker::DEFAULT, Uint(index));
+        kernel.run(Scalar::<_, A>::new(memory), Uint(index));
     }
 }
 

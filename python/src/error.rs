@@ -46,7 +46,9 @@ impl From<Error> for Failure {
             _ if is_fault(&error) => raise::FaultError::new_err(message),
             Error::OverlayFull { .. } => raise::OverlayFullError::new_err(message),
             Error::StaleHandle | Error::ForeignHandle(_) => raise::HandleError::new_err(message),
-            Error::Misuse(_) | Error::MissingOutput(_) | Error::Settings(_) => raise::MisuseError::new_err(message),
+            Error::Misuse(_) | Error::MissingOutput(_) | Error::Settings(_) => {
+                raise::MisuseError::new_err(message)
+            }
             Error::Unsupported(_) => raise::UnsupportedError::new_err(message),
             _ => raise::InputError::new_err(message),
         })

@@ -83,10 +83,10 @@ impl Shading for Operations {
         };
         let (a, b) = (operand(point.position.y), operand(point.position.z));
         let (sin, cos) = a.sin_cos();
-        let exact = [a + b, a - b, a * b, -a, a.abs(), a.min(b), a.max(b), a.floor(), a.tidy_sign()];
+        let exact = [a + b, a - b, a * b, -a, a.abs(), a.min(b), a.max(b), a.floor(), a.robust_sign()];
         let derived = [a.over(b.abs()), a.abs().sqrt(), a.exp2(), a.atan2(b), sin, cos];
         // Outputs have one zero, so its sign may differ until here.
-        let floats = exact.into_iter().chain(derived).map(|value| value.tidy().to_bits());
+        let floats = exact.into_iter().chain(derived).map(|value| value.flush_to_zero().to_bits());
         let words =
             floats.chain([a.lt(b), a.le(b), a.eq(b)].map(|mask| mask.to_uint())).chain([a.truncate()]);
         let hash = words.fold(Uint::from(1), |hash, word| (hash ^ (hash >> 15) ^ word) * 0x9E37_79B1);

@@ -16,7 +16,9 @@ impl From<Error> for Exception {
     fn from(error: Error) -> Self {
         let exception = Self::new(&Spelling::CamelCase.describe(&error));
         match error {
-            Error::Misuse(_) | Error::MissingOutput(_) | Error::Settings(_) => exception.0.set_name("MisuseError"),
+            Error::Misuse(_) | Error::MissingOutput(_) | Error::Settings(_) => {
+                exception.0.set_name("MisuseError")
+            }
             Error::Unsupported(_) => exception.0.set_name("UnsupportedError"),
             _ => (),
         }

@@ -9,7 +9,7 @@ use crate::lanes::{Host, State, Uint, Vec3};
 use crate::layout::{self, Environment, MATERIAL_STRIDE, MAX_QUADS, PART_STRIDE, Quad};
 use crate::packed::Packed;
 use crate::records::ranges::{self, require};
-use crate::records::{Factors, Joint, Light, MeshData, tidy_pose};
+use crate::records::{Factors, Joint, Light, MeshData, flushed_pose};
 use crate::xyz::Xyz;
 
 /// A mesh with its materials and its tree, which any number of instances can show.
@@ -193,7 +193,8 @@ impl Instance {
         owner.check(self.shape.owner)?;
         let [mesh, materials, class, tree] =
             [self.shape.mesh, self.shape.materials, self.class, self.shape.tree].map(Uint);
-        let record = layout::Instance { transform: tidy_pose(self.transform), mesh, materials, class, tree };
+        let record =
+            layout::Instance { transform: flushed_pose(self.transform), mesh, materials, class, tree };
         ranges::instance(&record)?;
         Ok(record)
     }

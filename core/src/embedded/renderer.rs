@@ -7,7 +7,7 @@ use crate::kernel::{
 };
 use crate::lanes::{Float, Host, Ieee, Lanes, Scalar, Uint};
 use crate::layout::{
-    Buffer, Fault, Field, NONE, PART_STRIDE, Part, Quad, Rig, Scene, Slot, SlotPose, decode, put,
+    Buffer, CameraState, Fault, Field, NONE, PART_STRIDE, Part, Quad, Scene, Slot, SlotPose, decode, put,
 };
 use crate::records::ranges::require;
 use crate::trace::Walker;
@@ -49,7 +49,8 @@ impl<'a> Renderer<'a> {
     ) -> Result<Self, Error> {
         library.owner().check(scene.owner)?;
         settings.validate()?;
-        if settings.moments() > 1 || settings.uses_film() || settings.outputs.intersects(Outputs::TRACED) {
+        if settings.time_samples() > 1 || settings.uses_film() || settings.outputs.intersects(Outputs::TRACED)
+        {
             return Err(SettingsError::Unsupported(
                 "only direct shading of one instant works without an allocator",
             )
@@ -91,16 +92,16 @@ impl<'a> Renderer<'a> {
             overlays.len() <= count as usize && overlays.iter().all(|&overlay| overlay < count),
             "the list of overlays",
         )?;
-        let rig = Rig {
+        let camera_state = CameraState {
             scene: Uint(self.scene),
             environment: Uint(self.scene + Scene::<Host>::QUADS),
             exposure: Float(1.0),
             reset: Uint(0),
             overlay_count: Uint(overlays.len() as u32),
-            sources: [Uint(0); 2],
+            light_tables: [Uint(0); 2],
         };
-        let words = &mut self.buffer(Buffer::Rigs)[camera as usize * Rig::length(count as usize)..];
-        rig.write(words, outputs, &mut [camera; Output::ALL.len()], overlays);
+        let words = &mut self.buffer(Buffer::Rigs)[camera as usize * CameraState::length(count as usize)..];
+        camera_state.write(words, outputs, &mut [camera; Output::ALL.len()], overlays);
         Ok(())
     }
 
@@ -166,11 +167,16 @@ impl<'a> Renderer<'a> {
     #[inline]
     pub fn render(&mut self) -> Result<(), Error> {
         let (settings, words) = (&self.settings, Cell::from_mut(self.words).as_slice_of_cells());
-        let rig_stride = Uint(Rig::length(settings.overlays as usize) as u32 / 4);
+        let camera_state_stride = Uint(CameraState::length(settings.overlays as usize) as u32 / 4);
         let buffers = Buffers {
             library: self.library,
             words: self.buffers.clone().map(|range| &words[range]),
-            parameters: Parameters::new(0, FrameConstants { rig_stride, ..settings.constants() }, ()).words(),
+            parameters: Parameters::new(
+                0,
+                FrameConstants { camera_state_stride, ..settings.constants() },
+                (),
+            )
+            .words(),
         };
         let placing = [Kernel::Views, Kernel::Place, Kernel::Group].into_iter();
         for kernel in placing.chain(settings.output_kernels(self.features, settings.outputs)) {
@@ -208,11 +214,12 @@ impl<'a> Renderer<'a> {
 
 /// Each buffer's part of `given` words.
 fn lay_out(settings: &Settings, given: usize) -> Result<[Range<usize>; Buffer::COUNT], Error> {
-    let rigs = u128::from(settings.cameras) * Rig::length(settings.overlays as usize) as u128;
+    let camera_states =
+        u128::from(settings.cameras) * CameraState::length(settings.overlays as usize) as u128;
     let (mut buffers, mut end) = ([const { 0..0 }; Buffer::COUNT], 0);
     for (buffer, words) in settings.buffer_words() {
         let start = end;
-        end += if buffer == Buffer::Rigs { rigs } else { words };
+        end += if buffer == Buffer::Rigs { camera_states } else { words };
         buffers[buffer.index()] = start as usize..end as usize;
     }
     let given = given.min(u32::MAX as usize) as u64;

@@ -5,7 +5,7 @@ use crate::bvh::build::{Built, Item, Serial, Split, build};
 use crate::bvh::{Bounds, LEAF_TRIANGLES, Leaf, Shape, leaf_flags};
 use crate::lanes::{Host, State, Uint, Vec3};
 use crate::layout::{Environment, Light, NONE, Quad, put};
-use crate::records::{MeshData, light_records, ranges, tidy3};
+use crate::records::{MeshData, flushed3, light_records, ranges};
 use core::mem::take;
 
 const LEAF_QUADS: usize = Leaf::<Host>::QUADS as usize;
@@ -112,12 +112,12 @@ impl<'a> Room<'a> {
             ranges::light(&light)?;
             self.records(Light::<Host>::QUADS, 1, |_| Ok(light))?;
         }
-        let [nadir, horizon, zenith] = lighting.background.map(tidy3);
+        let [nadir, horizon, zenith] = lighting.background.map(flushed3);
         let environment = Environment {
             lights: Uint(first),
             light_count: Uint((self.address - first) / Light::<Host>::QUADS),
-            panorama: Uint(NONE),
-            ambient: tidy3(lighting.ambient),
+            environment_map: Uint(NONE),
+            ambient: flushed3(lighting.ambient),
             nadir,
             horizon,
             zenith,

@@ -44,7 +44,7 @@ impl<L: Lanes> Bloom<L> {
             fold_taps(l, constants.size, pixel, (2, self.tap_spacing), Vec3::splat(0.0), |l, tap, gain| {
                 gain + (read(l, tap.pixel) - own) * tap.spline()
             });
-        let color = (own + gain * (MOVED / SPLINE_SUM)).tidy();
+        let color = (own + gain * (MOVED / SPLINE_SUM)).flush_to_zero();
         Texel { color, extra: 0.0.into() }.store(l, Buffer::Film, self.target + pixel);
     }
 }

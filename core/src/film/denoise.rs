@@ -69,7 +69,11 @@ impl<L: Lanes> Demodulate<L> {
         let among_neighbours = (squares * share - (sum * share) * (sum * share)).max(0.0);
         let is_reliable = film.read(l, Plane::Spread, pixel).extra.ge(RELIABLE_SAMPLES);
         let variance = is_reliable.select((own.extra + variances * share) * 0.5, among_neighbours);
-        Texel { color: own.color.tidy(), extra: variance.tidy() }.store(l, Buffer::Film, self.target + pixel);
+        Texel { color: own.color.flush_to_zero(), extra: variance.flush_to_zero() }.store(
+            l,
+            Buffer::Film,
+            self.target + pixel,
+        );
     }
 }
 
@@ -116,7 +120,7 @@ impl<L: Lanes> Denoise<L> {
                     + turned.dot(turned) * (1.0 / NORMAL_SPREAD)
                     + tinted.dot(tinted) * (1.0 / ALBEDO_SPREAD)
                     + (shape.extra - own_shape.extra).abs().over(shape.extra.max(own_shape.extra) * reach);
-                let weight = (tap.spline() * (-falloff).exp2()).tidy();
+                let weight = (tap.spline() * (-falloff).exp2()).flush_to_zero();
                 (
                     Texel {
                         color: sum.color + texel.color * weight,
@@ -127,7 +131,7 @@ impl<L: Lanes> Denoise<L> {
             });
         let share = total.recip();
         let color = sum.color * share * self.remodulates.select(own_albedo, Vec3::splat(1.0));
-        Texel { color: color.tidy(), extra: (sum.extra * share * share).tidy() }.store(
+        Texel { color: color.flush_to_zero(), extra: (sum.extra * share * share).flush_to_zero() }.store(
             l,
             Buffer::Film,
             self.target + pixel,

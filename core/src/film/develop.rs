@@ -38,11 +38,11 @@ impl<L: Lanes> Develop<L> {
         let traced = l.when(film.upscale.ne(1), index, |_| {
             pixel_at(film.size, camera, each(place, |k| k / film.upscale))
         });
-        let bits = |vector: Vec3<L>| each(vector.tidy().to_array(), |value| value.to_bits());
+        let bits = |vector: Vec3<L>| each(vector.flush_to_zero().to_array(), |value| value.to_bits());
 
         let radiance = Texel::load(l, Buffer::Film, self.source + index).color;
         let alpha = l.when(self.is_transparent, Float::from(1.0), |l| {
-            film.read(l, Plane::Mean, traced).extra.clamp(0.0, 1.0).tidy()
+            film.read(l, Plane::Mean, traced).extra.clamp(0.0, 1.0).flush_to_zero()
         });
         pixel.write(l, constants, Output::Radiance, |_| bits(radiance));
         pixel.write(l, constants, Output::Alpha, |_| [alpha.to_bits()]);

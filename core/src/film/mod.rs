@@ -108,7 +108,7 @@ impl<L: Lanes> Film<L> {
     /// The variance of a pixel's mean radiance, if its samples were independent. It is zero for one sample.
     fn variance(&self, l: L, pixel: Uint<L>) -> Vec3<L> {
         let Texel { color, extra: count } = self.read(l, Plane::Spread, pixel);
-        (color * (count * (count - 1.0)).max(1.0).recip()).max(Vec3::splat(0.0)).tidy()
+        (color * (count * (count - 1.0)).max(1.0).recip()).max(Vec3::splat(0.0)).flush_to_zero()
     }
 }
 

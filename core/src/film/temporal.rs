@@ -69,7 +69,8 @@ impl<L: Lanes> Temporal<L> {
                         - (place[axis].to_float() + 0.5)
                 });
                 let falloff = (x * x + y * y) * SHARPNESS;
-                let weight = (-falloff).exp2().tidy() + (-falloff * 0.5 * density).exp2() * density * FILL;
+                let weight =
+                    (-falloff).exp2().flush_to_zero() + (-falloff * 0.5 * density).exp2() * density * FILL;
                 (
                     Texel { color: sum.color + color * weight, extra: sum.extra + weight },
                     [least.min(color), most.max(color)],
@@ -77,9 +78,9 @@ impl<L: Lanes> Temporal<L> {
             },
         );
 
-        let rig = constants.rig(l, film.first_camera + camera);
+        let camera_state = constants.camera_state(l, film.first_camera + camera);
         let is_wanted = constants.wants(l, film.first_camera + camera, crate::Outputs::SHADED);
-        let past = l.when(self.history.ne(NONE) & rig.reset.eq(0) & is_wanted, Texel::zero(), |l| {
+        let past = l.when(self.history.ne(NONE) & camera_state.reset.eq(0) & is_wanted, Texel::zero(), |l| {
             let [[across, down, status, _]] = l.load_quads::<1>(Buffer::Film, self.flow + pixel);
             let is_sky = status.eq(FlowStatus::Miss as u32);
             let is_known = status.eq(FlowStatus::Valid as u32) | is_sky;
@@ -98,8 +99,8 @@ impl<L: Lanes> Temporal<L> {
         });
         let kept = past.extra * (1.0 - 1.0 / PERIOD as f32);
         let color: Vec3<L> = (past.color * kept + sum.color) * Float::from(1.0).over(kept + sum.extra);
-        let weight = is_wanted.select((kept + sum.extra).tidy(), 0.0);
-        Texel { color: color.tidy(), extra: weight }.store(l, Buffer::Film, self.target + pixel);
+        let weight = is_wanted.select((kept + sum.extra).flush_to_zero(), 0.0);
+        Texel { color: color.flush_to_zero(), extra: weight }.store(l, Buffer::Film, self.target + pixel);
     }
 }
 
@@ -137,7 +138,7 @@ fn sample_history<L: Lanes>(
         fold_taps(l, constants.size, middle, (2, 1.into()), start, |l, tap, (sum, range)| {
             let [x, y] =
                 each([0, 1], |axis| (place[axis].to_float() + 0.5 - position[axis] + tap.offset[axis]).abs());
-            let weight = (catmull_rom(x) * catmull_rom(y)).tidy();
+            let weight = (catmull_rom(x) * catmull_rom(y)).flush_to_zero();
             l.when(weight.abs().gt(0.0), (sum, range), |l| {
                 let color = read(l, tap.pixel).color;
                 let range = x.max(y).lt(1.0).select([range[0].min(color), range[1].max(color)], range);

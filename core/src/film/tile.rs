@@ -33,8 +33,8 @@ impl<L: Lanes> Arguments<L> for Tile<L> {}
 impl<L: Lanes> Texel<L> {
     fn toward(self, sample: Self, share: Float<L>) -> Self {
         Self {
-            color: self.color.lerp(sample.color, share).tidy(),
-            extra: self.extra.lerp(sample.extra, share).tidy(),
+            color: self.color.lerp(sample.color, share).flush_to_zero(),
+            extra: self.extra.lerp(sample.extra, share).flush_to_zero(),
         }
     }
 }
@@ -57,15 +57,19 @@ impl<L: Lanes> Tile<L> {
 
     /// Writes a sample's exposed radiance, and the share of it that is not transparent background.
     pub fn write_sample(&self, l: L, number: Uint<L>, radiance: Vec3<L>, alpha: Float<L>) {
-        let color = radiance.min(Vec3::splat(pow2(40))).tidy();
-        Texel { color, extra: alpha.tidy() }.store(l, Buffer::Samples, number);
+        let color = radiance.min(Vec3::splat(pow2(40))).flush_to_zero();
+        Texel { color, extra: alpha.flush_to_zero() }.store(l, Buffer::Samples, number);
     }
 
     /// Writes the albedo, the shading normal and the distance of a sample's first surface.
     pub fn write_guides(&self, l: L, number: Uint<L>, [albedo, normal]: [Vec3<L>; 2], distance: Float<L>) {
         let count = self.sample_count();
         Texel { color: albedo, extra: 0.0.into() }.store(l, Buffer::Samples, count + number);
-        Texel { color: normal.tidy(), extra: distance }.store(l, Buffer::Samples, count * 2 + number);
+        Texel { color: normal.flush_to_zero(), extra: distance }.store(
+            l,
+            Buffer::Samples,
+            count * 2 + number,
+        );
     }
 
     /// Adds one pixel's samples to the film, one by one (Welford 1962). Equal samples average to exactly themselves.
@@ -88,7 +92,7 @@ impl<L: Lanes> Tile<L> {
             if guides {
                 (albedo, normal) = (albedo.toward(read(1), share), normal.toward(read(2), share));
             }
-            [next, Texel { color: deviations.tidy(), extra: count }, albedo, normal]
+            [next, Texel { color: deviations.flush_to_zero(), extra: count }, albedo, normal]
         });
         for k in 0..used {
             after[k].store(l, Buffer::Film, self.film.address(PLANES[k], pixel));

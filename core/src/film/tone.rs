@@ -7,7 +7,7 @@ use crate::math::pow2;
 /// The linear colour that a display shows for some radiance, under the [`ToneMapping`] of this number.
 #[lanes]
 pub fn tone_map<L: Lanes>(l: L, mapping: Uint<L>, radiance: Vec3<L>) -> Vec3<L> {
-    let color = radiance.map(|value| value.clamp(0.0, pow2(30))).tidy();
+    let color = radiance.map(|value| value.clamp(0.0, pow2(30))).flush_to_zero();
     let mapped = l.when(mapping.eq(ToneMapping::Aces as u32), color, |_| aces(color));
     l.when(mapping.eq(ToneMapping::Neutral as u32), mapped, |_| neutral(color))
 }

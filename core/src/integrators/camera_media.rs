@@ -4,7 +4,7 @@ use crate::camera::View;
 use crate::context::{Context, SceneView};
 use crate::hit::{FAR, Hit, NEAREST, Ray};
 use crate::lanes::{Lanes, State, Uint, Vec3, lanes};
-use crate::layout::{Buffer, Finish};
+use crate::layout::{Buffer, MaterialExtensions};
 use crate::material::{self, Media};
 use crate::surface::{MeshTriangle, SurfaceInteraction};
 use crate::trace::{Query, Stop, Tracer};
@@ -42,12 +42,12 @@ fn left_along<L: Lanes>(l: L, scene: SceneView<L>, tracer: &impl Tracer<L>, dire
         let lists = l.when(hit.exists(), [entered, left], |l| {
             let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
             let material = material::resolve(l, scene, &mut triangle, hit);
-            l.when(material.finish.is_nonzero() & material.transmission.gt(0.0), [entered, left], |l| {
-                let solid = triangle.material + material.finish;
+            l.when(material.extensions.is_nonzero() & material.transmission.gt(0.0), [entered, left], |l| {
+                let solid = triangle.material + material.extensions;
                 let enters = SurfaceInteraction::without_footprint(&ray, direction, &triangle).is_outside();
                 let was_around = !enters & !entered.contains(solid);
                 let next = [entered.around(solid, enters)[1], was_around.select(left.within(solid), left)];
-                Finish::load(l, Buffer::Library, solid).volume.select(next, [entered, left])
+                MaterialExtensions::load(l, Buffer::Library, solid).volume.select(next, [entered, left])
             })
         });
         (hit.exists() & layers.lt(MAX_LAYERS), ((hit, layers + 1), lists))

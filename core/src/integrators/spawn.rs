@@ -23,7 +23,7 @@ pub fn from_camera<L: Lanes>(
         let offset = (frame.y * left + frame.z * up) * focus.aperture;
         ((ray.origin + offset).snap(), ray.direction - offset * focus.nearness)
     });
-    let unit = direction.normalize_or(ray.direction).tidy();
+    let unit = direction.normalize_or(ray.direction).flush_to_zero();
     let [near, far] = each([context.constants.near, context.constants.far], |depth| {
         (depth * direction.dot(unit)).clamp(NEAREST, FAR)
     });
@@ -39,7 +39,7 @@ pub fn from_surface<L: Lanes>(
     is_transmitted: Mask<L>,
 ) -> Segment<L> {
     let side = is_transmitted.select(-interaction.plane.facing, interaction.plane.facing);
-    let direction = direction.dot(side).tidy().lt(0.0).select(direction.reflect(side), direction);
+    let direction = direction.dot(side).flush_to_zero().lt(0.0).select(direction.reflect(side), direction);
     let origin = interaction.triangle.corners.offset_origin(interaction.barycentrics, side);
-    Segment::leaving(hit, origin, direction.normalize_or(side).tidy(), FAR.into())
+    Segment::leaving(hit, origin, direction.normalize_or(side).flush_to_zero(), FAR.into())
 }

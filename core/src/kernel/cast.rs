@@ -69,8 +69,12 @@ pub fn probes<L: Lanes>(
     let (camera, probe) = index.div_rem(constants.probes);
     l.when(constants.wants(l, camera, outputs), (), |l| {
         let view = constants.view(l, 0.into(), camera);
-        let direction =
-            view.pinhole.frame().vector(Vec3::load(l, Buffer::ProbeDirections, probe)).normalize().tidy();
+        let direction = view
+            .pinhole
+            .frame()
+            .vector(Vec3::load(l, Buffer::ProbeDirections, probe))
+            .normalize()
+            .flush_to_zero();
         let query = Query {
             ray: Ray::new(view.pinhole.origin, direction),
             start: Hit::none(NEAREST),
@@ -96,9 +100,10 @@ pub fn probes<L: Lanes>(
 pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind: Cast, index: Uint<L>) {
     let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
     let world = context.constants.view(l, 0.into(), input.camera).world;
-    let direction = input.direction.normalize().tidy();
+    let direction = input.direction.normalize().flush_to_zero();
     let [near, far] = each([input.near, input.far], |limit| limit.clamp(NEAREST, FAR));
-    let query = Query { ray: Ray::new(input.origin.tidy().snap(), direction), start: Hit::none(near), far };
+    let query =
+        Query { ray: Ray::new(input.origin.flush_to_zero().snap(), direction), start: Hit::none(near), far };
     let hit = tracer.trace(
         l,
         context,
@@ -122,11 +127,11 @@ pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind:
         let triangle = MeshTriangle::load(l, context, &world, hit);
         let (plane, mirrored) = (
             triangle.corners.plane(direction),
-            triangle.instance.transform.determinant().tidy_sign().lt(0.0),
+            triangle.instance.transform.determinant().robust_sign().lt(0.0),
         );
         Answer {
             class: triangle.instance.class,
-            normal: plane.facing.tidy(),
+            normal: plane.facing.flush_to_zero(),
             front: plane.front ^ mirrored,
             ..bare
         }
@@ -139,7 +144,8 @@ pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind:
 pub fn touch<L: Stacks>(l: L, context: &Context<L>, index: Uint<L>) {
     let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
     let world = context.constants.view(l, 0.into(), input.camera).world;
-    let ball = Ball { center: input.origin.tidy().snap(), radius: input.far.tidy().min(FAR) };
+    let ball =
+        Ball { center: input.origin.flush_to_zero().snap(), radius: input.far.flush_to_zero().min(FAR) };
     l.store_words(Buffer::Answers, index, &[search(l, context, &world, &ball, false.into()).to_uint()]);
 }
 
@@ -185,7 +191,8 @@ fn squared_distance<L: Lanes>(triangle: Triangle<L>) -> Float<L> {
     let (normal, inverse_area) = to_b.cross(to_c).direction_and_inverse_length();
     let on_b = (a.dot(normal.cross(to_c)) * inverse_area).clamp(0.0, 1.0);
     let on_c = (a.dot(to_b.cross(normal)) * inverse_area).clamp(0.0, 1.0 - on_b);
-    let [first, second, third, face] =
-        each([ab, bc, ca, triangle.at([on_b, on_c])], |point| point.tidy().dot(point.tidy()));
+    let [first, second, third, face] = each([ab, bc, ca, triangle.at([on_b, on_c])], |point| {
+        point.flush_to_zero().dot(point.flush_to_zero())
+    });
     first.min(second).min(third.min(face))
 }

@@ -35,15 +35,15 @@ pub fn write<L: Lanes>(
     first: &FirstHit<L>,
 ) {
     let (constants, hit) = (&context.constants, first.hit);
-    let (vector_output, status_output, other_moment) = if pixel.outputs.intersects(Outputs::FORWARD) {
+    let (vector_output, status_output, other_time_sample) = if pixel.outputs.intersects(Outputs::FORWARD) {
         (Output::FlowForward, Output::FlowForwardStatus, 0.into())
     } else {
-        (Output::FlowBackward, Output::FlowBackwardStatus, constants.previous_moment())
+        (Output::FlowBackward, Output::FlowBackwardStatus, constants.previous_time_sample())
     };
-    let there = constants.view(l, other_moment, pixel.camera);
+    let there = constants.view(l, other_time_sample, pixel.camera);
     let mut exists = hit.exists();
     if context.features.overlays {
-        // A part with a bad pose at the other moment is hidden there.
+        // A part with a bad pose at the other time sample is hidden there.
         let moving = exists & hit.instance.ge(there.world.scene.instance_count);
         exists =
             l.when(moving, exists, |l| load_instance(l, context, &there.world, hit.instance).tree.ne(NONE));
@@ -88,7 +88,7 @@ fn follow<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &Vie
     };
     let (((start, _), _), ((end, t), point)) = (project(here, corners), project(there, moved));
     Moved {
-        vector: each([0, 1], |axis| t.gt(NEAREST).select((end[axis] - start[axis]).tidy(), 0.0)),
+        vector: each([0, 1], |axis| t.gt(NEAREST).select((end[axis] - start[axis]).flush_to_zero(), 0.0)),
         point,
         t,
     }

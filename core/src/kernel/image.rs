@@ -53,7 +53,7 @@ pub struct PixelMean<L: Lanes> {
 #[lanes]
 fn write_color<L: Lanes>(l: L, context: &Context<L>, pixel: &Pixel<L>, radiance: Vec3<L>) {
     l.outlined(|l| {
-        let bits = each(radiance.tidy().to_array(), |value| value.to_bits());
+        let bits = each(radiance.flush_to_zero().to_array(), |value| value.to_bits());
         pixel.write(l, &context.constants, Output::Radiance, |_| bits);
         if pixel.outputs.intersects(Outputs::DISPLAYED) {
             pixel.write_encoded(l, &context.constants, Noise::color(l, context, pixel, radiance), 1.0.into());
@@ -130,7 +130,7 @@ impl Image {
             l,
             context,
             pixel,
-            if is_forward { context.constants.previous_moment() } else { 0.into() },
+            if is_forward { context.constants.previous_time_sample() } else { 0.into() },
         )
     }
 

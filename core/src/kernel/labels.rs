@@ -31,8 +31,10 @@ pub fn write<L: Lanes>(
         let (measured, t) = Noise::distance(l, context, pixel, direction, hit.exists().select(hit.t, 1.0));
         let exists = hit.exists() & measured;
         let coordinates =
-            |point: Vec3<L>| each(point.tidy().to_array(), |value| distance_bits(exists, value));
-        pixel.write(l, constants, Output::Depth, |_| [distance_bits(exists, (t * ray.depth_rate).tidy())]);
+            |point: Vec3<L>| each(point.flush_to_zero().to_array(), |value| distance_bits(exists, value));
+        pixel.write(l, constants, Output::Depth, |_| {
+            [distance_bits(exists, (t * ray.depth_rate).flush_to_zero())]
+        });
         pixel.write(l, constants, Output::Range, |_| {
             [distance_bits(exists, t * direction.dot(direction).sqrt())]
         });
@@ -48,7 +50,7 @@ pub fn write<L: Lanes>(
     });
     pixel.write(l, constants, Output::Normals, |l| {
         let normal = l.when(hit.exists(), Vec3::splat(0.0), |l| {
-            MeshTriangle::load(l, context, &view.world, hit).corners.plane(direction).facing.tidy()
+            MeshTriangle::load(l, context, &view.world, hit).corners.plane(direction).facing.flush_to_zero()
         });
         each(normal.to_array(), |value| value.to_bits())
     });

@@ -30,13 +30,13 @@ use crate::{Fidelity, Outputs};
 pub enum Kernel {
     /// Writes one word of `Poses` for each (index, value) pair in `Input`.
     Patch,
-    /// Copies a whole batch of one field from `Input` to `Poses`, for each input moment and slot. It takes an [`Import`].
+    /// Copies a whole batch of one field from `Input` to `Poses`, for each motion key and slot. It takes an [`Import`].
     Import(Field),
-    /// Makes a `View` for each moment and camera.
+    /// Makes a `View` for each time sample and camera.
     Views,
-    /// Makes a `Placed` for each moment and slot.
+    /// Makes a `Placed` for each time sample and slot.
     Place,
-    /// Makes a `Group` for each moment, overlay and run of slots.
+    /// Makes a `Group` for each time sample, overlay and run of slots.
     Group,
     /// Renders each pixel of each camera, in blocks of [`BLOCK`]. One that writes to the film takes a
     /// [`FilmTarget`](crate::sensor::FilmTarget).
@@ -77,7 +77,7 @@ impl Kernel {
     }
 
     /// The form of this crate's own walk that suits it.
-    pub fn walker(self) -> Walker {
+    fn walker(self) -> Walker {
         match self {
             Self::Image(_, Image { fidelity: Fidelity::VeryHigh, .. }) => Walker::SHALLOW,
             _ => Walker::DEFAULT,
@@ -87,8 +87,13 @@ impl Kernel {
 
 #[lanes]
 impl Kernel {
-    /// Does the work of one index, which must be below the launch's [`Parameters::threads`].
-    pub fn run<L: Stacks>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
+    /// Does the work of one index, which must be below the launch's [`Parameters::threads`], with this crate's own walk.
+    pub fn run<L: Stacks>(self, l: L, index: Uint<L>) {
+        self.run_with(l, &self.walker(), index);
+    }
+
+    /// The same with any tracer.
+    pub fn run_with<L: Stacks>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
         l.outlined(|l| match self {
             Self::Image(..) | Self::Probes(..) => self.run_direct(l, tracer, index),
             Self::Cast(_, Cast::Closest | Cast::Occlusion) | Self::Trace(..) => {

@@ -4,7 +4,7 @@ use crate::bvh::{Bounds, BoxTransform, Tree};
 use crate::context::FrameConstants;
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{
-    Buffer, Fault, Field, GROUP_SLOTS, Group, InputMoment, Instance, NONE, Part, Placed, QUARTER_SLOTS, Slot,
+    Buffer, Fault, Field, GROUP_SLOTS, Group, Instance, MotionKey, NONE, Part, Placed, QUARTER_SLOTS, Slot,
     SlotPose, slot_flags,
 };
 use crate::math::pow2;
@@ -21,7 +21,7 @@ pub fn is_valid_pose<L: Lanes>(pose: Affine<L>) -> Mask<L> {
         & pose.y.is_within(2.0)
         & pose.z.is_within(2.0)
         & pose.origin.is_within(MAX_COORDINATE);
-    let Affine { x, y, z, .. } = finite.select(pose, Pose::IDENTITY).map(|column| column.tidy());
+    let Affine { x, y, z, .. } = finite.select(pose, Pose::IDENTITY).map(|column| column.flush_to_zero());
     let errors = Vec3::new(x.dot(x) - 1.0, y.dot(y) - 1.0, x.dot(y)).reach().max((x.cross(y) - z).reach());
     finite & errors.le(RIGIDITY)
 }
@@ -47,9 +47,9 @@ pub fn patch<L: Lanes>(l: L, index: Uint<L>) {
 /// The arguments of [`Kernel::Import`](super::Kernel::Import).
 #[derive(Clone, Copy, State)]
 pub struct Import<L: Lanes> {
-    /// The first input moment that it writes.
-    pub first_moment: Uint<L>,
-    /// The number of rows that it reads for each moment.
+    /// The first motion key that it writes.
+    pub first_time_sample: Uint<L>,
+    /// The number of rows that it reads for each time sample.
     pub rows: Uint<L>,
 }
 
@@ -58,7 +58,7 @@ impl<L: Lanes> Arguments<L> for Import<L> {}
 #[lanes]
 impl<L: Lanes> Import<L> {
     pub(super) fn run(&self, l: L, constants: &FrameConstants<L>, field: Field, index: Uint<L>) {
-        let (moment, slot) = index.div_rem(constants.slots());
+        let (time_sample, slot) = index.div_rem(constants.slots());
         let rows = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
         let row = match field {
             Field::Base | Field::Scale => rows.placement_row,
@@ -67,8 +67,8 @@ impl<L: Lanes> Import<L> {
         };
         l.when(row.ne(NONE), (), |l| {
             let words = field.words();
-            let source = (moment * self.rows + row) * (words.end - words.start);
-            let target = (self.first_moment * constants.slots() + index) * (SlotPose::<L>::QUADS * 4);
+            let source = (time_sample * self.rows + row) * (words.end - words.start);
+            let target = (self.first_time_sample * constants.slots() + index) * (SlotPose::<L>::QUADS * 4);
             for word in words.clone() {
                 l.store_words(
                     Buffer::Poses,
@@ -80,10 +80,10 @@ impl<L: Lanes> Import<L> {
     }
 }
 
-/// Reads one placement's inputs at one moment. Each comes with whether it is valid, and is finite anyway.
+/// Reads one placement's inputs at one time sample. Each comes with whether it is valid, and is finite anyway.
 struct Inputs<'a, L: Lanes> {
     constants: &'a FrameConstants<L>,
-    moment: Uint<L>,
+    time_sample: Uint<L>,
     /// The placement's first slot, and its flags.
     first: Uint<L>,
     flags: Uint<L>,
@@ -92,21 +92,21 @@ struct Inputs<'a, L: Lanes> {
 #[lanes]
 impl<L: Lanes> Inputs<'_, L> {
     fn is_within_exposure(&self) -> Mask<L> {
-        (self.moment - 1).lt(self.constants.times)
+        (self.time_sample - 1).lt(self.constants.times)
     }
 
     fn share(&self) -> Float<L> {
-        self.constants.shutter_share(self.moment)
+        self.constants.shutter_share(self.time_sample)
     }
 
-    /// The input moments between which a field is interpolated; often the same one twice.
+    /// The motion keys between which a field is interpolated; often the same one twice.
     fn span(&self, field: Field) -> [Uint<L>; 2] {
-        let is_previous = self.moment.eq(self.constants.previous_moment());
-        let pick = |wanted: Mask<L>, input: InputMoment, otherwise: Uint<L>| {
+        let is_previous = self.time_sample.eq(self.constants.previous_time_sample());
+        let pick = |wanted: Mask<L>, input: MotionKey, otherwise: Uint<L>| {
             (wanted & self.flags.has(field.given(input))).select(Uint::from(input as u32), otherwise)
         };
-        let end = pick(is_previous, InputMoment::Previous, (InputMoment::Close as u32).into());
-        [pick(self.is_within_exposure(), InputMoment::Open, end), end]
+        let end = pick(is_previous, MotionKey::Previous, (MotionKey::Close as u32).into());
+        [pick(self.is_within_exposure(), MotionKey::Open, end), end]
     }
 
     fn load(&self, l: L, input: Uint<L>, slot: Uint<L>) -> SlotPose<L> {
@@ -117,7 +117,7 @@ impl<L: Lanes> Inputs<'_, L> {
         let read = |l: L, input| {
             let pose = Affine::from_rows(self.load(l, input, slot).pose);
             let valid = is_valid_pose(pose);
-            (valid, valid.select(pose.map(|column| column.tidy()), Pose::IDENTITY))
+            (valid, valid.select(pose.map(|column| column.flush_to_zero()), Pose::IDENTITY))
         };
         let (end_valid, end_pose) = read(l, end);
         l.when(start.ne(end), (end_valid, end_pose), |l| {
@@ -137,7 +137,7 @@ impl<L: Lanes> Inputs<'_, L> {
     fn joint(&self, l: L, slot: Uint<L>) -> (Mask<L>, Float<L>) {
         let ends = each(self.span(Field::Joint), |input| self.load(l, input, slot).joint);
         let valid = is_valid_joint(ends[0]) & is_valid_joint(ends[1]);
-        let [start, end] = each(ends, |coordinate| valid.select(coordinate.tidy(), 0.0));
+        let [start, end] = each(ends, |coordinate| valid.select(coordinate.flush_to_zero(), 0.0));
         (valid, start.lerp(end, self.share()))
     }
 
@@ -164,7 +164,7 @@ impl<L: Lanes> Inputs<'_, L> {
                         Affine { origin: turned.origin + part.slide_axis * coordinate, ..turned },
                     )
                 });
-                (part.parent, (valid, (part.origin * moved).map(|column| column.tidy())))
+                (part.parent, (valid, (part.origin * moved).map(|column| column.flush_to_zero())))
             },
         );
         chain
@@ -174,7 +174,7 @@ impl<L: Lanes> Inputs<'_, L> {
     fn frame(&self, l: L, slot: Uint<L>) -> (Mask<L>, Affine<L>) {
         let sampled = self.flags.has(slot_flags::SAMPLED) & self.is_within_exposure();
         let direct = self.flags.has(slot_flags::DIRECT) | sampled;
-        let sample = self.moment + (InputMoment::FirstSample as u32 - 1);
+        let sample = self.time_sample + (MotionKey::FirstSample as u32 - 1);
         let span = sampled.select([sample; 2], self.span(Field::Base));
         let (pose_valid, pose) = self.pose(l, span, direct.select(slot, self.first));
         let (scale_valid, scale) = self.scale(l);
@@ -186,18 +186,18 @@ impl<L: Lanes> Inputs<'_, L> {
     }
 }
 
-/// Places one slot at one moment. A part with bad inputs is hidden, and raises a fault.
+/// Places one slot at one time sample. A part with bad inputs is hidden, and raises a fault.
 #[lanes]
 pub fn place<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
-    let (moment, slot) = index.div_rem(constants.slots());
+    let (time_sample, slot) = index.div_rem(constants.slots());
     let Slot { part, first, .. } = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
     let hidden =
         Placed { instance: Instance { tree: NONE.into(), ..State::zero() }, bounds: Bounds::empty() };
     let placed = l.when(part.ne(NONE), hidden, |l| {
         let flags = Slot::load(l, Buffer::Slots, first * Slot::<L>::QUADS).flags;
-        let (valid, frame) = Inputs { constants, moment, first, flags }.frame(l, slot);
+        let (valid, frame) = Inputs { constants, time_sample, first, flags }.frame(l, slot);
         let visual = Instance::load(l, Buffer::Library, part + Part::<L>::QUADS);
-        let transform = (frame * visual.transform).map(|column| column.tidy());
+        let transform = (frame * visual.transform).map(|column| column.flush_to_zero());
         let (valid, placed) = l.when(valid & visual.tree.ne(NONE), (valid, hidden), |l| {
             let root = Tree::load(l, Buffer::Library, visual.tree).bounds;
             let bounds = BoxTransform::new(transform, root).exact(root);
@@ -210,11 +210,11 @@ pub fn place<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
     placed.store(l, Buffer::Placed, index * Placed::<L>::QUADS);
 }
 
-/// Bounds one run of one overlay's slots at one moment.
+/// Bounds one run of one overlay's slots at one time sample.
 #[lanes]
 pub fn group<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
-    let (overlay_at_moment, nth) = index.div_rem(constants.groups_per_overlay);
-    let first = overlay_at_moment * constants.slots_per_overlay + nth * GROUP_SLOTS;
+    let (overlay_at_time_sample, nth) = index.div_rem(constants.groups_per_overlay);
+    let first = overlay_at_time_sample * constants.slots_per_overlay + nth * GROUP_SLOTS;
     let count = (constants.slots_per_overlay - nth * GROUP_SLOTS).signed_min(GROUP_SLOTS);
     let union = |a: (Vec3<L>, Vec3<L>), b: (Vec3<L>, Vec3<L>)| (a.0.min(b.0), a.1.max(b.1));
     let mut length = Uint::from(0);

@@ -5,9 +5,9 @@ use crate::camera::{Pinhole, View};
 use crate::hit::{FAR, NEAREST};
 use crate::lanes::{Float, Host, State, Uint};
 use crate::layout::{
-    Buffer, Fault, GROUP_SLOTS, Group, InputMoment, Placed, Quad, RIG_OVERLAYS, Slot, SlotPose,
+    Buffer, CAMERA_STATE_OVERLAYS, Fault, GROUP_SLOTS, Group, MotionKey, Placed, Quad, Slot, SlotPose,
 };
-use crate::records::tidy;
+use crate::records::flushed;
 use crate::{Fidelity, Output, Outputs, Settings};
 use core::f64::consts::TAU;
 
@@ -22,18 +22,18 @@ impl Settings {
     pub fn buffer_words(&self) -> impl Iterator<Item = (Buffer, u128)> + use<> {
         let product = |factors: &[u32]| factors.iter().map(|&factor| u128::from(factor)).product::<u128>();
         let Settings { cameras, overlays, slots_per_overlay: slots, .. } = *self;
-        let (moments, inputs) = (self.moments(), InputMoment::FirstSample as u32);
+        let (time_samples, inputs) = (self.time_samples(), MotionKey::FirstSample as u32);
         let state = [
             (Buffer::Cameras, product(&[inputs, cameras, Pinhole::<Host>::QUADS, 4])),
-            (Buffer::Rigs, product(&[cameras, RIG_OVERLAYS])),
+            (Buffer::Rigs, product(&[cameras, CAMERA_STATE_OVERLAYS])),
             (Buffer::Slots, product(&[overlays, slots, Slot::<Host>::QUADS, 4])),
             (Buffer::Poses, product(&[inputs + self.times(), overlays, slots, SlotPose::<Host>::QUADS, 4])),
             (Buffer::ProbeDirections, product(&[self.probes, 4])),
-            (Buffer::Views, product(&[moments, cameras, View::<Host>::QUADS, 4])),
-            (Buffer::Placed, product(&[moments, overlays, slots, Placed::<Host>::QUADS, 4])),
+            (Buffer::Views, product(&[time_samples, cameras, View::<Host>::QUADS, 4])),
+            (Buffer::Placed, product(&[time_samples, overlays, slots, Placed::<Host>::QUADS, 4])),
             (
                 Buffer::Groups,
-                product(&[moments, overlays, slots.div_ceil(GROUP_SLOTS), Group::<Host>::QUADS, 4]),
+                product(&[time_samples, overlays, slots.div_ceil(GROUP_SLOTS), Group::<Host>::QUADS, 4]),
             ),
             (Buffer::Faults, Fault::ALL.len() as u128),
         ];
@@ -76,7 +76,7 @@ impl Settings {
                 mirrors: features.mirrors && fidelity >= Fidelity::Medium,
                 variations: features.variations && outputs.intersects(Outputs::COLOR),
                 alpha_masks: geometry.alpha_masks,
-                finishes: false,
+                material_extensions: false,
                 coats: false,
                 volumes: false,
                 ..features
@@ -101,9 +101,11 @@ impl Settings {
     /// The number of indices that a kernel has in each frame; 0 if it is no part of one.
     pub fn threads(&self, kernel: Kernel) -> u32 {
         match kernel {
-            Kernel::Views => self.moments() * self.cameras,
-            Kernel::Place => self.moments() * self.overlays * self.slots_per_overlay,
-            Kernel::Group => self.moments() * self.overlays * self.slots_per_overlay.div_ceil(GROUP_SLOTS),
+            Kernel::Views => self.time_samples() * self.cameras,
+            Kernel::Place => self.time_samples() * self.overlays * self.slots_per_overlay,
+            Kernel::Group => {
+                self.time_samples() * self.overlays * self.slots_per_overlay.div_ceil(GROUP_SLOTS)
+            }
             Kernel::Image(..) => self.image_threads() as u32,
             Kernel::Probes(..) => self.cameras * self.probes,
             _ => 0,
@@ -138,7 +140,7 @@ impl Settings {
     /// The content of [`Buffer::ProbeDirections`].
     pub fn probe_directions(&self) -> impl Iterator<Item = Quad> + use<> {
         let count = self.probes;
-        let quad = |[x, y, z]: [f32; 3]| [x, y, z, 0.0].map(|value| tidy(value).to_bits().0);
+        let quad = |[x, y, z]: [f32; 3]| [x, y, z, 0.0].map(|value| flushed(value).to_bits().0);
         (0..count).map(move |index| quad(probe_direction(index, count)))
     }
 }

@@ -31,7 +31,7 @@ pub fn results<L: Lanes>(index: Uint<L>) -> [Uint<L>; CHECKS.len()] {
         a.exp2() * b.log2(),
         (a * 9.0).sin_cos().0.atan2(b - c),
     ];
-    each(values, |value: Float<L>| value.tidy().to_bits())
+    each(values, |value: Float<L>| value.flush_to_zero().to_bits())
 }
 
 #[lanes]

@@ -4,36 +4,36 @@ use crate::bvh::END;
 use crate::camera::{Pinhole, View, World};
 use crate::context::FrameConstants;
 use crate::lanes::{Lanes, Uint, each, lanes};
-use crate::layout::{Buffer, Fault, InputMoment, RIG_OVERLAYS, Rig, Scene};
+use crate::layout::{Buffer, CAMERA_STATE_OVERLAYS, CameraState, Fault, MotionKey, Scene};
 
-/// Makes one camera's view at one moment. A bad camera sees nothing, and raises a fault.
+/// Makes one camera's view at one time sample. A bad camera sees nothing, and raises a fault.
 #[lanes]
 pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
-    let (moment, camera) = index.div_rem(constants.cameras);
-    let rig = constants.rig(l, camera);
-    let moment =
-        (moment.eq(constants.previous_moment()) & rig.reset.is_nonzero()).select(Uint::from(0), moment);
-    let is_previous = moment.eq(constants.previous_moment());
+    let (time_sample, camera) = index.div_rem(constants.cameras);
+    let camera_state = constants.camera_state(l, camera);
+    let time_sample = (time_sample.eq(constants.previous_time_sample()) & camera_state.reset.is_nonzero())
+        .select(Uint::from(0), time_sample);
+    let is_previous = time_sample.eq(constants.previous_time_sample());
 
-    let end = is_previous.select(constants.previous_cameras, InputMoment::Close as u32);
-    let start = (moment.eq(0) | is_previous).select(end, constants.open_cameras);
+    let end = is_previous.select(constants.previous_cameras, MotionKey::Close as u32);
+    let start = (time_sample.eq(0) | is_previous).select(end, constants.open_cameras);
     let [(start_in_range, start), (end_in_range, end)] = each([start, end], |input| {
         Pinhole::load(l, Buffer::Cameras, (input * constants.cameras + camera) * Pinhole::<L>::QUADS)
             .checked()
     });
-    let (usable, pinhole) = start.lerp(end, constants.shutter_share(moment)).normalized();
+    let (usable, pinhole) = start.lerp(end, constants.shutter_share(time_sample)).normalized();
     let valid = start_in_range & end_in_range & usable;
     l.when(!valid, (), |l| l.store_words(Buffer::Faults, (Fault::Camera as u32).into(), &[camera + 1]));
 
-    let scene = Scene::load(l, Buffer::Library, rig.scene);
+    let scene = Scene::load(l, Buffer::Library, camera_state.scene);
     let world = World {
         scene: valid.select(scene, Scene { flattened: END.into(), instanced: END.into(), ..scene }),
-        moment,
-        overlays: camera * constants.rig_stride * 4 + RIG_OVERLAYS,
-        overlay_count: valid.select(rig.overlay_count, 0),
+        time_sample,
+        overlays: camera * constants.camera_state_stride * 4 + CAMERA_STATE_OVERLAYS,
+        overlay_count: valid.select(camera_state.overlay_count, 0),
     };
     let steps = each([0, 1], |axis| pinhole.steps[axis] * constants.pixel_step[axis]);
-    let Rig { environment, exposure, .. } = rig;
+    let CameraState { environment, exposure, .. } = camera_state;
     let view = View { pinhole: Pinhole { steps, ..pinhole }, world, environment, camera, exposure };
     view.store(l, Buffer::Views, index * View::<L>::QUADS);
 }

@@ -25,7 +25,7 @@ pub trait State<L: Lanes>: Copy {
 }
 
 /// The most words in a record, or in a [`State`] that is made by [`State::zero`].
-pub const MAX_WORDS: usize = 56;
+pub const MAX_WORDS: usize = 64;
 
 /// A way to combine two values of each kind.
 #[expect(missing_docs, reason = "one method for each kind of value")]

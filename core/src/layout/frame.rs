@@ -1,7 +1,7 @@
 //! The records that change from frame to frame.
 //!
-//! A frame is rendered at several *moments*: 0 is shutter close, then come those within the exposure, then the
-//! previous frame. Kernels derive each from the [input moments](InputMoment) that the user gave.
+//! A frame is rendered at several *time samples*: 0 is shutter close, then come those within the exposure, then the
+//! previous frame. Kernels derive each from the [motion keys](MotionKey) that the user gave.
 
 use super::{Bounds, Instance};
 use crate::lanes::{Float, Lanes, State, Uint, Vec3};
@@ -9,37 +9,37 @@ use crate::lanes::{Float, Lanes, State, Uint, Vec3};
 /// What a camera sees and produces. A word for each output's row follows, then a word for each overlay.
 #[derive(Clone, Copy, State)]
 #[record(quads = 2)]
-pub struct Rig<L: Lanes> {
+pub struct CameraState<L: Lanes> {
     /// The address of its [`Scene`](super::Scene).
     pub scene: Uint<L>,
     /// The address of its [`Environment`](super::Environment).
     pub environment: Uint<L>,
     /// A factor on its radiance.
     pub exposure: Float<L>,
-    /// Non-zero where the previous moment is to be the current one.
+    /// Non-zero where the previous time sample is to be the current one.
     pub reset: Uint<L>,
     /// The number of overlays that it sees.
     pub overlay_count: Uint<L>,
-    /// The addresses of the [`Sources`](super::Sources) of its scene and of its environment's.
-    pub sources: [Uint<L>; 2],
+    /// The addresses of the [`LightTables`](super::LightTables) of its scene and of its environment's.
+    pub light_tables: [Uint<L>; 2],
 }
 
-/// The word of a [`Rig`] where its image's index in each output starts; `NONE` where it lacks that output.
-pub const RIG_ROWS: u32 = 7;
+/// The word of a [`CameraState`] where its image's index in each output starts; `NONE` where it lacks that output.
+pub const CAMERA_STATE_ROWS: u32 = 7;
 
-/// The word of a [`Rig`] where its overlays' indices start.
-pub const RIG_OVERLAYS: u32 = RIG_ROWS + crate::Output::ALL.len() as u32;
+/// The word of a [`CameraState`] where its overlays' indices start.
+pub const CAMERA_STATE_OVERLAYS: u32 = CAMERA_STATE_ROWS + crate::Output::ALL.len() as u32;
 
 /// The times for which a user can give cameras and poses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum InputMoment {
+pub enum MotionKey {
     /// Shutter close: now.
     Close,
     /// Shutter open.
     Open,
     /// The previous frame's shutter close.
     Previous,
-    /// The first moment within the exposure; the others follow.
+    /// The first time sample within the exposure; the others follow.
     FirstSample,
 }
 
@@ -69,7 +69,7 @@ pub mod slot_flags {
     pub const SAMPLED: u32 = 2;
 }
 
-/// A slot's inputs at one moment.
+/// A slot's inputs at one time sample.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
 pub struct SlotPose<L: Lanes> {
@@ -105,20 +105,20 @@ impl Field {
         }
     }
 
-    /// The bit of [`Slot::flags`] that says that it has a value at this moment. Otherwise the value at
+    /// The bit of [`Slot::flags`] that says that it has a value at this time sample. Otherwise the value at
     /// shutter close stands in.
     #[inline(always)]
-    pub const fn given(self, moment: InputMoment) -> u32 {
+    pub const fn given(self, time_sample: MotionKey) -> u32 {
         let first_bit = match self {
             Self::Base | Self::PartPose => 4,
             Self::Scale => 8,
             Self::Joint => 12,
         };
-        1 << (first_bit + moment as u32)
+        1 << (first_bit + time_sample as u32)
     }
 }
 
-/// A slot in the world, at one moment.
+/// A slot in the world, at one time sample.
 #[derive(Clone, Copy, State)]
 #[record(quads = 6)]
 pub struct Placed<L: Lanes> {
@@ -128,7 +128,7 @@ pub struct Placed<L: Lanes> {
     pub bounds: Bounds<L>,
 }
 
-/// A run of up to [`GROUP_SLOTS`] slots of one overlay, at one moment.
+/// A run of up to [`GROUP_SLOTS`] slots of one overlay, at one time sample.
 #[derive(Clone, Copy, State)]
 #[record(quads = 8)]
 pub struct Group<L: Lanes> {

@@ -25,10 +25,10 @@ pub struct Environment<L: Lanes> {
     /// How many there are: one at least.
     pub light_count: Uint<L>,
     /// The address in the texture buffer of a width and a height, and then a quad for each texel; or `NONE`.
-    pub panorama: Uint<L>,
+    pub environment_map: Uint<L>,
     /// The radiance from all around.
     pub ambient: Vec3<L>,
-    /// The background straight down, where there is no panorama.
+    /// The background straight down, where there is no environment map.
     pub nadir: Vec3<L>,
     /// The background at eye level.
     pub horizon: Vec3<L>,
@@ -143,8 +143,8 @@ pub struct Material<L: Lanes> {
     pub flat_color: Vec3<L>,
     pub normal_scale: Float<L>,
     pub occlusion_strength: Float<L>,
-    /// The distance in quads to its [`Finish`](super::Finish), or 0 for the plain one.
-    pub finish: Uint<L>,
+    /// The distance in quads to its [`MaterialExtensions`](super::MaterialExtensions), or 0 for the plain one.
+    pub extensions: Uint<L>,
 }
 
 /// The distance in quads from one [`Material`] to the next.

@@ -6,7 +6,7 @@ use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3};
 /// The sources of one scene's light.
 #[derive(Clone, Copy, State)]
 #[record(quads = 8)]
-pub struct Sources<L: Lanes> {
+pub struct LightTables<L: Lanes> {
     /// Its emissive triangles.
     pub triangles: Cluster<L>,
     /// Its point and spot lights.
@@ -16,14 +16,14 @@ pub struct Sources<L: Lanes> {
     /// The address of a word for each instance: `NONE`, or the index of a word for each of its triangles. Each of
     /// those is `NONE`, or the link to that triangle's [`Emitter`].
     pub directory: Uint<L>,
-    /// The address of the [`Quarters`] of its panorama, level by level, or `NONE`.
+    /// The address of the [`Quarters`] of its environment map, level by level, or `NONE`.
     pub quarters: Uint<L>,
     /// The number of those levels.
     pub levels: Uint<L>,
-    /// The address of a word for each cell of the last, row by row: the density of samples over the unit square.
-    pub densities: Uint<L>,
-    /// The address of the panorama's [`Glow`].
-    pub glow: Uint<L>,
+    /// The address of a word for each cell of the last, row by row: the pdf of samples over the unit square.
+    pub pdfs: Uint<L>,
+    /// The address of the environment map's [`Irradiance`].
+    pub irradiance: Uint<L>,
     /// Whether it has no lights and a black background, and yet asks for ambient light.
     pub is_unlit: Mask<L>,
 }
@@ -56,7 +56,7 @@ pub struct Emitter<L: Lanes> {
     pub radiance: Vec3<L>,
 }
 
-/// How samples divide among the quarters of a cell of a panorama.
+/// How samples divide among the quarters of a cell of an environment map.
 #[derive(Clone, Copy, State)]
 #[record(quads = 1)]
 pub struct Quarters<L: Lanes> {
@@ -66,17 +66,17 @@ pub struct Quarters<L: Lanes> {
     pub left: [Float<L>; 2],
 }
 
-/// The radiance of a white matte surface under a panorama, as a quadratic in its normal (Ramamoorthi and
+/// The radiance of a white matte surface under an environment map, as a quadratic in its normal (Ramamoorthi and
 /// Hanrahan 2001).
 #[derive(Clone, Copy, State)]
 #[record(quads = 7)]
-pub struct Glow<L: Lanes> {
+pub struct Irradiance<L: Lanes> {
     /// The colour that goes with each of the [`terms`](Self::terms).
     pub colors: [Vec3<L>; 9],
 }
 
 #[crate::lanes::lanes]
-impl<L: Lanes> Glow<L> {
+impl<L: Lanes> Irradiance<L> {
     /// The products of a unit vector's components: single, squared and mixed.
     pub fn terms(Vec3 { x, y, z }: Vec3<L>) -> [Float<L>; 9] {
         [x, y, z, x * x, y * y, z * z, x * y, y * z, z * x]

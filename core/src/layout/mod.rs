@@ -3,13 +3,13 @@
 //! A buffer is an array of 32-bit words. Records start on a quad of four words, and an address counts quads.
 //! Each record's struct is its layout, field by field, for the code that packs it and the code that reads it.
 
-mod finish;
+mod extensions;
 mod frame;
 mod geometry;
 mod library;
 mod lighting;
 
-pub use finish::*;
+pub use extensions::*;
 pub use frame::*;
 pub use geometry::*;
 pub use library::*;
@@ -39,21 +39,21 @@ pub enum Buffer {
     Textures,
     /// Cameras as the user gave them: shutter close, shutter open, then previous.
     Cameras,
-    /// A [`Rig`] for each camera.
+    /// A [`CameraState`] for each camera.
     Rigs,
     /// A [`Slot`] for each slot of each overlay.
     Slots,
-    /// A [`SlotPose`] for each input moment and slot.
+    /// A [`SlotPose`] for each motion key and slot.
     Poses,
     /// The input of one launch: poses to import, words to patch or rays to cast.
     Input,
     /// A unit vector for each probe, in a camera's frame.
     ProbeDirections,
-    /// A [`View`](crate::camera::View) for each moment and camera.
+    /// A [`View`](crate::camera::View) for each time sample and camera.
     Views,
-    /// A [`Placed`] for each moment and slot.
+    /// A [`Placed`] for each time sample and slot.
     Placed,
-    /// A [`Group`] for each moment and run of slots.
+    /// A [`Group`] for each time sample and run of slots.
     Groups,
     /// Words that kernels set on bad input; see [`Fault`].
     Faults,

@@ -42,13 +42,15 @@ fn rotate<L: Lanes>(l: L, scene: SceneView<L>, direction: Vec3<L>, sense: f32) -
 #[lanes]
 fn look_up<L: Lanes>(l: L, environment: Uint<L>, direction: Vec3<L>) -> Vec3<L> {
     let environment = Environment::load(l, Buffer::Library, environment);
-    let direction = direction.normalize().tidy();
+    let direction = direction.normalize().flush_to_zero();
     let pole = direction.z.lt(0.0).select(environment.nadir, environment.zenith);
     let gradient = environment.horizon.lerp(pole, direction.z.abs().min(1.0));
-    l.when(environment.panorama.ne(NONE), gradient, |l| panorama(l, environment.panorama, direction))
+    l.when(environment.environment_map.ne(NONE), gradient, |l| {
+        environment_map(l, environment.environment_map, direction)
+    })
 }
 
-/// How far across and down a panorama a unit direction lies, from 0 to 1.
+/// How far across and down an environment map a unit direction lies, from 0 to 1.
 #[lanes]
 pub fn to_uv<L: Lanes>(Vec3 { x, y, z }: Vec3<L>) -> [Float<L>; 2] {
     let (u, v) = (0.5 - y.atan2(x) * (FRAC_1_PI / 2.0), (x * x + y * y).sqrt().atan2(z) * FRAC_1_PI);
@@ -63,7 +65,7 @@ pub fn from_uv<L: Lanes>([u, v]: [Float<L>; 2]) -> Vec3<L> {
 }
 
 #[lanes]
-fn panorama<L: Lanes>(l: L, at: Uint<L>, direction: Vec3<L>) -> Vec3<L> {
+fn environment_map<L: Lanes>(l: L, at: Uint<L>, direction: Vec3<L>) -> Vec3<L> {
     let ([[width, height, ..]], [u, v]) = (l.load_quads::<1>(Buffer::Textures, at), to_uv(direction));
     let (columns, across) = neighbours(u, width, Mask::from(true));
     let (rows, down) = neighbours(v, height, Mask::from(false));

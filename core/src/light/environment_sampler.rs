@@ -1,18 +1,18 @@
-//! Importance sampling of a panorama.
+//! Importance sampling of an environment map.
 
 use super::background;
 use crate::lanes::{Float, Lanes, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, Quarters, Sources};
+use crate::layout::{Buffer, LightTables, Quarters};
 use crate::math::pow2;
 use crate::sampling::choose;
 use core::f32::consts::PI;
 
-/// The sampler of a scene that has a panorama.
+/// The sampler of a scene that has an environment map.
 #[derive(Clone, Copy)]
-pub struct PanoramaSampler<'a, L: Lanes>(pub &'a Sources<L>);
+pub struct EnvironmentSampler<'a, L: Lanes>(pub &'a LightTables<L>);
 
 #[lanes]
-impl<L: Lanes> PanoramaSampler<'_, L> {
+impl<L: Lanes> EnvironmentSampler<'_, L> {
     /// A unit direction and its pdf. It picks a quarter at each level, which keeps strata (Clarberg and
     /// others 2005).
     pub fn sample(self, l: L, random: [Float<L>; 2]) -> (Vec3<L>, Float<L>) {
@@ -40,7 +40,7 @@ impl<L: Lanes> PanoramaSampler<'_, L> {
     }
 
     fn cell_pdf(self, l: L, [x, y]: [Uint<L>; 2], direction: Vec3<L>) -> Float<L> {
-        let pdf = l.load(Buffer::Library, self.0.densities * 4 + (y << self.0.levels) + x);
+        let pdf = l.load(Buffer::Library, self.0.pdfs * 4 + (y << self.0.levels) + x);
         let inverse_sine = (direction.x * direction.x + direction.y * direction.y).max(pow2(-40)).rsqrt();
         Float::from_bits(pdf) * inverse_sine * (0.5 / (PI * PI))
     }

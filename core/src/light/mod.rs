@@ -5,7 +5,7 @@ mod environment_sampler;
 mod punctual;
 mod sampler;
 
-pub use environment_sampler::PanoramaSampler;
+pub use environment_sampler::EnvironmentSampler;
 pub use punctual::{IncidentLight, Receiver, light_count};
 pub use sampler::{LightSample, LightSampler, ReferencePoint};
 

@@ -73,7 +73,7 @@ impl<L: Lanes> Receiver<L> {
     /// Whether a light gives it anything, unless that is shadowed.
     pub fn is_lit_by(&self, light: &IncidentLight<L>) -> Mask<L> {
         let cosine = light.direction.dot(self.facing).min(light.direction.dot(self.normal));
-        (cosine * light.illuminance.greatest()).tidy().gt(0.0)
+        (cosine * light.illuminance.greatest()).flush_to_zero().gt(0.0)
     }
 
     /// Visits the lights in order from `first`, which exists, for as long as `visit` says to go on. It gives the index

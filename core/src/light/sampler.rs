@@ -1,14 +1,14 @@
 //! Choosing one light among many, and a point on it.
 //!
 //! A point descends a tree of lights by how much each half may give it (Conty Estevez and Kulla 2018). Nearby
-//! lights, distant lights and the panorama get equal shares, since nothing tells which of them are hidden.
+//! lights, distant lights and the environment map get equal shares, since nothing tells which of them are hidden.
 
-use super::{IncidentLight, PanoramaSampler, background};
+use super::{EnvironmentSampler, IncidentLight, background};
 use crate::bvh::LEAF;
 use crate::context::SceneView;
 use crate::hit::{FAR, Hit, NEAREST};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, Cluster, Emitter, NONE, Sources};
+use crate::layout::{Buffer, Cluster, Emitter, LightTables, NONE};
 use crate::material::{self, emission, opacity};
 use crate::math::pow2;
 use crate::sampling::{Frame, choose, on_disc, on_triangle};
@@ -43,7 +43,7 @@ pub struct LightSample<L: Lanes> {
 pub struct LightSampler<'a, L: Lanes> {
     scene: SceneView<'a, L>,
     /// The tables that it samples from.
-    pub sources: Sources<L>,
+    pub light_tables: LightTables<L>,
 }
 
 #[lanes]
@@ -98,25 +98,32 @@ fn triangle_pdf<L: Lanes>(plane: &Plane<L>, direction: Vec3<L>, distance: Float<
 impl<'a, L: Lanes> LightSampler<'a, L> {
     /// The triangles of a view's scene, and the other lights of its environment.
     pub fn new(l: L, scene: SceneView<'a, L>) -> Self {
-        let rig = scene.context.constants.rig(l, scene.view.camera);
-        let [own, environment] = each(rig.sources, |address| Sources::load(l, Buffer::Library, address));
+        let camera_state = scene.context.constants.camera_state(l, scene.view.camera);
+        let [own, environment] =
+            each(camera_state.light_tables, |address| LightTables::load(l, Buffer::Library, address));
         let is_unlit = environment.is_unlit & own.triangles.power.eq(0.0);
         Self {
             scene,
-            sources: Sources { triangles: own.triangles, directory: own.directory, is_unlit, ..environment },
+            light_tables: LightTables {
+                triangles: own.triangles,
+                directory: own.directory,
+                is_unlit,
+                ..environment
+            },
         }
     }
 
-    /// The probability of the panorama; of the distant lights if not that; and of the triangles if neither.
+    /// The probability of the environment map; of the distant lights if not that; and of the triangles if neither.
     fn probabilities(&self, l: L, point: &ReferencePoint<L>) -> [Float<L>; 3] {
-        let Sources { triangles, local, distant, quarters, .. } = self.sources;
+        let LightTables { triangles, local, distant, quarters, .. } = self.light_tables;
         let [has_triangles, has_local, has_distant] =
             each([triangles, local, distant], |root| root.power.gt(0.0));
         let has_near = has_triangles | has_local;
         let among = |others: Mask<L>| others.select(Float::from(0.5), 1.0);
-        let panorama = (has_near & has_distant).select(Float::from(1.0 / 3.0), among(has_near | has_distant));
+        let environment_map =
+            (has_near & has_distant).select(Float::from(1.0 / 3.0), among(has_near | has_distant));
         [
-            quarters.ne(NONE).select(panorama, 0.0),
+            quarters.ne(NONE).select(environment_map, 0.0),
             has_distant.select(among(has_near), 0.0),
             l.when(has_triangles & has_local, has_triangles.select(Float::from(1.0), 0.0), |_| {
                 point.first_probability(&[triangles, local]).clamp(0.1, 0.9)
@@ -135,34 +142,38 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         [pick, second]: [Float<L>; 2],
         spare: Float<L>,
     ) -> LightSample<L> {
-        let ([panorama, distant, triangles], sources) = (self.probabilities(l, point), &self.sources);
-        let (is_panorama, first) = choose(pick, panorama);
+        let ([environment_map, distant, triangles], light_tables) =
+            (self.probabilities(l, point), &self.light_tables);
+        let (is_environment, first) = choose(pick, environment_map);
         let (is_distant, pick) = choose(first, distant);
         let (is_triangle, pick) = choose(pick, triangles);
-        let near = is_triangle.select((sources.triangles, triangles), (sources.local, 1.0 - triangles));
-        let (root, share) = is_distant.select((sources.distant, distant), (near.0, near.1 * (1.0 - distant)));
+        let near =
+            is_triangle.select((light_tables.triangles, triangles), (light_tables.local, 1.0 - triangles));
+        let (root, share) =
+            is_distant.select((light_tables.distant, distant), (near.0, near.1 * (1.0 - distant)));
 
-        let sample = l.when(is_panorama, LightSample::zero(), |l| {
-            l.outlined(|l| self.toward_panorama(l, [first, second]))
+        let sample = l.when(is_environment, LightSample::zero(), |l| {
+            l.outlined(|l| self.toward_environment(l, [first, second]))
         });
-        let (sample, probability) = l.when(!is_panorama & root.power.gt(0.0), (sample, panorama), |l| {
-            let ((leaf, probability), first) =
-                point.descend(l, root.link, pick, |pick, first, _| choose(pick, first));
-            let random = [probability.lt(pow2(-8)).select(spare, first), second];
-            let emitter = Emitter::load(l, Buffer::Library, leaf ^ LEAF);
-            let sample = l.either(
-                is_triangle & !is_distant,
-                |l| self.toward_triangle(l, point, &emitter, random),
-                |l| l.outlined(|l| self.toward_light(l, point, emitter.index, random)),
-            );
-            (sample, probability * share * (1.0 - panorama))
-        });
+        let (sample, probability) =
+            l.when(!is_environment & root.power.gt(0.0), (sample, environment_map), |l| {
+                let ((leaf, probability), first) =
+                    point.descend(l, root.link, pick, |pick, first, _| choose(pick, first));
+                let random = [probability.lt(pow2(-8)).select(spare, first), second];
+                let emitter = Emitter::load(l, Buffer::Library, leaf ^ LEAF);
+                let sample = l.either(
+                    is_triangle & !is_distant,
+                    |l| self.toward_triangle(l, point, &emitter, random),
+                    |l| l.outlined(|l| self.toward_light(l, point, emitter.index, random)),
+                );
+                (sample, probability * share * (1.0 - environment_map))
+            });
         LightSample { pdf: (sample.pdf * probability).max(pow2(-60)), ..sample }
     }
 
-    fn toward_panorama(&self, l: L, random: [Float<L>; 2]) -> LightSample<L> {
-        let (direction, pdf) = PanoramaSampler(&self.sources).sample(l, random);
-        let direction = background::to_world(l, self.scene, direction).tidy();
+    fn toward_environment(&self, l: L, random: [Float<L>; 2]) -> LightSample<L> {
+        let (direction, pdf) = EnvironmentSampler(&self.light_tables).sample(l, random);
+        let direction = background::to_world(l, self.scene, direction).flush_to_zero();
         let light = background::radiance(l, self.scene, direction);
         LightSample { direction, far: FAR.into(), light, pdf, is_punctual: false.into() }
     }
@@ -179,7 +190,7 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         let (corners, barycentrics) = (emitter.corners, on_triangle(random));
         let plane = corners.plane(corners.at(barycentrics) - point.origin);
         let offset = corners.offset_origin(barycentrics, plane.facing) - point.origin;
-        let direction = offset.normalize_or(-plane.facing).tidy();
+        let direction = offset.normalize_or(-plane.facing).flush_to_zero();
         let distance = offset.dot(direction);
         let varies = emitter.radiance.greatest().eq(0.0) | emitter.is_masked | context.features.variations;
         let light = l.when(varies, emitter.radiance, |l| {
@@ -215,7 +226,7 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         let [x, y] = each(on_disc(random), |share| share * source.angular_radius);
         let direction = Frame::around(source.direction).world(Vec3::new(x, y, 1.0.into()));
         LightSample {
-            direction: direction.normalize_or([0.0, 0.0, 1.0].into()).tidy(),
+            direction: direction.normalize_or([0.0, 0.0, 1.0].into()).flush_to_zero(),
             far: source.clearance,
             light: source.illuminance,
             pdf: 1.0.into(),
@@ -223,11 +234,11 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         }
     }
 
-    /// The pdf with which [`sample`](Self::sample) finds the panorama along a unit direction.
-    pub fn panorama_pdf(&self, l: L, point: &ReferencePoint<L>, direction: Vec3<L>) -> Float<L> {
-        l.when(self.sources.quarters.ne(NONE), 0.0.into(), |l| {
-            let direction = background::to_local(l, self.scene, direction).tidy();
-            PanoramaSampler(&self.sources).pdf(l, direction) * self.probabilities(l, point)[0]
+    /// The pdf with which [`sample`](Self::sample) finds the environment map along a unit direction.
+    pub fn environment_pdf(&self, l: L, point: &ReferencePoint<L>, direction: Vec3<L>) -> Float<L> {
+        l.when(self.light_tables.quarters.ne(NONE), 0.0.into(), |l| {
+            let direction = background::to_local(l, self.scene, direction).flush_to_zero();
+            EnvironmentSampler(&self.light_tables).pdf(l, direction) * self.probabilities(l, point)[0]
         })
     }
 
@@ -240,7 +251,7 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         hit: Hit<L>,
         plane: &Plane<L>,
     ) -> Float<L> {
-        let Sources { triangles, directory, .. } = self.sources;
+        let LightTables { triangles, directory, .. } = self.light_tables;
         let is_static = hit.instance.lt(self.scene.view.world.scene.instance_count);
         let list = l.when(is_static & triangles.power.gt(0.0), NONE.into(), |l| {
             l.load(Buffer::Library, directory * 4 + hit.instance)
@@ -249,8 +260,9 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         l.when(leaf.ne(NONE), 0.0.into(), |l| {
             let ((_, probability), ()) =
                 point.descend(l, triangles.link, (), |(), _, second| ((leaf ^ LEAF).lt(second), ()));
-            let [panorama, distant, share] = self.probabilities(l, point);
-            triangle_pdf(plane, direction, hit.t) * (probability * share * (1.0 - distant) * (1.0 - panorama))
+            let [environment_map, distant, share] = self.probabilities(l, point);
+            triangle_pdf(plane, direction, hit.t)
+                * (probability * share * (1.0 - distant) * (1.0 - environment_map))
         })
     }
 }

@@ -101,7 +101,9 @@ impl<L: Lanes> FresnelSplit<L> {
     /// The probability of sampling the reflection.
     fn reflection_probability(&self) -> Float<L> {
         let (reflected, transmitted) = (self.reflected.greatest(), self.transmitted.greatest());
-        transmitted.gt(0.0).select(reflected.over(reflected + transmitted).min(1.0 - pow2(-12)).tidy(), 1.0)
+        transmitted
+            .gt(0.0)
+            .select(reflected.over(reflected + transmitted).min(1.0 - pow2(-12)).flush_to_zero(), 1.0)
     }
 }
 
@@ -124,8 +126,8 @@ impl<L: Lanes> BsdfParameters<L> {
             let dielectric = refraction.cosine.gt(0.0).select(tinted * self.specular, Vec3::splat(1.0));
             let clear = (1.0 - self.metallic) * self.transmission * (1.0 - dielectric.greatest()).max(0.0);
             FresnelSplit {
-                reflected: dielectric.lerp(schlick(self.base_color, cosine), self.metallic).tidy(),
-                transmitted: (self.base_color * clear).tidy(),
+                reflected: dielectric.lerp(schlick(self.base_color, cosine), self.metallic).flush_to_zero(),
+                transmitted: (self.base_color * clear).flush_to_zero(),
                 dielectric: dielectric.greatest(),
                 cosine: refraction.cosine,
             }
@@ -160,7 +162,8 @@ fn estimate_with_microfacet<L: Lanes>(
 ) -> [Float<L>; 2] {
     let microfacet = surface.sample(l, toward_eye, random);
     let mirrored = (-toward_eye).reflect(microfacet);
-    let escapes = mirrored.dot(surface.frame.normal).tidy().gt(0.0).select(surface.smith_g1(mirrored), 0.0);
+    let escapes =
+        mirrored.dot(surface.frame.normal).flush_to_zero().gt(0.0).select(surface.smith_g1(mirrored), 0.0);
     [toward_eye.dot(microfacet), surface.is_smooth().select(Float::from(1.0), escapes)]
 }
 
@@ -174,8 +177,8 @@ impl<L: Lanes> Bsdf<L> {
             let typical = coat.reflectance(toward_eye.dot(coat.surface.frame.normal));
             (1.0 - coat.reflectance(cosine) * escapes, typical.sqrt().clamp(0.05, 0.9))
         });
-        let base =
-            (parameters.base_color * ((1.0 - parameters.metallic) * (1.0 - parameters.transmission))).tidy();
+        let base = (parameters.base_color * ((1.0 - parameters.metallic) * (1.0 - parameters.transmission)))
+            .flush_to_zero();
         let (diffuse, diffuse_probability) = l.when(parameters.is_specular(), (base, 1.0.into()), |l| {
             l.when(base.greatest().gt(0.0), (base, 0.0.into()), |l| {
                 let [cosine, escapes] = estimate_with_microfacet(l, &parameters.surface, toward_eye, random);
@@ -229,7 +232,7 @@ impl<L: Lanes> Bsdf<L> {
     /// Its value and pdf for light from a unit direction.
     pub fn eval(&self, l: L, direction: Vec3<L>) -> BsdfValue<L> {
         l.outlined(|l| {
-            let cosine = direction.dot(self.parameters.surface.frame.normal).tidy();
+            let cosine = direction.dot(self.parameters.surface.frame.normal).flush_to_zero();
             let lambert = cosine.max(0.0) * FRAC_1_PI;
             let mut sum = BsdfValue {
                 value: self.diffuse * lambert,
@@ -240,7 +243,7 @@ impl<L: Lanes> Bsdf<L> {
             let is_glossy = self.parameters.is_specular() & !self.parameters.surface.is_smooth();
             sum = l.when(is_glossy, sum, |l| add(sum, self.eval_surface(l, direction, cosine.lt(0.0))));
             let coat = &self.parameters.coat;
-            let above = direction.dot(coat.surface.frame.normal).min(cosine).tidy().gt(0.0);
+            let above = direction.dot(coat.surface.frame.normal).min(cosine).flush_to_zero().gt(0.0);
             sum = l.when(coat.is_rough() & above, sum, |_| {
                 let microfacet = (self.toward_eye + direction).normalize();
                 let pdf = coat.surface.pdf(self.toward_eye, microfacet) * 0.25;
@@ -248,7 +251,7 @@ impl<L: Lanes> Bsdf<L> {
                 let value = Vec3::splat(share * coat.surface.smith_g1(direction) * pdf);
                 add(sum, BsdfValue { value, pdf: pdf * self.coat_probability })
             });
-            BsdfValue { value: sum.value.tidy(), pdf: sum.pdf.tidy() }
+            BsdfValue { value: sum.value.flush_to_zero(), pdf: sum.pdf.flush_to_zero() }
         })
     }
 
@@ -258,9 +261,10 @@ impl<L: Lanes> Bsdf<L> {
         let normal = surface.frame.normal;
         let partner =
             is_transmitted.select(refracts.select(direction * eta, direction.reflect(normal)), direction);
-        let (half, inverse_length) = (self.toward_eye + partner).tidy().direction_and_inverse_length();
-        let microfacet = half * half.dot(normal).tidy_sign();
-        let (toward, away) = (self.toward_eye.dot(microfacet).tidy(), -direction.dot(microfacet));
+        let (half, inverse_length) =
+            (self.toward_eye + partner).flush_to_zero().direction_and_inverse_length();
+        let microfacet = half * half.dot(normal).robust_sign();
+        let (toward, away) = (self.toward_eye.dot(microfacet).flush_to_zero(), -direction.dot(microfacet));
         let bend = eta * inverse_length.min(pow2(12));
         let jacobian = (is_transmitted & refracts).select(toward * away.max(0.0) * bend * bend, 0.25);
         let pdf = toward.gt(0.0).select(surface.pdf(self.toward_eye, microfacet) * jacobian, 0.0);
@@ -294,15 +298,18 @@ impl<L: Lanes> Bsdf<L> {
         sample = l.when(on_coat, sample, |l| {
             let microfacet = coat.surface.sample(l, self.toward_eye, [layer, second]);
             let direction = (-self.toward_eye).reflect(microfacet);
-            let above =
-                direction.dot(microfacet).min(direction.dot(coat.surface.frame.normal)).tidy().gt(0.0);
+            let above = direction
+                .dot(microfacet)
+                .min(direction.dot(coat.surface.frame.normal))
+                .flush_to_zero()
+                .gt(0.0);
             let share = coat.reflectance(self.toward_eye.dot(microfacet)).over(self.coat_probability);
             let weight = Vec3::splat(above.select(share, 0.0));
             BsdfSample { direction, weight, is_delta: coat.surface.is_smooth(), ..blank }
         });
 
         // Any rough layer could have given this direction, so all of them weigh it.
-        let height = sample.direction.dot(self.parameters.surface.frame.normal).tidy();
+        let height = sample.direction.dot(self.parameters.surface.frame.normal).flush_to_zero();
         let found =
             sample.is_transmitted.select(height.lt(0.0), height.gt(0.0)) & sample.weight.greatest().gt(0.0);
         let evaluated =
@@ -330,7 +337,8 @@ impl<L: Lanes> Bsdf<L> {
         );
         BsdfSample {
             direction,
-            weight: (share * self.coat_transmittance.over(self.specular_probability() * probability)).tidy(),
+            weight: (share * self.coat_transmittance.over(self.specular_probability() * probability))
+                .flush_to_zero(),
             pdf: 0.0.into(),
             is_delta: surface.is_smooth(),
             is_transmitted,

@@ -6,7 +6,7 @@ use super::microfacet::Ggx;
 use super::opacity;
 use crate::context::Features;
 use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, lanes};
-use crate::layout::{Buffer, Finish, FinishMap, Map, Material};
+use crate::layout::{Buffer, ExtensionMap, Map, Material, MaterialExtensions};
 use crate::math::pow2;
 use crate::sampling::Frame;
 use crate::surface::SurfaceInteraction;
@@ -24,8 +24,8 @@ pub struct EvaluatedMaterial<L: Lanes> {
     pub media: [Media<L>; 2],
 }
 
-/// The texel of each [`FinishMap`], or white.
-type Texels<L> = [Vec3<L>; FinishMap::ALL.len()];
+/// The texel of each [`ExtensionMap`], or white.
+type Texels<L> = [Vec3<L>; ExtensionMap::ALL.len()];
 
 #[lanes]
 impl<L: Lanes> EvaluatedMaterial<L> {
@@ -38,19 +38,21 @@ impl<L: Lanes> EvaluatedMaterial<L> {
         media: Media<L>,
     ) -> Self {
         l.outlined(|l| {
-            let address = interaction.triangle.material + material.finish;
-            let finish = l.when(material.finish.is_nonzero() & features.finishes, Finish::plain(), |l| {
-                Finish::load(l, Buffer::Library, address)
-            });
-            let textured = TexturedFinish {
+            let address = interaction.triangle.material + material.extensions;
+            let extensions = l.when(
+                material.extensions.is_nonzero() & features.material_extensions,
+                MaterialExtensions::plain(),
+                |l| MaterialExtensions::load(l, Buffer::Library, address),
+            );
+            let textured = TexturedExtensions {
                 interaction,
-                finish,
+                extensions,
                 address,
-                texels: finish_texels(l, interaction, &finish, address),
+                texels: extension_texels(l, interaction, &extensions, address),
             };
             let (metallic, roughness) = interaction.metallic_roughness(l, material);
             let normal = facing_eye(interaction, interaction.shading_normal(l, material, true));
-            let refracts = finish.volume & material.transmission.gt(0.0) & features.volumes;
+            let refracts = extensions.volume & material.transmission.gt(0.0) & features.volumes;
             let is_window = material.transmission.gt(0.0) & !refracts & roughness.lt(WINDOW_ROUGHNESS);
             let surface = textured.surface(
                 l,
@@ -58,7 +60,7 @@ impl<L: Lanes> EvaluatedMaterial<L> {
                 Frame::around(normal),
                 is_window.select(Float::from(0.0), roughness),
             );
-            let (media, eta) = l.when(refracts, ([media; 2], finish.ior), |l| {
+            let (media, eta) = l.when(refracts, ([media; 2], extensions.ior), |l| {
                 let [before, beyond] = media.around(address, interaction.is_outside());
                 let eta = beyond.innermost(l).ior.over(before.innermost(l).ior);
                 // Between equal indices every triangle would give the same direction.
@@ -66,13 +68,15 @@ impl<L: Lanes> EvaluatedMaterial<L> {
                 ([before, beyond], too_alike.select(Float::from(1.0 + pow2(-10)), eta))
             });
             let parameters = BsdfParameters {
-                base_color: interaction.base_color(l, material).max(Vec3::splat(0.0)).tidy(),
-                metallic: metallic.min(1.0).tidy(),
-                transmission: (material.transmission * textured.texel(FinishMap::Transmission).x)
+                base_color: interaction.base_color(l, material).max(Vec3::splat(0.0)).flush_to_zero(),
+                metallic: metallic.min(1.0).flush_to_zero(),
+                transmission: (material.transmission * textured.texel(ExtensionMap::Transmission).x)
                     .min(1.0)
-                    .tidy(),
-                specular: (finish.specular * textured.texel(FinishMap::Specular).x).min(1.0).tidy(),
-                specular_color: finish.specular_color * textured.texel(FinishMap::SpecularColor),
+                    .flush_to_zero(),
+                specular: (extensions.specular * textured.texel(ExtensionMap::Specular).x)
+                    .min(1.0)
+                    .flush_to_zero(),
+                specular_color: extensions.specular_color * textured.texel(ExtensionMap::SpecularColor),
                 eta,
                 refracts,
                 surface,
@@ -88,22 +92,22 @@ impl<L: Lanes> EvaluatedMaterial<L> {
 fn facing_eye<L: Lanes>(interaction: &SurfaceInteraction<L>, normal: Vec3<L>) -> Vec3<L> {
     let least = interaction.toward_eye.dot(interaction.plane.facing).clamp(pow2(-16), pow2(-6));
     let lack = (least - normal.dot(interaction.toward_eye)).max(0.0);
-    (normal + interaction.toward_eye * lack).tidy().normalize_or(interaction.toward_eye)
+    (normal + interaction.toward_eye * lack).flush_to_zero().normalize_or(interaction.toward_eye)
 }
 
-/// One loop reads all of a finish's textures, so that a kernel holds one copy of the filter for them.
+/// One loop reads all of the extensions' textures, so that a kernel holds one copy of the filter for them.
 #[lanes]
-fn finish_texels<L: Lanes>(
+fn extension_texels<L: Lanes>(
     l: L,
     interaction: &SurfaceInteraction<L>,
-    finish: &Finish<L>,
+    extensions: &MaterialExtensions<L>,
     address: Uint<L>,
 ) -> Texels<L> {
-    let white = [Vec3::splat(1.0); FinishMap::ALL.len()];
-    l.when(finish.maps.is_nonzero(), white, |l| {
-        let (_, texels) = l.iterate((finish.maps, white), |l, (maps, mut texels)| {
+    let white = [Vec3::splat(1.0); ExtensionMap::ALL.len()];
+    l.when(extensions.maps.is_nonzero(), white, |l| {
+        let (_, texels) = l.iterate((extensions.maps, white), |l, (maps, mut texels)| {
             let map = maps.trailing_zeros();
-            let texel = interaction.sample_at(l, address + Finish::texture_offset(map));
+            let texel = interaction.sample_at(l, address + MaterialExtensions::texture_offset(map));
             for (k, slot) in texels.iter_mut().enumerate() {
                 *slot = map.eq(k as u32).select(texel, *slot);
             }
@@ -114,39 +118,39 @@ fn finish_texels<L: Lanes>(
     })
 }
 
-/// A finish at one point.
-struct TexturedFinish<'a, L: Lanes> {
+/// material extensions at one point.
+struct TexturedExtensions<'a, L: Lanes> {
     interaction: &'a SurfaceInteraction<'a, L>,
-    finish: Finish<L>,
+    extensions: MaterialExtensions<L>,
     address: Uint<L>,
     texels: Texels<L>,
 }
 
 #[lanes]
-impl<L: Lanes> TexturedFinish<'_, L> {
-    fn texel(&self, map: FinishMap) -> Vec3<L> {
+impl<L: Lanes> TexturedExtensions<'_, L> {
+    fn texel(&self, map: ExtensionMap) -> Vec3<L> {
         self.texels[map as usize]
     }
 
-    fn has(&self, map: FinishMap) -> Mask<L> {
-        self.finish.maps.has(map.bit())
+    fn has(&self, map: ExtensionMap) -> Mask<L> {
+        self.extensions.maps.has(map.bit())
     }
 
-    fn texture(&self, map: FinishMap) -> Uint<L> {
-        self.address + Finish::texture_offset((map as u32).into())
+    fn texture(&self, map: ExtensionMap) -> Uint<L> {
+        self.address + MaterialExtensions::texture_offset((map as u32).into())
     }
 
     fn surface(&self, l: L, material: &Material<L>, frame: Frame<L>, roughness: Float<L>) -> Ggx<L> {
-        let (interaction, texel) = (self.interaction, self.texel(FinishMap::Anisotropy));
-        let strength = (self.finish.anisotropy * texel.z).min(1.0).tidy();
+        let (interaction, texel) = (self.interaction, self.texel(ExtensionMap::Anisotropy));
+        let strength = (self.extensions.anisotropy * texel.z).min(1.0).flush_to_zero();
         let frame = l.when(strength.gt(0.0), frame, |l| {
             l.outlined(|l| {
-                let mapped = self.has(FinishMap::Anisotropy);
+                let mapped = self.has(ExtensionMap::Anisotropy);
                 let [x, y] =
                     mapped.select([texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0], [1.0.into(), 0.0.into()]);
-                let [cos, sin] = self.finish.anisotropy_turn;
+                let [cos, sin] = self.extensions.anisotropy_turn;
                 let own =
-                    mapped.select(self.texture(FinishMap::Anisotropy), SurfaceInteraction::<L>::FIRST_UVS);
+                    mapped.select(self.texture(ExtensionMap::Anisotropy), SurfaceInteraction::<L>::FIRST_UVS);
                 let texture = material
                     .flags
                     .has(Map::Normal.bit())
@@ -159,22 +163,24 @@ impl<L: Lanes> TexturedFinish<'_, L> {
     }
 
     fn coat(&self, l: L, features: Features, fallback: Ggx<L>) -> Coat<L> {
-        let (interaction, finish) = (self.interaction, &self.finish);
-        let strength = (finish.clearcoat * self.texel(FinishMap::Clearcoat).x).min(1.0).tidy();
+        let (interaction, extensions) = (self.interaction, &self.extensions);
+        let strength =
+            (extensions.clearcoat * self.texel(ExtensionMap::Clearcoat).x).min(1.0).flush_to_zero();
         let exists = strength.gt(0.0) & features.coats;
         let surface = l.when(exists, fallback, |l| {
             l.outlined(|l| {
-                let ((outward, side), map) = (interaction.smooth_normal(), FinishMap::ClearcoatNormal);
+                let ((outward, side), map) = (interaction.smooth_normal(), ExtensionMap::ClearcoatNormal);
                 let normal = l.when(self.has(map), outward, |l| {
                     interaction.apply_normal_map(
                         l,
                         self.texture(map),
                         self.texel(map),
-                        finish.clearcoat_normal_scale,
+                        extensions.clearcoat_normal_scale,
                         outward,
                     )
                 });
-                let roughness = finish.clearcoat_roughness * self.texel(FinishMap::ClearcoatRoughness).y;
+                let roughness =
+                    extensions.clearcoat_roughness * self.texel(ExtensionMap::ClearcoatRoughness).y;
                 Ggx::new(
                     Frame::around(facing_eye(interaction, normal * side)),
                     roughness.min(1.0),

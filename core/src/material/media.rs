@@ -1,12 +1,12 @@
 //! The solids that a ray is within.
 
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, Finish};
+use crate::layout::{Buffer, MaterialExtensions};
 
 /// The most solids that are remembered. One that was forgotten is left as if into air.
 const DEPTH: usize = 8;
 
-/// The address of each solid's [`Finish`], innermost first, and then zeros.
+/// The address of each solid's [`MaterialExtensions`], innermost first, and then zeros.
 ///
 /// Where solids overlap, the one entered last fills the overlap.
 #[derive(Clone, Copy, State)]
@@ -29,7 +29,7 @@ impl<L: Lanes> Medium<L> {
     /// The share of light that it lets through over a distance.
     pub fn transmittance(&self, l: L, distance: Float<L>) -> Vec3<L> {
         l.when(self.absorption.greatest().gt(0.0), Vec3::splat(1.0), |l| {
-            l.outlined(|_| self.absorption.map(|rate| (-rate * distance).exp2().tidy()))
+            l.outlined(|_| self.absorption.map(|rate| (-rate * distance).exp2().flush_to_zero()))
         })
     }
 }
@@ -39,7 +39,8 @@ impl<L: Lanes> Media<L> {
     /// What fills the innermost.
     pub fn innermost(&self, l: L) -> Medium<L> {
         l.when(self.solids[0].is_nonzero(), Medium { ior: 1.0.into(), ..State::zero() }, |l| {
-            let Finish { ior, absorption, .. } = Finish::load(l, Buffer::Library, self.solids[0]);
+            let MaterialExtensions { ior, absorption, .. } =
+                MaterialExtensions::load(l, Buffer::Library, self.solids[0]);
             Medium { ior, absorption }
         })
     }

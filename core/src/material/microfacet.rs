@@ -100,7 +100,7 @@ impl<L: Lanes> Ggx<L> {
                 let z = (1.0 - height) * (1.0 + eye.z) - eye.z;
                 let ((sin, cos), radius) = ((turn * TAU).sin_cos(), (1.0 - z * z).sqrt());
                 let microfacet = self.stretch(eye + Vec3::new(cos * radius, sin * radius, z));
-                self.frame.world(microfacet).tidy().normalize_or(self.frame.normal)
+                self.frame.world(microfacet).flush_to_zero().normalize_or(self.frame.normal)
             })
         })
     }

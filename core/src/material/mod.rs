@@ -65,5 +65,5 @@ pub fn emission<L: Lanes>(l: L, point: &SurfaceInteraction<L>, material: &Materi
         l.outlined(|l| point.base_color(l, material))
     })
     .min(Vec3::splat(pow2(30)))
-    .tidy()
+    .flush_to_zero()
 }

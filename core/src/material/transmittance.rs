@@ -4,7 +4,7 @@ use super::{Bsdf, EvaluatedMaterial, opacity, resolve};
 use crate::context::SceneView;
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, State, Vec3, lanes};
-use crate::layout::{Buffer, Finish, FinishMap, Map, Material, material_flags};
+use crate::layout::{Buffer, ExtensionMap, Map, Material, MaterialExtensions, material_flags};
 use crate::surface::{MeshTriangle, SurfaceInteraction};
 use crate::trace::Segment;
 
@@ -36,7 +36,9 @@ pub fn surface_transmittance<L: Lanes>(
     let may_transmit = !material.flags.has(material_flags::UNLIT) | matches!(glass, Glass::Tinted);
     let transmitted =
         l.when(material.transmission.gt(0.0) & may_transmit, Vec3::splat(0.0), |l| match glass {
-            Glass::Tinted | Glass::TintedIfLit => tint(l, features.finishes, &interaction, &material),
+            Glass::Tinted | Glass::TintedIfLit => {
+                tint(l, features.material_extensions, &interaction, &material)
+            }
             Glass::Physical(random) => {
                 let evaluated = EvaluatedMaterial::new(l, features, &interaction, &material, State::zero());
                 Bsdf::new(l, evaluated.parameters, interaction.toward_eye, random).straight_transmittance(l)
@@ -49,16 +51,17 @@ pub fn surface_transmittance<L: Lanes>(
 #[lanes]
 fn tint<L: Lanes>(
     l: L,
-    finishes: bool,
+    material_extensions: bool,
     interaction: &SurfaceInteraction<L>,
     material: &Material<L>,
 ) -> Vec3<L> {
-    let address = interaction.triangle.material + material.finish;
-    let maps = l.when(material.finish.is_nonzero() & finishes, 0.into(), |l| {
-        Finish::load(l, Buffer::Library, address).maps
+    let address = interaction.triangle.material + material.extensions;
+    let maps = l.when(material.extensions.is_nonzero() & material_extensions, 0.into(), |l| {
+        MaterialExtensions::load(l, Buffer::Library, address).maps
     });
-    let transmission = l.when(maps.has(FinishMap::Transmission.bit()), material.transmission, |l| {
-        let texture = address + Finish::texture_offset((FinishMap::Transmission as u32).into());
+    let transmission = l.when(maps.has(ExtensionMap::Transmission.bit()), material.transmission, |l| {
+        let texture =
+            address + MaterialExtensions::texture_offset((ExtensionMap::Transmission as u32).into());
         (material.transmission * interaction.sample_at(l, texture).x).min(1.0)
     });
     let metallic = (material.metallic * interaction.sample(l, material, Map::MetallicRoughness).z).min(1.0);

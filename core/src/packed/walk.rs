@@ -5,8 +5,8 @@ use crate::bvh::{END, FIRST_NODE, LEAF, Tree};
 use crate::context::Features;
 use crate::lanes::{Host, State, Uint};
 use crate::layout::{
-    Environment, FINISH_STRIDE, Finish, FinishMap, Instance, Light, MATERIAL_STRIDE, MAX_LEVELS, Map,
-    Material, Mesh, NONE, Quad, Scene, Texture, put,
+    EXTENSIONS_STRIDE, Environment, ExtensionMap, Instance, Light, MATERIAL_STRIDE, MAX_LEVELS, Map,
+    Material, MaterialExtensions, Mesh, NONE, Quad, Scene, Texture, put,
 };
 use crate::records::ranges::{self, COORDINATE, Checked, RADIANCE, read, require, span};
 
@@ -28,7 +28,7 @@ impl<'a, 'm> Walk<'a, 'm> {
         let mut walk = Self { blocks, block, moving, features: Features::default() };
         match *Kind::ALL.get(block.entry.kind as usize).ok_or("its kind")? {
             Kind::Image => walk.image(),
-            Kind::Panorama => walk.panorama(),
+            Kind::Panorama => walk.environment_map(),
             Kind::Lights => walk.each(Light::<Host>::QUADS, |walk, at| ranges::light(&walk.read(at)?)),
             Kind::Materials => walk.each(MATERIAL_STRIDE, Self::material),
             Kind::Mesh => walk.mesh(),
@@ -87,19 +87,19 @@ impl<'a, 'm> Walk<'a, 'm> {
         require(end as usize <= words.len(), "an image's size")
     }
 
-    fn panorama(&self) -> Checked {
+    fn environment_map(&self) -> Checked {
         let [width, height] = self.read::<[Uint<Host>; 2]>(0)?.map(|side| side.0);
         ranges::image_size([width, height])?;
-        let texels = span(self.block.quads, 1, (width * height).into(), "a panorama's size")?;
-        ranges::floats(texels.as_flattened(), RADIANCE, "a panorama's texels")
+        let texels = span(self.block.quads, 1, (width * height).into(), "an environment map's size")?;
+        ranges::floats(texels.as_flattened(), RADIANCE, "an environment map's texels")
     }
 
     fn material(&mut self, at: u32) -> Checked {
         let material: Material<Host> = self.read(at)?;
         ranges::material(&material)?;
         self.features = self.features.union(material.features());
-        if material.finish.0 != 0 {
-            self.finish(at.saturating_add(material.finish.0))?;
+        if material.extensions.0 != 0 {
+            self.extensions(at.saturating_add(material.extensions.0))?;
         }
         let mut maps = Map::ALL.into_iter().filter(|map| material.flags.has(map.bit()).0);
         maps.try_for_each(|map| {
@@ -107,14 +107,19 @@ impl<'a, 'm> Walk<'a, 'm> {
         })
     }
 
-    fn finish(&mut self, at: u32) -> Checked {
+    fn extensions(&mut self, at: u32) -> Checked {
         let beyond_materials = at.checked_sub(self.block.entry.count * MATERIAL_STRIDE);
-        require(beyond_materials.is_some_and(|quads| quads % FINISH_STRIDE == 0), "the place of a finish")?;
-        let finish: Finish<Host> = self.read(at)?;
-        ranges::finish(&finish)?;
-        self.features = self.features.union(finish.features());
-        let mut maps = FinishMap::ALL.into_iter().filter(|map| finish.maps.has(map.bit()).0);
-        maps.try_for_each(|map| self.texture(at + Finish::<Host>::texture_offset(Uint(map as u32)).0))
+        require(
+            beyond_materials.is_some_and(|quads| quads % EXTENSIONS_STRIDE == 0),
+            "the place of material extensions",
+        )?;
+        let extensions: MaterialExtensions<Host> = self.read(at)?;
+        ranges::extensions(&extensions)?;
+        self.features = self.features.union(extensions.features());
+        let mut maps = ExtensionMap::ALL.into_iter().filter(|map| extensions.maps.has(map.bit()).0);
+        maps.try_for_each(|map| {
+            self.texture(at + MaterialExtensions::<Host>::texture_offset(Uint(map as u32)).0)
+        })
     }
 
     fn texture(&mut self, at: u32) -> Checked {
@@ -171,8 +176,8 @@ impl<'a, 'm> Walk<'a, 'm> {
         ranges::environment(&environment)?;
         let lights = self.follow(&mut environment.lights, Kind::Lights)?.entry;
         require(lights.count == environment.light_count.0, "the number of lights")?;
-        if environment.panorama.0 != NONE {
-            self.follow(&mut environment.panorama, Kind::Panorama)?;
+        if environment.environment_map.0 != NONE {
+            self.follow(&mut environment.environment_map, Kind::Panorama)?;
         }
         self.rewrite(0, (scene, environment));
         Ok(())

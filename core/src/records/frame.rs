@@ -1,13 +1,13 @@
 //! The records of cameras and slots.
 
 use crate::lanes::{Host, Uint};
-use crate::layout::{Field, NONE, RIG_OVERLAYS, RIG_ROWS, Rig, Slot, encode};
+use crate::layout::{CAMERA_STATE_OVERLAYS, CAMERA_STATE_ROWS, CameraState, Field, NONE, Slot, encode};
 use crate::{Output, Outputs, Pose};
 
-impl Rig<Host> {
-    /// The distance in words from one rig to the next, if a camera sees so many overlays at most.
+impl CameraState<Host> {
+    /// The distance in words from one camera state to the next, if a camera sees so many overlays at most.
     pub fn length(overlays: usize) -> usize {
-        (RIG_OVERLAYS as usize + overlays).next_multiple_of(4)
+        (CAMERA_STATE_OVERLAYS as usize + overlays).next_multiple_of(4)
     }
 
     /// Writes it with the words that follow it. It takes the `next_rows` of its outputs, and advances them.
@@ -21,10 +21,10 @@ impl Rig<Host> {
         words.iter_mut().zip(encode(self).flatten()).for_each(|(word, value)| *word = value);
         for (output, row) in Output::ALL.into_iter().zip(next_rows) {
             let has = outputs.contains(output);
-            words[RIG_ROWS as usize + output as usize] = if has { *row } else { NONE };
+            words[CAMERA_STATE_ROWS as usize + output as usize] = if has { *row } else { NONE };
             *row += u32::from(has);
         }
-        words[RIG_OVERLAYS as usize..][..overlays.len()].copy_from_slice(overlays);
+        words[CAMERA_STATE_OVERLAYS as usize..][..overlays.len()].copy_from_slice(overlays);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Lights as users describe them, and their records.
 
-use super::{tidy, tidy3};
+use super::{flushed, flushed3};
 use crate::lanes::{Host, State, Uint, Vec3};
 use crate::{layout, xyz};
 use core::f32::consts::PI;
@@ -46,13 +46,13 @@ impl Light {
         };
         layout::Light {
             kind: Uint(kind as u32),
-            position: tidy3(position).snap(),
-            direction: tidy3(xyz::normalize(direction)),
-            intensity: tidy3(self.intensity),
-            radius: tidy(self.radius),
-            inverse_square_range: tidy(self.range.map_or(0.0, |range| (1.0 / (range * range)).min(1e18))),
-            cone_scale: tidy(cone_scale),
-            cone_offset: tidy(cone_offset),
+            position: flushed3(position).snap(),
+            direction: flushed3(xyz::normalize(direction)),
+            intensity: flushed3(self.intensity),
+            radius: flushed(self.radius),
+            inverse_square_range: flushed(self.range.map_or(0.0, |range| (1.0 / (range * range)).min(1e18))),
+            cone_scale: flushed(cone_scale),
+            cone_offset: flushed(cone_offset),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Materials as users describe them, but for their textures, and their records.
 
-use super::{tidy, tidy3};
+use super::{flushed, flushed3};
 use crate::bvh::leaf_flags;
 use crate::context::Features;
 use crate::lanes::{Host, Uint, Vec3};
-use crate::layout::{Finish, Map, Material, material_flags};
+use crate::layout::{Map, Material, MaterialExtensions, material_flags};
 
 /// The numbers of a glTF material. Colours are linear RGB.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,21 +54,25 @@ impl Factors {
     /// Its record, given the [`Map::bit`] of each texture that it has and the mean of its base colour's.
     pub fn record(&self, maps: u32, texture_mean: Vec3<Host>) -> Material<Host> {
         let [red, green, blue, alpha] = self.base_color;
-        let base_color = tidy3([red, green, blue]);
+        let base_color = flushed3([red, green, blue]);
         let blended = u32::from(self.alpha_mode == AlphaMode::Blend) * material_flags::BLENDED;
         Material {
             base_color,
             flags: Uint(maps + blended + u32::from(self.unlit) * material_flags::UNLIT),
-            metallic: tidy(self.metallic),
-            roughness: tidy(self.roughness),
-            alpha: tidy(alpha),
-            alpha_cutoff: tidy(if let AlphaMode::Mask { cutoff } = self.alpha_mode { cutoff } else { 0.0 }),
-            emissive: tidy3(self.emissive),
-            transmission: tidy(self.transmission),
-            flat_color: (base_color * texture_mean).tidy(),
-            normal_scale: tidy(self.normal_scale),
-            occlusion_strength: tidy(self.occlusion_strength),
-            finish: Uint(0),
+            metallic: flushed(self.metallic),
+            roughness: flushed(self.roughness),
+            alpha: flushed(alpha),
+            alpha_cutoff: flushed(if let AlphaMode::Mask { cutoff } = self.alpha_mode {
+                cutoff
+            } else {
+                0.0
+            }),
+            emissive: flushed3(self.emissive),
+            transmission: flushed(self.transmission),
+            flat_color: (base_color * texture_mean).flush_to_zero(),
+            normal_scale: flushed(self.normal_scale),
+            occlusion_strength: flushed(self.occlusion_strength),
+            extensions: Uint(0),
         }
     }
 }
@@ -92,11 +96,11 @@ impl Material<Host> {
     }
 }
 
-impl Finish<Host> {
+impl MaterialExtensions<Host> {
     /// What kernels must be able to do to render it.
     pub fn features(&self) -> Features {
         Features {
-            finishes: true,
+            material_extensions: true,
             coats: self.clearcoat.0 > 0.0,
             volumes: self.volume.0,
             ..Features::default()

@@ -1,6 +1,6 @@
 //! A borrowed mesh, and its records.
 
-use super::{tidy, tidy3};
+use super::{flushed, flushed3};
 use crate::hit::Triangle;
 use crate::lanes::{Host, Uint};
 use crate::layout::{Face, Mesh, NONE, Quad, Vertex, put};
@@ -49,7 +49,7 @@ impl<Uvs: AsRef<[[f32; 2]]>> MeshData<'_, Uvs> {
     /// The corners of a triangle, in the mesh's frame.
     #[inline]
     pub fn corners(&self, triangle: usize) -> Triangle<Host> {
-        let [a, b, c] = self.triangles[triangle].map(|index| tidy3(self.positions[index as usize]));
+        let [a, b, c] = self.triangles[triangle].map(|index| flushed3(self.positions[index as usize]));
         Triangle { a, b, c }
     }
 
@@ -95,12 +95,16 @@ impl<Uvs: AsRef<[[f32; 2]]>> MeshData<'_, Uvs> {
             let normal = self.normals.get(k).copied().unwrap_or_default();
             put(
                 record,
-                Vertex { position: tidy3(self.positions[k]), uv: uv.map(tidy), normal: tidy3(normal) },
+                Vertex {
+                    position: flushed3(self.positions[k]),
+                    uv: uv.map(flushed),
+                    normal: flushed3(normal),
+                },
             );
         }
         let mut write = |word: usize, values: &[f32]| {
             for (word, &value) in quads.as_flattened_mut()[word..].iter_mut().zip(values) {
-                *word = tidy(value).to_bits().0;
+                *word = flushed(value).to_bits().0;
             }
         };
         write(colors * 4, self.colors.as_flattened());

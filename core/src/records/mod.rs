@@ -13,4 +13,4 @@ pub use material::{AlphaMode, Factors};
 pub use mesh::MeshData;
 pub use part::Joint;
 pub use ranges::{MAX_IMAGE_SIDE, MAX_NORMAL_SCALE, MAX_RADIANCE, MAX_VERTEX_COLOR};
-pub use words::{tidy, tidy_pose, tidy3};
+pub use words::{flushed, flushed_pose, flushed3};

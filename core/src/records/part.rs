@@ -1,6 +1,6 @@
 //! Joints as users describe them, and the records of parts.
 
-use super::{tidy_pose, tidy3};
+use super::{flushed_pose, flushed3};
 use crate::lanes::{Host, State, Uint};
 use crate::layout::{Instance, NONE, Part};
 use crate::{Pose, xyz};
@@ -31,9 +31,9 @@ impl Part<Host> {
             Joint::Revolute { axis } => [axis, [0.0; 3]],
             Joint::Prismatic { axis } => [[0.0; 3], axis],
         }
-        .map(|axis| tidy3(xyz::normalize(axis)));
+        .map(|axis| flushed3(xyz::normalize(axis)));
         let parent = Uint(parent.map_or(NONE, |parent| parent as u32));
-        Self { origin: tidy_pose(origin), turn_axis, parent, slide_axis }
+        Self { origin: flushed_pose(origin), turn_axis, parent, slide_axis }
     }
 
     /// Whether it has a joint coordinate.

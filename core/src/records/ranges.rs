@@ -1,12 +1,12 @@
 //! What each record must hold, on its own, for kernels to stay finite and within their buffers.
 
-use super::tidy;
+use super::flushed;
 use crate::MAX_COORDINATE;
 use crate::bvh::{Bounds, BoxTransform};
 use crate::lanes::{Host, MAX_WORDS, State, Uint};
 use crate::layout::{
-    Environment, Face, Finish, FinishMap, Instance, Light, LightKind, Map, Material, Mesh, NONE, Quad,
-    Vertex, decode, material_flags,
+    Environment, ExtensionMap, Face, Instance, Light, LightKind, Map, Material, MaterialExtensions, Mesh,
+    NONE, Quad, Vertex, decode, material_flags,
 };
 use crate::math::pow2;
 use core::ops::RangeInclusive;
@@ -51,7 +51,7 @@ pub fn read<T: State<Host>>(quads: &[Quad], at: u64) -> Checked<T> {
 /// Fails unless each word is a tidy float within `range`, as NaN never is.
 pub fn floats(words: &[u32], range: RangeInclusive<f32>, what: &'static str) -> Checked {
     let fits =
-        |bits| range.contains(&f32::from_bits(bits)) & (tidy(f32::from_bits(bits)).to_bits().0 == bits);
+        |bits| range.contains(&f32::from_bits(bits)) & (flushed(f32::from_bits(bits)).to_bits().0 == bits);
     require(words.iter().fold(true, |all, &bits| all & fits(bits)), what)
 }
 
@@ -91,14 +91,14 @@ pub fn material(it: &Material<Host>) -> Checked {
     fields(it.normal_scale, -MAX_NORMAL_SCALE..=MAX_NORMAL_SCALE, "a material's normal scale")
 }
 
-pub fn finish(it: &Finish<Host>) -> Checked {
-    require(it.maps.0 >> FinishMap::ALL.len() == 0, "a finish's textures")?;
+pub fn extensions(it: &MaterialExtensions<Host>) -> Checked {
+    require(it.maps.0 >> ExtensionMap::ALL.len() == 0, "the extensions' textures")?;
     fields(it.ior, 1.0..=1024.0, "an index of refraction")?;
     fields(it.absorption, RADIANCE, "a volume's absorption")?;
     fields(
         [it.specular, it.clearcoat, it.clearcoat_roughness, it.anisotropy],
         UNIT,
-        "a finish's factor from 0 to 1",
+        "the extensions' factor from 0 to 1",
     )?;
     fields(it.specular_color, 0.0..=1024.0, "a specular colour")?;
     fields(it.clearcoat_normal_scale, -MAX_NORMAL_SCALE..=MAX_NORMAL_SCALE, "a coat's normal scale")?;

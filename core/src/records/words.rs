@@ -5,17 +5,17 @@ use crate::lanes::{Affine, Float, Host, Vec3};
 
 /// A user's number as kernels need it: with nothing subnormal.
 #[inline]
-pub fn tidy(value: f32) -> Float<Host> {
-    Float::from(value).tidy()
+pub fn flushed(value: f32) -> Float<Host> {
+    Float::from(value).flush_to_zero()
 }
 
 /// Three of those.
 #[inline]
-pub fn tidy3(values: [f32; 3]) -> Vec3<Host> {
-    Vec3::from(values).tidy()
+pub fn flushed3(values: [f32; 3]) -> Vec3<Host> {
+    Vec3::from(values).flush_to_zero()
 }
 
 /// A user's transform as kernels need it.
-pub fn tidy_pose(pose: Pose) -> Affine<Host> {
-    Affine::from(pose).map(Vec3::tidy)
+pub fn flushed_pose(pose: Pose) -> Affine<Host> {
+    Affine::from(pose).map(Vec3::flush_to_zero)
 }

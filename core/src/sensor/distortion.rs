@@ -74,7 +74,11 @@ impl<L: Lanes> Distortion<L> {
 
     /// Where the lens takes a point.
     pub fn apply(&self, [x, y]: Point<L>) -> Point<L> {
-        self.local([x.clamp(-MAX_RADIUS, MAX_RADIUS).tidy(), y.clamp(-MAX_RADIUS, MAX_RADIUS).tidy()]).image
+        self.local([
+            x.clamp(-MAX_RADIUS, MAX_RADIUS).flush_to_zero(),
+            y.clamp(-MAX_RADIUS, MAX_RADIUS).flush_to_zero(),
+        ])
+        .image
     }
 
     /// Whether some point within `reach` of the axis goes to `target`, and that point.
@@ -94,7 +98,7 @@ impl<L: Lanes> Distortion<L> {
                 let (step_x, step_y) = ((yy * dx - xy * dy) * inverse, (xx * dy - xy * dx) * inverse);
                 let (length, longest) = (step_x.abs().max(step_y.abs()), 0.25 * (1.0 + x.abs().max(y.abs())));
                 let scale = length.gt(longest).select(longest * length.max(longest).recip(), 1.0);
-                let point = [(x + step_x * scale).tidy(), (y + step_y * scale).tidy()];
+                let point = [(x + step_x * scale).flush_to_zero(), (y + step_y * scale).flush_to_zero()];
                 let in_range = upright & point[0].abs().max(point[1].abs()).le(MAX_RADIUS);
                 let found = in_range & dx.abs().max(dy.abs()).le(tolerance);
                 Newton { point, steps: steps + 1, found, going: in_range & !found & steps.lt(MAX_STEPS) }

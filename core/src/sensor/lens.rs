@@ -128,7 +128,7 @@ impl<'a, L: Lanes> Optics<'a, L> {
                 let direction = exists.select(direction, [1.0, 0.0, 0.0]);
                 CameraRay {
                     origin: frame.point(origin).snap(),
-                    direction: frame.vector(direction).tidy(),
+                    direction: frame.vector(direction).flush_to_zero(),
                     depth_rate: direction.x,
                     exists,
                 }
@@ -196,7 +196,7 @@ impl<'a, L: Lanes> Optics<'a, L> {
         let pinhole = &self.view.pinhole;
         l.when(!self.is_pinhole(l), project_straight(pinhole, point), |l| {
             let (lens, frame) = (self.lens(l), pinhole.frame());
-            let local = Vec3::new(point.dot(frame.x), point.dot(frame.y), point.dot(frame.z)).tidy();
+            let local = Vec3::new(point.dot(frame.x), point.dot(frame.y), point.dot(frame.z)).flush_to_zero();
             let is_round = lens.is(LensKind::Fisheye) | lens.is(LensKind::Equirectangular);
             let t = is_round.select(local.dot(local).sqrt(), local.x);
             let place = l.either(

@@ -39,8 +39,8 @@ impl<L: Lanes> Noise<L> {
         }
         let (noise, random) = Self::at(l, context, pixel);
         let [[red, green], [blue, _]] = each([0, 2], |dimension| random.normals(dimension));
-        let deviation =
-            color.map(|signal| (noise.read * noise.read + noise.shot * signal.max(0.0)).tidy().sqrt());
+        let deviation = color
+            .map(|signal| (noise.read * noise.read + noise.shot * signal.max(0.0)).flush_to_zero().sqrt());
         color + deviation * Vec3::new(red, green, blue)
     }
 

@@ -35,7 +35,7 @@ impl<L: Lanes> Arguments<L> for FilmTarget<L> {}
 /// One of the rays that each pixel of a camera takes.
 #[derive(Clone, Copy)]
 pub struct Sample<L: Lanes> {
-    /// The camera at its moment.
+    /// The camera at its time sample.
     pub view: View<L>,
     /// Where in the pixel it passes, from 0 to 1.
     pub offset: [Float<L>; 2],
@@ -47,9 +47,9 @@ pub struct Sample<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Sample<L> {
-    /// The one through a pixel's centre at a moment, or as a rolling shutter closes.
-    pub fn central(l: L, context: &Context<L>, pixel: &Pixel<L>, moment: Uint<L>) -> Self {
-        let view = Self::view(l, context, pixel, moment, 1.0.into());
+    /// The one through a pixel's centre at a time sample, or as a rolling shutter closes.
+    pub fn central(l: L, context: &Context<L>, pixel: &Pixel<L>, time_sample: Uint<L>) -> Self {
+        let view = Self::view(l, context, pixel, time_sample, 1.0.into());
         Self { view, offset: [0.5.into(); 2], time: 0.into(), cell: 0.into() }
     }
 
@@ -59,8 +59,8 @@ impl<L: Lanes> Sample<L> {
         let (time, cell) = index.div_rem(constants.grid * constants.grid);
         let (row, column) = cell.div_rem(constants.grid);
         let offset = each([column, row], |k| (k.to_float() + 0.5) * constants.grid_step);
-        let moment = constants.blur.is_nonzero().select(time + 1, 0);
-        let view = Self::view(l, context, pixel, moment, (time.to_float() + 0.5) * constants.blur_step);
+        let time_sample = constants.blur.is_nonzero().select(time + 1, 0);
+        let view = Self::view(l, context, pixel, time_sample, (time.to_float() + 0.5) * constants.blur_step);
         Self { view, offset, time, cell }
     }
 
@@ -69,11 +69,17 @@ impl<L: Lanes> Sample<L> {
         constants.blur.signed_max(1) * constants.grid * constants.grid
     }
 
-    fn view(l: L, context: &Context<L>, pixel: &Pixel<L>, mut moment: Uint<L>, exposed: Float<L>) -> View<L> {
+    fn view(
+        l: L,
+        context: &Context<L>,
+        pixel: &Pixel<L>,
+        mut time_sample: Uint<L>,
+        exposed: Float<L>,
+    ) -> View<L> {
         if context.features.rolling_shutter {
-            moment = context.constants.rolling_moment(pixel.place, exposed);
+            time_sample = context.constants.rolling_time_sample(pixel.place, exposed);
         }
-        context.constants.view(l, moment, pixel.camera)
+        context.constants.view(l, time_sample, pixel.camera)
     }
 
     /// Where it passes through the image, in pixels from the top left corner.

@@ -40,7 +40,7 @@ pub struct Settings {
     /// Colour takes this many samples across each pixel, and as many down. The path tracer has `samples` instead.
     pub anti_aliasing: u32,
     /// Colour takes this many samples between shutter open and close; with 0, one at shutter close.
-    /// Each path takes one of those moments.
+    /// Each path takes one of those time samples.
     pub blur: u32,
     /// How lines are exposed one after the other, if they are. It rules out optical flow.
     pub rolling_shutter: Option<RollingShutter>,
@@ -144,13 +144,13 @@ impl Settings {
         self.temporal || self.outputs.intersects(Outputs::FLOW)
     }
 
-    /// The number of moments within the exposure.
+    /// The number of time samples within the exposure.
     pub fn times(&self) -> u32 {
         self.rolling_shutter.map_or(self.blur, |shutter| shutter.steps)
     }
 
-    /// The number of moments at which the world is placed.
-    pub fn moments(&self) -> u32 {
+    /// The number of time samples at which the world is placed.
+    pub fn time_samples(&self) -> u32 {
         1 + self.times() + u32::from(self.has_flow())
     }
 }

@@ -123,7 +123,7 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
 
     /// -1 where the instance is a mirror image, and otherwise 1.
     fn handedness(&self) -> Float<L> {
-        self.triangle.instance.transform.determinant().tidy_sign()
+        self.triangle.instance.transform.determinant().robust_sign()
     }
 
     /// Whether the ray comes from outside the mesh, by its winding.
@@ -137,7 +137,7 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
         let local = a + ((b - a) * self.barycentrics[0] + (c - a) * self.barycentrics[1]);
         let flat = self.plane.front.select(self.plane.facing, -self.plane.facing);
         let outward = self.triangle.instance.transform.normal(local).normalize_or(flat) * self.handedness();
-        (outward, outward.dot(self.plane.facing).tidy_sign())
+        (outward, outward.dot(self.plane.facing).robust_sign())
     }
 
     /// The unit shading normal on the ray's side, bent by the normal map if `mapped`.
@@ -167,10 +167,11 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
         let (given, given_sign) =
             self.triangle.attribute(l, self.triangle.mesh.tangents, self.barycentrics, 0.0);
         let given = (self.triangle.instance.transform.vector(given), given_sign * self.handedness());
-        let (tangent, sign) =
-            l.when(given_sign.tidy().eq(0.0), given, |l| self.tangent_from_texture(l, texture, normal));
+        let (tangent, sign) = l.when(given_sign.flush_to_zero().eq(0.0), given, |l| {
+            self.tangent_from_texture(l, texture, normal)
+        });
         let tangent = (tangent - normal * tangent.dot(normal)).normalize();
-        [tangent, normal.cross(tangent) * sign.tidy_sign()]
+        [tangent, normal.cross(tangent) * sign.robust_sign()]
     }
 
     /// The direction in which u grows, and a sign as glTF's tangents have. Green points up, against v.
@@ -181,7 +182,7 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
         });
         let [[u1, u2], [v1, v2]] = each(corners, |[a, b, c]| [b - a, c - a]);
         let [to_b, to_c] = self.triangle.corners.sides();
-        let orientation = (u1 * v2 - u2 * v1).tidy_sign();
+        let orientation = (u1 * v2 - u2 * v1).robust_sign();
         ((to_b * v2 - to_c * v1) * orientation, -orientation * self.plane.normal.dot(normal))
     }
 
@@ -193,11 +194,11 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
     /// The mirror image of `ray` about `normal`, kept above the surface. It takes the mirror to be flat.
     pub fn reflect(&self, ray: &RayDifferential<L>, normal: Vec3<L>) -> RayDifferential<L> {
         let mirrored = (-self.toward_eye).reflect(normal);
-        let below = mirrored.dot(self.plane.facing).tidy().lt(0.0);
+        let below = mirrored.dot(self.plane.facing).flush_to_zero().lt(0.0);
         let scale = ray.direction.direction_and_inverse_length().1;
         RayDifferential {
             origin: self.spawn_origin(),
-            direction: below.select(mirrored.reflect(self.plane.facing), mirrored).tidy(),
+            direction: below.select(mirrored.reflect(self.plane.facing), mirrored).flush_to_zero(),
             origin_steps: self.point_steps,
             direction_steps: each(ray.direction_steps, |step| step.reflect(normal) * scale),
         }

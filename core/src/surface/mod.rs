@@ -20,7 +20,7 @@ pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id:
     let placed = id.ge(scene.instance_count) & context.features.overlays;
     l.either(
         placed,
-        |l| Instance::load(l, Buffer::Placed, context.constants.placed_address(world.moment, index)),
+        |l| Instance::load(l, Buffer::Placed, context.constants.placed_address(world.time_sample, index)),
         |l| Instance::load(l, Buffer::Library, scene.instances + id * Instance::<L>::QUADS),
     )
 }
@@ -105,7 +105,7 @@ impl<L: Lanes> MeshTriangle<L> {
         let (_, tint) = self.attribute(l, self.mesh.colors, barycentrics, 1.0);
         (material.alpha * tint * self.sample(l, material, Map::Alpha, barycentrics, footprint).x)
             .min(1.0)
-            .tidy()
+            .flush_to_zero()
     }
 
     /// One of its material's textures at a point, or white if there is none. Without a footprint, level 0.
@@ -163,7 +163,7 @@ impl<L: Lanes> Triangle<L> {
     pub fn plane(&self, direction: Vec3<L>) -> Plane<L> {
         let [to_b, to_c] = self.sides();
         let (normal, inverse_area) = to_b.cross(to_c).direction_and_inverse_length();
-        let front = normal.dot(direction).tidy().le(0.0);
+        let front = normal.dot(direction).flush_to_zero().le(0.0);
         // A triangle too thin to have a normal can still be hit.
         let facing = inverse_area.gt(0.0).select(front.select(normal, -normal), -direction.normalize());
         Plane { normal, facing, front, inverse_area }

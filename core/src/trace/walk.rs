@@ -94,7 +94,8 @@ fn search_overlays<L: Stacks, S: Search<L>>(
     let (_, best) = l.iterate((OverlayCursor::zero(), best), |l, (cursor, best)| {
         let cursor = l.when(cursor.slots.eq(0) & cursor.nth.lt(world.overlay_count), cursor, |l| {
             let (OverlayCursor { nth, group: index, .. }, overlay) = (cursor, world.overlay(l, cursor.nth));
-            let group = Group::load(l, Buffer::Groups, constants.group_address(world.moment, overlay, index));
+            let group =
+                Group::load(l, Buffer::Groups, constants.group_address(world.time_sample, overlay, index));
             let slots = l.when(search.reaches(group.bounds, best).0, 0.into(), |_| {
                 let [a, b, c, d] = each([0, 1, 2, 3], |k| {
                     let bits = ((1 << QUARTER_SLOTS) - 1) << (k as u32 * QUARTER_SLOTS);
@@ -111,7 +112,7 @@ fn search_overlays<L: Stacks, S: Search<L>>(
                 slots,
             }
         });
-        let address = |k: Uint<L>| constants.placed_address(world.moment, cursor.first + k);
+        let address = |k: Uint<L>| constants.placed_address(world.time_sample, cursor.first + k);
         let (slots, next) = shortlist(l, cursor.slots, |l, k| {
             search.reaches(Bounds::load(l, Buffer::Placed, address(k) + Instance::<L>::QUADS), best)
         });

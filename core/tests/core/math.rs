@@ -140,8 +140,8 @@ fn vectors_of_any_length_normalise() {
 
 #[test]
 fn entry_checks_read_the_bits() {
-    assert_eq!([-0.0, 1e-40, -TINY.next_down()].map(|x| float(x).tidy().0.to_bits()), [0; 3]);
-    assert_eq!(float(-TINY).tidy().0, -TINY);
+    assert_eq!([-0.0, 1e-40, -TINY.next_down()].map(|x| float(x).flush_to_zero().0.to_bits()), [0; 3]);
+    assert_eq!(float(-TINY).flush_to_zero().0, -TINY);
     let values = [-2.0, 2f32.next_up(), f32::NAN, -f32::NAN, f32::NEG_INFINITY];
     assert_eq!(values.map(|x| float(x).is_within(2.0).0), [true, false, false, false, false]);
 }

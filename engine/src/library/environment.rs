@@ -1,19 +1,19 @@
 //! Packs a scene's lights and background.
 
-use super::sources::Surroundings;
+use super::light_tables::Surroundings;
 use super::store::{Block, Draft, Hasher, Store};
 use crate::Error;
 use bitray_core::lanes::Uint;
 use bitray_core::layout::{Environment, NONE, Quad, encode};
-use bitray_core::records::{light_records, tidy3};
+use bitray_core::records::{flushed3, light_records};
 use bitray_scene::{Background, Scene};
 use std::sync::Arc;
 
-/// The record, and the blocks that it points into. `panorama` is the block of the background, if that is one.
+/// The record, and the blocks that it points into. `environment_map` is the block of the background, if that is one.
 pub fn obtain<'a>(
     store: &Arc<Store>,
     scene: &Scene,
-    panorama: Option<&'a [Quad]>,
+    environment_map: Option<&'a [Quad]>,
 ) -> Result<(Surroundings<'a>, Vec<Arc<Block>>), Error> {
     let lights: Vec<_> = light_records(&scene.lights).collect();
     let light_block =
@@ -23,19 +23,19 @@ pub fn obtain<'a>(
         Background::Gradient { nadir, horizon, zenith } => [nadir, horizon, zenith],
         Background::Equirectangular(_) => [[0.0; 3]; 3],
     };
-    let panorama_block = panorama.map(|quads| obtain_map(store, quads)).transpose()?;
+    let map_block = environment_map.map(|quads| obtain_map(store, quads)).transpose()?;
     let environment = Environment {
         lights: Uint(light_block.address()),
         light_count: Uint(lights.len() as u32),
-        panorama: Uint(panorama_block.as_ref().map_or(NONE, |block| block.address())),
-        ambient: tidy3(scene.ambient),
-        nadir: tidy3(nadir),
-        horizon: tidy3(horizon),
-        zenith: tidy3(zenith),
+        environment_map: Uint(map_block.as_ref().map_or(NONE, |block| block.address())),
+        ambient: flushed3(scene.ambient),
+        nadir: flushed3(nadir),
+        horizon: flushed3(horizon),
+        zenith: flushed3(zenith),
     };
     Ok((
-        Surroundings { environment, lights, panorama },
-        panorama_block.into_iter().chain([light_block]).collect(),
+        Surroundings { environment, lights, environment_map },
+        map_block.into_iter().chain([light_block]).collect(),
     ))
 }
 
@@ -44,9 +44,9 @@ fn obtain_map(store: &Arc<Store>, map: &[Quad]) -> Result<Arc<Block>, Error> {
     store.obtain(key, || store.insert(Draft::texels(key, map.len()), |_, quads| quads.copy_from_slice(map)))
 }
 
-/// The block of a scene's background, if that is a panorama.
-pub fn panorama(scene: &Scene) -> Option<Vec<Quad>> {
+/// The block of a scene's background, if that is an environment map.
+pub fn environment_map(scene: &Scene) -> Option<Vec<Quad>> {
     let Background::Equirectangular(image) = &scene.background else { return None };
-    let texels = image.texels.iter().flat_map(|&texel| encode(tidy3(texel)));
+    let texels = image.texels.iter().flat_map(|&texel| encode(flushed3(texel)));
     Some([[image.width, image.height, 0, 0]].into_iter().chain(texels).collect())
 }

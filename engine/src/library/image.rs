@@ -4,8 +4,8 @@ use super::store::{Block, Draft, Hasher, Key, Store};
 use crate::Error;
 use bitray_core::color::decode_srgb;
 use bitray_core::lanes::each;
-use bitray_core::layout::{FinishMap, MAX_LEVELS, Map};
-use bitray_core::records::tidy3;
+use bitray_core::layout::{ExtensionMap, MAX_LEVELS, Map};
+use bitray_core::records::flushed3;
 use bitray_core::texture::pack_texel;
 use bitray_core::xyz::Xyz;
 use bitray_scene::Image;
@@ -33,10 +33,10 @@ impl Reading {
         }
     }
 
-    pub fn of_finish(map: FinishMap) -> Self {
+    pub fn of_extension(map: ExtensionMap) -> Self {
         match map {
-            FinishMap::Specular => Self::Alpha,
-            FinishMap::SpecularColor => Self::Srgb,
+            ExtensionMap::Specular => Self::Alpha,
+            ExtensionMap::SpecularColor => Self::Srgb,
             _ => Self::Linear,
         }
     }
@@ -96,7 +96,7 @@ pub fn insert(store: &Arc<Store>, key: Key, image: &Image, reading: Reading) -> 
             };
             fill(&mut words[start..end], &smallest, |&texel| pack_texel(texel));
         }
-        tidy3(smallest[0])
+        flushed3(smallest[0])
     })
 }
 

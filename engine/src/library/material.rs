@@ -1,13 +1,13 @@
 //! Packs an instance's materials.
 
-use super::finish;
+use super::extensions;
 use super::image::{self, Reading};
 use super::store::{Block, Store};
 use crate::Error;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, State, Uint, Vec3};
-use bitray_core::layout::{self, FinishMap, MATERIAL_STRIDE, Map, encode, texture_flags};
-use bitray_core::records::tidy3;
+use bitray_core::layout::{self, ExtensionMap, MATERIAL_STRIDE, Map, encode, texture_flags};
+use bitray_core::records::flushed3;
 use bitray_scene::{AlphaMode, Image, Material, Texture, Wrap};
 use std::sync::Arc;
 
@@ -26,14 +26,15 @@ fn texture(material: &Material, map: Map) -> Option<&Texture> {
 /// Every image that a material needs, and how it is read.
 pub fn images(material: &Material) -> impl Iterator<Item = (&Arc<Image>, Reading)> {
     let own = Map::ALL.into_iter().map(|map| (texture(material, map), Reading::of(map)));
-    let more =
-        FinishMap::ALL.into_iter().map(|map| (finish::texture(material, map), Reading::of_finish(map)));
+    let more = ExtensionMap::ALL
+        .into_iter()
+        .map(|map| (extensions::texture(material, map), Reading::of_extension(map)));
     own.chain(more).filter_map(|(texture, reading)| Some((&texture?.image, reading)))
 }
 
 /// What kernels must be able to do to render a material.
 pub fn features(material: &Material) -> Features {
-    let more = finish::record(material).map(|finish| finish.features());
+    let more = extensions::record(material).map(|extensions| extensions.features());
     record(material, Vec3::splat(1.0)).features().union(more.unwrap_or_default())
 }
 
@@ -54,27 +55,28 @@ pub fn obtain(
                 .map_or(State::zero(), |texture| texture_record(texture, &stored(&texture.image, reading))),
         )
     };
-    let (mut quads, mut finishes) = (Vec::new(), Vec::new());
+    let (mut quads, mut material_extensions) = (Vec::new(), Vec::new());
     for material in materials {
         let colors = material.base_color_texture.as_ref();
         let mut own = record(
             material,
             colors.map_or(Vec3::splat(1.0), |it| stored(&it.image, Reading::Srgb).summary()),
         );
-        if let Some(record) = finish::record(material) {
-            own.finish =
-                Uint((materials.len() * MATERIAL_STRIDE as usize + finishes.len() - quads.len()) as u32);
-            finishes.extend(encode(record));
-            finishes.extend(
-                FinishMap::ALL
+        if let Some(record) = extensions::record(material) {
+            own.extensions = Uint(
+                (materials.len() * MATERIAL_STRIDE as usize + material_extensions.len() - quads.len()) as u32,
+            );
+            material_extensions.extend(encode(record));
+            material_extensions.extend(
+                ExtensionMap::ALL
                     .into_iter()
-                    .flat_map(|map| textures(finish::texture(material, map), Reading::of_finish(map))),
+                    .flat_map(|map| textures(extensions::texture(material, map), Reading::of_extension(map))),
             );
         }
         quads.extend(encode(own));
         quads.extend(Map::ALL.into_iter().flat_map(|map| textures(texture(material, map), Reading::of(map))));
     }
-    quads.extend(finishes);
+    quads.extend(material_extensions);
     let needs = materials.iter().flat_map(images).map(|(image, reading)| stored(image, reading));
     store.obtain_records(&quads, needs.collect())
 }
@@ -96,6 +98,6 @@ fn texture_record(texture: &Texture, image: &Block) -> layout::Texture<Host> {
         last_level: Uint(image::last_level(&texture.image)),
         flags: Uint(wrap(0) + wrap(1) + u32::from(texture.nearest) * texture_flags::NEAREST),
         uv_set: Uint(texture.uv_set),
-        transform: texture.transform.map(tidy3),
+        transform: texture.transform.map(flushed3),
     }
 }

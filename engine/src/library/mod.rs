@@ -5,8 +5,9 @@
 mod asset;
 mod capture;
 mod environment;
-mod finish;
+mod extensions;
 mod image;
+mod light_tables;
 mod material;
 mod mesh;
 pub(crate) mod packing;
@@ -14,7 +15,6 @@ pub(crate) mod palette;
 mod rays;
 mod reinsertion;
 mod scene;
-mod sources;
 mod store;
 mod tree;
 mod visuals;

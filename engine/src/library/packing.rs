@@ -8,7 +8,8 @@ use crate::{Error, host};
 use bitray_core::bvh::{END, FIRST_NODE, LEAF};
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{
-    self, Environment, Finish, FinishMap, Instance, MATERIAL_STRIDE, Map, NONE, Quad, Texture, decode,
+    self, Environment, ExtensionMap, Instance, MATERIAL_STRIDE, Map, MaterialExtensions, NONE, Quad, Texture,
+    decode,
 };
 use bitray_core::packed::{self, Blocks, Entry, Kind, PackError};
 use bitray_scene::Scene;
@@ -82,7 +83,7 @@ fn directory(scene: &Scene, library: &[Quad], address: u32) -> Vec<Entry> {
     }
     let tree = |link: u32| if link == END { NONE } else { (link & !LEAF) - FIRST_NODE };
     for (kind, address, count) in [
-        (Kind::Panorama, environment.panorama.0, 0),
+        (Kind::Panorama, environment.environment_map.0, 0),
         (Kind::Lights, environment.lights.0, environment.light_count.0),
         (Kind::Instances, head.instances.0, head.instance_count.0),
         (Kind::FlatTree, tree(head.flattened.0), 0),
@@ -97,12 +98,16 @@ fn directory(scene: &Scene, library: &[Quad], address: u32) -> Vec<Entry> {
 
 /// The textures that the material at the start of `quads` has.
 fn textures(quads: &[Quad]) -> impl Iterator<Item = Texture<Host>> {
-    let layout::Material::<Host> { flags, finish, .. } = decode(quads);
+    let layout::Material::<Host> { flags, extensions, .. } = decode(quads);
     let own = Map::ALL.into_iter().filter(move |map| flags.has(map.bit()).0);
     let own = own.map(|map| layout::Material::<Host>::QUADS + map as u32 * Texture::<Host>::QUADS);
-    let maps = if finish.0 == 0 { 0 } else { decode::<Finish<Host>>(&quads[finish.0 as usize..]).maps.0 };
-    let more = FinishMap::ALL.into_iter().filter(move |map| maps & map.bit() != 0);
-    let more = more.map(move |map| (finish + Finish::texture_offset(Uint(map as u32))).0);
+    let maps = if extensions.0 == 0 {
+        0
+    } else {
+        decode::<MaterialExtensions<Host>>(&quads[extensions.0 as usize..]).maps.0
+    };
+    let more = ExtensionMap::ALL.into_iter().filter(move |map| maps & map.bit() != 0);
+    let more = more.map(move |map| (extensions + MaterialExtensions::texture_offset(Uint(map as u32))).0);
     own.chain(more).map(move |offset| decode(&quads[offset as usize..]))
 }
 

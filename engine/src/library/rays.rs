@@ -4,7 +4,7 @@ use super::store::{Block, Store};
 use crate::input::{Rule, first_invalid};
 use crate::{Error, Input, RayTable};
 use bitray_core::layout::encode;
-use bitray_core::records::tidy3;
+use bitray_core::records::flushed3;
 use bitray_core::sensor::TableRay;
 use bitray_core::xyz::{self, Xyz};
 use std::fmt;
@@ -38,8 +38,8 @@ impl RaysHandle {
         Input::from(&table.origins).check(if table.origins.is_empty() { 0 } else { count }, &ORIGIN)?;
         let origins = table.origins.iter().copied().chain(std::iter::repeat([0.0; 3]));
         let record = |(&direction, origin)| TableRay {
-            origin: tidy3(origin),
-            direction: tidy3(xyz::normalize(direction)),
+            origin: flushed3(origin),
+            direction: flushed3(xyz::normalize(direction)),
         };
         let quads: Vec<_> = table.directions.iter().zip(origins).map(record).flat_map(encode).collect();
         Ok(Self { block: store.obtain_records(&quads, Vec::new())?, size: [table.width, table.height] })

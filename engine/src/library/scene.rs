@@ -1,6 +1,6 @@
 //! Packs a scene.
 
-use super::sources::{self, Emitters, Surroundings};
+use super::light_tables::{self, Emitters, Surroundings};
 use super::store::{Block, Key, Store};
 use super::tree::{self, Source};
 use super::visuals::{self, Visual};
@@ -36,7 +36,7 @@ pub enum Flatten {
 #[derive(Clone)]
 pub struct SceneHandle {
     block: Arc<Block>,
-    sources: Arc<Block>,
+    light_tables: Arc<Block>,
     pub(crate) features: Features,
     instance_count: u32,
 }
@@ -49,9 +49,9 @@ impl SceneHandle {
         visuals::add_trees(store, &mut visuals, |visual| repeated.contains(&visual.mesh.key))?;
 
         let flat = visuals.iter().enumerate().filter(|(_, visual)| visual.tree.is_none());
-        let sources: Vec<_> = flat.map(|(id, visual)| Source::flattened(visual, id)).collect();
-        let key = tree::triangles_key(&sources);
-        let flattened = store.obtain(key, || tree::insert_triangles(store, key, &sources))?;
+        let light_tables: Vec<_> = flat.map(|(id, visual)| Source::flattened(visual, id)).collect();
+        let key = tree::triangles_key(&light_tables);
+        let flattened = store.obtain(key, || tree::insert_triangles(store, key, &light_tables))?;
         let boxes = visuals.iter().enumerate().filter_map(|(id, visual)| {
             let root = visual.tree.as_ref()?.summary::<Tree<Host>>().bounds;
             Some((id as u32, BoxTransform::new(visual.record().transform, root).exact(root)))
@@ -67,8 +67,8 @@ impl SceneHandle {
         let instances =
             store.obtain_records(&records, visuals.into_iter().flat_map(Visual::needs).collect())?;
 
-        let panorama = environment::panorama(scene);
-        let (surroundings, mut needs) = environment::obtain(store, scene, panorama.as_deref())?;
+        let environment_map = environment::environment_map(scene);
+        let (surroundings, mut needs) = environment::obtain(store, scene, environment_map.as_deref())?;
         let head = layout::Scene {
             flattened: flat_root,
             instanced: instanced_root,
@@ -78,8 +78,8 @@ impl SceneHandle {
         needs.extend([flattened, instanced, instances]);
         let block =
             store.obtain_records(&encode((head, surroundings.environment)).collect::<Vec<_>>(), needs)?;
-        let sources = sources::obtain(store, &block, &surroundings, || Emitters::of_scene(scene))?;
-        Ok(Self { block, sources, features, instance_count })
+        let light_tables = light_tables::obtain(store, &block, &surroundings, || Emitters::of_scene(scene))?;
+        Ok(Self { block, light_tables, features, instance_count })
     }
 
     pub(crate) fn load_packed(store: &Arc<Store>, packed: Packed) -> Result<Self, Error> {
@@ -87,14 +87,17 @@ impl SceneHandle {
         let block = packing::unpack(store, blocks)?;
         let (_, environment): (layout::Scene<Host>, Environment<Host>) = decode(at(blocks.scene));
         let lights = at(environment.lights.0).chunks(Light::<Host>::QUADS as usize).map(decode);
-        let panorama = (environment.panorama.0 != NONE).then(|| at(environment.panorama.0));
+        let environment_map =
+            (environment.environment_map.0 != NONE).then(|| at(environment.environment_map.0));
         let surroundings = Surroundings {
             environment,
             lights: lights.take(environment.light_count.0 as usize).collect(),
-            panorama: panorama.map(|quads| &quads[..=quads[0][0] as usize * quads[0][1] as usize]),
+            environment_map: environment_map
+                .map(|quads| &quads[..=quads[0][0] as usize * quads[0][1] as usize]),
         };
-        let sources = sources::obtain(store, &block, &surroundings, || Ok(Emitters::of_blocks(blocks)))?;
-        Ok(Self { block, sources, features: packed.features(), instance_count: packed.instance_count() })
+        let light_tables =
+            light_tables::obtain(store, &block, &surroundings, || Ok(Emitters::of_blocks(blocks)))?;
+        Ok(Self { block, light_tables, features: packed.features(), instance_count: packed.instance_count() })
     }
 
     /// The number of instances; overlays' ids start there.
@@ -110,8 +113,8 @@ impl SceneHandle {
         self.address() + layout::Scene::<Host>::QUADS
     }
 
-    pub(crate) fn sources_address(&self) -> u32 {
-        self.sources.address()
+    pub(crate) fn light_tables_address(&self) -> u32 {
+        self.light_tables.address()
     }
 
     pub(crate) fn store(&self) -> &Arc<Store> {

@@ -10,7 +10,7 @@ use bitray_core::bvh::build::{Fork, Item, build};
 use bitray_core::bvh::{Bounds, LEAF_TRIANGLES, Leaf, Shape, leaf_flags};
 use bitray_core::lanes::{Affine, Host, Uint};
 use bitray_core::layout::{NONE, put};
-use bitray_core::records::tidy_pose;
+use bitray_core::records::flushed_pose;
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -37,7 +37,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn flattened(visual: &'a Visual, id: usize) -> Self {
-        Self { visual, flattened: Some((id as u32, tidy_pose(visual.instance.transform))) }
+        Self { visual, flattened: Some((id as u32, flushed_pose(visual.instance.transform))) }
     }
 
     fn len(&self) -> usize {
@@ -55,9 +55,9 @@ impl<'a> Source<'a> {
     }
 }
 
-pub fn triangles_key(sources: &[Source]) -> Key {
+pub fn triangles_key(light_tables: &[Source]) -> Key {
     let mut hasher = Hasher::new("triangle tree");
-    for Source { visual, flattened } in sources {
+    for Source { visual, flattened } in light_tables {
         hasher.add_key(visual.mesh.key).add(&visual.flags);
         if let Some((id, _)) = flattened {
             hasher.add(&[*id]).add(&[visual.instance.transform]);
@@ -67,13 +67,13 @@ pub fn triangles_key(sources: &[Source]) -> Key {
 }
 
 /// The tree of the sources' triangles. The block's summary is its `Tree`.
-pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Arc<Block>, Error> {
+pub fn insert_triangles(store: &Arc<Store>, key: Key, light_tables: &[Source]) -> Result<Arc<Block>, Error> {
     // The builder's arrays are freed before the upload, which is when a load takes the most memory.
-    fill_triangles(store, key, sources)?.upload()
+    fill_triangles(store, key, light_tables)?.upload()
 }
 
-fn fill_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Filled, Error> {
-    let ends: Vec<usize> = sources
+fn fill_triangles(store: &Arc<Store>, key: Key, light_tables: &[Source]) -> Result<Filled, Error> {
+    let ends: Vec<usize> = light_tables
         .iter()
         .scan(0, |end, source| Some(source.len().saturating_add(*end)).inspect(|next| *end = *next))
         .collect();
@@ -88,7 +88,7 @@ fn fill_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Fi
     )?;
     let leaf = |id: u32| {
         let k = ends.partition_point(|&end| end <= id as usize);
-        sources[k].leaf(id as usize + sources[k].len() - ends[k])
+        light_tables[k].leaf(id as usize + light_tables[k].len() - ends[k])
     };
     let mut items = host::zeroed::<Item>(count, "the scene")?;
     items.par_iter_mut().enumerate().with_min_len(4096).for_each(|(id, item)| {

@@ -8,7 +8,7 @@ use crate::Error;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{self, NONE};
-use bitray_core::records::tidy_pose;
+use bitray_core::records::flushed_pose;
 use bitray_scene::Instance;
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -30,7 +30,7 @@ pub struct Visual<'a> {
 impl Visual<'_> {
     pub fn record(&self) -> layout::Instance<Host> {
         layout::Instance {
-            transform: tidy_pose(self.instance.transform),
+            transform: flushed_pose(self.instance.transform),
             mesh: Uint(self.mesh.address()),
             materials: Uint(self.materials.address()),
             class: Uint(self.instance.class),
@@ -94,10 +94,10 @@ pub fn add_trees(
         .iter()
         .enumerate()
         .filter(|(_, visual)| wanted(visual) && !visual.instance.mesh.triangles.is_empty());
-    let sources = chosen.map(|(k, visual)| (k, [Source::local(visual)])).collect();
+    let light_tables = chosen.map(|(k, visual)| (k, [Source::local(visual)])).collect();
     let trees = obtain_all(
         store,
-        sources,
+        light_tables,
         |source| tree::triangles_key(source),
         |key, source| tree::insert_triangles(store, key, source),
     )?;

@@ -46,7 +46,7 @@ impl Ray {
 
     #[inline(always)]
     pub(super) fn record(&self) -> CastRay<Host> {
-        let [near, far] = each([self.near, self.far], |limit| Float(limit.min(f32::MAX)).tidy());
+        let [near, far] = each([self.near, self.far], |limit| Float(limit.min(f32::MAX)).flush_to_zero());
         // Kernels can normalise anything from 2^-70 up, but users' directions may be of any size.
         let reach = xyz::reach(self.direction);
         let direction = if (1e-6..1e6).contains(&reach) {
@@ -56,7 +56,7 @@ impl Ray {
         };
         CastRay {
             origin: self.origin.into(),
-            direction: Vec3::from(direction).tidy(),
+            direction: Vec3::from(direction).flush_to_zero(),
             near,
             far,
             camera: Uint(self.camera),

@@ -6,7 +6,7 @@ use crate::{
     Settings, Subject,
 };
 use bitray_core::ids::IdLayout;
-use bitray_core::script::Script;
+use bitray_core::shader::ShaderProgram;
 use bitray_core::{Camera, Fidelity, Output, Outputs, Pose, Setting};
 use bitray_scene::Material;
 
@@ -18,7 +18,7 @@ impl Renderer {
     }
 
     /// Has the Whitted tracer pass each hit through a recorded [`Shading`](bitray_core::integrators::Shading).
-    pub fn set_shading(&mut self, shading: Option<Script>) -> Result<(), Error> {
+    pub fn set_shading(&mut self, shading: Option<ShaderProgram>) -> Result<(), Error> {
         self.world.set_shading(shading)
     }
 

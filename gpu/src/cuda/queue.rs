@@ -24,7 +24,7 @@ pub struct CudaQueue {
     // First, so that its work ends before its memory is freed.
     stream: Stream,
     buffers: [Memory; Buffer::COUNT],
-    lent: [Option<DeviceArray<u32>>; Buffer::COUNT],
+    external: [Option<DeviceArray<u32>>; Buffer::COUNT],
     downloads: [Option<Pinned>; Buffer::COUNT],
     /// Writes fill the first while the device may still be reading the others.
     stages: [Option<Stage>; 4],
@@ -51,7 +51,7 @@ impl CudaQueue {
         Ok(Self {
             stream: Stream::new(&shared.context)?,
             buffers: std::array::from_fn(|_| Memory::empty(&shared.context)),
-            lent: [None; Buffer::COUNT],
+            external: [None; Buffer::COUNT],
             downloads: std::array::from_fn(|_| None),
             stages: Default::default(),
             staged: 0,
@@ -72,8 +72,9 @@ impl CudaQueue {
     /// Launches blocks of `width` threads.
     fn dispatch(&self, compiled: &Compiled, width: u32, parameters: &Parameters<Host>) -> Result<(), Error> {
         let shared = self.shared.buffers.read().unwrap_or_else(PoisonError::into_inner);
-        let mut addresses: [u64; Buffer::COUNT] =
-            std::array::from_fn(|k| self.lent[k].map_or(self.buffers[k].at(0, 0), |lent| lent.address()));
+        let mut addresses: [u64; Buffer::COUNT] = std::array::from_fn(|k| {
+            self.external[k].map_or(self.buffers[k].at(0, 0), |external| external.address())
+        });
         addresses[Buffer::Library.index()] = shared.library.address();
         addresses[Buffer::Textures.index()] = shared.textures.address();
         let words = parameters.words();
@@ -97,7 +98,7 @@ impl CudaQueue {
 
 impl Queue for CudaQueue {
     fn reserve(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
-        if self.buffers[buffer.index()].words < words && self.lent[buffer.index()].is_none() {
+        if self.buffers[buffer.index()].words < words && self.external[buffer.index()].is_none() {
             self.stream.synchronize()?;
             let grown = Memory::new(&self.shared.context, words, "the renderer's buffers")?;
             let _current = self.shared.context.enter()?;
@@ -153,7 +154,7 @@ impl Queue for CudaQueue {
     }
 
     unsafe fn lend(&mut self, buffer: Buffer, memory: Option<DeviceArray<u32>>) -> Result<(), Error> {
-        self.lent[buffer.index()] = memory;
+        self.external[buffer.index()] = memory;
         Ok(())
     }
 

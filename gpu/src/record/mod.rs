@@ -1,10 +1,10 @@
 //! Lanes that write down what they are asked to do. Running a kernel on them once gives its [`Program`].
 
 mod prune;
-mod script;
+mod shader;
 mod tape;
 
-pub use script::record_script;
+pub use shader::record_shader;
 
 use crate::program::{Atomic, Binary, Expression, Kind, MAX_NESTING, Phi, Program, Statement, Unary, Value};
 use bitray_core::kernel::Kernel;
@@ -16,7 +16,7 @@ use tape::{Tape, with_tape};
 
 /// Records a kernel.
 pub fn record(kernel: Kernel) -> Program {
-    let program = record_with(|l, index| kernel.run(l, &kernel.walker(), index));
+    let program = record_with(|l, index| kernel.run(l, index));
     let depth = nesting(kernel, &program);
     assert!(depth <= MAX_NESTING, "{kernel:?} nests {depth} deep, which NVIDIA's compiler gets wrong");
     program

@@ -154,7 +154,7 @@ impl Shared {
 mod tests {
     use super::*;
     use bitray_core::kernel::Parameters;
-    use bitray_core::lanes::{Lanes, State, Uint};
+    use bitray_core::lanes::{Lanes, State};
     use bitray_core::layout::Buffer;
 
     /// The buffer's address is moved back, so that its first quads appear that far in.
@@ -176,7 +176,7 @@ mod tests {
         let mut queue = vulkan.new_queue().unwrap();
         queue.reserve(Buffer::Answers, 3).unwrap();
         // SAFETY: the one thread reads the two quads that were stored, and writes three words.
-        unsafe { queue.run(&program, &Parameters { threads: Uint(1), ..State::zero() }) }.unwrap();
+        unsafe { queue.run(&program, &Parameters::new(1, State::zero(), ())) }.unwrap();
         queue.download(Buffer::Answers, 3).unwrap();
         assert_eq!(queue.downloaded(Buffer::Answers), [2, 6, 7]);
     }

@@ -4,14 +4,15 @@ mod atomics;
 mod programs;
 mod queue;
 mod random;
-mod scripts;
+mod shaders;
 pub mod skip;
 mod textures;
 mod votes;
+mod work_queue;
 
 use crate::GpuQueue;
 use bitray_core::kernel::{Kernel, Parameters};
-use bitray_core::lanes::{Host, State, Uint};
+use bitray_core::lanes::{Host, State};
 use bitray_core::layout::Buffer;
 use bitray_engine::backend::Queue;
 use bitray_gpu::program::Program;
@@ -23,7 +24,7 @@ pub fn patch(queue: &mut dyn Queue, word: u32, value: u32) {
 }
 
 pub fn threads(count: usize) -> Parameters<Host> {
-    Parameters { threads: Uint(count as u32), ..Parameters::zero() }
+    Parameters::new(count as u32, State::zero(), ())
 }
 
 pub fn fill(queue: &mut dyn Queue, buffer: Buffer, words: &[u32]) {

@@ -2,8 +2,8 @@
 
 use super::{answers, read, threads};
 use crate::device;
-use bitray_core::kernel::{Kernel, Parameters, self_test};
-use bitray_core::lanes::{Float, Host, Lanes, Uint, each};
+use bitray_core::kernel::{FrameConstants, Kernel, Parameters, self_test};
+use bitray_core::lanes::{Float, Host, Lanes, State, Uint, each};
 use bitray_core::layout::Buffer;
 use bitray_core::rng::HashedStream;
 use bitray_engine::Error;
@@ -60,12 +60,13 @@ fn a_launch_may_exceed_65535_workgroups() {
 fn long_loops_run_in_full_or_are_an_error() {
     let Some(gpu) = device() else { return };
     let program = record_with(|l, index| {
-        let rounds = Parameters::read(l).grid;
+        let rounds = FrameConstants::read(l).grid;
         let sum = l.fold(rounds, Float::from(0.0), |l, _, sum| l.fold(rounds, sum, |_, _, sum| sum + 1.0));
         l.store_words(Buffer::Answers, index, &[sum.truncate()]);
     });
-    let (mut queue, rounds) =
-        (gpu.new_queue().unwrap(), |count| Parameters { grid: Uint(count), ..threads(1) });
+    let (mut queue, rounds) = (gpu.new_queue().unwrap(), |count| {
+        Parameters::new(1, FrameConstants { grid: Uint(count), ..State::zero() }, ())
+    });
     queue.reserve(Buffer::Answers, 1).unwrap();
     // SAFETY: the one thread writes one word.
     match unsafe { queue.run(&program, &rounds(400)) }.and_then(|()| queue.sync()) {

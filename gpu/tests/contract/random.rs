@@ -74,7 +74,7 @@ pub struct Registers<L: Lanes> {
 
 /// Keeps floats clear of what devices may treat differently: subnormals, infinities and negative zero.
 fn tame<L: Lanes>(value: Float<L>) -> Float<L> {
-    value.clamp(-1e6, 1e6).tidy()
+    value.clamp(-1e6, 1e6).flush_to_zero()
 }
 
 fn float_of<L: Lanes>(word: Uint<L>) -> Float<L> {

@@ -3,15 +3,18 @@
 mod ptx;
 mod recorder;
 mod spirv;
+mod stages;
 mod wgsl;
 
+use bitray_core::film::FilmStage;
+use bitray_core::integrators::wavefront::{Schedule, Wavefront};
 use bitray_core::kernel::{Cast, Features, Image, Kernel};
 use bitray_core::lanes::{Atomic, Lanes};
 use bitray_core::layout::{Buffer, Field};
-use bitray_core::transport::{Stage, Whitted};
 use bitray_core::{Fidelity, Outputs};
 use bitray_gpu::program::{Binary, Expression, Program, Statement, for_each_statement};
 use bitray_gpu::record::{record, record_with};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 const EVERYTHING: Features = Features {
@@ -24,7 +27,7 @@ const EVERYTHING: Features = Features {
     rolling_shutter: true,
     noise: true,
     variations: true,
-    finishes: true,
+    material_extensions: true,
     coats: true,
     volumes: true,
 };
@@ -37,27 +40,31 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     kernels.push(Kernel::Probes(EVERYTHING, Outputs::PROBES));
 
     let image = |outputs, fidelity, multisampled| {
-        Kernel::Image(EVERYTHING, Image { outputs, fidelity, multisampled, staged: false })
+        Kernel::Image(EVERYTHING, Image { outputs, fidelity, multisampled, to_film: false })
     };
     let first_pass = Outputs::DIRECT.without(Outputs::PROBES).without(Outputs::FORWARD);
     kernels.push(image(Outputs::FORWARD, Fidelity::Low, false));
     for fidelity in Fidelity::ALL {
         kernels.extend([image(first_pass, fidelity, false), image(Outputs::COLOR, fidelity, true)]);
     }
-    let stages = [
-        Stage::Path { guides: true },
-        Stage::Whitted(Whitted { guides: true, shading: None, pauses: false }),
-        Stage::Whitted(Whitted { guides: true, shading: None, pauses: true }),
-        Stage::Accumulate { guides: true },
-        Stage::Immerse,
-        Stage::Demodulate,
-        Stage::Denoise,
-        Stage::Temporal,
-        Stage::Bloom,
-        Stage::Develop(Outputs::SHADED),
+    for integrator in [Wavefront::Path { guides: true }, Wavefront::Whitted { guides: true, shading: None }] {
+        for features in [EVERYTHING, Features { translucency: false, ..EVERYTHING }] {
+            kernels
+                .extend(Schedule::Rounds(1).stages().map(|stage| Kernel::stage(features, integrator, stage)));
+        }
+    }
+    let film = [
+        FilmStage::Accumulate { guides: true },
+        FilmStage::Demodulate,
+        FilmStage::Denoise,
+        FilmStage::Temporal,
+        FilmStage::Bloom,
+        FilmStage::Develop(Outputs::SHADED),
     ];
-    kernels.extend(stages.map(|stage| Kernel::Transport(EVERYTHING, stage)));
-    kernels.push(Kernel::Transport(Features { translucency: false, ..EVERYTHING }, stages[1]));
+    kernels.extend(film.map(|stage| Kernel::Film(EVERYTHING, stage)));
+    kernels.push(Kernel::CameraMedia(EVERYTHING));
+    let mut seen = HashSet::new();
+    kernels.retain(|&kernel| seen.insert(kernel));
     kernels.into_iter().map(|kernel| (kernel, record(kernel))).collect()
 });
 

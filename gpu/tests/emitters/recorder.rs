@@ -3,7 +3,7 @@
 use bitray_core::lanes::{Atomic, Lanes, Uint};
 use bitray_core::layout::Buffer;
 use bitray_gpu::program::{Expression, Program, Statement, for_each_statement};
-use bitray_gpu::record::{Recorder, record_script, record_with};
+use bitray_gpu::record::{Recorder, record_shader, record_with};
 
 fn count(program: &Program, test: impl Fn(&Statement) -> bool) -> usize {
     let mut count = 0;
@@ -43,7 +43,7 @@ fn atomics_are_only_for_the_counters() {
 }
 
 #[test]
-fn a_script_may_neither_vote_nor_use_an_atomic() {
-    assert!(record_script(|l, x: Uint<Recorder>| l.vote(x.lt(1))).is_err());
-    assert!(record_script(|l, x: Uint<Recorder>| l.atomic(Atomic::Or, Buffer::Counters, x, x)).is_err());
+fn a_shader_may_neither_vote_nor_use_an_atomic() {
+    assert!(record_shader(|l, x: Uint<Recorder>| l.vote(x.lt(1))).is_err());
+    assert!(record_shader(|l, x: Uint<Recorder>| l.atomic(Atomic::Or, Buffer::Counters, x, x)).is_err());
 }

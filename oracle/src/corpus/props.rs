@@ -14,7 +14,7 @@ pub const BLUE: Xyz = [0.1, 0.2, 0.9];
 pub const GOLD: Xyz = [1.0, 0.77, 0.34];
 pub const GREY: Xyz = [0.6; 3];
 
-/// The outputs of a single moment that are not shaded.
+/// The outputs of a single time sample that are not shaded.
 pub const LABELS: Outputs =
     Outputs::of(&[Output::Depth, Output::Range, Output::Instance, Output::Semantic, Output::Normals]);
 

@@ -38,19 +38,19 @@ fn an_output_is_the_same_whichever_others_are_made() {
         renderer
     };
     let plain = Settings { blur: 0, anti_aliasing: 1, ..everything() };
-    let (all, mut rig) = (camera_of(&moving(plain).render().unwrap(), 0), moving(plain));
+    let (all, mut camera_state) = (camera_of(&moving(plain).render().unwrap(), 0), moving(plain));
     for output in Outputs::DIRECT.iter() {
-        rig.set_outputs(output as u32, [output]).unwrap();
+        camera_state.set_outputs(output as u32, [output]).unwrap();
     }
-    let rig = rig.render().unwrap();
+    let camera_state = camera_state.render().unwrap();
     for output in Outputs::DIRECT.iter() {
         let expected = Snapshot { arrays: vec![all.array(output.name()).unwrap().clone()] };
         let probes = if Outputs::PROBES.contains(output) { plain.probes } else { 0 };
         let fidelity = if Outputs::COLOR.contains(output) { plain.fidelity } else { Fidelity::Medium };
         let alone = Settings { outputs: [output].into(), probes, fidelity, ..plain };
         assert_same(&expected, &camera_of(&moving(alone).render().unwrap(), 0));
-        assert_same(&expected, &camera_of(&rig, output as u32));
-        assert_eq!(rig.cameras(output), [output as u32]);
+        assert_same(&expected, &camera_of(&camera_state, output as u32));
+        assert_eq!(camera_state.cameras(output), [output as u32]);
     }
 }
 

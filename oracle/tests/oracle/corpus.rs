@@ -1,10 +1,11 @@
 //! The golden hashes hold on every allowed arithmetic, and each check on them can fail.
 
 use crate::spy::{Command, Tamper, spy};
+use bitray_core::film::FilmStage;
+use bitray_core::integrators::wavefront::Stage;
 use bitray_core::kernel::Kernel;
 use bitray_core::lanes::{Arithmetic, Float, Ieee, Scalar};
 use bitray_core::layout::Buffer;
-use bitray_core::transport::Stage;
 use bitray_core::{Fidelity, Output, Outputs, PIXEL_VERSION};
 use bitray_engine::{Device, Error};
 use bitray_oracle::{
@@ -12,7 +13,7 @@ use bitray_oracle::{
 };
 use std::collections::{BTreeSet, HashSet};
 
-fn verify_all(device: &Device) {
+pub fn verify_all(device: &Device) {
     let failures: Vec<_> =
         corpus().iter().filter_map(|case| Some(case.verify(device).err()?.to_string())).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -54,11 +55,9 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
     let kernels: HashSet<_> = commands.try_iter().filter_map(launched).collect();
     let image = |kernel: &Kernel| if let Kernel::Image(_, image) = *kernel { Some(image) } else { None };
     let images: Vec<_> = kernels.iter().filter_map(image).collect();
-    let stage = |kernel: &Kernel| if let Kernel::Transport(_, stage) = *kernel { Some(stage) } else { None };
-    let stages: Vec<_> = kernels.iter().filter_map(stage).collect();
-    let direct = images.iter().filter(|image| !image.staged).count();
+    let direct = images.iter().filter(|image| !image.to_film).count();
     let tracers =
-        stages.iter().filter(|stage| matches!(stage, Stage::Path { .. } | Stage::Whitted(_))).count();
+        kernels.iter().filter(|kernel| matches!(kernel, Kernel::Wavefront(.., Stage::Shade))).count();
     assert!(
         direct <= 25 && tracers <= 6,
         "{direct} and {tracers} kernels take software drivers too long to compile"
@@ -66,7 +65,9 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
 
     let outputs = images.iter().map(|image| image.outputs).fold(Outputs::PROBES, Outputs::union);
     assert_eq!(outputs, Outputs::DIRECT);
-    assert!(stages.contains(&Stage::Develop(Outputs::SHADED)));
+    let develops_all =
+        |kernel: &Kernel| matches!(*kernel, Kernel::Film(_, FilmStage::Develop(Outputs::SHADED)));
+    assert!(kernels.iter().any(develops_all));
     let fidelities: BTreeSet<_> = images.iter().map(|image| image.fidelity).collect();
     assert_eq!(fidelities, Fidelity::ALL.into());
     let names = format!("{kernels:?}");
@@ -81,7 +82,11 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
         "Group",
     ];
     let film = [
-        "Immerse",
+        "CameraMedia",
+        "Generate",
+        "Trace(",
+        "Shade",
+        "Fused",
         "Path",
         "Whitted",
         "Accumulate",
@@ -89,7 +94,7 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
         "Denoise",
         "Temporal",
         "Bloom",
-        "staged: true",
+        "to_film: true",
     ];
     for name in small.into_iter().chain(["Probes", "Closest", "Occlusion", "Touch"]).chain(film) {
         assert!(names.contains(name), "no case launches {name}");

@@ -19,6 +19,7 @@ mod limits;
 mod noise;
 mod optics;
 mod overlays;
+mod own_tracer;
 mod prepare;
 mod queries;
 mod refusals;

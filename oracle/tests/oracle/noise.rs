@@ -26,8 +26,8 @@ fn assert_mean(samples: impl Iterator<Item = f64>, expected: f64, variance: f64)
 
 #[track_caller]
 fn assert_standard_normal(scores: &[f64]) {
-    for (power, moment, variance) in [(1, 0.0, 1.0), (2, 1.0, 2.0), (3, 0.0, 15.0), (4, 3.0, 96.0)] {
-        assert_mean(scores.iter().map(|score| score.powi(power)), moment, variance);
+    for (power, time_sample, variance) in [(1, 0.0, 1.0), (2, 1.0, 2.0), (3, 0.0, 15.0), (4, 3.0, 96.0)] {
+        assert_mean(scores.iter().map(|score| score.powi(power)), time_sample, variance);
     }
 }
 

@@ -16,10 +16,11 @@ fn strip(size: [f32; 2], depth: f32) -> Instance {
 #[track_caller]
 fn assert_spread(line: &[Vector], reach: f64, variance: f64) {
     let places = || line.iter().zip(0..).map(|(pixel, k)| (pixel.0[0], f64::from(k) + 0.5 - SCALE));
-    let [total, moment] = [0, 2].map(|power| places().map(|(light, x)| light * x.powi(power)).sum::<f64>());
+    let [total, time_sample] =
+        [0, 2].map(|power| places().map(|(light, x)| light * x.powi(power)).sum::<f64>());
     assert_close("light in a line", grey(total), grey(2.0), 0.02);
     // The strip's own width adds 4/12, and the pixels' 1/12.
-    assert_close("its variance", grey(moment / total), grey(variance + 5.0 / 12.0), 0.03);
+    assert_close("its variance", grey(time_sample / total), grey(variance + 5.0 / 12.0), 0.03);
     assert!(places().all(|(light, x)| light == 0.0 || x.abs() < reach + 1.5));
 }
 

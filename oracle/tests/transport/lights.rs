@@ -144,8 +144,8 @@ fn a_solid_absorbs_on_the_way_from_the_light_and_to_the_eye() {
     let flooded = stage([slab(ink, [-1.0, 1.6])], &[point_light(position)]);
     let actual = measure(&flooded, path(16), thin([-3.0, 0.0, 4.0], [0.0; 3]));
     // The light is 1 m away, and the eye's ray has 2 m within.
-    let clarity = vector(left.map(|share| share.powf(1.5)));
-    assert_close("flooded", actual, lit(from_point(position)) * clarity, 1e-3);
+    let transmittance = vector(left.map(|share| share.powf(1.5)));
+    assert_close("flooded", actual, lit(from_point(position)) * transmittance, 1e-3);
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Materials against a model in `f64`, written from the papers' formulas.
 
 use crate::tracing::*;
-use bitray_core::lanes::{Float, Host, Mask, Vec3};
-use bitray_core::material::{Bsdf, Layers};
-use bitray_core::transport::microfacet::{Frame, Ggx, Refraction};
+use bitray_core::lanes::{Float, Host, Mask, State, Vec3};
+use bitray_core::material::fresnel::Refraction;
+use bitray_core::material::{Bsdf, BsdfParameters, Coat, Ggx};
+use bitray_core::sampling::Frame;
 
 pub const NORMAL: Vector = Vector([0.0, 0.0, 1.0]);
 
@@ -42,10 +43,10 @@ impl Facets {
         2.0 / (1.0 + (1.0 + ((a * x).powi(2) + (b * y).powi(2)) / (z * z)).sqrt())
     }
 
-    /// The density of the facets that an eye sees (Heitz 2014).
+    /// The pdf of the facets that an eye sees (Heitz 2014).
     pub fn visible(self, eye: Vector, facet: Vector) -> f64 {
-        let density = self.smith(eye) * eye.dot(facet).max(0.0) * self.distribution(facet) / eye.0[2];
-        if facet.0[2] > 0.0 { density } else { 0.0 }
+        let pdf = self.smith(eye) * eye.dot(facet).max(0.0) * self.distribution(facet) / eye.0[2];
+        if facet.0[2] > 0.0 { pdf } else { 0.0 }
     }
 
     /// What they reflect, times the cosine, where each reflects by its own cosine with the eye.
@@ -96,7 +97,7 @@ pub fn models() -> [(&'static str, Model); 7] {
 
 impl Model {
     pub fn bsdf(self, eye: Vector, random: [f32; 2]) -> Bsdf<Host> {
-        let layers = Layers {
+        let parameters = BsdfParameters {
             base_color: lane(self.color),
             metallic: Float(self.metallic as f32),
             transmission: Float(self.transmission as f32),
@@ -105,21 +106,26 @@ impl Model {
             eta: Float(self.eta as f32),
             refracts: Mask(self.is_solid),
             surface: self.facets.ggx(),
-            coat: self.coat.map(|coat| (Float(1.0), coat.ggx())),
+            coat: self.coat.map_or(Coat::zero(), |coat| Coat {
+                exists: Mask(true),
+                strength: Float(1.0),
+                surface: coat.ggx(),
+            }),
         };
-        Bsdf::new(Host::default(), layers, lane(eye), random.map(Float))
+        Bsdf::new(Host::default(), parameters, lane(eye), random.map(Float))
     }
 
     /// The scattering function times the cosine, given the shares that pass the coat and reach the body.
-    fn value(self, eye: Vector, light: Vector, under_coat: f64, diffuse: Vector) -> Vector {
+    fn value(self, eye: Vector, light: Vector, coat_transmittance: f64, diffuse: Vector) -> Vector {
         if light.0[2] < 0.0 {
-            return self.passed(eye, light) * (self.transmission * (1.0 - self.metallic) * under_coat);
+            return self.passed(eye, light)
+                * (self.transmission * (1.0 - self.metallic) * coat_transmittance);
         }
         let metal = |cosine: f64| self.color.mix(grey(1.0), (1.0 - cosine).powi(5));
         let mixed = |cosine| grey(fresnel(cosine, self.eta)).mix(metal(cosine), self.metallic);
         let coat = self.coat.map(|coat| coat.reflection(eye, light, |cosine| grey(fresnel(cosine, 1.5))));
         coat.unwrap_or(grey(0.0))
-            + self.facets.reflection(eye, light, mixed) * under_coat
+            + self.facets.reflection(eye, light, mixed) * coat_transmittance
             + diffuse * (light.0[2] / PI)
     }
 
@@ -132,8 +138,8 @@ impl Model {
         let half = (eye + light * self.eta).unit();
         let facet = half * half.0[2].signum();
         let (toward, away) = (eye.dot(facet), light.dot(facet));
-        let density = self.facets.visible(eye, facet) * (-away).max(0.0) / (toward + self.eta * away).powi(2);
-        clear(toward) * (density * self.facets.smith(light))
+        let pdf = self.facets.visible(eye, facet) * (-away).max(0.0) / (toward + self.eta * away).powi(2);
+        clear(toward) * (pdf * self.facets.smith(light))
     }
 }
 
@@ -158,7 +164,7 @@ fn each_material_scatters_as_its_model_does() {
             let (eye, light) = (direction(0.02), direction(-1.0));
             let bsdf = model.bsdf(eye, [0.3, 0.6]);
             let actual = plain(bsdf.eval(Host::default(), lane(light)).value);
-            let expected = model.value(eye, light, bsdf.under_coat.0.into(), plain(bsdf.diffuse));
+            let expected = model.value(eye, light, bsdf.coat_transmittance.0.into(), plain(bsdf.diffuse));
             let off = (actual - expected).length();
             assert!(off <= 1e-5 + 2e-3 * expected.length(), "{name}: {actual:?} is not {expected:?}");
         }
@@ -173,7 +179,7 @@ fn on_average_a_layer_passes_what_it_does_not_reflect() {
         let bodies: Vec<_> = grid().map(|random| plain(plastic.bsdf(eye, random).diffuse)).collect();
         assert_close("body", mean(&bodies), plastic.color * (1.0 - plastic.facets.albedo(eye, 1.5)), 2e-3);
         let shares: Vec<_> =
-            grid().map(|random| grey(coated.bsdf(eye, random).under_coat.0.into())).collect();
+            grid().map(|random| grey(coated.bsdf(eye, random).coat_transmittance.0.into())).collect();
         assert_close("coat", mean(&shares), grey(1.0 - coated.coat.unwrap().albedo(eye, 1.5)), 2e-3);
     }
 }

@@ -1,11 +1,11 @@
-//! Each sampler against its density, by Pearson's chi-square test on a million samples.
+//! Each sampler against its pdf, by Pearson's chi-square test on a million samples.
 
 use crate::materials::{Facets, NORMAL, lane, models, plain};
 use crate::tracing::*;
 use crate::wrapper::device_with;
 use bitray_core::lanes::{Float, Host, Scalar, Uint};
-use bitray_core::layout::{Buffer, Sources};
-use bitray_core::light::PanoramaSampler;
+use bitray_core::layout::{Buffer, LightTables};
+use bitray_core::light::EnvironmentSampler;
 use bitray_core::rng::HashedStream;
 use bitray_core::sampling::{Frame, Sampler, on_disc, on_triangle};
 
@@ -38,7 +38,7 @@ fn assert_fits(name: &str, counts: &[f64], expected: &[f64]) {
     let wrong: Vec<_> = expected.iter().zip([0.97, 1.03].iter().cycle()).map(|(a, b)| a * b).collect();
     println!("{name}: p = {p:.3}");
     assert!(p > level, "{name}: p = {p}");
-    assert!(p_value(counts, &wrong) < level, "{name}: a wrong density fits too");
+    assert!(p_value(counts, &wrong) < level, "{name}: a wrong pdf fits too");
 }
 
 /// Tests a sampler of the unit square, which takes three random numbers and may fail.
@@ -46,7 +46,7 @@ fn assert_fits(name: &str, counts: &[f64], expected: &[f64]) {
 fn check_square(
     name: &str,
     sample: impl Fn([Float<Host>; 3]) -> Option<[f64; 2]>,
-    density: impl Fn([f64; 2]) -> f64,
+    pdf: impl Fn([f64; 2]) -> f64,
 ) {
     let stream =
         name.bytes().fold(HashedStream::<Host>::new(Uint(1)), |all, byte| all.branch(Uint(byte.into())));
@@ -63,7 +63,7 @@ fn check_square(
     let [columns, rows] = CELLS.map(|count| count * STEPS);
     for k in 0..columns * rows {
         let place = [(k % columns, columns), (k / columns, rows)].map(|(k, n)| (k as f64 + 0.5) / n as f64);
-        expected[cell(place)] += density(place) * f64::from(SAMPLES) / (columns * rows) as f64;
+        expected[cell(place)] += pdf(place) * f64::from(SAMPLES) / (columns * rows) as f64;
     }
     assert_fits(name, &counts, &expected);
 }
@@ -73,15 +73,15 @@ fn check_square(
 fn check_sphere(
     name: &str,
     sample: impl Fn([Float<Host>; 3]) -> Option<Vector>,
-    density: impl Fn(Vector) -> f64,
+    pdf: impl Fn(Vector) -> f64,
 ) {
     let place = |direction: Vector| {
         let [x, y, z] = direction.0;
         assert!((direction.length() - 1.0).abs() < 1e-3, "{name}: {direction:?} is no unit vector");
         [y.atan2(x).rem_euclid(TAU) / TAU, x.hypot(y).atan2(z) / PI]
     };
-    let density = |[u, v]: [f64; 2]| density(polar(v * PI, u * TAU)) * (v * PI).sin() * PI * TAU;
-    check_square(name, |random| sample(random).map(place), density);
+    let pdf = |[u, v]: [f64; 2]| pdf(polar(v * PI, u * TAU)) * (v * PI).sin() * PI * TAU;
+    check_square(name, |random| sample(random).map(place), pdf);
 }
 
 #[test]
@@ -111,37 +111,37 @@ fn facets_follow_the_distribution_of_visible_normals() {
         let sample =
             |[u, v, _]: [Float<Host>; 3]| Some(plain(ggx.sample(Host::default(), lane(eye), [u, v])));
         check_sphere(name, sample, |facet| facets.visible(eye, facet));
-        let stated = f64::from(ggx.density(lane(eye), lane(NORMAL)).0) * eye.dot(NORMAL);
+        let stated = f64::from(ggx.pdf(lane(eye), lane(NORMAL)).0) * eye.dot(NORMAL);
         assert!((stated / facets.visible(eye, NORMAL) - 1.0).abs() < 1e-4);
     }
 }
 
 #[test]
-fn materials_sample_directions_with_their_stated_densities() {
+fn materials_sample_directions_with_their_stated_pdfs() {
     for (name, model) in models() {
         let (l, bsdf) = (Host::default(), model.bsdf(polar(0.7, 0.9), [0.3, 0.6]));
         let sample = |[u, v, layer]: [Float<Host>; 3]| {
             let scatter = bsdf.sample(l, [u, v], layer);
             (scatter.weight.greatest().0 > 0.0).then(|| plain(scatter.direction))
         };
-        check_sphere(name, sample, |direction| bsdf.eval(l, lane(direction)).density.0.into());
+        check_sphere(name, sample, |direction| bsdf.eval(l, lane(direction)).pdf.0.into());
     }
 }
 
 #[test]
-fn a_panorama_is_sampled_with_its_stated_density() {
+fn a_panorama_is_sampled_with_its_stated_pdf() {
     let stripes = panorama(100, 37, |Vector([x, y, z])| grey(((9.0 * x).sin() + y * z).max(0.0)));
     for (name, background) in [("sunny sky", sunny_sky()), ("stripes", stripes)] {
         let (device, library) = device_with(1 << 30);
         let _scene = device.load(&Scene { background, ..scene([]) }).unwrap();
         let library = library.lock().unwrap();
         let l = Scalar::<_>::new(&*library);
-        let sources = Sources::load(l, Buffer::Library, Uint(library.newest));
-        let sampler = PanoramaSampler(&sources);
+        let sources = LightTables::load(l, Buffer::Library, Uint(library.newest));
+        let sampler = EnvironmentSampler(&sources);
         let sample = |[u, v, _]: [Float<Host>; 3]| {
             Some(vector(sampler.sample(l, [Float(u.0), Float(v.0)]).0.to_array().map(|value| value.0)))
         };
-        check_sphere(name, sample, |direction| sampler.density(l, direction.narrow().into()).0.into());
+        check_sphere(name, sample, |direction| sampler.pdf(l, direction.narrow().into()).0.into());
     }
 }
 

@@ -40,7 +40,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
 
     /// The share of a light that reaches a point.
     fn visibility(&self, l: L, light: &IncidentLight<L>, origin: Vec3<L>, hit: Hit<L>) -> Vec3<L> {
-        let is_soft = light.angular_radius.tidy().gt(0.0);
+        let is_soft = light.angular_radius.flush_to_zero().gt(0.0);
         let share = is_soft.select(Float::from(1.0 / SOFT_SAMPLES as f32), 1.0);
         let attenuation =
             Attenuation { glass: Glass::Tinted, cutoff: MIN_THROUGHPUT, max_layers: MAX_LAYERS - 1 };
@@ -62,6 +62,6 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         let turn = HashedStream::new(self.pixel[0]).branch(self.pixel[1]).uniform(0);
         let (sin, cos) = ((turn + sample.to_float() * GOLDEN_TURN) * TAU).sin_cos();
         let radius = ((sample.to_float() + 0.5) * share).sqrt() * light.angular_radius;
-        (light.direction + (right * cos + up * sin) * radius).normalize().tidy()
+        (light.direction + (right * cos + up * sin) * radius).normalize().flush_to_zero()
     }
 }

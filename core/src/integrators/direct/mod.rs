@@ -81,7 +81,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         } else {
             l.outlined(|l| self.follow_lit(l, start))
         };
-        expose(l, self.scene, radiance.min(Vec3::splat(pow2(40))).tidy())
+        expose(l, self.scene, radiance.min(Vec3::splat(pow2(40))).flush_to_zero())
     }
 
     fn flat(&self, l: L, origin: Vec3<L>, direction: Vec3<L>, hit: Hit<L>) -> Vec3<L> {
@@ -141,7 +141,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             let interaction = SurfaceInteraction::new(l, &path.ray, &triangle, hit.t, is_plain);
             let may_bounce = !path.mirrored & context.features.mirrors;
             let (response, own) = respond(l, &interaction, &material, may_bounce);
-            let behind = Branch { throughput: (throughput * response.through).tidy(), hit };
+            let behind = Branch { throughput: (throughput * response.through).flush_to_zero(), hit };
             let reflection =
                 Branch { throughput: throughput * response.mirror, hit: Hit { t: NEAREST.into(), ..hit } };
             let path = l.when(may_bounce & reflection.is_bright(), Path { current: behind, ..path }, |_| {

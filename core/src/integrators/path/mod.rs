@@ -143,15 +143,15 @@ impl<L: Lanes> PathTracer<'_, L> {
         let offset = l.when(!wave.is_jittered, wave.jitter, |_| path.stratified(Pair::Place));
         let upscale = wave.tile.film.upscale.to_float();
         let position = each([0, 1], |axis| (pixel.place[axis].to_float() + offset[axis]) * upscale);
-        let moment = l.when(constants.times.is_nonzero(), 0.into(), |_| {
+        let time_sample = l.when(constants.times.is_nonzero(), 0.into(), |_| {
             let exposed = path.stratified(Pair::Time)[0];
             if context.features.rolling_shutter {
-                constants.rolling_moment(pixel.place, exposed)
+                constants.rolling_time_sample(pixel.place, exposed)
             } else {
-                constants.moment_at(exposed)
+                constants.time_sample_at(exposed)
             }
         });
-        let view = constants.view_index(moment, pixel.camera);
+        let view = constants.view_index(time_sample, pixel.camera);
         let scene = SceneView { context, view: &View::at(l, view) };
         let mut ray = Optics::new(context, scene.view).ray(l, position);
         ray.exists = ray.exists & constants.wants(l, pixel.camera, pixel.outputs);

@@ -58,10 +58,10 @@ impl<L: Lanes> Vertex<'_, L> {
             l.when(path.is_unguided, (), |l| self.tracer.write_guides(l, State::zero(), 0.0.into()));
         }
         let lights = LightSampler::new(l, self.scene);
-        let is_white = lights.sources.is_unlit & !path.is_unobstructed;
+        let is_white = lights.light_tables.is_unlit & !path.is_unobstructed;
         let sky = is_white.select(Vec3::splat(1.0), background::radiance(l, self.scene, direction));
         let weight = l.when(path.pdf.gt(0.0), 1.0.into(), |l| {
-            power_heuristic(path.pdf, lights.panorama_pdf(l, &self.previous_point(), direction))
+            power_heuristic(path.pdf, lights.environment_pdf(l, &self.previous_point(), direction))
         });
         let radiance = self.radiance + self.clamped(l, path.throughput * sky * weight, path.bounces);
         let is_hidden = self.tracer.slots.wave.is_transparent & path.is_unobstructed;
@@ -75,7 +75,7 @@ impl<L: Lanes> Vertex<'_, L> {
         if features.volumes {
             let transmittance =
                 evaluated.media[0].innermost(l).transmittance(l, hit.t - self.segment.start.t);
-            path.throughput = (path.throughput * transmittance).tidy();
+            path.throughput = (path.throughput * transmittance).flush_to_zero();
         }
         let emitted = emission(l, interaction, material) * evaluated.opacity;
         let radiance = l.when(emitted.greatest().gt(0.0), self.radiance, |l| {
@@ -91,7 +91,7 @@ impl<L: Lanes> Vertex<'_, L> {
         if self.tracer.guides {
             l.when(path.is_specular & !goes_through, (), |l| {
                 let parameters = &evaluated.parameters;
-                let albedo = (parameters.base_color * path.throughput).min(Vec3::splat(1.0)).tidy();
+                let albedo = (parameters.base_color * path.throughput).min(Vec3::splat(1.0)).flush_to_zero();
                 self.tracer.write_guides(l, [albedo, parameters.surface.frame.normal], hit.t);
             });
         }
@@ -144,8 +144,9 @@ impl<L: Lanes> Vertex<'_, L> {
         let sample = LightSampler::new(l, self.scene).sample(l, &point, random, spare);
         let (direction, is_behind) = (sample.direction, is_behind(interaction, sample.direction));
         // Shading normals must not let light through a surface, nor reflect it from behind.
-        let keeps_side = is_behind ^ direction.dot(bsdf.parameters.surface.frame.normal).tidy().gt(0.0);
-        l.when(keeps_side & sample.light.greatest().tidy().gt(0.0), Vec3::splat(0.0), |l| {
+        let keeps_side =
+            is_behind ^ direction.dot(bsdf.parameters.surface.frame.normal).flush_to_zero().gt(0.0);
+        l.when(keeps_side & sample.light.greatest().flush_to_zero().gt(0.0), Vec3::splat(0.0), |l| {
             let evaluated = bsdf.eval(l, direction);
             let weight =
                 sample.is_punctual.select(Float::from(1.0), power_heuristic(sample.pdf, evaluated.pdf));
@@ -197,7 +198,7 @@ impl<L: Lanes> Vertex<'_, L> {
         let (next, segment) = is_straight.select((path, self.straight_on()), (bounced, segment));
         let keeps_side =
             sample.is_delta | (is_behind(interaction, sample.direction) ^ !sample.is_transmitted);
-        let throughput = (path.throughput * sample.weight).min(Vec3::splat(pow2(30))).tidy();
+        let throughput = (path.throughput * sample.weight).min(Vec3::splat(pow2(30))).flush_to_zero();
         let throughput =
             (is_straight | (self.may_bounce() & keeps_side)).select(throughput, Vec3::splat(0.0));
 
@@ -215,7 +216,8 @@ impl<L: Lanes> Vertex<'_, L> {
 
     /// Drops at random light that would add little to what a path has gathered, which saves its shadow ray.
     fn shadow_roulette(&self, path: &Path<L>, gathered: Vec3<L>, light: Vec3<L>) -> Vec3<L> {
-        let (brightness, threshold) = (light.greatest(), (gathered.greatest() * ROULETTE_LIGHT).tidy());
+        let (brightness, threshold) =
+            (light.greatest(), (gathered.greatest() * ROULETTE_LIGHT).flush_to_zero());
         let threshold =
             path.bounces.is_nonzero().select(threshold.min(self.tracer.slots.wave.clamp), threshold);
         let survives = (path.independent(Dimension::Shadow) * threshold).lt(brightness);
@@ -225,7 +227,7 @@ impl<L: Lanes> Vertex<'_, L> {
 
     /// Light that has bounced so many times, within the clamp if that is more than once.
     fn clamped(&self, l: L, light: Vec3<L>, bounces: Uint<L>) -> Vec3<L> {
-        let (light, most) = (light.min(Vec3::splat(pow2(60))).tidy(), self.tracer.slots.wave.clamp);
+        let (light, most) = (light.min(Vec3::splat(pow2(60))).flush_to_zero(), self.tracer.slots.wave.clamp);
         l.when(bounces.ge(2) & light.greatest().gt(most), light, |_| light * most.over(light.greatest()))
     }
 }
@@ -242,5 +244,5 @@ fn roulette<L: Lanes>(path: Path<L>, brightness: Float<L>) -> Path<L> {
 /// Whether a direction leads to the far side of a triangle.
 #[lanes]
 fn is_behind<L: Lanes>(interaction: &SurfaceInteraction<L>, direction: Vec3<L>) -> Mask<L> {
-    direction.dot(interaction.plane.facing).tidy().lt(0.0)
+    direction.dot(interaction.plane.facing).flush_to_zero().lt(0.0)
 }

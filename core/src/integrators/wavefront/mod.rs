@@ -14,7 +14,7 @@ use super::path::PathTracer;
 use super::whitted::WhittedTracer;
 use crate::context::{Context, Features};
 use crate::lanes::{Lanes, Mask, State, Uint, lanes};
-use crate::script::Script;
+use crate::shader::ShaderProgram;
 use crate::trace::Tracer;
 
 /// An integrator, with the settings that are folded into its stages.
@@ -24,7 +24,7 @@ pub enum Wavefront {
     /// The path tracer.
     Path { guides: bool },
     /// The Whitted tracer, with a user's [`Shading`](super::Shading).
-    Whitted { guides: bool, shading: Option<Script> },
+    Whitted { guides: bool, shading: Option<ShaderProgram> },
 }
 
 /// One step in the life of a sample. Its argument is the [`Wave`].

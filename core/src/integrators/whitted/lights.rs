@@ -119,7 +119,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
     }
 
     /// Starts the shadow ray of the first light from an index on that shines on the hit. It says whether there is
-    /// one, and which. A panorama takes the headlight's place.
+    /// one, and which. An environment map takes the headlight's place.
     fn start_next_light(
         &self,
         l: L,
@@ -132,7 +132,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
             let (index, (found, (direction, far))) =
                 receiver.visit_lights(l, scene, first, State::zero(), |l, light, _| {
                     let is_replaced = l.when(light.is_headlight, false.into(), |l| {
-                        LightSampler::new(l, scene).sources.quarters.ne(NONE)
+                        LightSampler::new(l, scene).light_tables.quarters.ne(NONE)
                     });
                     let shines = receiver.is_lit_by(light) & !is_replaced;
                     let far = light.is_headlight.select(Float::from(NEAREST), light.clearance);
@@ -142,7 +142,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                 let segment = Segment::leaving(
                     Hit { t: far, instance, triangle },
                     receiver.origin,
-                    direction.tidy(),
+                    direction.flush_to_zero(),
                     far,
                 );
                 self.slots.start_shadow_ray(l, self.slot, QueuedRay { segment, view });

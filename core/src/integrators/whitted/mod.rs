@@ -18,8 +18,8 @@ use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::Buffer;
 use crate::light::background;
 use crate::material::{self, Bsdf, EvaluatedMaterial, Media};
-use crate::script::Script;
 use crate::sensor::{Optics, Sample};
+use crate::shader::ShaderProgram;
 use crate::surface::{MeshTriangle, RayDifferential, SurfaceInteraction};
 use crate::texture::interpolate;
 use crate::trace::{QueuedRay, Segment};
@@ -76,12 +76,12 @@ const DEFERRED: u32 = LIGHTS + lights::SLOT_QUADS;
 const BRANCHES: u32 = DEFERRED + Deferred::<Host>::QUADS;
 
 /// Whether a surface can send more than one ray on.
-fn forks(features: Features, shading: Option<Script>) -> bool {
+fn forks(features: Features, shading: Option<ShaderProgram>) -> bool {
     features.translucency || shading.is_some()
 }
 
 /// The quads that its own records take in each slot.
-pub fn slot_quads(features: Features, shading: Option<Script>, max_bounces: u32) -> u32 {
+pub fn slot_quads(features: Features, shading: Option<ShaderProgram>, max_bounces: u32) -> u32 {
     let waiting = if forks(features, shading) { 2 * max_bounces } else { 0 };
     BRANCHES + (1 + waiting) * Branch::<Host>::QUADS
 }
@@ -105,7 +105,7 @@ pub struct WhittedTracer<'a, L: Lanes> {
     pub slot: Uint<L>,
     /// Whether it notes albedo, normal and distance.
     pub guides: bool,
-    pub shading: Option<Script>,
+    pub shading: Option<ShaderProgram>,
 }
 
 #[lanes]
@@ -139,7 +139,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         let (constants, (pixel, index)) =
             (&context.constants, wave.tile.locate(self.slots.number(self.slot)));
         let sample = Sample::stratified(l, context, &pixel, index);
-        let view = constants.view_index(sample.view.world.moment, pixel.camera);
+        let view = constants.view_index(sample.view.world.time_sample, pixel.camera);
         let (position, optics) = (sample.position(pixel.place), Optics::new(context, &sample.view));
         let mut ray = optics.ray(l, position);
         ray.exists = ray.exists & constants.wants(l, pixel.camera, pixel.outputs);
@@ -264,7 +264,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                     self.direct_light(l)
                 });
                 scattered.radiance = outgoing.radiance(direct.reflected);
-                if let Some(script) = self.shading {
+                if let Some(shader) = self.shading {
                     let uv = |axis: usize| {
                         interpolate(
                             each(triangle.vertices, |vertex| vertex.uv[axis]),
@@ -275,15 +275,15 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                         position: triangle.corners.at(interaction.barycentrics),
                         normal,
                         toward_eye: interaction.toward_eye,
-                        uv: [uv(0).tidy(), uv(1).tidy()],
+                        uv: [uv(0).flush_to_zero(), uv(1).flush_to_zero()],
                         base_color,
-                        light: direct.diffuse.tidy(),
+                        light: direct.diffuse.flush_to_zero(),
                         instance: hit.instance,
                         class: triangle.instance.class,
                         bounces: branch.bounces,
                     };
                     scattered = l.outlined(|l| {
-                        script.run::<L, _, Scattered<L>>(l, (point, scattered.checked())).checked()
+                        shader.run::<L, _, Scattered<L>>(l, (point, scattered.checked())).checked()
                     });
                 }
                 let radiance =
@@ -312,7 +312,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
     ) -> Progress<L> {
         let onward = Branch { surfaces: branch.surfaces + 1, ..*branch };
         let throughput = |share: Vec3<L>, has_room: Mask<L>| {
-            has_room.select((branch.throughput * share).tidy(), Vec3::splat(0.0))
+            has_room.select((branch.throughput * share).flush_to_zero(), Vec3::splat(0.0))
         };
         let may_fork = forks(self.slots.context.features, self.shading);
         let mut current = Branch {

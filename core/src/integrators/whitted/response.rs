@@ -3,7 +3,7 @@
 use super::{Onward, Scattered};
 use crate::context::SceneView;
 use crate::lanes::{Float, Lanes, State, Vec3, each, lanes};
-use crate::layout::{Buffer, Glow, Material, NONE, material_flags};
+use crate::layout::{Buffer, Irradiance, Material, NONE, material_flags};
 use crate::light::{self, LightSampler, background};
 use crate::material::{Bsdf, emission};
 use crate::surface::SurfaceInteraction;
@@ -78,15 +78,16 @@ pub fn respond<L: Lanes>(
     (scattered, outgoing)
 }
 
-/// The radiance of a white diffuse surface that faces a direction, under the ambient light and the panorama.
+/// The radiance of a white diffuse surface that faces a direction, under the ambient light and the environment map.
 #[lanes]
 fn surroundings<L: Lanes>(l: L, scene: SceneView<L>, direction: Vec3<L>) -> Vec3<L> {
-    let sources = LightSampler::new(l, scene).sources;
-    let mut panorama = l.when(sources.quarters.ne(NONE), Vec3::splat(0.0), |l| {
-        Glow::load(l, Buffer::Library, sources.glow).along(background::to_local(l, scene, direction))
+    let light_tables = LightSampler::new(l, scene).light_tables;
+    let mut environment_map = l.when(light_tables.quarters.ne(NONE), Vec3::splat(0.0), |l| {
+        Irradiance::load(l, Buffer::Library, light_tables.irradiance)
+            .along(background::to_local(l, scene, direction))
     });
     if let Some(atmosphere) = Atmosphere::of(l, scene) {
-        panorama = panorama * atmosphere.background;
+        environment_map = environment_map * atmosphere.background;
     }
-    light::ambient(l, scene) + panorama
+    light::ambient(l, scene) + environment_map
 }

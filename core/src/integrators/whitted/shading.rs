@@ -67,7 +67,9 @@ impl<L: Lanes> Scattered<L> {
     /// This, with zero for whatever is not a number in range, and with shares that keep the tree of rays finite.
     pub(super) fn checked(self) -> Self {
         let finite = |vector: Vec3<L>| {
-            vector.map(|value| Float::from_bits(value.is_within(pow2(40)).select(value.to_bits(), 0)).tidy())
+            vector.map(|value| {
+                Float::from_bits(value.is_within(pow2(40)).select(value.to_bits(), 0)).flush_to_zero()
+            })
         };
         let light = |vector: Vec3<L>| finite(vector).max(Vec3::splat(0.0));
         let (reflected, refracted) = (light(self.reflected.weight), light(self.refracted.weight));

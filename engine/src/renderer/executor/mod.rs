@@ -162,7 +162,7 @@ impl Executor {
         (Launcher { queue: &mut *self.queue, plan, constants, cancel: &self.cancel }, &mut self.film)
     }
 
-    /// Uploads what has changed, and places the cameras and the parts at every moment.
+    /// Uploads what has changed, and places the cameras and the parts at every time sample.
     fn place(&mut self, world: &mut World, plan: &FramePlan) -> Result<(), Error> {
         world.upload(self.queue())?;
         self.may_fault |= world.may_fault();

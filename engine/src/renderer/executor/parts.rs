@@ -26,7 +26,7 @@ impl Executor {
         let rendered =
             (0..settings.cameras).step_by(tiling.cameras_per_part as usize).try_for_each(|first| {
                 let cameras = first..settings.cameras.min(first + tiling.cameras_per_part);
-                world.upload_rigs(self.queue(), cameras.clone())?;
+                world.upload_camera_states(self.queue(), cameras.clone())?;
                 for output in outputs.iter() {
                     let words = self.layout.words_of(settings, output, cameras.clone());
                     self.queue.reserve(Buffer::Output(output), words.len().max(1))?;

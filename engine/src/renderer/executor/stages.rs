@@ -95,7 +95,7 @@ impl<'a> FilmStages<'a> {
             film: self.film,
             source: self.picture,
             bloom: self.bloom,
-            bloom_strength: Float(settings.bloom).tidy(),
+            bloom_strength: Float(settings.bloom).flush_to_zero(),
             tone_mapping: Uint(settings.tone_mapping as u32),
             is_transparent: Mask(settings.transparent_background),
         };

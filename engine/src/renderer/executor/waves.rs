@@ -15,7 +15,7 @@ const COUNTERS: usize = Wave::<Host>::COUNTERS as usize;
 
 /// The clamp, as a number that kernels can compute with.
 pub fn finite_clamp(settings: &Settings) -> Float<Host> {
-    Float(settings.clamp.min(pow2(60))).tidy()
+    Float(settings.clamp.min(pow2(60))).flush_to_zero()
 }
 
 /// Sizes the buffers that the largest tile needs.

@@ -16,7 +16,7 @@ use bitray_core::film::FilmStage;
 use bitray_core::integrators::wavefront::{Schedule, Stage, Wavefront};
 use bitray_core::kernel::{Cast, Features, Image, Kernel};
 use bitray_core::layout::{Buffer, Field};
-use bitray_core::script::Script;
+use bitray_core::shader::ShaderProgram;
 use bitray_core::{Integrator, Output, Outputs};
 
 /// After this many rounds too few paths are left to pay for more launches.
@@ -26,7 +26,7 @@ const MAX_STAGED_ROUNDS: u32 = 9;
 pub struct FramePlan {
     pub settings: Settings,
     features: Features,
-    shading: Option<Script>,
+    shading: Option<ShaderProgram>,
     pub wave_control: WaveControl,
 }
 
@@ -104,7 +104,7 @@ impl FramePlan {
         if is_settled { self.kernels(self.settings.outputs) } else { vec![Kernel::Views] }
     }
 
-    /// The kernels that place the cameras and the parts at every moment, in order.
+    /// The kernels that place the cameras and the parts at every time sample, in order.
     pub fn placing_kernels(&self) -> impl Iterator<Item = Kernel> + use<> {
         let parts = (self.settings.overlays > 0).then_some([Kernel::Place, Kernel::Group]);
         [Kernel::Views].into_iter().chain(parts.into_iter().flatten())

@@ -5,7 +5,7 @@ use crate::backend::Queue;
 use crate::input::{Rule, first_invalid};
 use crate::{Error, Input, Motion};
 use bitray_core::Camera;
-use bitray_core::layout::{Buffer, InputMoment};
+use bitray_core::layout::{Buffer, MotionKey};
 
 const WORDS: usize = size_of::<Camera>() / 4;
 
@@ -30,8 +30,8 @@ pub struct Cameras {
 
 impl Cameras {
     pub fn set_all(&mut self, queue: &mut dyn Queue, motion: &Motion<Camera>) -> Result<(), Error> {
-        for (moment, input) in motion.inputs() {
-            input.send(queue, Buffer::Cameras, self.offset(moment, 0))?;
+        for (time_sample, input) in motion.inputs() {
+            input.send(queue, Buffer::Cameras, self.offset(time_sample, 0))?;
         }
         // Two valid cameras can interpolate to an invalid one.
         self.may_be_invalid |=
@@ -42,27 +42,28 @@ impl Cameras {
     }
 
     pub fn set_one(&mut self, queue: &mut dyn Queue, index: u32, camera: &Camera) -> Result<(), Error> {
-        [InputMoment::Close, InputMoment::Open].into_iter().try_for_each(|moment| {
-            Input::from(camera).send(queue, Buffer::Cameras, self.offset(moment, index))
+        [MotionKey::Close, MotionKey::Open].into_iter().try_for_each(|time_sample| {
+            Input::from(camera).send(queue, Buffer::Cameras, self.offset(time_sample, index))
         })
     }
 
     /// Makes the cameras just rendered the previous ones.
     pub fn advance(&mut self, queue: &mut dyn Queue) -> Result<(), Error> {
         self.has_previous = true;
-        let [end, target] = [InputMoment::Open, InputMoment::Previous].map(|moment| self.offset(moment, 0));
+        let [end, target] =
+            [MotionKey::Open, MotionKey::Previous].map(|time_sample| self.offset(time_sample, 0));
         queue.copy_within(Buffer::Cameras, 0..end, target)
     }
 
     /// Keeps the cameras that remain, and adds default ones.
     pub fn resize(&mut self, queue: &mut dyn Queue, count: u32) -> Result<(), Error> {
-        let sections = InputMoment::FirstSample as usize;
+        let sections = MotionKey::FirstSample as usize;
         resize_rows(queue, Buffer::Cameras, sections, &[Camera::default()], [self.count, count])?;
         self.count = count;
         Ok(())
     }
 
-    fn offset(&self, moment: InputMoment, camera: u32) -> usize {
-        (moment as usize * self.count as usize + camera as usize) * WORDS
+    fn offset(&self, time_sample: MotionKey, camera: u32) -> usize {
+        (time_sample as usize * self.count as usize + camera as usize) * WORDS
     }
 }

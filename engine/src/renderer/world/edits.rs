@@ -2,9 +2,9 @@
 //!
 //! Each checks its arguments before it edits any part, so a refused call leaves the revision as it was.
 
+use super::camera_states::CameraState;
 use super::cameras::CAMERA;
 use super::poses::{JOINT, POSE, SCALE};
-use super::rigs::Rig;
 use super::sensors::{Sensor, check_table_size};
 use super::variations::{ATMOSPHERE, LIGHT_CHANGE, LOOK, LookGroups, check_room};
 use super::{Placement, Target, World};
@@ -16,9 +16,9 @@ use crate::{
     Settings, Subject,
 };
 use bitray_core::kernel::Features;
-use bitray_core::layout::{Buffer, Field, InputMoment, slot_flags};
+use bitray_core::layout::{Buffer, Field, MotionKey, slot_flags};
 use bitray_core::math::pow2;
-use bitray_core::script::Script;
+use bitray_core::shader::ShaderProgram;
 use bitray_core::{Camera, Integrator, Outputs, Pose, Setting};
 use bitray_scene::Material;
 use bytemuck::Pod;
@@ -48,8 +48,11 @@ impl World {
         let (old, new) = (self.settings.cameras, settings.cameras);
         self.variations.edit(&mut self.revision).resize(queue, [old, new])?;
         self.cameras.edit(&mut self.revision).resize(queue, new)?;
-        let newcomer = Rig { reset: settings.has_flow(), ..Rig::new(&self.rigs[0].scene, &settings) };
-        self.rigs.edit(&mut self.revision).resize(new as usize, newcomer);
+        let newcomer = CameraState {
+            reset: settings.has_flow(),
+            ..CameraState::new(&self.camera_states[0].scene, &settings)
+        };
+        self.camera_states.edit(&mut self.revision).resize(new as usize, newcomer);
         let sensors = self.sensors.edit(&mut self.revision);
         sensors.truncate(new as usize);
         sensors.extend((old..new).map(Sensor::new));
@@ -57,11 +60,11 @@ impl World {
         Ok(())
     }
 
-    pub fn set_shading(&mut self, shading: Option<Script>) -> Result<(), Error> {
+    pub fn set_shading(&mut self, shading: Option<ShaderProgram>) -> Result<(), Error> {
         if self.settings.integrator != Integrator::Whitted {
             return Err(Error::Misuse("a shading function needs the whitted integrator"));
         }
-        let depth = shading.map_or(0, |script| script.nesting());
+        let depth = shading.map_or(0, |shader| shader.nesting());
         Error::require(
             depth <= SHADING_DEPTH,
             "the nesting of the shading's branches and loops",
@@ -103,8 +106,8 @@ impl World {
 
     pub fn set_scene(&mut self, camera: u32, scene: &SceneHandle) -> Result<(), Error> {
         self.check_scene(scene)?;
-        if self.rig(camera)?.scene != *scene {
-            self.edit_rig(camera)?.scene = scene.clone();
+        if self.camera_state(camera)?.scene != *scene {
+            self.edit_camera_state(camera)?.scene = scene.clone();
             self.add_features(scene.features);
             self.reset(camera)?;
         }
@@ -113,7 +116,7 @@ impl World {
 
     pub fn set_environment(&mut self, camera: u32, scene: Option<&SceneHandle>) -> Result<(), Error> {
         scene.map_or(Ok(()), |scene| self.check_scene(scene))?;
-        self.edit_rig(camera)?.environment = scene.cloned();
+        self.edit_camera_state(camera)?.environment = scene.cloned();
         Ok(())
     }
 
@@ -127,26 +130,26 @@ impl World {
         )?;
         self.check_camera(camera)?;
         self.check_flow(self.sensors[camera as usize].lens(), outputs)?;
-        self.edit_rig(camera)?.outputs = outputs;
+        self.edit_camera_state(camera)?.outputs = outputs;
         Ok(())
     }
 
     pub fn set_overlays(&mut self, camera: u32, overlays: &[u32]) -> Result<(), Error> {
         overlays.iter().try_for_each(|&overlay| self.overlays.check(overlay))?;
-        overlays.clone_into(&mut self.edit_rig(camera)?.overlays);
+        overlays.clone_into(&mut self.edit_camera_state(camera)?.overlays);
         Ok(())
     }
 
     pub fn set_exposure(&mut self, camera: u32, exposure: f32) -> Result<(), Error> {
         Error::require((0.0..=pow2(30)).contains(&exposure), "the exposure", exposure, "from 0 to 2^30")?;
-        self.edit_rig(camera)?.exposure = exposure;
+        self.edit_camera_state(camera)?.exposure = exposure;
         Ok(())
     }
 
     pub fn reset(&mut self, camera: u32) -> Result<(), Error> {
         self.check_camera(camera)?;
         if self.settings.has_flow() {
-            self.edit_rig(camera)?.reset = true;
+            self.edit_camera_state(camera)?.reset = true;
         }
         Ok(())
     }
@@ -164,7 +167,7 @@ impl World {
 /// Sensors.
 impl World {
     pub fn set_lens(&mut self, camera: u32, lens: &Lens) -> Result<(), Error> {
-        let outputs = self.rig(camera)?.outputs;
+        let outputs = self.camera_state(camera)?.outputs;
         lens.validate()?;
         check_table_size(lens, &self.settings)?;
         if let Lens::Table(rays) = lens {
@@ -241,7 +244,7 @@ impl World {
         let first = self.overlays.get(old)?.first;
         self.check_asset(asset)?;
         let slot = self.overlays.find_room(old.overlay(), asset.part_count(), Some(old))?;
-        let joint_flags = Field::Joint.given(InputMoment::Open) | Field::Joint.given(InputMoment::Previous);
+        let joint_flags = Field::Joint.given(MotionKey::Open) | Field::Joint.given(MotionKey::Previous);
         let flags =
             self.pose_flags[first as usize] & !(joint_flags | slot_flags::DIRECT | slot_flags::SAMPLED);
         self.edit_poses(queue).copy_slot(first, first - old.slot() + slot)?;

@@ -1,12 +1,12 @@
 //! The state of a renderer's world: everything that a frame's pixels depend on, and its copy on the device.
 
+mod camera_states;
 mod cameras;
 mod edits;
 mod overlays;
 mod pending_writes;
 mod poses;
 mod revision;
-mod rigs;
 mod rows;
 mod sensors;
 mod slots;
@@ -21,15 +21,15 @@ use crate::{Error, SceneHandle, Settings};
 use bitray_core::ids::IdLayout;
 use bitray_core::kernel::{Features, FrameConstants};
 use bitray_core::lanes::{Host, Uint};
-use bitray_core::layout::{Buffer, InputMoment};
-use bitray_core::script::Script;
+use bitray_core::layout::{Buffer, MotionKey};
+use bitray_core::shader::ShaderProgram;
 use bitray_core::{Output, Outputs};
+use camera_states::{CameraState, CameraStates};
 use cameras::Cameras;
 use overlays::Overlays;
 use pending_writes::PendingWrites;
 use poses::PoseWriter;
 use revision::Tracked;
-use rigs::{Rig, RigTable};
 use sensors::{Sensor, SensorTable};
 use slots::SlotTable;
 use std::ops::Range;
@@ -46,11 +46,11 @@ pub struct World {
     settings: Tracked<Settings>,
     /// What any scene or asset has needed so far. It never shrinks, so kernels are not rebuilt back and forth.
     features: Tracked<Features>,
-    shading: Tracked<Option<Script>>,
+    shading: Tracked<Option<ShaderProgram>>,
     seed: Tracked<u64>,
     frame_number: Tracked<u32>,
     cameras: Tracked<Cameras>,
-    rigs: Tracked<Vec<Rig>>,
+    camera_states: Tracked<Vec<CameraState>>,
     sensors: Tracked<Vec<Sensor>>,
     overlays: Tracked<Overlays>,
     /// See [`PoseWriter::flags`].
@@ -62,7 +62,7 @@ pub struct World {
 /// What the device has, or is yet to get. Sending it is no change to the world.
 #[derive(Default)]
 struct Uploads {
-    rigs: RigTable,
+    camera_states: CameraStates,
     sensors: SensorTable,
     slots: SlotTable,
     poses: PendingWrites,
@@ -81,7 +81,7 @@ impl World {
             seed: Tracked::default(),
             frame_number: Tracked::default(),
             cameras: Tracked::default(),
-            rigs: Tracked::new(vec![Rig::new(scene, &settings); settings.cameras as usize]),
+            camera_states: Tracked::new(vec![CameraState::new(scene, &settings); settings.cameras as usize]),
             sensors: Tracked::new((0..settings.cameras).map(Sensor::new).collect()),
             pose_flags: Tracked::new(vec![0; overlays.slot_count()]),
             overlays: Tracked::new(overlays),
@@ -103,7 +103,7 @@ impl World {
 
     /// While this stays the same, so do the outputs of every camera.
     pub fn outputs_revision(&self) -> Revision {
-        self.rigs.changed_at()
+        self.camera_states.changed_at()
     }
 
     pub fn store(&self) -> &Store {
@@ -119,7 +119,7 @@ impl World {
         Features { variations: self.variations.is_active, ..*self.features }
     }
 
-    pub fn shading(&self) -> Option<Script> {
+    pub fn shading(&self) -> Option<ShaderProgram> {
         *self.shading
     }
 
@@ -129,14 +129,16 @@ impl World {
 
     /// The outputs that any camera has.
     pub fn outputs(&self) -> Outputs {
-        self.rigs.iter().fold(Outputs::default(), |all, rig| all.union(rig.outputs))
+        self.camera_states
+            .iter()
+            .fold(Outputs::default(), |all, camera_state| all.union(camera_state.outputs))
     }
 
     pub fn cameras_with(&self, output: Output) -> impl Iterator<Item = u32> {
-        self.rigs
+        self.camera_states
             .iter()
             .zip(0..)
-            .filter_map(move |(rig, camera)| rig.outputs.contains(output).then_some(camera))
+            .filter_map(move |(camera_state, camera)| camera_state.outputs.contains(output).then_some(camera))
     }
 
     pub fn placements(&self) -> impl Iterator<Item = Placement> {
@@ -144,7 +146,7 @@ impl World {
     }
 
     pub fn ids(&self, camera: u32) -> Result<IdLayout, Error> {
-        let scene_instances = self.rig(camera)?.scene.instance_count();
+        let scene_instances = self.camera_state(camera)?.scene.instance_count();
         Ok(IdLayout { scene_instances, slots_per_overlay: self.settings.slots_per_overlay })
     }
 
@@ -160,7 +162,8 @@ impl World {
 
     /// What every launch of a frame is told about it. It holds from an [`upload`](Self::upload) to the next edit.
     pub fn frame_constants(&self) -> FrameConstants<Host> {
-        let input = |given: bool, moment| Uint(if given { moment } else { InputMoment::Close } as u32);
+        let input =
+            |given: bool, time_sample| Uint(if given { time_sample } else { MotionKey::Close } as u32);
         let looks = &self.variations.look_groups;
         FrameConstants {
             seed: [*self.seed as u32, (*self.seed >> 32) as u32].map(Uint),
@@ -170,16 +173,16 @@ impl World {
             subjects: looks.subjects.each_ref().map(|pairs| Uint(pairs.len() as u32)),
             palette: Uint(looks.palette.as_ref().map_or(0, |block| block.address())),
             palette_length: Uint(looks.palette_length),
-            rig_stride: Uint(self.uploads.rigs.stride),
-            open_cameras: input(self.cameras.has_open, InputMoment::Open),
-            previous_cameras: input(self.cameras.has_previous, InputMoment::Previous),
+            camera_state_stride: Uint(self.uploads.camera_states.stride),
+            open_cameras: input(self.cameras.has_open, MotionKey::Open),
+            previous_cameras: input(self.cameras.has_previous, MotionKey::Previous),
             ..self.settings.constants()
         }
     }
 
     /// Sends the device whatever it lacks.
     pub fn upload(&mut self, queue: &mut dyn Queue) -> Result<(), Error> {
-        self.upload_rigs(queue, 0..self.settings.cameras)?;
+        self.upload_camera_states(queue, 0..self.settings.cameras)?;
         if self.settings.overlays > 0 {
             self.uploads.poses.flush(queue)?;
             self.uploads.slots.upload(queue, &self.overlays, &self.pose_flags)?;
@@ -191,9 +194,9 @@ impl World {
         Ok(())
     }
 
-    /// Sends the rigs, so that only the `active` cameras have outputs until the next upload.
-    pub fn upload_rigs(&mut self, queue: &mut dyn Queue, active: Range<u32>) -> Result<(), Error> {
-        self.uploads.rigs.upload(queue, &self.rigs, active)
+    /// Sends the camera states, so that only the `active` cameras have outputs until the next upload.
+    pub fn upload_camera_states(&mut self, queue: &mut dyn Queue, active: Range<u32>) -> Result<(), Error> {
+        self.uploads.camera_states.upload(queue, &self.camera_states, active)
     }
 
     /// Makes the frame just launched the previous one.
@@ -213,18 +216,21 @@ impl World {
 
     fn clear_resets(&mut self) {
         // An edit would cost a steady step an upload.
-        if self.rigs.iter().any(|rig| rig.reset) {
-            self.rigs.edit(&mut self.revision).iter_mut().for_each(|rig| rig.reset = false);
+        if self.camera_states.iter().any(|camera_state| camera_state.reset) {
+            self.camera_states
+                .edit(&mut self.revision)
+                .iter_mut()
+                .for_each(|camera_state| camera_state.reset = false);
         }
     }
 
-    fn rig(&self, camera: u32) -> Result<&Rig, Error> {
-        self.check_camera(camera).map(|()| &self.rigs[camera as usize])
+    fn camera_state(&self, camera: u32) -> Result<&CameraState, Error> {
+        self.check_camera(camera).map(|()| &self.camera_states[camera as usize])
     }
 
-    fn edit_rig(&mut self, camera: u32) -> Result<&mut Rig, Error> {
+    fn edit_camera_state(&mut self, camera: u32) -> Result<&mut CameraState, Error> {
         self.check_camera(camera)?;
-        Ok(&mut self.rigs.edit(&mut self.revision)[camera as usize])
+        Ok(&mut self.camera_states.edit(&mut self.revision)[camera as usize])
     }
 
     fn edit_sensor(&mut self, camera: u32) -> Result<&mut Sensor, Error> {

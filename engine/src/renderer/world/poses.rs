@@ -10,7 +10,7 @@ use crate::{Error, Input, Motion, Settings};
 use bitray_core::Pose;
 use bitray_core::kernel::{Import, Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale};
 use bitray_core::lanes::{Host, Uint};
-use bitray_core::layout::{Buffer, Field, InputMoment, SlotPose, slot_flags};
+use bitray_core::layout::{Buffer, Field, MotionKey, SlotPose, slot_flags};
 use bytemuck::Pod;
 use std::ops::Range;
 
@@ -58,25 +58,25 @@ impl PoseWriter<'_> {
         motion: &Motion<T>,
     ) -> Result<(), Error> {
         let mut given = 0;
-        for (moment, input) in motion.inputs() {
-            self.write(target, field, moment as u32..moment as u32 + 1, rows, input)?;
-            given |= field.given(moment);
+        for (time_sample, input) in motion.inputs() {
+            self.write(target, field, time_sample as u32..time_sample as u32 + 1, rows, input)?;
+            given |= field.given(time_sample);
         }
         let stale =
-            field.given(InputMoment::Open) | if field == Field::Scale { 0 } else { slot_flags::SAMPLED };
+            field.given(MotionKey::Open) | if field == Field::Scale { 0 } else { slot_flags::SAMPLED };
         self.change_flags(target, |mut flags| {
             let was_direct = flags & slot_flags::DIRECT != 0;
             if field == if was_direct { Field::Base } else { Field::PartPose } {
                 // Between a base and parts' poses, the previous frame's value is of the wrong kind.
-                flags = (flags ^ slot_flags::DIRECT) & !field.given(InputMoment::Previous);
+                flags = (flags ^ slot_flags::DIRECT) & !field.given(MotionKey::Previous);
             }
-            flags & !stale | given & !field.given(InputMoment::Close)
+            flags & !stale | given & !field.given(MotionKey::Close)
         })
     }
 
     /// Sets the poses of the targets' parts at each time sample of the exposure.
     pub fn set_samples(&mut self, target: Target, parts: usize, poses: &Input<Pose>) -> Result<(), Error> {
-        let first = InputMoment::FirstSample as u32;
+        let first = MotionKey::FirstSample as u32;
         self.write(target, Field::PartPose, first..first + self.settings.times(), parts, poses)?;
         self.change_flags(target, |flags| flags | slot_flags::SAMPLED)
     }
@@ -87,7 +87,7 @@ impl PoseWriter<'_> {
         self.flags[occupant.first as usize] = flags;
         for &field in fields {
             for row in 0..occupant.row_count(field) {
-                let offset = self.field_offset(InputMoment::Close as u32, occupant, field, row);
+                let offset = self.field_offset(MotionKey::Close as u32, occupant, field, row);
                 self.pending.write(offset, bytemuck::cast_slice(field.at_rest()));
             }
         }
@@ -98,8 +98,9 @@ impl PoseWriter<'_> {
     pub fn copy_slot(&mut self, from: u32, to: u32) -> Result<(), Error> {
         if from != to {
             self.pending.flush(self.queue)?;
-            for moment in 0..InputMoment::FirstSample as u32 {
-                let (source, target) = (self.slot_offset(moment, from), self.slot_offset(moment, to));
+            for time_sample in 0..MotionKey::FirstSample as u32 {
+                let (source, target) =
+                    (self.slot_offset(time_sample, from), self.slot_offset(time_sample, to));
                 self.queue.copy_within(Buffer::Poses, source..source + SLOT_WORDS, target)?;
             }
         }
@@ -109,10 +110,10 @@ impl PoseWriter<'_> {
     /// Makes the poses just rendered the previous ones.
     pub fn advance(&mut self) -> Result<(), Error> {
         let [end, target] =
-            [InputMoment::Open, InputMoment::Previous].map(|moment| self.slot_offset(moment as u32, 0));
+            [MotionKey::Open, MotionKey::Previous].map(|time_sample| self.slot_offset(time_sample as u32, 0));
         self.queue.copy_within(Buffer::Poses, 0..end, target)?;
         let given: u32 = [Field::Base, Field::Scale, Field::Joint]
-            .map(|field| field.given(InputMoment::Previous))
+            .map(|field| field.given(MotionKey::Previous))
             .iter()
             .sum();
         self.change_flags(Target::All, |flags| flags | given)
@@ -126,21 +127,21 @@ impl PoseWriter<'_> {
         Ok(())
     }
 
-    /// Writes an input that has the targets' rows once for each of these input moments.
+    /// Writes an input that has the targets' rows once for each of these motion keys.
     fn write<T: Pod>(
         &mut self,
         target: Target,
         field: Field,
-        moments: Range<u32>,
+        time_samples: Range<u32>,
         rows: usize,
         input: &Input<T>,
     ) -> Result<(), Error> {
-        let Target::One(placement) = target else { return self.import(field, moments, rows, input) };
+        let Target::One(placement) = target else { return self.import(field, time_samples, rows, input) };
         let occupant = self.overlays.get(placement)?;
-        for (index, (moment, row)) in
-            moments.flat_map(|moment| (0..rows).map(move |row| (moment, row))).enumerate()
+        for (index, (time_sample, row)) in
+            time_samples.flat_map(|time_sample| (0..rows).map(move |row| (time_sample, row))).enumerate()
         {
-            let offset = self.field_offset(moment, occupant, field, row);
+            let offset = self.field_offset(time_sample, occupant, field, row);
             match input.element(index) {
                 Input::Host(value) => self.pending.write(offset, bytemuck::cast_slice(value)),
                 on_device => {
@@ -156,7 +157,7 @@ impl PoseWriter<'_> {
     fn import<T: Pod>(
         &mut self,
         field: Field,
-        moments: Range<u32>,
+        time_samples: Range<u32>,
         rows: usize,
         input: &Input<T>,
     ) -> Result<(), Error> {
@@ -165,21 +166,21 @@ impl PoseWriter<'_> {
         }
         self.pending.flush(self.queue)?;
         self.slot_table.upload_rows(self.queue, self.overlays, self.flags)?;
-        self.queue.reserve(Buffer::Input, moments.len() * rows * field.words().len())?;
+        self.queue.reserve(Buffer::Input, time_samples.len() * rows * field.words().len())?;
         input.send(self.queue, Buffer::Input, 0)?;
         let (constants, import) = (
             self.settings.constants(),
-            Import { first_moment: Uint(moments.start), rows: Uint(rows as u32) },
+            Import { first_time_sample: Uint(time_samples.start), rows: Uint(rows as u32) },
         );
-        let threads = moments.len() as u32 * constants.slots().0;
+        let threads = time_samples.len() as u32 * constants.slots().0;
         self.queue.launch(Kernel::Import(field), &Parameters::new(threads, constants, import))
     }
 
-    fn slot_offset(&self, moment: u32, slot: u32) -> usize {
-        (moment as usize * self.overlays.slot_count() + slot as usize) * SLOT_WORDS
+    fn slot_offset(&self, time_sample: u32, slot: u32) -> usize {
+        (time_sample as usize * self.overlays.slot_count() + slot as usize) * SLOT_WORDS
     }
 
-    fn field_offset(&self, moment: u32, occupant: &Occupant, field: Field, row: usize) -> usize {
-        self.slot_offset(moment, occupant.row_slot(field, row)) + field.words().start as usize
+    fn field_offset(&self, time_sample: u32, occupant: &Occupant, field: Field, row: usize) -> usize {
+        self.slot_offset(time_sample, occupant.row_slot(field, row)) + field.words().start as usize
     }
 }

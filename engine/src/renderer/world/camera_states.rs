@@ -9,7 +9,7 @@ use bitray_core::{Output, Outputs};
 use std::ops::Range;
 
 #[derive(Clone)]
-pub struct Rig {
+pub struct CameraState {
     pub scene: SceneHandle,
     /// The scene whose lights and background it uses, if not its own.
     pub environment: Option<SceneHandle>,
@@ -20,7 +20,7 @@ pub struct Rig {
     pub reset: bool,
 }
 
-impl Rig {
+impl CameraState {
     pub fn new(scene: &SceneHandle, settings: &Settings) -> Self {
         Self {
             scene: scene.clone(),
@@ -32,45 +32,46 @@ impl Rig {
         }
     }
 
-    fn record(&self) -> layout::Rig<Host> {
+    fn record(&self) -> layout::CameraState<Host> {
         let lighting = self.environment.as_ref().unwrap_or(&self.scene);
-        layout::Rig {
+        layout::CameraState {
             scene: Uint(self.scene.address()),
             environment: Uint(lighting.environment_address()),
-            exposure: Float::from(self.exposure).tidy(),
+            exposure: Float::from(self.exposure).flush_to_zero(),
             reset: Uint(self.reset.into()),
             overlay_count: Uint(self.overlays.len() as u32),
-            sources: [&self.scene, lighting].map(|scene| Uint(scene.sources_address())),
+            light_tables: [&self.scene, lighting].map(|scene| Uint(scene.light_tables_address())),
         }
     }
 }
 
-/// The device's copy of the rigs.
+/// The device's copy of the camera states.
 #[derive(Default)]
-pub struct RigTable {
+pub struct CameraStates {
     /// The revision that the device has, and the cameras that have their outputs there.
     uploaded: Option<(Revision, Range<u32>)>,
     words: Vec<u32>,
-    /// The distance in quads from one rig to the next.
+    /// The distance in quads from one camera state to the next.
     pub stride: u32,
 }
 
-impl RigTable {
+impl CameraStates {
     /// Brings it up to date. Cameras outside `active` get no outputs.
     pub fn upload(
         &mut self,
         queue: &mut dyn Queue,
-        rigs: &Tracked<Vec<Rig>>,
+        camera_states: &Tracked<Vec<CameraState>>,
         active: Range<u32>,
     ) -> Result<(), Error> {
-        let wanted = Some((rigs.changed_at(), active.clone()));
+        let wanted = Some((camera_states.changed_at(), active.clone()));
         if self.uploaded == wanted {
             return Ok(());
         }
         self.uploaded = None;
-        let most_overlays = rigs.iter().map(|rig| rig.overlays.len()).max().unwrap_or(0);
-        let length = layout::Rig::length(most_overlays);
-        let total = length.saturating_mul(rigs.len());
+        let most_overlays =
+            camera_states.iter().map(|camera_state| camera_state.overlays.len()).max().unwrap_or(0);
+        let length = layout::CameraState::length(most_overlays);
+        let total = length.saturating_mul(camera_states.len());
         Error::require(
             total <= u32::MAX as usize,
             "the most overlays on one camera",
@@ -83,9 +84,11 @@ impl RigTable {
         }
 
         let mut output_rows = [0; Output::ALL.len()];
-        for ((rig, words), camera) in rigs.iter().zip(self.words.chunks_exact_mut(length)).zip(0..) {
-            let outputs = if active.contains(&camera) { rig.outputs } else { Outputs::default() };
-            rig.record().write(words, outputs, &mut output_rows, &rig.overlays);
+        for ((camera_state, words), camera) in
+            camera_states.iter().zip(self.words.chunks_exact_mut(length)).zip(0..)
+        {
+            let outputs = if active.contains(&camera) { camera_state.outputs } else { Outputs::default() };
+            camera_state.record().write(words, outputs, &mut output_rows, &camera_state.overlays);
         }
         queue.reserve(Buffer::Rigs, total)?;
         queue.write(Buffer::Rigs, 0, &self.words)?;

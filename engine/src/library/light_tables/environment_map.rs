@@ -3,9 +3,9 @@
 use crate::Error;
 use crate::library::store::{Block, Draft, Hasher, Store};
 use bitray_core::lanes::{Float, Host, Uint, Vec3};
-use bitray_core::layout::{Glow, Quad, Quarters, put};
+use bitray_core::layout::{Irradiance, Quad, Quarters, put};
 use bitray_core::light::background;
-use bitray_core::records::{tidy, tidy3};
+use bitray_core::records::{flushed, flushed3};
 use rayon::prelude::*;
 use std::f64::consts::PI;
 use std::ops::Range;
@@ -14,27 +14,31 @@ use std::sync::Arc;
 /// The grid of cells has from 2^4 to 2^9 on a side.
 const LEVELS: [u32; 2] = [4, 9];
 
-/// The tables of the map in `quads`. The block's summary is the four fields of `Sources` that describe them.
+/// The tables of the map in `quads`. The block's summary is the four fields of `LightTables` that describe them.
 pub fn obtain(store: &Arc<Store>, quads: &[Quad]) -> Result<Arc<Block>, Error> {
-    let key = Hasher::new("panorama tables").add(quads).finish();
+    let key = Hasher::new("environment map tables").add(quads).finish();
     store.obtain(key, || {
         let [width, height, ..] = quads[0];
         let levels = width.max(height).next_power_of_two().ilog2().clamp(LEVELS[0], LEVELS[1]);
         let side = 1 << levels;
         let cells = light_by_cell(&quads[1..], [width as usize, height as usize], side);
-        let densities = first_node(levels);
-        let glow = densities + side * side / 4;
-        store.insert(Draft::records(key, glow + Glow::<Host>::QUADS as usize), |address, quads| {
-            let weights: Vec<f64> = cells.iter().map(|color| color.iter().sum()).collect();
-            let total = write_quarters(quads, &weights, levels, (0, 0), [0, 0]);
-            for (word, weight) in quads[densities..glow].as_flattened_mut().iter_mut().zip(weights) {
-                *word = tidy(if total > 0.0 { weight / total * (side * side) as f64 } else { 1.0 } as f32)
-                    .to_bits()
-                    .0;
-            }
-            put(&mut quads[glow..], glow_of(&cells, side));
-            [address, levels, address + densities as u32, address + glow as u32].map(Uint::<Host>)
-        })
+        let pdfs = first_node(levels);
+        let irradiance = pdfs + side * side / 4;
+        store.insert(
+            Draft::records(key, irradiance + Irradiance::<Host>::QUADS as usize),
+            |address, quads| {
+                let weights: Vec<f64> = cells.iter().map(|color| color.iter().sum()).collect();
+                let total = write_quarters(quads, &weights, levels, (0, 0), [0, 0]);
+                for (word, weight) in quads[pdfs..irradiance].as_flattened_mut().iter_mut().zip(weights) {
+                    *word =
+                        flushed(if total > 0.0 { weight / total * (side * side) as f64 } else { 1.0 } as f32)
+                            .to_bits()
+                            .0;
+                }
+                put(&mut quads[irradiance..], irradiance_of(&cells, side));
+                [address, levels, address + pdfs as u32, address + irradiance as u32].map(Uint::<Host>)
+            },
+        )
     })
 }
 
@@ -79,23 +83,25 @@ fn write_quarters(
         write_quarters(quads, weights, levels, (level + 1, 4 * node + 1 + k), [2 * x + k % 2, 2 * y + k / 2])
     });
     let chance = |first: f64, second: f64| {
-        tidy(if first + second > 0.0 { first / (first + second) } else { 0.5 } as f32)
+        flushed(if first + second > 0.0 { first / (first + second) } else { 0.5 } as f32)
     };
     put(&mut quads[node..], Quarters { upper: chance(a + b, c + d), left: [chance(a, b), chance(c, d)] });
     a + b + c + d
 }
 
 /// In spherical harmonics up to order 2, the clamped cosine `max(t, 0)` is `3/32 + t/2 + 15/32 t²`.
-fn glow_of(cells: &[[f64; 3]], side: usize) -> Glow<Host> {
+fn irradiance_of(cells: &[[f64; 3]], side: usize) -> Irradiance<Host> {
     let mut sums = [[0.0; 3]; 9];
     for (index, color) in cells.iter().enumerate() {
         let place = [index % side, index / side].map(|k| Float::<Host>((k as f32 + 0.5) / side as f32));
-        for (k, term) in
-            Glow::terms(background::from_uv(place)).map(|term| f64::from(term.0)).into_iter().enumerate()
+        for (k, term) in Irradiance::terms(background::from_uv(place))
+            .map(|term| f64::from(term.0))
+            .into_iter()
+            .enumerate()
         {
             let factor = [term / 2.0, 3.0 / 32.0 + term * (15.0 / 32.0), term * (15.0 / 16.0)][k / 3];
             sums[k] = std::array::from_fn(|channel| sums[k][channel] + color[channel] * factor / PI);
         }
     }
-    Glow { colors: sums.map(|sum| -> Vec3<Host> { tidy3(sum.map(|value| value as f32)) }) }
+    Irradiance { colors: sums.map(|sum| -> Vec3<Host> { flushed3(sum.map(|value| value as f32)) }) }
 }

@@ -1,14 +1,14 @@
 //! A pure function over lanes, kept as data, so that a kernel can call it without being compiled for it.
 //!
-//! `bitray_gpu::record::record_script` makes a [`Script`]. On a CPU, running one interprets it. On the recorder
+//! `bitray_gpu::record::record_shader` makes a [`ShaderProgram`]. On a CPU, running one interprets it. On the recorder
 //! that writes its operations into the kernel, so a GPU interprets nothing.
 
 use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
 
-/// The most words that a script takes, and the most that it returns.
+/// The most words that a shader program takes, and the most that it returns.
 pub const MAX_ARGUMENT_WORDS: usize = 48;
 
-/// The number of registers for floats and integers. A script's input arrives in the first of them.
+/// The number of registers for floats and integers. A shader program's input arrives in the first of them.
 pub const WORD_REGISTERS: usize = 128;
 
 /// The number of registers for masks.
@@ -68,7 +68,7 @@ pub enum Operand {
     Constant(u32),
 }
 
-/// A step of a script. One that computes starts with the number of the register that it writes.
+/// A step of a shader program. One that computes starts with the number of the register that it writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each variant explains its fields")]
 pub enum Step {
@@ -96,7 +96,7 @@ pub enum Step {
 /// It also defines two cases that lanes leave open: integer division by zero gives the dividend, and a shift
 /// takes its count modulo 32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Script {
+pub struct ShaderProgram {
     input_words: usize,
     steps: &'static [Step],
     outputs: &'static [Operand],
@@ -104,7 +104,7 @@ pub struct Script {
 }
 
 #[lanes]
-impl Script {
+impl ShaderProgram {
     /// Puts together what a recorder has made. `outputs` are the words to return after the last step.
     pub fn new(
         input_words: usize,
@@ -129,7 +129,7 @@ impl Script {
     pub fn run<L: Lanes, I: State<L>, O: State<L>>(self, l: L, input: I) -> O {
         assert!(
             I::WORDS == self.input_words && O::WORDS == self.outputs.len(),
-            "a script must run with the types that it was recorded with"
+            "a shader program must run with the types that it was recorded with"
         );
         let mut registers = Registers { words: [Uint::from(0); _], masks: [Mask::from(false); _] };
         input.to_words(&mut registers.words);
@@ -166,7 +166,8 @@ impl<L: Lanes> Registers<L> {
 
     /// A branch or a loop takes its own steps off the front of `rest`.
     fn step(&mut self, l: L, step: Step, rest: &mut &[Step]) {
-        let mut take = |count: usize| rest.split_off(..count).expect("a block lies within its script");
+        let mut take =
+            |count: usize| rest.split_off(..count).expect("a block lies within its shader program");
         match step {
             Step::CopyWord(to, a) => self.set_word(to, self.word(a)),
             Step::CopyMask(to, a) => self.set_mask(to, self.mask(a)),

@@ -3,11 +3,11 @@
 use super::Texture;
 use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
 
-/// The rest of a [`Material`](super::Material). A [`Texture`] for each [`FinishMap`] follows it.
+/// The rest of a [`Material`](super::Material). A [`Texture`] for each [`ExtensionMap`] follows it.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
 #[expect(missing_docs, reason = "the other fields are glTF's factors")]
-pub struct Finish<L: Lanes> {
+pub struct MaterialExtensions<L: Lanes> {
     pub ior: Float<L>,
     /// The halvings of each channel in a metre of its volume.
     pub absorption: Vec3<L>,
@@ -21,12 +21,12 @@ pub struct Finish<L: Lanes> {
     pub anisotropy: Float<L>,
     /// The cosine and sine of the anisotropy's rotation.
     pub anisotropy_turn: [Float<L>; 2],
-    /// A bit for each [`FinishMap`] that it has.
+    /// A bit for each [`ExtensionMap`] that it has.
     pub maps: Uint<L>,
 }
 
 #[lanes]
-impl<L: Lanes> Finish<L> {
+impl<L: Lanes> MaterialExtensions<L> {
     /// That of a material with no extensions.
     pub fn plain() -> Self {
         let one = Float::from(1.0);
@@ -40,19 +40,20 @@ impl<L: Lanes> Finish<L> {
         }
     }
 
-    /// The distance in quads from it to the texture of a [`FinishMap`].
+    /// The distance in quads from it to the texture of a [`ExtensionMap`].
     pub fn texture_offset(map: Uint<L>) -> Uint<L> {
         Self::QUADS + map * Texture::<L>::QUADS
     }
 }
 
-/// The distance in quads from one [`Finish`] to the next. They follow the last material of their table.
-pub const FINISH_STRIDE: u32 = Finish::<Host>::QUADS + Texture::<Host>::QUADS * FinishMap::ALL.len() as u32;
+/// The distance in quads from one [`MaterialExtensions`] to the next. They follow the last material of their table.
+pub const EXTENSIONS_STRIDE: u32 =
+    MaterialExtensions::<Host>::QUADS + Texture::<Host>::QUADS * ExtensionMap::ALL.len() as u32;
 
-/// What one of a [`Finish`]'s textures modulates.
+/// What one of a [`MaterialExtensions`]'s textures modulates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "glTF's textures")]
-pub enum FinishMap {
+pub enum ExtensionMap {
     Transmission,
     Specular,
     SpecularColor,
@@ -62,7 +63,7 @@ pub enum FinishMap {
     Anisotropy,
 }
 
-impl FinishMap {
+impl ExtensionMap {
     /// All of them, in the order of their records.
     pub const ALL: [Self; 7] = [
         Self::Transmission,
@@ -74,7 +75,7 @@ impl FinishMap {
         Self::Anisotropy,
     ];
 
-    /// Its bit in [`Finish::maps`].
+    /// Its bit in [`MaterialExtensions::maps`].
     #[inline(always)]
     pub const fn bit(self) -> u32 {
         1 << self as u32

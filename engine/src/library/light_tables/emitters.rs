@@ -58,24 +58,24 @@ impl Emitters {
     /// the device's library cannot be read.
     pub fn of_scene(scene: &Scene) -> Result<Self, Error> {
         let mut tables: HashMap<_, Option<Arc<[Material]>>> = HashMap::new();
-        let mut glowing = Vec::new();
+        let mut emissive = Vec::new();
         for (instance, id) in scene.instances.iter().zip(0..) {
             let table = tables
                 .entry(Arc::as_ptr(&instance.materials))
                 .or_insert_with(|| emission_only(&instance.materials));
             let stripped = |materials| (id, Instance { materials, ..instance.clone() });
-            glowing.extend(table.clone().map(stripped));
+            emissive.extend(table.clone().map(stripped));
         }
         let (capture, store) = Capture::open();
         let visuals =
-            visuals::store(&store, &glowing.iter().map(|(_, instance)| instance).collect::<Vec<_>>())?;
+            visuals::store(&store, &emissive.iter().map(|(_, instance)| instance).collect::<Vec<_>>())?;
         let records = store.obtain_records(
             &visuals.iter().flat_map(|visual| encode(visual.record())).collect::<Vec<_>>(),
             Vec::new(),
         )?;
         let mut emitters = Self { instance_count: scene.instances.len(), ..Self::default() };
         let library = &capture.captured().library;
-        for ((id, instance), index) in glowing.iter().zip(0..) {
+        for ((id, instance), index) in emissive.iter().zip(0..) {
             let address = records.address() + index * layout::Instance::<Host>::QUADS;
             emitters.survey(library, address, *id, instance.mesh.triangles.len());
         }
@@ -94,14 +94,14 @@ impl Emitters {
         for id in 0..head.instance_count.0 {
             let address = head.instances.0 + id * layout::Instance::<Host>::QUADS;
             let layout::Instance::<Host> { mesh, materials, .. } = decode(at(address));
-            let glows = |slot| {
+            let emits = |slot| {
                 decode::<layout::Material<Host>>(at(materials.0 + slot * MATERIAL_STRIDE))
                     .emissive
                     .greatest()
                     .0
                     > 0.0
             };
-            if *tables.entry(materials.0).or_insert_with(|| (0..count(materials.0)).any(glows)) {
+            if *tables.entry(materials.0).or_insert_with(|| (0..count(materials.0)).any(emits)) {
                 emitters.survey(blocks.library, address, id, count(mesh.0) as usize);
             }
         }
@@ -146,7 +146,7 @@ impl Emitters {
         self.instances.extend((self.members.len() > listed).then_some((id, triangles)));
     }
 
-    /// The length of their [directory](layout::Sources::directory).
+    /// The length of their [directory](layout::LightTables::directory).
     pub fn directory_words(&self) -> usize {
         let triangles: usize = self.instances.iter().map(|&(_, triangles)| triangles).sum();
         if triangles == 0 { 0 } else { self.instance_count + triangles }
@@ -174,13 +174,13 @@ fn to_host<'a, T: State<Scalar<Library<'a>>>, U: State<Host>>(value: T) -> U {
 
 /// The materials with only their emissive textures, or `None` if none of them emits.
 fn emission_only(materials: &[Material]) -> Option<Arc<[Material]>> {
-    let glows = |material: &Material| material.emissive.iter().any(|&value| value > 0.0);
+    let emits = |material: &Material| material.emissive.iter().any(|&value| value > 0.0);
     let strip = |material: &Material| Material {
         emissive: material.emissive,
-        emissive_texture: material.emissive_texture.clone().filter(|_| glows(material)),
+        emissive_texture: material.emissive_texture.clone().filter(|_| emits(material)),
         alpha_mode: material.alpha_mode,
         unlit: material.unlit,
         ..Material::default()
     };
-    materials.iter().any(glows).then(|| materials.iter().map(strip).collect())
+    materials.iter().any(emits).then(|| materials.iter().map(strip).collect())
 }

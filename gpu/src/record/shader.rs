@@ -1,38 +1,38 @@
-//! Turns the recording of a pure function into a [`Script`], by giving each value a register.
+//! Turns the recording of a pure function into a [`ShaderProgram`], by giving each value a register.
 
 use super::tape::{Tape, with_tape};
 use super::{Recorder, prune::prune};
 use crate::program::{Expression, Kind, MAX_NESTING, Phi, Program, Statement, Value, for_each_statement};
 use bitray_core::lanes::{State, Uint};
 use bitray_core::layout::Buffer;
-use bitray_core::script::{MASK_REGISTERS, MAX_ARGUMENT_WORDS, Operand, Script, Step, WORD_REGISTERS};
+use bitray_core::shader::{MASK_REGISTERS, MAX_ARGUMENT_WORDS, Operand, ShaderProgram, Step, WORD_REGISTERS};
 use bitray_engine::Error;
 use std::collections::{HashMap, HashSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 const IMPURE: Error = Error::Misuse(
-    "a script may not use buffers, parameters, stacks or votes; pass what it needs as its input",
+    "a shader program may not use buffers, parameters, stacks or votes; pass what it needs as its input",
 );
 const TOO_LARGE: Error = Error::Unsupported(
-    "a script holds more values at once than there are registers; compute each nearer to where it is used",
+    "a shader program holds more values at once than there are registers; compute each nearer to where it is used",
 );
 const ESCAPED: Error = Error::Misuse(
-    "a script uses a value outside the branch or loop that made it; return it from `when` or `repeat`",
+    "a shader program uses a value outside the branch or loop that made it; return it from `when` or `repeat`",
 );
 
 /// Records a pure function, so that any lanes can run it. It needs no GPU.
 ///
-/// Each distinct script stays in memory until the process ends; recording it again takes no more.
+/// Each distinct shader program stays in memory until the process ends; recording it again takes no more.
 ///
 /// # Errors
 ///
 /// If the function uses buffers, parameters, stacks or votes, holds too many values at once, nests deeper than
 /// [`MAX_NESTING`], or takes or returns more than [`MAX_ARGUMENT_WORDS`] words.
-pub fn record_script<I: State<Recorder>, O: State<Recorder>>(
+pub fn record_shader<I: State<Recorder>, O: State<Recorder>>(
     body: impl FnOnce(Recorder, I) -> O,
-) -> Result<Script, Error> {
-    at_most("the number of words in a script's input", I::WORDS, MAX_ARGUMENT_WORDS)?;
-    at_most("the number of words in a script's output", O::WORDS, MAX_ARGUMENT_WORDS)?;
+) -> Result<ShaderProgram, Error> {
+    at_most("the number of words in a shader program's input", I::WORDS, MAX_ARGUMENT_WORDS)?;
+    at_most("the number of words in a shader program's output", O::WORDS, MAX_ARGUMENT_WORDS)?;
     let outer = with_tape(|tape| std::mem::replace(tape, Tape::new()));
     let zero = Uint::<Recorder>::from(0);
     let inputs: Vec<_> = (0..I::WORDS).map(|_| Uint(with_tape(|tape| tape.fresh_like(zero.0)))).collect();
@@ -55,7 +55,12 @@ fn at_most(name: &'static str, value: usize, most: usize) -> Result<(), Error> {
     Ok(())
 }
 
-fn assemble(mut program: Program, zero: Value, inputs: &[Value], outputs: &[Value]) -> Result<Script, Error> {
+fn assemble(
+    mut program: Program,
+    zero: Value,
+    inputs: &[Value],
+    outputs: &[Value],
+) -> Result<ShaderProgram, Error> {
     if !is_pure(&program) {
         return Err(IMPURE);
     }
@@ -64,13 +69,13 @@ fn assemble(mut program: Program, zero: Value, inputs: &[Value], outputs: &[Valu
     let mut program = prune(program);
     program.body.pop();
     let nesting = program.nesting(&program.body);
-    at_most("the nesting of a script's branches and loops", nesting, MAX_NESTING)?;
+    at_most("the nesting of a shader program's branches and loops", nesting, MAX_NESTING)?;
 
     let mut assembler = Assembler::new(&program, inputs, outputs);
     assembler.block(&program.body)?;
     let outputs = outputs.iter().map(|&value| assembler.read(value)).collect::<Result<_, _>>()?;
     let (steps, outputs) = intern((assembler.steps, outputs));
-    Ok(Script::new(inputs.len(), steps, outputs, nesting))
+    Ok(ShaderProgram::new(inputs.len(), steps, outputs, nesting))
 }
 
 fn is_pure(program: &Program) -> bool {
@@ -81,7 +86,7 @@ fn is_pure(program: &Program) -> bool {
     })
 }
 
-/// A script's steps and outputs.
+/// A shader program's steps and outputs.
 type Code = (Vec<Step>, Vec<Operand>);
 
 fn intern(code: Code) -> &'static Code {

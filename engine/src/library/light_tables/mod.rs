@@ -2,12 +2,12 @@
 
 mod clusters;
 mod emitters;
-mod panorama;
+mod environment_map;
 
 use super::store::{Block, Draft, Hasher, Store};
 use crate::Error;
 use bitray_core::lanes::{Host, Mask, State, Uint, Vec3};
-use bitray_core::layout::{Emitter, Environment, Light, LightKind, NONE, Quad, Sources, encode, put};
+use bitray_core::layout::{Emitter, Environment, Light, LightKind, LightTables, NONE, Quad, encode, put};
 use clusters::Member;
 pub use emitters::Emitters;
 use std::sync::Arc;
@@ -16,50 +16,52 @@ use std::sync::Arc;
 pub struct Surroundings<'a> {
     pub environment: Environment<Host>,
     pub lights: Vec<Light<Host>>,
-    /// The panorama's block, if there is one.
-    pub panorama: Option<&'a [Quad]>,
+    /// The environment map's block, if there is one.
+    pub environment_map: Option<&'a [Quad]>,
 }
 
-/// The [`Sources`] of the scene in a block.
+/// The [`LightTables`] of the scene in a block.
 pub fn obtain(
     store: &Arc<Store>,
     scene: &Arc<Block>,
     surroundings: &Surroundings,
     emitters: impl FnOnce() -> Result<Emitters, Error>,
 ) -> Result<Arc<Block>, Error> {
-    let key = Hasher::new("sources").add_key(scene.key).finish();
+    let key = Hasher::new("light_tables").add_key(scene.key).finish();
     store.obtain(key, || {
-        let (emitters, panorama) =
-            (emitters()?, surroundings.panorama.map(|quads| panorama::obtain(store, quads)).transpose()?);
+        let (emitters, environment_map) = (
+            emitters()?,
+            surroundings.environment_map.map(|quads| environment_map::obtain(store, quads)).transpose()?,
+        );
         let [local, distant] =
             [LightKind::Local, LightKind::Distant].map(|kind| punctual(&surroundings.lights, kind));
         let trees: usize =
             [&emitters.members, &local, &distant].map(|members| clusters::quads(members.len())).iter().sum();
-        let directory = Sources::<Host>::QUADS as usize + trees;
+        let directory = LightTables::<Host>::QUADS as usize + trees;
         let draft = Draft {
-            needs: panorama.iter().chain([scene]).cloned().collect(),
+            needs: environment_map.iter().chain([scene]).cloned().collect(),
             ..Draft::records(key, directory + emitters.directory_words().div_ceil(4))
         };
         store.insert(draft, |address, quads| {
-            let mut writer = clusters::Writer { address, quads, end: Sources::<Host>::QUADS as usize };
+            let mut writer = clusters::Writer { address, quads, end: LightTables::<Host>::QUADS as usize };
             let [(triangles, links), (local, _), (distant, _)] =
                 [&emitters.members, &local, &distant].map(|members| writer.tree(members));
             let start = address + directory as u32;
             emitters.write_directory(start * 4, quads[directory..].as_flattened_mut(), &links);
-            let [quarters, levels, densities, glow] =
-                panorama.as_ref().map_or([Uint(NONE); 4], |block| block.summary());
+            let [quarters, levels, pdfs, irradiance] =
+                environment_map.as_ref().map_or([Uint(NONE); 4], |block| block.summary());
             let is_unlit = Mask(surroundings.is_unlit());
             put(
                 quads,
-                Sources {
+                LightTables {
                     triangles,
                     local,
                     distant,
                     directory: Uint(start),
                     quarters,
                     levels,
-                    densities,
-                    glow,
+                    pdfs,
+                    irradiance,
                     is_unlit,
                 },
             );
@@ -70,8 +72,8 @@ pub fn obtain(
 impl Surroundings<'_> {
     fn is_unlit(&self) -> bool {
         let Environment { ambient, nadir, horizon, zenith, .. } = self.environment;
-        let has_sky =
-            self.panorama.is_some() || encode([nadir, horizon, zenith]).flatten().any(|word| word != 0);
+        let has_sky = self.environment_map.is_some()
+            || encode([nadir, horizon, zenith]).flatten().any(|word| word != 0);
         let has_lights = self.lights.iter().any(|light| light.kind.0 != LightKind::Headlight as u32);
         !has_sky && !has_lights && ambient.greatest().0 > 0.0
     }

@@ -1,0 +1,52 @@
+//! One launch fills a work queue, and the next takes each item once.
+
+use super::{answers, fill, read, threads};
+use crate::device;
+use bitray_core::lanes::{Atomic, Lanes, Uint};
+use bitray_core::layout::Buffer::{Counters, Paths};
+use bitray_core::work_queue::WorkQueue;
+use bitray_gpu::record::{Recorder, record_with};
+
+const CANDIDATES: usize = 10_007;
+
+/// The first word of a counter for each candidate.
+const VISITS: u32 = 4;
+
+fn work() -> WorkQueue<Recorder> {
+    WorkQueue { counters: 1.into(), items: 3.into() }
+}
+
+fn visit(l: Recorder, item: Uint<Recorder>) {
+    l.atomic(Atomic::Add, Counters, item + VISITS, 1.into());
+}
+
+fn assert_drains(drain: impl Fn(Recorder, Uint<Recorder>)) {
+    let Some(gpu) = device() else { return };
+    let push = record_with(|l, index| l.when((index & 3).ne(1), (), |l| work().push(l, index)));
+    let drain = record_with(drain);
+    for workers in [37, 200, 2 * CANDIDATES] {
+        let (mut queue, words) = (gpu.new_queue().unwrap(), VISITS as usize + CANDIDATES);
+        fill(&mut queue, Counters, &vec![0; words]);
+        fill(&mut queue, Paths, &vec![0; 3 + CANDIDATES]);
+        answers(&mut queue, &push, &threads(CANDIDATES), 1);
+        answers(&mut queue, &drain, &threads(workers), 1);
+        let visits = &read(&mut queue, Counters, words)[VISITS as usize..];
+        assert!(visits.iter().copied().eq((0..CANDIDATES).map(|item| u32::from(item % 4 != 1))), "{workers}");
+    }
+}
+
+#[test]
+fn any_number_of_threads_share_a_queue_evenly() {
+    assert_drains(|l, index| work().for_each(l, index, visit));
+}
+
+#[test]
+fn any_number_of_threads_claim_each_item_once() {
+    assert_drains(|l, _| {
+        l.iterate((), |l, ()| {
+            let (exists, item) = work().claim(l);
+            l.when(exists, (), |l| visit(l, item));
+            (exists, ())
+        })
+    });
+}
