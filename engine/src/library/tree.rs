@@ -55,9 +55,9 @@ impl<'a> Source<'a> {
     }
 }
 
-pub fn triangles_key(light_tables: &[Source]) -> Key {
+pub fn triangles_key(sources: &[Source]) -> Key {
     let mut hasher = Hasher::new("triangle tree");
-    for Source { visual, flattened } in light_tables {
+    for Source { visual, flattened } in sources {
         hasher.add_key(visual.mesh.key).add(&visual.flags);
         if let Some((id, _)) = flattened {
             hasher.add(&[*id]).add(&[visual.instance.transform]);
@@ -67,13 +67,13 @@ pub fn triangles_key(light_tables: &[Source]) -> Key {
 }
 
 /// The tree of the sources' triangles. The block's summary is its `Tree`.
-pub fn insert_triangles(store: &Arc<Store>, key: Key, light_tables: &[Source]) -> Result<Arc<Block>, Error> {
+pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Arc<Block>, Error> {
     // The builder's arrays are freed before the upload, which is when a load takes the most memory.
-    fill_triangles(store, key, light_tables)?.upload()
+    fill_triangles(store, key, sources)?.upload()
 }
 
-fn fill_triangles(store: &Arc<Store>, key: Key, light_tables: &[Source]) -> Result<Filled, Error> {
-    let ends: Vec<usize> = light_tables
+fn fill_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Filled, Error> {
+    let ends: Vec<usize> = sources
         .iter()
         .scan(0, |end, source| Some(source.len().saturating_add(*end)).inspect(|next| *end = *next))
         .collect();
@@ -88,7 +88,7 @@ fn fill_triangles(store: &Arc<Store>, key: Key, light_tables: &[Source]) -> Resu
     )?;
     let leaf = |id: u32| {
         let k = ends.partition_point(|&end| end <= id as usize);
-        light_tables[k].leaf(id as usize + light_tables[k].len() - ends[k])
+        sources[k].leaf(id as usize + sources[k].len() - ends[k])
     };
     let mut items = host::zeroed::<Item>(count, "the scene")?;
     items.par_iter_mut().enumerate().with_min_len(4096).for_each(|(id, item)| {
