@@ -67,7 +67,7 @@ impl Camera {
         }
     }
 
-    /// The direction through the point a share `u` across and `v` down the image.
+    /// The direction through image coordinates (`u`, `v`), each from 0 to 1, across and down.
     pub fn direction(&self, u: f32, v: f32) -> Xyz {
         xyz::add(self.dir_00, xyz::add(xyz::scale(self.dir_du, u), xyz::scale(self.dir_dv, v)))
     }
@@ -79,7 +79,7 @@ impl Camera {
         self.is_ordinary() || Pinhole::<Host>::from(*self).is_valid().0
     }
 
-    /// Whether it is far inside every limit, which takes a tenth of the time to tell. Each step checks each camera.
+    /// A conservative [`is_valid`](Self::is_valid) at a tenth of the cost, since every step checks every camera.
     #[inline]
     fn is_ordinary(&self) -> bool {
         let floats: &[f32; 12] = bytemuck::cast_ref(self);
@@ -127,7 +127,7 @@ impl<L: Lanes> From<Camera> for Pinhole<L> {
 
 #[lanes]
 impl<L: Lanes> Pinhole<L> {
-    /// Whether a user's numbers are in range, and a camera that is safe to compute with either way.
+    /// Whether a user's numbers are in range, and the camera flushed to zero, or the default camera if they are not.
     pub fn checked(self) -> (Mask<L>, Self) {
         let vectors = [self.origin, self.corner, self.steps[0], self.steps[1]];
         let [a, b, c, d] = each(vectors, |vector| vector.is_within(MAX_COORDINATE));
@@ -136,13 +136,13 @@ impl<L: Lanes> Pinhole<L> {
         (in_range, in_range.select(Self { origin, corner, steps: [across, down] }, Camera::default()))
     }
 
-    /// Whether it is both in range and usable.
+    /// Whether its numbers are in range and its image plane is not degenerate.
     pub fn is_valid(self) -> Mask<L> {
         let (in_range, pinhole) = self.checked();
         in_range & pinhole.normalized().0
     }
 
-    /// The camera a share of the way to `end`, number by number.
+    /// Interpolates linearly toward `end`, component by component.
     pub fn lerp(self, end: Self, share: Float<L>) -> Self {
         Self {
             origin: self.origin.lerp(end.origin, share),
@@ -161,7 +161,7 @@ impl<L: Lanes> Pinhole<L> {
         let usable = forward.gt(pow2(-20))
             & widest.lt(forward * pow2(13))
             & normal.reach().gt(forward * forward * pow2(-36));
-        // The constructors' cameras are already right, but for rounding, and stay as they are.
+        // Cameras from the constructors are already normalised up to rounding, so they are left unscaled.
         let scale = ((forward - 1.0).abs().lt(pow2(-21)) | !usable)
             .select(Float::from(1.0), forward.max(pow2(-20)).recip());
         let [corner, across, down] =
@@ -228,7 +228,7 @@ pub struct World<L: Lanes> {
     pub time_sample: Uint<L>,
     /// The word of [`Buffer::Rigs`] where its overlays' indices start.
     pub overlays: Uint<L>,
-    /// How many there are.
+    /// The number of overlays that it sees.
     pub overlay_count: Uint<L>,
 }
 

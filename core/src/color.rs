@@ -40,7 +40,7 @@ impl<L: Lanes> Mean<L> {
         is_first.select(Self { first: sample, differences: Vec3::splat(0.0) }, continued)
     }
 
-    /// Its value, given one over the number of samples.
+    /// The mean, given one over the number of samples.
     pub fn value(self, share: Float<L>) -> Vec3<L> {
         self.first + self.differences * share
     }

@@ -5,8 +5,8 @@ use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
 use crate::layout::{Buffer, CAMERA_STATE_ROWS, CameraState, Group, NONE, Placed};
 use crate::{Output, Outputs};
 
-/// What the geometry in play needs. A feature that is on but not needed costs time and changes no bit,
-/// except for two settings: without `alpha_masks` masked surfaces are solid, and `rolling_shutter` rolls it.
+/// The features that a kernel is specialised for. One that is on but not needed costs time and changes no bit, with two
+/// exceptions: without `alpha_masks` masked surfaces are solid, and `rolling_shutter` turns that shutter on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features {
     /// Static instances that are not flattened.
@@ -17,7 +17,7 @@ pub struct Features {
     pub alpha_masks: bool,
     /// Blended or transmissive materials.
     pub translucency: bool,
-    /// Materials smooth enough to mirror.
+    /// Materials smooth enough for a mirror reflection.
     pub mirrors: bool,
     /// Lenses other than pinholes.
     pub lenses: bool,
@@ -25,18 +25,18 @@ pub struct Features {
     pub rolling_shutter: bool,
     /// Sensor noise.
     pub noise: bool,
-    /// Cameras' own changes to lights and materials.
+    /// Per-camera changes to lights and materials.
     pub variations: bool,
-    /// Materials with a [`MaterialExtensions`](crate::layout::MaterialExtensions).
+    /// Materials with a [`MaterialExtensions`](crate::layout::MaterialExtensions) record.
     pub material_extensions: bool,
-    /// Materials with a coat.
+    /// Materials with a clearcoat.
     pub coats: bool,
     /// Materials with a volume.
     pub volumes: bool,
 }
 
 impl Features {
-    /// Those of them that a tracer heeds.
+    /// Only the features that affect ray traversal.
     pub fn for_tracing(self) -> Self {
         let Self { instancing, overlays, alpha_masks, translucency, .. } = self;
         Self { instancing, overlays, alpha_masks, translucency, ..Self::default() }
@@ -68,7 +68,7 @@ pub struct FrameConstants<L: Lanes> {
     pub cameras: Uint<L>,
     /// The width and height of an image.
     pub size: [Uint<L>; 2],
-    /// One over each of those.
+    /// One over the width and the height.
     pub pixel_step: [Float<L>; 2],
     /// Hits count beyond this depth.
     pub near: Float<L>,
@@ -76,19 +76,19 @@ pub struct FrameConstants<L: Lanes> {
     pub far: Float<L>,
     /// The side of the anti-aliasing grid.
     pub grid: Uint<L>,
-    /// One over that.
+    /// One over `grid`.
     pub grid_step: Float<L>,
     /// The number of blur samples, or 0.
     pub blur: Uint<L>,
-    /// One over that, or 1.
+    /// One over `blur`, or 1 without blur.
     pub blur_step: Float<L>,
     /// The number of time samples within the exposure: the blur samples, or a rolling shutter's steps.
     pub times: Uint<L>,
-    /// One over that, or 1.
+    /// One over `times`, or 1 if that is 0.
     pub time_step: Float<L>,
-    /// The share of the time from open to close by which a rolling shutter's last line lags its first.
+    /// The fraction of the shutter interval by which a rolling shutter's last line lags its first.
     pub readout: Float<L>,
-    /// 1 if those lines are rows, and 0 if they are columns.
+    /// 1 if a rolling shutter reads out rows, and 0 if columns.
     pub readout_axis: Uint<L>,
     /// The seed of the noise, low word first.
     pub seed: [Uint<L>; 2],
@@ -98,11 +98,11 @@ pub struct FrameConstants<L: Lanes> {
     pub light_changes: Uint<L>,
     /// The number of looks of each camera.
     pub look_groups: Uint<L>,
-    /// The number of subjects named by id or slot, and by class.
+    /// The number of entries in [`Buffer::Subjects`] keyed by instance id or slot, and the number keyed by class.
     pub subjects: [Uint<L>; 2],
     /// The library address of the materials that looks can choose.
     pub palette: Uint<L>,
-    /// How many there are.
+    /// The number of materials in the palette.
     pub palette_length: Uint<L>,
     /// The number of probes of each camera.
     pub probes: Uint<L>,
@@ -114,9 +114,9 @@ pub struct FrameConstants<L: Lanes> {
     pub previous_cameras: Uint<L>,
     /// The number of overlays.
     pub overlays: Uint<L>,
-    /// The number of slots in each.
+    /// The number of slots in each overlay.
     pub slots_per_overlay: Uint<L>,
-    /// The number of groups in each.
+    /// The number of [`Group`]s in each overlay.
     pub groups_per_overlay: Uint<L>,
 }
 
@@ -132,19 +132,19 @@ impl<L: Lanes> FrameConstants<L> {
         self.times + 1
     }
 
-    /// How far through the exposure a time sample within it is.
+    /// Where a time sample within the exposure lies in the shutter interval, from 0 to 1.
     pub fn shutter_share(&self, time_sample: Uint<L>) -> Float<L> {
         (time_sample.to_float() - 0.5) * self.time_step
     }
 
-    /// The time sample nearest to when a pixel's line is a share of the way through its own exposure.
+    /// The time sample nearest to when a pixel's line is the fraction `exposed` through its own exposure.
     pub fn rolling_time_sample(&self, place: [Uint<L>; 2], exposed: Float<L>) -> Uint<L> {
         let (line, step) =
             self.readout_axis.eq(1).select((place[1], self.pixel_step[1]), (place[0], self.pixel_step[0]));
         self.time_sample_at((line.to_float() + 0.5) * step * self.readout + exposed * (1.0 - self.readout))
     }
 
-    /// The time sample nearest to a share of the time from open to close.
+    /// The time sample nearest to a fraction of the shutter interval.
     pub fn time_sample_at(&self, share: Float<L>) -> Uint<L> {
         (share * self.times.to_float()).truncate().signed_min(self.times - 1) + 1
     }
@@ -159,7 +159,7 @@ impl<L: Lanes> FrameConstants<L> {
         View::at(l, self.view_index(time_sample, camera))
     }
 
-    /// A camera's own state.
+    /// A camera's [`CameraState`].
     pub fn camera_state(&self, l: L, camera: Uint<L>) -> CameraState<L> {
         CameraState::load(l, Buffer::Rigs, camera * self.camera_state_stride)
     }
@@ -192,16 +192,16 @@ impl<L: Lanes> FrameConstants<L> {
 /// What is the same for a whole launch.
 #[derive(Clone, Copy)]
 pub struct Context<L: Lanes> {
-    /// What was folded into the kernel.
+    /// The features that the kernel is specialised for.
     pub features: Features,
-    /// What was passed to it.
+    /// The frame's constants, passed at launch.
     pub constants: FrameConstants<L>,
 }
 
 /// The world as one camera sees it at one time sample, with that camera's own lights and materials.
 #[derive(Clone, Copy)]
 pub struct SceneView<'a, L: Lanes> {
-    /// The launch.
+    /// The launch's features and constants.
     pub context: &'a Context<L>,
     /// The camera and its geometry.
     pub view: &'a View<L>,

@@ -1,10 +1,10 @@
-//! The hit test, which defines what a ray sees without reference to any tree.
+//! The ray-triangle test, which defines what a ray sees without reference to any BVH.
 //!
 //! A ray's hit is the least (t, instance, triangle) among all world-space triangles that pass.
 //!
-//! No step can underflow in a way that shows. Vertices and origins are multiples of 2^-32 and shears of
-//! 2^-30, so sheared coordinates are multiples of 2^-62 and edge functions of 2^-124. Only a weight's
-//! product can be smaller, and that moves t only where t is below [`NEAREST`] anyway.
+//! No step can underflow in a way that shows. Vertices and origins are multiples of 2^-32 and shears of 2^-30, so
+//! sheared coordinates are multiples of 2^-62 and edge functions of 2^-124. Only a product with a barycentric weight
+//! can be smaller, and that moves t only where t is below [`NEAREST`] anyway.
 
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::NONE;
@@ -17,10 +17,10 @@ pub const NEAREST: f32 = pow2(-30);
 /// A t beyond everything.
 pub const FAR: f32 = pow2(30);
 
-/// A triangle's box is padded by this share of its largest coordinate, seen from the ray's origin.
+/// A triangle's box is padded by this fraction of its largest coordinate relative to the ray's origin.
 pub const PAD: f32 = pow2(-20);
 
-/// The least magnitude of a direction's component, and the grid of shears.
+/// The least magnitude of a direction's component, and the step that shear factors are snapped to.
 const LEAST_SLOPE: f32 = pow2(-30);
 
 #[lanes]
@@ -81,7 +81,7 @@ impl<L: Lanes> Hit<L> {
         self.instance.ne(NONE)
     }
 
-    /// Whether a walk has said that it lets no light through; see [`Stop`](crate::trace::Stop).
+    /// Whether traversal has marked this hit as opaque; see [`Stop`](crate::trace::Stop).
     pub fn is_known_opaque(self) -> Mask<L> {
         self.t.eq(0.0)
     }
@@ -111,7 +111,7 @@ pub struct Ray<L: Lanes> {
     along_y: Mask<L>,
 }
 
-/// A ray whose axes are in the order that puts its longest last, for walks that can read triangles in that order.
+/// A ray with its axes permuted so that the dominant one is last, for traversals that load triangles in that order.
 #[derive(Clone, Copy, State)]
 pub struct Shear<L: Lanes> {
     origin: Vec3<L>,
@@ -120,13 +120,13 @@ pub struct Shear<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Shear<L> {
-    /// [`Crossing::is_inside`], for a triangle whose axes are in that order too.
+    /// [`Crossing::is_inside`], for a triangle whose axes are permuted in the same way.
     pub fn is_inside(&self, triangle: Triangle<L>) -> Mask<L> {
         surround(shear(triangle.relative_to(self.origin), self.slopes).1)
     }
 }
 
-/// A triangle in the frame where a ray from the origin is the z axis, and its edge functions.
+/// A triangle sheared into the frame where the ray is the z axis, and its edge functions.
 #[lanes]
 fn shear<L: Lanes>(triangle: Triangle<L>, [across, down]: [Float<L>; 2]) -> (Triangle<L>, Vec3<L>) {
     let sheared @ Triangle { a, b, c } =
@@ -139,7 +139,7 @@ fn surround<L: Lanes>(edges: Vec3<L>) -> Mask<L> {
     edges.least().ge(0.0) ^ edges.greatest().le(0.0)
 }
 
-/// A triangle as a ray sees it.
+/// A triangle in a ray's frame, with its edge functions.
 #[derive(Clone, Copy)]
 pub struct Crossing<L: Lanes> {
     relative: Triangle<L>,
@@ -171,7 +171,7 @@ impl<L: Lanes> Ray<L> {
         self.inverse.map(|component| component.recip())
     }
 
-    /// The change in t over a displacement, judged by the longest axis alone.
+    /// The change in t over a displacement, measured along the ray's dominant axis alone.
     pub fn t_along_longest(&self, displacement: Vec3<L>) -> Float<L> {
         self.longest_last(displacement).z * self.shear.z
     }
@@ -184,7 +184,7 @@ impl<L: Lanes> Ray<L> {
         Crossing { relative, sheared, edges }
     }
 
-    /// What that step needs of it, and which of the world's axes comes first when its longest comes last.
+    /// The permuted ray for the edge test, and the world axis that comes first in the permutation.
     pub fn shear(&self) -> (Shear<L>, Uint<L>) {
         let first_axis = self.along_x.select(Uint::from(1), self.along_y.select(Uint::from(2), 0));
         (Shear { origin: self.longest_last(self.origin), slopes: [self.shear.x, self.shear.y] }, first_axis)
@@ -192,8 +192,8 @@ impl<L: Lanes> Ray<L> {
 
     /// The second step, where the crossing [is inside](Crossing::is_inside): whether it is a hit, and its t.
     ///
-    /// The t is clamped into the triangle's own padded box. That is what lets a walk skip any box that
-    /// holds this one and starts beyond the best hit, even for slivers, whose t is ill-conditioned.
+    /// The t is clamped into the triangle's own padded box. That lets traversal skip any box that contains this one and
+    /// starts beyond the best hit, even for slivers, whose t is ill-conditioned.
     pub fn distance(&self, crossing: &Crossing<L>) -> (Mask<L>, Float<L>) {
         let (low, high) = crossing.relative.extent();
         let pad = high.greatest().max(-low.least()) * PAD;
@@ -201,8 +201,8 @@ impl<L: Lanes> Ray<L> {
         let (entry, exit) = (to_low.min(to_high).greatest(), to_low.max(to_high).least());
         let mut t = crossing.sheared.at(crossing.barycentrics()).z * self.shear.z;
 
-        // In a plane of the axes t needs no barycentrics, whose error grows with the triangle. So floors and walls are
-        // exact at any size, coplanar ones tie, and an eye that lies on one does not see it.
+        // On an axis-aligned triangle t needs no barycentrics, whose error grows with the triangle. So floors and walls
+        // are exact at any size, coplanar ones tie, and an eye that lies on one does not see it.
         let to_plane = low * self.inverse;
         t = low.x.eq(high.x).select(to_plane.x, t);
         t = low.y.eq(high.y).select(to_plane.y, t);
@@ -219,7 +219,7 @@ impl<L: Lanes> Ray<L> {
 impl<L: Lanes> Crossing<L> {
     /// Whether the edge functions have no opposite signs and are not all zero.
     ///
-    /// Neighbours compute a shared edge from the same numbers, so no ray slips between them.
+    /// Adjacent triangles compute a shared edge from the same numbers, so the test is watertight.
     pub fn is_inside(&self) -> Mask<L> {
         surround(self.edges)
     }

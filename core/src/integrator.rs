@@ -1,16 +1,16 @@
-//! How colour is made from light.
+//! The choice of integrator, fidelity and tone mapping.
 
 use crate::Settings;
 use crate::named::named;
 
 named! {
-    /// How light gets from its sources to the eye.
+    /// The light transport algorithm.
     Integrator, "integrator" {
-        /// The first surfaces, shaded at a [`Fidelity`]. It is by far the fastest.
+        /// Local shading of the first hits, at a [`Fidelity`]. It is by far the fastest.
         Direct = "direct",
         /// Punctual lights with sharp shadows, and every reflection and refraction. It has no noise.
         Whitted = "whitted",
-        /// All of the light, by random paths. It is unbiased up to the bounce limit.
+        /// Global illumination by Monte Carlo path tracing. It is unbiased up to the bounce limit.
         Path = "path",
     }
 }
@@ -56,7 +56,7 @@ impl Settings {
     pub const MAX_SAMPLES: u32 = 1 << 20;
     /// The highest bounce limit.
     pub const MAX_BOUNCES: u32 = 256;
-    /// The most that traced images are enlarged.
+    /// The largest upscaling factor.
     pub const MAX_UPSCALE: u32 = 4;
 
     /// These settings, with a preset's integrator, samples, bounces, clamp, denoising, history and upscaling.

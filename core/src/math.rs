@@ -40,7 +40,7 @@ impl<L: Lanes> Float<L> {
         y + y * (1.0 - self * y)
     }
 
-    /// `self / divisor`, where a divisor below 2^-60 counts as that.
+    /// `self / divisor`, with the divisor clamped to at least 2^-60.
     pub fn over(self, divisor: Self) -> Self {
         self * divisor.max(pow2(-60)).recip()
     }
@@ -115,8 +115,8 @@ impl<L: Lanes> Float<L> {
         (self + offset) - offset
     }
 
-    /// `self`, with anything [`TINY`] made +0. Inputs pass through this on entry and outputs on exit,
-    /// which keeps subnormals and the sign of zero out of sight.
+    /// `self`, with magnitudes below [`TINY`] made +0. Inputs pass through this on entry and outputs on exit, so that
+    /// no result depends on subnormals or the sign of zero.
     pub fn flush_to_zero(self) -> Self {
         let bits = self.to_bits();
         Self::from_bits((bits & MAGNITUDE_BITS).lt(TINY.to_bits()).select(Uint::from(0), bits))

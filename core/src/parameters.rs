@@ -12,7 +12,7 @@ pub const ARGUMENT_WORDS: usize = PARAMETER_WORDS - 1 - FrameConstants::<Host>::
 /// What one launch passes.
 #[derive(Clone, Copy, State)]
 pub struct Parameters<L: Lanes> {
-    /// The number of its indices.
+    /// The number of indices (GPU threads) in the launch.
     pub threads: Uint<L>,
     /// What all of a frame's launches share.
     pub constants: FrameConstants<L>,
@@ -22,7 +22,7 @@ pub struct Parameters<L: Lanes> {
 /// What one kernel takes besides the frame's constants.
 #[lanes]
 pub trait Arguments<L: Lanes>: State<L> {
-    /// Those of the running launch.
+    /// The arguments of the running launch.
     fn read(l: L) -> Self {
         read_from(l, PARAMETER_WORDS - ARGUMENT_WORDS)
     }
@@ -69,7 +69,7 @@ pub fn threads<L: Lanes>(l: L) -> Uint<L> {
 
 #[lanes]
 impl<L: Lanes> FrameConstants<L> {
-    /// Those of the running launch.
+    /// The constants of the running launch.
     pub fn read(l: L) -> Self {
         read_from(l, 1)
     }
@@ -77,7 +77,7 @@ impl<L: Lanes> FrameConstants<L> {
 
 #[lanes]
 impl<L: Lanes> Context<L> {
-    /// That of the running launch.
+    /// The context of the running launch.
     pub fn read(l: L, features: Features) -> Self {
         Self { features, constants: FrameConstants::read(l) }
     }

@@ -4,7 +4,7 @@ use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::math::pow2;
 use crate::rng::HashedStream;
 
-/// Each shift of a butterfly over a word's bits, and the bits that have a partner that far above them.
+/// The stages of a butterfly network over a word's bits: a shift, and the mask of the lower bit of each pair.
 const BUTTERFLY: [(u32, u32); 5] =
     [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0F0F_0F0F), (8, 0x00FF_00FF), (16, 0x0000_FFFF)];
 
@@ -23,8 +23,8 @@ impl<L: Lanes> Sampler<L> {
         Self { pixel, reversed: index.reverse_bits() }
     }
 
-    /// A point in the unit square. A pixel's first 2^k points of any `dimension` lie one in each of any 2^k equal
-    /// boxes whose sides are powers of two, and are unrelated to those of other dimensions.
+    /// A point in the unit square. For any `dimension`, a pixel's first 2^k points form a (0, k, 2)-net in base 2, and
+    /// are uncorrelated with those of other dimensions.
     pub fn pair(self, dimension: Uint<L>) -> [Float<L>; 2] {
         let seeds = self.pixel.branch(dimension);
         let index = scramble(self.reversed, seeds.bits()).reverse_bits();
@@ -44,7 +44,7 @@ impl<L: Lanes> Sampler<L> {
     }
 }
 
-/// A bijection in which each bit flips at random, by the bits below it (Laine and Karras 2011).
+/// A hash-based Owen scramble: each bit flips at random, depending on the bits below it (Laine and Karras 2011).
 #[lanes]
 fn scramble<L: Lanes>(mut x: Uint<L>, seed: Uint<L>) -> Uint<L> {
     x = (x ^ (x * 0x9E37_79BA)) + seed;
@@ -58,18 +58,18 @@ fn scramble<L: Lanes>(mut x: Uint<L>, seed: Uint<L>) -> Uint<L> {
 pub fn choose<L: Lanes>(random: Float<L>, probability: Float<L>) -> (Mask<L>, Float<L>) {
     let below = random.lt(probability);
     let (rest, width) = below.select((random, probability), (random - probability, 1.0 - probability));
-    // A certain choice leaves the number as it is, so a choice that a kernel leaves out changes no bit.
+    // A choice with probability 1 leaves the number unchanged, so a kernel that omits the choice gives the same bits.
     (below, width.lt(1.0).select(rest.over(width).min(1.0 - pow2(-24)), random))
 }
 
-/// A point of the unit disc, evenly distributed.
+/// Samples the unit disc uniformly.
 #[lanes]
 pub fn on_disc<L: Lanes>([turn, area]: [Float<L>; 2]) -> [Float<L>; 2] {
     let ((sin, cos), radius) = ((turn * core::f32::consts::TAU).sin_cos(), area.sqrt());
     [cos * radius, sin * radius]
 }
 
-/// Barycentric coordinates, evenly distributed, with little distortion of strata (Heitz 2019).
+/// Samples barycentric coordinates uniformly, with little distortion of strata (Heitz 2019).
 #[lanes]
 pub fn on_triangle<L: Lanes>([u, v]: [Float<L>; 2]) -> [Float<L>; 2] {
     u.gt(v).select([u - v * 0.5, v * 0.5], [u * 0.5, v - u * 0.5])
@@ -94,23 +94,23 @@ impl<L: Lanes> Frame<L> {
         Self { tangent, bitangent: normal.cross(tangent), normal }
     }
 
-    /// This frame, turned about its normal toward a direction, if that has any part along the surface.
+    /// This frame, rotated about its normal so that the tangent follows `direction`, unless that is along the normal.
     pub fn turned_to(self, direction: Vec3<L>) -> Self {
         let bitangent = self.normal.cross(direction).flush_to_zero().normalize_or(self.bitangent);
         Self { tangent: bitangent.cross(self.normal), bitangent, ..self }
     }
 
-    /// A vector's coordinates in it.
+    /// A world vector in this frame's coordinates.
     pub fn local(&self, vector: Vec3<L>) -> Vec3<L> {
         Vec3::new(vector.dot(self.tangent), vector.dot(self.bitangent), vector.dot(self.normal))
     }
 
-    /// The vector of some coordinates.
+    /// The inverse of [`local`](Self::local).
     pub fn world(&self, local: Vec3<L>) -> Vec3<L> {
         self.tangent * local.x + self.bitangent * local.y + self.normal * local.z
     }
 
-    /// A direction above it, distributed as its cosine.
+    /// Samples the cosine-weighted hemisphere around the normal.
     pub fn sample_cosine(&self, random: [Float<L>; 2]) -> Vec3<L> {
         let [x, y] = on_disc(random);
         self.world(Vec3::new(x, y, (1.0 - random[1]).sqrt()))

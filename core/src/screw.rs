@@ -3,7 +3,7 @@
 use crate::lanes::{Affine, Float, Lanes, Vec3, lanes};
 use crate::math::pow2;
 
-/// The pose a share of the way from `open` to `close`, turning about one fixed line and sliding along it.
+/// Screw interpolation from `open` to `close`: a rotation about one fixed line and a translation along it.
 ///
 /// That is `exp(share * log(close / open)) * open`, the shorter way round. Points on the line stay on
 /// it, so a wheel turns about its hub wherever its origin is. Equal poses come back exactly.
@@ -15,8 +15,8 @@ pub fn interpolate<L: Lanes>(open: Affine<L>, close: Affine<L>, share: Float<L>)
     let (sin_half, cos_half) = half_angle.sin_cos();
     let (sin_part, cos_part) = (half_angle * share).sin_cos();
 
-    // Across the axis the origin follows an arc. The chord so far is the whole chord, shortened and turned
-    // back. Working from chords avoids the centre of the arc, which is infinitely far at angle 0.
+    // Across the axis the origin follows an arc. The partial chord is the whole chord, shortened and rotated back.
+    // Working from chords avoids the centre of the arc, which is infinitely far at angle 0.
     let chord = close.origin - open.origin;
     let along = axis * chord.dot(axis);
     let least = pow2(-20);

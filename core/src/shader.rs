@@ -1,7 +1,7 @@
 //! A pure function over lanes, kept as data, so that a kernel can call it without being compiled for it.
 //!
-//! `bitray_gpu::record::record_shader` makes a [`ShaderProgram`]. On a CPU, running one interprets it. On the recorder
-//! that writes its operations into the kernel, so a GPU interprets nothing.
+//! `bitray_gpu::record::record_shader` makes a [`ShaderProgram`]. A CPU interprets it. Running it on the recorder
+//! inlines its operations into the kernel, so a GPU interprets nothing.
 
 use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
 
@@ -115,8 +115,8 @@ impl ShaderProgram {
         Self { input_words, steps, outputs, nesting }
     }
 
-    /// How much deeper it makes a kernel's branches and loops nest where it runs. A loop that may not run at all
-    /// is a branch and a loop.
+    /// The nesting depth of branches and loops that it adds to a kernel. A loop that may run zero times counts as a
+    /// branch and a loop.
     pub fn nesting(self) -> usize {
         self.nesting
     }

@@ -7,7 +7,7 @@ use crate::math::pow2;
 /// The first bit and the largest code of each channel of a texel.
 const CHANNELS: [(u32, u32); 3] = [(0, 2047), (11, 2047), (22, 1023)];
 
-/// What takes each channel's squared code to its value.
+/// The factor from each channel's squared code to its linear value.
 const CODE_SCALES: [f32; 3] = [1.0 / (2047.0 * 2047.0), 1.0 / (2047.0 * 2047.0), 1.0 / (1023.0 * 1023.0)];
 
 const _: () = assert!(2047.0 * 2047.0 * CODE_SCALES[0] == 1.0 && 1023.0 * 1023.0 * CODE_SCALES[2] == 1.0);
@@ -69,12 +69,12 @@ fn level_of_detail<L: Lanes>(
         });
         u * u + v * v
     });
-    // A float's bits are its logarithm, exactly at powers of two and within 0.09 between them.
+    // A float's bits approximate its log2: exactly at powers of two, and within 0.09 between them.
     let octaves = (across.max(down).max(1.0).to_bits() - 1f32.to_bits()) >> 8;
     (octaves.to_float() * pow2(-16)).min(texture.last_level.to_float())
 }
 
-/// A coordinate brought to between 0 and 1.
+/// Applies a texture's wrap mode to a coordinate, which gives a value from 0 to 1.
 #[lanes]
 fn wrap<L: Lanes>(coordinate: Float<L>, flags: Uint<L>, axis: usize) -> Float<L> {
     let coordinate = coordinate.flush_to_zero();
@@ -84,7 +84,7 @@ fn wrap<L: Lanes>(coordinate: Float<L>, flags: Uint<L>, axis: usize) -> Float<L>
     flags.has(texture_flags::REPEAT[axis]).select(repeated, other).clamp(0.0, 1.0)
 }
 
-/// The two texels of a row or column that lie around a place from 0 to 1, and the share of the second.
+/// The two texels of a row or column around a coordinate from 0 to 1, and the interpolation weight of the second.
 #[lanes]
 pub fn neighbours<L: Lanes>(place: Float<L>, size: Uint<L>, repeats: Mask<L>) -> ([Uint<L>; 2], Float<L>) {
     let position = place * size.to_float() + 0.5;
@@ -121,7 +121,7 @@ fn bilinear<L: Lanes>(
 
 #[lanes]
 fn squared_codes<L: Lanes>(texel: Uint<L>) -> Vec3<L> {
-    // A code in the low bits of 2^23 is a float already; GPUs convert integers slowly.
+    // ORing a code into the mantissa of 2^23 avoids an integer conversion, which is slow on GPUs.
     let [x, y, z] = each(CHANNELS, |(shift, mask)| {
         Float::from_bits(((texel >> shift) & mask) | pow2(23).to_bits()) - pow2(23)
     });

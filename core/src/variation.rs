@@ -1,5 +1,5 @@
-//! Each camera's own changes to how its world looks. They come straight from users' arrays, perhaps on the
-//! device, so each is checked as it is read: a bad one changes nothing and raises a fault.
+//! Per-camera changes to lights and materials. They come straight from users' arrays, perhaps on the device, so each is
+//! checked as it is read: a bad one changes nothing and raises a fault.
 
 use crate::context::{Context, SceneView};
 use crate::lanes::{Float, Lanes, MAX_WORDS, Mask, State, Uint, Vec3, lanes};
@@ -21,7 +21,7 @@ pub trait Variation<L: Lanes>: State<L> {
     /// Whether its numbers, which are finite, make sense with a palette of this length.
     fn is_in_range(&self, palette_length: Uint<L>) -> Mask<L>;
 
-    /// Whether a user's words are valid, and the variation that they or else the neutral one make.
+    /// Whether a user's words are valid, and their variation, or the neutral one if they are not.
     fn checked(words: &[Uint<L>], palette_length: Uint<L>) -> (Mask<L>, Self) {
         let (mut flushed, mut finite) = ([Uint::from(0); MAX_WORDS], Mask::from(true));
         for (flushed, &word) in flushed.iter_mut().zip(&words[..Self::WORDS]) {
@@ -139,7 +139,7 @@ impl<L: Lanes> Variation<L> for Look<L> {
 
 #[lanes]
 impl<L: Lanes> Atmosphere<L> {
-    /// A view's, if the launch has any.
+    /// A view's atmosphere, if the kernel has variations.
     pub fn of(l: L, scene: SceneView<L>) -> Option<Self> {
         if scene.context.features.variations {
             Some(Self::read(l, scene, Buffer::Atmospheres, scene.view.camera))
@@ -160,7 +160,7 @@ pub fn expose<L: Lanes>(l: L, scene: SceneView<L>, radiance: Vec3<L>) -> Vec3<L>
 
 #[lanes]
 impl<L: Lanes> LightChange<L> {
-    /// A view's light of this index, as changed.
+    /// Applies a view's change to its light of this index.
     pub fn apply(
         l: L,
         SceneView { context, view }: SceneView<L>,
@@ -187,7 +187,7 @@ impl<L: Lanes> LightChange<L> {
 
 #[lanes]
 impl<L: Lanes> Look<L> {
-    /// A view's look for an instance: that of its id's or its slot's group, or else of its class's.
+    /// A view's look for an instance: that of the group which lists its id or slot, or else its class.
     pub fn of(l: L, SceneView { context, view }: SceneView<L>, id: Uint<L>, class: Uint<L>) -> Self {
         let (constants, scene_instances) = (&context.constants, view.world.scene.instance_count);
         let mut key = id;
@@ -216,7 +216,7 @@ impl<L: Lanes> Look<L> {
             .select(own, context.constants.palette + self.material.max(0.0).truncate() * MATERIAL_STRIDE)
     }
 
-    /// That material, as changed.
+    /// Applies this look to a material.
     pub fn apply(&self, material: Material<L>) -> Material<L> {
         Material {
             base_color: (material.base_color * self.color).flush_to_zero(),

@@ -1,4 +1,4 @@
-//! How much of a light gets to a point, through whatever is translucent on the way.
+//! The transmittance along shadow rays, through translucent surfaces.
 
 use crate::context::{Features, SceneView};
 use crate::hit::Hit;
@@ -12,7 +12,7 @@ pub const MAX_LAYERS: u32 = 1024;
 /// How an integrator attenuates shadow rays.
 #[derive(Clone, Copy)]
 pub struct Attenuation<L: Lanes> {
-    /// What glass does to them.
+    /// How transmissive materials filter shadow rays.
     pub glass: Glass<L>,
     /// A transmittance below this is zero. It is [`TINY`](crate::math::TINY) at least.
     pub cutoff: f32,
@@ -20,17 +20,17 @@ pub struct Attenuation<L: Lanes> {
     pub max_layers: u32,
 }
 
-/// What a shadow ray has passed so far.
+/// The state of a shadow ray.
 #[derive(Clone, Copy, State)]
 #[record(quads = 1)]
 pub struct Shadow<L: Lanes> {
-    /// The share of its light that is left.
+    /// The transmittance so far.
     pub transmittance: Vec3<L>,
-    /// The number of surfaces.
+    /// The number of surfaces passed.
     pub layers: Uint<L>,
 }
 
-/// When a tracer may stop, for a shadow ray. Every early stop gives zero, so it does not matter which hit is found.
+/// The early exit that shadow rays allow. Every early exit means zero transmittance, so any such hit will do.
 #[lanes]
 pub fn shadow_stop(features: Features) -> Stop {
     if features.translucency { Stop::AnyOpaque } else { Stop::Any }
@@ -38,13 +38,13 @@ pub fn shadow_stop(features: Features) -> Stop {
 
 #[lanes]
 impl<L: Lanes> Shadow<L> {
-    /// That of a ray which has passed nothing.
+    /// The state of a ray that has passed no surface.
     pub fn clear() -> Self {
         Self { transmittance: Vec3::splat(1.0), layers: 0.into() }
     }
 
-    /// What is left past the ray's next hit, and whether it must be traced on from there. `through` gives both where
-    /// that hit may be translucent.
+    /// Whether the ray must be traced on past its next hit, and its state there. `through` computes both for a hit that
+    /// may be translucent.
     pub fn past(
         self,
         l: L,
@@ -57,7 +57,7 @@ impl<L: Lanes> Shadow<L> {
         l.when(is_translucent, (false.into(), ended), |l| l.outlined(|l| through(l)))
     }
 
-    /// The same for a hit that may be translucent.
+    /// Attenuates the ray by a hit that may be translucent. Returns whether to trace on, and the new state.
     pub fn through(
         self,
         l: L,
@@ -78,7 +78,7 @@ impl<L: Lanes> Shadow<L> {
     }
 }
 
-/// The share of light that arrives along a shadow ray, which is traced here and now.
+/// The transmittance along a shadow ray, traced inline rather than through a queue.
 #[lanes]
 pub fn transmittance<L: Lanes>(
     l: L,

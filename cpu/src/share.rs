@@ -5,7 +5,7 @@ use bitray_core::kernel::Kernel;
 use bitray_engine::{Error, Settings};
 use std::ops::Range;
 
-/// Every `count`th tile of a batch's images, so that each share gets a like amount of work.
+/// Every `count`th tile of a batch's images, so that each share gets a similar amount of work.
 ///
 /// Probes, casts and colour that goes by way of the film are not split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,9 @@
-//! A binned surface-area-heuristic build (Wald 2007) in memory that the caller owns.
+//! A binned SAH build (Wald 2007) in memory that the caller owns.
 //!
 //! Each subtree works on its own part of that memory, and bins only take minima, maxima and counts. So
 //! the tree is the same however the work is shared among threads.
 //!
-//! The path tracer picks lights by such a tree, of items that are not [sized](Item::sized). Its shape decides pixels.
+//! The light tree is built here too, from items that are not [sized](Item::sized). Its shape does affect pixels.
 
 use super::{Bounds, MAX_DEPTH, Opened, Shape};
 use crate::lanes::{Host, Vec3};
@@ -17,7 +17,7 @@ const BINS: usize = 32;
 /// The cost of visiting a node, in units of testing one item.
 const NODE_COST: f32 = 1.2;
 
-/// Above this size, items are counted in whole clusters of it, so that subtrees fill a CPU's vectors.
+/// Above this many items, the SAH rounds counts up to a multiple of it, so that subtrees fill SIMD vectors.
 const CLUSTER: u32 = 16;
 
 /// With fewer items than this, sharing the work costs more than it saves.
@@ -25,7 +25,7 @@ const FORK_ITEMS: usize = 4096;
 
 /// An axis-aligned box.
 ///
-/// The fourth components fill a vector. A [sized](Item::sized) item keeps its size there.
+/// The fourth components pad each corner to a SIMD vector. A [sized](Item::sized) item keeps its size there.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Extent {
@@ -42,7 +42,7 @@ impl Extent {
         Self { low: [a, b, c, 0.0], high: [x, y, z, 0.0] }
     }
 
-    /// Likewise, from the lanes of the host.
+    /// The box between a pair of corners given as host vectors.
     #[inline]
     pub(crate) fn between((low, high): (Vec3<Host>, Vec3<Host>)) -> Self {
         Self::new(low.into(), high.into())
@@ -62,7 +62,7 @@ impl Extent {
         from_fn(|k| self.high[k] - self.low[k])
     }
 
-    /// Half its surface, which the chance that a ray meets it is in proportion to.
+    /// Half its surface area, which is proportional to the probability that a ray hits it.
     #[inline]
     pub fn half_area(self) -> f32 {
         let [x, y, z, _] = self.size();
@@ -74,7 +74,7 @@ impl Extent {
         self.size()[..3].iter().map(|&side| f64::from(side)).product()
     }
 
-    /// Twice the centre, as a box of no size.
+    /// Twice the centroid, as a degenerate box.
     #[inline]
     fn middle(self) -> Self {
         let sum = from_fn(|k| self.low[k] + self.high[k]);
@@ -95,7 +95,7 @@ impl Extent {
 pub struct Item {
     /// Its box.
     pub extent: Extent,
-    /// The caller's name for it.
+    /// The caller's id for it.
     pub id: u32,
 }
 
@@ -106,7 +106,7 @@ impl Item {
         Self { extent: Extent::between(corners), id }
     }
 
-    /// The same item, which a build may also part from others by its size.
+    /// The same item, with its longest side as a fourth axis that the build may split on.
     #[inline]
     pub fn sized(mut self) -> Self {
         let [x, y, z, _] = self.extent.size();
@@ -115,7 +115,7 @@ impl Item {
     }
 }
 
-/// A run of items, and how it divides.
+/// The bounds of a range of items, and where the range is split.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Subtree {
@@ -125,7 +125,7 @@ pub struct Subtree {
     first_count: u32,
 }
 
-/// Working memory: the children of the node that divides the items after this index.
+/// Scratch memory: entry `i` holds the children of the node that splits between items `i` and `i + 1`.
 pub type Split = [Subtree; 2];
 
 /// A way to run two jobs, perhaps at once.
@@ -209,7 +209,7 @@ impl Shape for Built<'_> {
     }
 }
 
-/// The boxes of a run of items, and of their middles.
+/// The bounds of a range of items, and of their centroids.
 #[derive(Clone, Copy)]
 struct Run {
     extent: Extent,
@@ -234,7 +234,7 @@ fn divide<F: Fork>(
     levels: u32,
 ) -> (Subtree, usize) {
     let count = items.len();
-    // Halving always fits the levels that are left, so lopsided geometry cannot overflow a walk's stack.
+    // Median splits always fit in the remaining levels, so lopsided geometry cannot overflow a traversal stack.
     let may_choose = count > 1 && count.next_power_of_two().ilog2() < levels;
     let plane = if may_choose { cheapest_plane::<F>(items, run.middles) } else { None };
     let area = run.extent.half_area();
@@ -321,7 +321,7 @@ impl Bin {
     }
 }
 
-/// The plane between bins with the least cost, unless all the middles coincide.
+/// The split plane with the least SAH cost, or `None` if all centroids coincide.
 fn cheapest_plane<F: Fork>(items: &[Item], middles: Extent) -> Option<Plane> {
     match items.len() {
         ..=4 => cheapest_among::<F, 4, 3>(items, middles),
@@ -343,7 +343,7 @@ fn cheapest_among<F: Fork, const N: usize, const AXES: usize>(
     for (axis, bins) in
         fill_bins::<F, N, AXES>(items, &grid).iter().enumerate().filter(|&(axis, _)| scale[axis] > 0.0)
     {
-        // The least and the greatest middle fill the outer bins, so no side is ever empty.
+        // The least and the greatest centroid fall in the outer bins, so neither side is ever empty.
         let (mut costs_above, mut above, mut below) = ([0.0; N], Bin::EMPTY, Bin::EMPTY);
         for k in (1..N).rev() {
             above = above.merge(bins[k]);

@@ -1,4 +1,4 @@
-//! Writes a tree's nodes, however it is held in the meantime.
+//! Writes a BVH's nodes from any in-memory form of the tree.
 
 use super::build::Extent;
 use super::{Bounds, END, FIRST_NODE, LEAF, Node, Tree};
@@ -8,7 +8,7 @@ use core::ops::Range;
 
 /// What a branch of a [`Shape`] holds.
 pub enum Opened<Branch> {
-    /// Two more.
+    /// An inner node's two children.
     Node([Branch; 2]),
     /// A run of the [built](super::build::Built) items.
     Leaf(Range<usize>),
@@ -22,7 +22,7 @@ pub trait Shape {
     /// The number of inner nodes.
     fn node_count(&self) -> usize;
 
-    /// All of it, unless it has no items.
+    /// The root, or `None` if the tree has no items.
     fn root(&self) -> Option<Self::Branch>;
 
     /// A box around a branch's items.
@@ -36,7 +36,7 @@ pub trait Shape {
         self.root().map_or(Bounds::empty(), |root| self.extent(root).bounds())
     }
 
-    /// The quads from its [`Tree`] to the end of its nodes.
+    /// The offset in quads from the [`Tree`] header to the end of the nodes.
     fn nodes_end(&self) -> usize {
         FIRST_NODE as usize + self.node_count() * Node::<Host>::QUADS as usize
     }

@@ -24,7 +24,7 @@ pub struct Shape {
     features: Features,
 }
 
-/// A shape, somewhere.
+/// A shape with a transform and a class.
 #[derive(Clone, Copy, Debug)]
 pub struct Instance {
     /// What it shows.
@@ -53,7 +53,7 @@ pub struct Part {
 pub struct Lighting<'a> {
     /// With none, each camera carries a headlight.
     pub lights: &'a [Light],
-    /// What arrives from all around.
+    /// The ambient radiance.
     pub ambient: Xyz,
     /// The background straight down, at eye level and straight up.
     pub background: [Xyz; 3],
@@ -91,7 +91,7 @@ impl<'a> Builder<'a> {
         Self { packed: &[], quads, used: 0 }
     }
 
-    /// A builder that starts with a packed scene, which stays where it is. With no `quads` it adds nothing to that.
+    /// A builder that starts with a packed scene, which is used in place. `quads` may be empty if nothing is added.
     pub fn after(packed: &Packed<'a>, quads: &'a mut [Quad]) -> (Self, SceneHandle) {
         let blocks = packed.blocks();
         let scene =
@@ -99,7 +99,7 @@ impl<'a> Builder<'a> {
         (Self { packed: blocks.library, quads, used: 0 }, scene)
     }
 
-    /// All that was added.
+    /// The library of everything that was added.
     pub fn finish(self) -> Library<'a> {
         Library { packed: self.packed, built: &self.quads[..self.used] }
     }
@@ -165,7 +165,7 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// Keeps what `fill` takes from the free memory, if it succeeds.
+    /// Runs `fill` on the free memory, and commits its allocations only if it succeeds.
     fn add<T>(&mut self, fill: impl FnOnce(&mut Room, Owner) -> Result<T, Error>) -> Result<T, Error> {
         let (owner, given) =
             (Owner::of(self.quads), self.quads.len().min(MAX_QUADS as usize - self.packed.len()));

@@ -1,4 +1,4 @@
-//! The memory that kernels reach.
+//! The memory that kernels read and write.
 
 use super::Owner;
 use crate::lanes::Memory;
@@ -6,10 +6,10 @@ use crate::layout::{Buffer, Quad};
 use crate::parameters::PARAMETER_WORDS;
 use core::cell::Cell;
 
-/// Finished scenes and assets, which any number of renderers can share. Their textures lie among them.
+/// Finished scenes and assets, which any number of renderers can share. Textures are in the same memory.
 #[derive(Clone, Copy)]
 pub struct Library<'a> {
-    /// A packed scene's quads, where they lie. The addresses of the built ones follow theirs.
+    /// A packed scene's quads, used in place. The addresses of `built` follow theirs.
     pub(super) packed: &'a [Quad],
     pub(super) built: &'a [Quad],
 }
@@ -30,7 +30,7 @@ impl<'a> Library<'a> {
     }
 }
 
-/// What one launch can reach.
+/// The buffers and parameters of one launch.
 pub struct Buffers<'a> {
     pub library: Library<'a>,
     pub words: [&'a [Cell<u32>]; Buffer::COUNT],

@@ -31,7 +31,7 @@ pub enum Error {
     /// An overlay has no room for an asset.
     #[error("overlay {overlay} has fewer than {parts} free slots; raise slots_per_overlay")]
     OverlayFull { overlay: u32, parts: u32 },
-    /// A pose put a part out of range. That was hidden, and the rest of the frame is good.
+    /// A pose put a part out of range. The part was hidden, and the rest of the frame is good.
     #[error("slot {slot} of overlay {overlay} was hidden: its pose puts it out of range")]
     HiddenPart { overlay: u32, slot: u32 },
 }

@@ -33,7 +33,7 @@ pub struct Renderer<'a> {
     settings: Settings,
     features: Features,
     words: &'a mut [u32],
-    /// Each buffer's part of those.
+    /// Each buffer's range within `words`.
     buffers: [Range<usize>; Buffer::COUNT],
 }
 
@@ -212,7 +212,7 @@ impl<'a> Renderer<'a> {
     }
 }
 
-/// Each buffer's part of `given` words.
+/// Each buffer's range within a memory of `given` words.
 fn lay_out(settings: &Settings, given: usize) -> Result<[Range<usize>; Buffer::COUNT], Error> {
     let camera_states =
         u128::from(settings.cameras) * CameraState::length(settings.overlays as usize) as u128;

@@ -1,4 +1,4 @@
-//! A builder's free memory: records go at its start, and what a tree's build needs at its end.
+//! A builder's free memory: records are allocated from its start, and BVH build scratch from its end.
 
 use super::{Error, Lighting};
 use crate::bvh::build::{Built, Item, Serial, Split, build};

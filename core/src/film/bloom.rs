@@ -1,4 +1,4 @@
-//! Bloom: light beyond white spreads over its surroundings, in passes that each reach twice as far.
+//! Bloom: radiance above 1 is blurred over its surroundings, in passes that each double the tap spacing.
 
 use super::{Texel, fold_taps};
 use crate::context::FrameConstants;
@@ -6,7 +6,7 @@ use crate::lanes::{Lanes, State, Uint, Vec3, lanes};
 use crate::layout::Buffer;
 use crate::parameters::Arguments;
 
-/// The share of the light that each pass moves. What stays gives the glow a bright core.
+/// The fraction of the light that each pass spreads. The rest gives the glow a bright core.
 const MOVED: f32 = 0.75;
 
 /// The sum of all the taps' weights.
@@ -21,7 +21,7 @@ pub fn excess<L: Lanes>(color: Vec3<L>) -> Vec3<L> {
 /// The arguments of one pass.
 #[derive(Clone, Copy, State)]
 pub struct Bloom<L: Lanes> {
-    /// The address of the plane that is read: the picture where taps are neighbours, and otherwise the pass before.
+    /// The address of the plane that is read: the image when `tap_spacing` is 1, and otherwise the last pass's result.
     pub source: Uint<L>,
     /// The address of the plane that is written.
     pub target: Uint<L>,
@@ -38,7 +38,7 @@ impl<L: Lanes> Bloom<L> {
             let color = Texel::load(l, Buffer::Film, self.source + pixel).color;
             l.when(self.tap_spacing.eq(1), color, |_| excess(color))
         };
-        // Each pair of pixels trades evenly, so no light is lost at the image's edge.
+        // The exchange between two pixels is symmetric, so no energy is lost at the image's edge.
         let own = read(l, pixel);
         let gain =
             fold_taps(l, constants.size, pixel, (2, self.tap_spacing), Vec3::splat(0.0), |l, tap, gain| {

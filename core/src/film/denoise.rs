@@ -1,6 +1,6 @@
 //! An edge-aware à-trous filter (Dammertz and others 2010), steered by variance (Schied and others 2017).
 //!
-//! It smooths the light that falls on surfaces, and puts their albedo back afterwards, so textures stay sharp.
+//! It divides out the albedo, filters the illumination, and multiplies the albedo back in, so textures stay sharp.
 
 use super::{Film, Plane, Texel, fold_taps};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
@@ -8,14 +8,14 @@ use crate::layout::Buffer;
 use crate::math::pow2;
 use crate::parameters::Arguments;
 
-/// With fewer samples than this, a pixel's neighbours say more about its variance than it does.
+/// With fewer samples than this, a pixel's variance is estimated from its neighbours instead.
 const RELIABLE_SAMPLES: f32 = 4.0;
 
-/// A tap's weight halves with each so many variances in its squared difference of brightness.
+/// Edge stopping on brightness: a tap's weight halves for every this many variances of squared difference.
 const VARIANCES: f32 = 3.0;
 
-/// Likewise with so much squared difference of normals, or of albedos; and with so much relative difference of
-/// distances for each pixel's width.
+/// Edge stopping on the guides: the weight halves for this much squared difference of normals or of albedos, and for
+/// this much relative difference of distances per pixel of offset.
 const NORMAL_SPREAD: f32 = 0.02;
 const ALBEDO_SPREAD: f32 = 0.05;
 const DISTANCE_SPREAD: f32 = 0.02;
@@ -25,7 +25,7 @@ fn albedo<L: Lanes>(l: L, film: &Film<L>, pixel: Uint<L>) -> Vec3<L> {
     film.read(l, Plane::Albedo, pixel).color + 0.05
 }
 
-/// A pixel's radiance over its albedo, and the variance of that.
+/// A pixel's demodulated radiance (divided by its albedo), and the variance of that.
 #[lanes]
 fn illumination<L: Lanes>(l: L, film: &Film<L>, pixel: Uint<L>) -> Texel<L> {
     let scale = albedo(l, film, pixel).map(|value| value.recip());

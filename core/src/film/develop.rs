@@ -15,11 +15,11 @@ use crate::{Output, Outputs};
 pub struct Develop<L: Lanes> {
     /// The film.
     pub film: Film<L>,
-    /// The address of the picture.
+    /// The address of the plane that holds the final radiance.
     pub source: Uint<L>,
     /// The address of its bloom, or `NONE`.
     pub bloom: Uint<L>,
-    /// The share of the light beyond white that blooms.
+    /// The fraction of the radiance above 1 that blooms.
     pub bloom_strength: Float<L>,
     /// A [`ToneMapping`](crate::ToneMapping).
     pub tone_mapping: Uint<L>,
@@ -57,7 +57,7 @@ impl<L: Lanes> Develop<L> {
                     + (Texel::load(l, Buffer::Film, self.bloom + index).color - excess(radiance))
                         * self.bloom_strength
             });
-            // Encoded colour is not premultiplied, as PNG has it.
+            // Encoded colour has straight alpha, as in PNG.
             let color = alpha.lt(1.0).select(color * alpha.max(pow2(-10)).recip(), color);
             pixel.write_encoded(
                 l,

@@ -1,7 +1,8 @@
-//! The film, where samples gather, and the stages between it and the outputs.
+//! The film, where samples accumulate, and the post-processing stages between it and the outputs.
 //!
-//! [`Buffer::Film`] is a run of *planes*, each with one [`Texel`] for each pixel of each camera. The first are
-//! those of [`Plane`], at the size that is traced. The renderer lays out the rest, and names them in each stage's arguments.
+//! [`Buffer::Film`] is a sequence of *planes*, each with one [`Texel`] for each pixel of each camera. The first are
+//! those of [`Plane`], at the traced resolution. The renderer lays out the rest, and passes their addresses in each
+//! stage's arguments.
 
 mod bloom;
 mod denoise;
@@ -30,7 +31,7 @@ use crate::sensor::locate;
 pub struct Texel<L: Lanes> {
     /// Three channels.
     pub color: Vec3<L>,
-    /// A fourth, whose meaning is the plane's.
+    /// A fourth channel, whose meaning depends on the plane.
     pub extra: Float<L>,
 }
 
@@ -41,40 +42,40 @@ pub enum Plane {
     Mean,
     /// The sum of the radiance's squared deviations, and the number of samples.
     Spread,
-    /// The mean albedo, if there are guides.
+    /// The mean albedo, if the samples have denoising guides.
     Albedo,
-    /// Likewise the mean shading normal and distance.
+    /// The mean shading normal and distance, if the samples have denoising guides.
     Normal,
 }
 
-/// Some cameras' film.
+/// The film of a range of cameras.
 #[derive(Clone, Copy, State)]
 pub struct Film<L: Lanes> {
-    /// The camera that it starts with.
+    /// The index of the first camera.
     pub first_camera: Uint<L>,
     /// The width and height at which images are traced.
     pub size: [Uint<L>; 2],
-    /// The length of a plane of that size.
+    /// The number of texels in a plane at the traced resolution.
     pub pixels: Uint<L>,
     /// The side of a traced pixel, in pixels of the outputs.
     pub upscale: Uint<L>,
 }
 
-/// One of the kernels that work on the film. Each has an index for each pixel, and arguments of its own name.
+/// A kernel that works on the film, with one index per pixel. Its arguments are the struct of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FilmStage {
     /// Adds its samples to each pixel of a [`Tile`], which is its argument.
     Accumulate {
-        /// Whether they have guides.
+        /// Whether the samples have denoising guides: albedo, normal and distance.
         guides: bool,
     },
     /// Divides each traced pixel by its albedo, and estimates its variance.
     Demodulate,
-    /// Smooths each traced pixel once.
+    /// One à-trous pass over the traced pixels.
     Denoise,
     /// Blends the film into each pixel's reprojected history.
     Temporal,
-    /// Spreads each pixel's excess of light once.
+    /// One blur pass over the radiance above 1.
     Bloom,
     /// Writes these outputs for each pixel.
     Develop(Outputs),
@@ -116,7 +117,7 @@ impl<L: Lanes> Film<L> {
 #[derive(Clone, Copy)]
 struct Tap<L: Lanes> {
     pixel: Uint<L>,
-    /// Its distance from the middle, in taps.
+    /// Its offset from the filter's centre, in taps.
     offset: [Float<L>; 2],
 }
 
@@ -129,7 +130,7 @@ impl<L: Lanes> Tap<L> {
     }
 }
 
-/// Folds over a square of pixels that lie `step` apart around one, up to `radius` of them each way, within its image.
+/// Folds over a square of taps around `middle`, `step` pixels apart and `radius` taps each way, within the image.
 #[lanes]
 fn fold_taps<L: Lanes, T: State<L>>(
     l: L,

@@ -1,5 +1,5 @@
-//! Temporal accumulation and upscaling (Karis 2014). Each pixel blends the jittered samples near it into what its
-//! surface point showed in the frames before, which optical flow finds.
+//! Temporal accumulation and upscaling (Karis 2014). Each pixel blends the jittered samples near it into its history,
+//! which is reprojected by optical flow.
 
 use super::{Film, Texel, fold_taps};
 use crate::FlowStatus;
@@ -9,16 +9,16 @@ use crate::layout::{Buffer, NONE};
 use crate::parameters::Arguments;
 use crate::sensor::{locate, pixel_at};
 
-/// The number of frames after which the jitter repeats, and over which the past fades.
+/// The number of frames after which the jitter repeats, and over which the history decays.
 const PERIOD: u32 = 16;
 
-/// A sample's weight halves this many times at the distance of one pixel.
+/// The reconstruction filter is the Gaussian `2^(-SHARPNESS * d²)`, at a distance of d pixels.
 const SHARPNESS: f32 = 4.0;
 
-/// The weight of a blurry estimate that fills in where no sample has come near.
+/// The weight of a wider Gaussian, which fills in pixels that no sample has landed near.
 const FILL: f32 = 1.0 / 64.0;
 
-/// The place in a pixel that a frame samples: Halton's sequence in bases 2 and 3.
+/// A frame's subpixel sample position: the Halton sequence in bases 2 and 3.
 pub fn jitter(frame: u32) -> [f32; 2] {
     [2, 3].map(|base| {
         let (mut digits, mut numerator, mut denominator) = (frame % PERIOD + 1, 0, 1);
@@ -93,7 +93,7 @@ impl<L: Lanes> Temporal<L> {
                     camera,
                     each([0, 1], |axis| place[axis].to_float() + 0.5 + flow[axis]),
                 );
-                // The background has no flow, but no noise either, so it must look like what is there now.
+                // The background has no flow and no noise, so its history is clamped to the current neighbourhood.
                 Texel { color: is_sky.select(past.color.max(least).min(most), past.color), ..past }
             })
         });
@@ -104,7 +104,7 @@ impl<L: Lanes> Temporal<L> {
     }
 }
 
-/// Whether a pixel's neighbour was hidden in the last frame. Its own history then holds some of what hid that.
+/// Whether a pixel's neighbour was occluded in the last frame. The occluder then bleeds into the pixel's history.
 #[lanes]
 fn borders_disocclusion<L: Lanes>(
     l: L,
@@ -118,9 +118,9 @@ fn borders_disocclusion<L: Lanes>(
     })
 }
 
-/// The history at a position in the last frame: its colour, and the weight behind that.
+/// The history at a position in the last frame: its colour and its accumulated weight.
 ///
-/// A Catmull-Rom spline keeps it sharp over many frames. It stays between the four nearest pixels, so it cannot ring.
+/// Catmull-Rom filtering keeps it sharp over many frames. A clamp to the four nearest pixels prevents ringing.
 #[lanes]
 fn sample_history<L: Lanes>(
     l: L,

@@ -1,6 +1,6 @@
 //! A tile of samples, from the integrators to the film.
 //!
-//! Each sample depends on no other, and the film takes them in order. So any division into tiles gives the same bits.
+//! No sample depends on another, and the film accumulates them in order. So any tiling gives the same bits.
 
 use super::{Film, Plane, Texel};
 use crate::Outputs;
@@ -10,9 +10,10 @@ use crate::math::pow2;
 use crate::parameters::Arguments;
 use crate::sensor::{Pixel, locate};
 
-/// Some samples of each of a run of pixels. They are numbered pixel by pixel.
+/// A range of samples for each of a range of pixels, numbered pixel by pixel.
 ///
-/// [`Buffer::Samples`] holds a [`Texel`] for each; with guides, then one for each albedo, and one for each normal.
+/// [`Buffer::Samples`] holds a radiance [`Texel`] for each sample. With guides, an array of albedos and an array of
+/// normals follow.
 #[derive(Clone, Copy, State)]
 pub struct Tile<L: Lanes> {
     /// The film that they belong to.
@@ -21,9 +22,9 @@ pub struct Tile<L: Lanes> {
     pub first_pixel: Uint<L>,
     /// The number of pixels.
     pub pixels: Uint<L>,
-    /// The index of each one's first sample.
+    /// The index of each pixel's first sample.
     pub first_sample: Uint<L>,
-    /// How many each takes.
+    /// The number of samples per pixel.
     pub samples: Uint<L>,
 }
 
@@ -55,7 +56,7 @@ impl<L: Lanes> Tile<L> {
         (pixel, self.first_sample + sample)
     }
 
-    /// Writes a sample's exposed radiance, and the share of it that is not transparent background.
+    /// Writes a sample's exposed radiance and its alpha.
     pub fn write_sample(&self, l: L, number: Uint<L>, radiance: Vec3<L>, alpha: Float<L>) {
         let color = radiance.min(Vec3::splat(pow2(40))).flush_to_zero();
         Texel { color, extra: alpha.flush_to_zero() }.store(l, Buffer::Samples, number);

@@ -1,4 +1,4 @@
-//! Which solids a camera is within, as under water.
+//! Finds the media that a camera starts in, as under water.
 
 use crate::camera::View;
 use crate::context::{Context, SceneView};
@@ -13,7 +13,7 @@ use crate::visibility::MAX_LAYERS;
 /// A unit vector that lies along no axis, so that it meets few edges.
 const UPWARD: [f32; 3] = [0.36, 0.48, 0.8];
 
-/// The solids around the camera of a view's index.
+/// The media around the camera of the view with this index.
 #[lanes]
 pub(super) fn read<L: Lanes>(l: L, context: &Context<L>, view: Uint<L>) -> Media<L> {
     l.when(context.features.volumes.into(), Media::zero(), |l| {
@@ -21,8 +21,8 @@ pub(super) fn read<L: Lanes>(l: L, context: &Context<L>, view: Uint<L>) -> Media
     })
 }
 
-/// Finds them for one view: those that rays both up and down leave without having entered. A mesh that is not closed
-/// fails that test.
+/// Finds one view's media: the solids that both an upward and a downward ray exit without having entered. A mesh that
+/// is not closed fails that test.
 #[lanes]
 pub fn find<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, index: Uint<L>) {
     let scene = SceneView { context, view: &View::at(l, index) };

@@ -12,5 +12,5 @@ mod whitted;
 
 pub use whitted::{Onward, Scattered, Shading, SurfacePoint};
 
-/// A throughput too small to follow, for the integrators that are not random.
+/// The throughput below which the direct and Whitted integrators drop a ray.
 const MIN_THROUGHPUT: f32 = crate::math::pow2(-12);

@@ -9,7 +9,7 @@ use crate::sensor::{CameraRay, Sensor};
 use crate::surface::SurfaceInteraction;
 use crate::trace::Segment;
 
-/// A camera's ray, between the clips, from a random point of its aperture if it has one.
+/// A camera ray between the near and far clips, from a random point of the aperture if there is one.
 #[lanes]
 pub fn from_camera<L: Lanes>(
     l: L,

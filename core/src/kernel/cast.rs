@@ -28,7 +28,7 @@ pub enum Cast {
 pub struct CastRay<L: Lanes> {
     /// Where it starts.
     pub origin: Vec3<L>,
-    /// Where it goes, at any length but zero.
+    /// Its direction, of any length but zero.
     pub direction: Vec3<L>,
     /// Hits count beyond this many metres.
     pub near: Float<L>,
@@ -179,7 +179,7 @@ impl<L: Lanes> Search<L> for Ball<L> {
 
 /// The squared distance from the origin to a triangle.
 ///
-/// Every candidate is a point of the triangle, so however thin that is, the result stays outside its box.
+/// Every candidate is a point on the triangle, so even for a sliver the result is never nearer than its box.
 #[lanes]
 fn squared_distance<L: Lanes>(triangle: Triangle<L>) -> Float<L> {
     let Triangle { a, b, c } = triangle;

@@ -12,13 +12,13 @@ use crate::surface::{MeshTriangle, load_instance};
 use crate::trace::{Query, Stop, Tracer};
 use crate::{FlowStatus, Output, Outputs};
 
-/// What is nearer than a point by this share of its depth hides it; its own surface does not.
+/// An occluder must be nearer than a point by this fraction of its depth, so that no surface occludes itself.
 const OCCLUSION_TOLERANCE: f32 = pow2(-10);
 
 /// A surface point in the other frame.
 #[derive(Clone, Copy, State)]
 struct Moved<L: Lanes> {
-    /// How far its image has moved.
+    /// The flow vector, in pixels.
     vector: [Float<L>; 2],
     /// Where it is, relative to the camera, and its t.
     point: Vec3<L>,
@@ -94,7 +94,7 @@ fn follow<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &Vie
     }
 }
 
-/// The status of a point whose place lies within the other image.
+/// The flow status of a point that projects inside the other image, found with an occlusion ray.
 #[lanes]
 fn look_for<L: Lanes>(
     l: L,

@@ -42,10 +42,10 @@ pub struct FirstHit<'a, L: Lanes> {
     pub hit: Hit<L>,
 }
 
-/// The light that a pixel has gathered so far.
+/// The running mean of a pixel's radiance.
 #[derive(Clone, Copy, State)]
 pub struct PixelMean<L: Lanes> {
-    /// Grids are averaged first, so that without motion blur changes no bit.
+    /// Each anti-aliasing grid is averaged first, so that motion blur changes no bit where nothing moves.
     over_grid: Mean<L>,
     over_time: Mean<L>,
 }
@@ -70,7 +70,7 @@ impl Image {
             each([0, 1], |axis| (constants.size[axis] + (BLOCK[axis] - 1)) >> BLOCK[axis].ilog2());
         let (block_row, column) = (index >> 5).div_rem(across);
         let (camera, row) = block_row.div_rem(down);
-        // A GPU serves loads to eight threads at a time, and those of a compact patch ask for fewer nodes.
+        // A GPU serves loads to eight threads at a time, and a compact patch of pixels touches fewer BVH nodes.
         let place =
             [column * BLOCK[0] + ((index & 3) | ((index >> 2) & 4)), row * BLOCK[1] + ((index >> 2) & 3)];
         let in_image = place[0].lt(constants.size[0]) & place[1].lt(constants.size[1]);
@@ -120,7 +120,7 @@ impl Image {
         if self.multisampled { Sample::stratified_count(constants) } else { 1.into() }
     }
 
-    /// One of those. Without a rolling shutter, it is the same for all of a camera's pixels.
+    /// A pixel's sample of this index. Without a rolling shutter, it is the same for all of a camera's pixels.
     pub fn sample<L: Lanes>(self, l: L, context: &Context<L>, pixel: &Pixel<L>, index: Uint<L>) -> Sample<L> {
         if self.multisampled {
             return Sample::stratified(l, context, pixel, index);
@@ -134,7 +134,7 @@ impl Image {
         )
     }
 
-    /// Takes in a sample's first hit. A pass of one sample writes its outputs here; others add to the mean.
+    /// Shades a sample's first hit. A single-sample pass writes its outputs here; others add to the mean.
     pub fn shade<L: Lanes>(
         self,
         l: L,
@@ -155,7 +155,7 @@ impl Image {
         let wanted = pixel.wants(l, constants, self.outputs.intersection(Outputs::COLOR));
         let scene = SceneView { context, view: &sample.view };
         let direct = Direct { scene, tracer, fidelity: self.fidelity, pixel: pixel.place };
-        // A pixel that needs no colour is shaded as a miss, which is cheap, and keeps the kernel shallow.
+        // A pixel that needs no colour is shaded as a miss, which is cheap, and saves a level of branch nesting.
         let hit = wanted.select(*hit, Hit::none(hit.t));
         let radiance = l.outlined(|l| direct.radiance(l, sample.position(pixel.place), ray, hit));
         let radiance = ray.exists.select(radiance, Vec3::splat(0.0));
@@ -172,7 +172,7 @@ impl Image {
         }
     }
 
-    /// Writes the colour of a multisampled pixel that has taken in all its samples, in order.
+    /// Writes the colour of a multisampled pixel, after all its samples were shaded in order.
     pub fn resolve<L: Lanes>(self, l: L, context: &Context<L>, pixel: &Pixel<L>, so_far: PixelMean<L>) {
         write_color(l, context, pixel, so_far.over_time.value(context.constants.blur_step));
     }

@@ -1,4 +1,4 @@
-//! From the poses that users give to parts in the world.
+//! Places the overlays' parts in the world, from the poses that users give.
 
 use crate::bvh::{Bounds, BoxTransform, Tree};
 use crate::context::FrameConstants;
@@ -49,7 +49,7 @@ pub fn patch<L: Lanes>(l: L, index: Uint<L>) {
 pub struct Import<L: Lanes> {
     /// The first motion key that it writes.
     pub first_time_sample: Uint<L>,
-    /// The number of rows that it reads for each time sample.
+    /// The number of input rows for each motion key.
     pub rows: Uint<L>,
 }
 
@@ -80,7 +80,8 @@ impl<L: Lanes> Import<L> {
     }
 }
 
-/// Reads one placement's inputs at one time sample. Each comes with whether it is valid, and is finite anyway.
+/// Reads one placement's inputs at one time sample. Each value comes with a validity mask, and is finite even where the
+/// input is invalid.
 struct Inputs<'a, L: Lanes> {
     constants: &'a FrameConstants<L>,
     time_sample: Uint<L>,
@@ -133,7 +134,7 @@ impl<L: Lanes> Inputs<'_, L> {
         (valid, start.lerp(end, self.share()))
     }
 
-    /// The coordinate is interpolated, not the pose that it gives, so a propeller keeps every turn.
+    /// Interpolates the joint coordinate rather than the pose, so that a propeller keeps its whole turns.
     fn joint(&self, l: L, slot: Uint<L>) -> (Mask<L>, Float<L>) {
         let ends = each(self.span(Field::Joint), |input| self.load(l, input, slot).joint);
         let valid = is_valid_joint(ends[0]) & is_valid_joint(ends[1]);
@@ -141,7 +142,7 @@ impl<L: Lanes> Inputs<'_, L> {
         (valid, start.lerp(end, self.share()))
     }
 
-    /// A part's pose in its placement's frame, by following its parents.
+    /// Forward kinematics: a part's pose in its placement's frame.
     fn kinematics(&self, l: L, slot: Uint<L>) -> (Mask<L>, Affine<L>) {
         let start = (slot - self.first, (Mask::from(true), Affine::from(Pose::IDENTITY)));
         let (_, chain) = l.repeat(
@@ -210,7 +211,7 @@ pub fn place<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
     placed.store(l, Buffer::Placed, index * Placed::<L>::QUADS);
 }
 
-/// Bounds one run of one overlay's slots at one time sample.
+/// Computes the bounds of one [`Group`] of an overlay's slots at one time sample.
 #[lanes]
 pub fn group<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
     let (overlay_at_time_sample, nth) = index.div_rem(constants.groups_per_overlay);

@@ -98,7 +98,7 @@ impl Settings {
         kernels.into_iter().flatten()
     }
 
-    /// The number of indices that a kernel has in each frame; 0 if it is no part of one.
+    /// The number of indices that a kernel is launched with in each frame; 0 if the settings do not determine it.
     pub fn threads(&self, kernel: Kernel) -> u32 {
         match kernel {
             Kernel::Views => self.time_samples() * self.cameras,

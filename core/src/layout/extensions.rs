@@ -1,15 +1,15 @@
-//! What glTF's extensions add to a material. Only the integrators read it.
+//! What glTF's extensions add to a material. Only the Whitted and path tracers read it.
 
 use super::Texture;
 use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
 
-/// The rest of a [`Material`](super::Material). A [`Texture`] for each [`ExtensionMap`] follows it.
+/// The extension parameters of a [`Material`](super::Material). A [`Texture`] for each [`ExtensionMap`] follows.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
 #[expect(missing_docs, reason = "the other fields are glTF's factors")]
 pub struct MaterialExtensions<L: Lanes> {
     pub ior: Float<L>,
-    /// The halvings of each channel in a metre of its volume.
+    /// The volume's absorption coefficient, base 2, per metre.
     pub absorption: Vec3<L>,
     /// Whether its mesh encloses a volume.
     pub volume: Mask<L>,
@@ -27,7 +27,7 @@ pub struct MaterialExtensions<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> MaterialExtensions<L> {
-    /// That of a material with no extensions.
+    /// The defaults, for a material with no extensions.
     pub fn plain() -> Self {
         let one = Float::from(1.0);
         Self {
@@ -40,7 +40,7 @@ impl<L: Lanes> MaterialExtensions<L> {
         }
     }
 
-    /// The distance in quads from it to the texture of a [`ExtensionMap`].
+    /// The offset in quads from this record to the texture of an [`ExtensionMap`].
     pub fn texture_offset(map: Uint<L>) -> Uint<L> {
         Self::QUADS + map * Texture::<L>::QUADS
     }
@@ -50,7 +50,7 @@ impl<L: Lanes> MaterialExtensions<L> {
 pub const EXTENSIONS_STRIDE: u32 =
     MaterialExtensions::<Host>::QUADS + Texture::<Host>::QUADS * ExtensionMap::ALL.len() as u32;
 
-/// What one of a [`MaterialExtensions`]'s textures modulates.
+/// The parameter of [`MaterialExtensions`] that a texture modulates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "glTF's textures")]
 pub enum ExtensionMap {

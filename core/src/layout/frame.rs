@@ -16,11 +16,12 @@ pub struct CameraState<L: Lanes> {
     pub environment: Uint<L>,
     /// A factor on its radiance.
     pub exposure: Float<L>,
-    /// Non-zero where the previous time sample is to be the current one.
+    /// Non-zero after a reset, when the previous frame is taken to equal the current one.
     pub reset: Uint<L>,
     /// The number of overlays that it sees.
     pub overlay_count: Uint<L>,
-    /// The addresses of the [`LightTables`](super::LightTables) of its scene and of its environment's.
+    /// The addresses of the [`LightTables`](super::LightTables) of its scene, and of the scene that its environment
+    /// comes from.
     pub light_tables: [Uint<L>; 2],
 }
 
@@ -69,7 +70,7 @@ pub mod slot_flags {
     pub const SAMPLED: u32 = 2;
 }
 
-/// A slot's inputs at one time sample.
+/// A slot's inputs at one motion key.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
 pub struct SlotPose<L: Lanes> {
@@ -105,8 +106,8 @@ impl Field {
         }
     }
 
-    /// The bit of [`Slot::flags`] that says that it has a value at this time sample. Otherwise the value at
-    /// shutter close stands in.
+    /// The bit of [`Slot::flags`] that says that this field has a value at a motion key. Otherwise the value at shutter
+    /// close is used.
     #[inline(always)]
     pub const fn given(self, time_sample: MotionKey) -> u32 {
         let first_bit = match self {
@@ -124,7 +125,7 @@ impl Field {
 pub struct Placed<L: Lanes> {
     /// What it shows.
     pub instance: Instance<L>,
-    /// A world-axis box around that.
+    /// Its axis-aligned bounds in the world.
     pub bounds: Bounds<L>,
 }
 
@@ -134,7 +135,7 @@ pub struct Placed<L: Lanes> {
 pub struct Group<L: Lanes> {
     /// A box around them all.
     pub bounds: Bounds<L>,
-    /// How many there are, up to the last that shows anything.
+    /// The number of slots, up to the last visible one.
     pub length: Uint<L>,
     /// A box around each quarter of them.
     pub quarters: [Bounds<L>; 4],
@@ -143,10 +144,10 @@ pub struct Group<L: Lanes> {
 /// The number of slots in a full [`Group`].
 pub const GROUP_SLOTS: u32 = 16;
 
-/// The number in each of its quarters.
+/// The number of slots in each quarter of a [`Group`].
 pub const QUARTER_SLOTS: u32 = GROUP_SLOTS / 4;
 
-/// The words of [`Buffer::Faults`](super::Buffer::Faults). Each is 0, or one more than an index at fault.
+/// The words of [`Buffer::Faults`](super::Buffer::Faults). Each is 0, or one plus the index of a bad camera or slot.
 #[derive(Clone, Copy)]
 pub enum Fault {
     /// A camera that is not finite, or has no image plane.

@@ -12,7 +12,7 @@ pub struct Scene<L: Lanes> {
     pub instanced: Uint<L>,
     /// The address of an [`Instance`] for each id.
     pub instances: Uint<L>,
-    /// How many there are.
+    /// The number of instances.
     pub instance_count: Uint<L>,
 }
 
@@ -22,11 +22,11 @@ pub struct Scene<L: Lanes> {
 pub struct Environment<L: Lanes> {
     /// The address of the [`Light`]s.
     pub lights: Uint<L>,
-    /// How many there are: one at least.
+    /// The number of lights: one at least.
     pub light_count: Uint<L>,
     /// The address in the texture buffer of a width and a height, and then a quad for each texel; or `NONE`.
     pub environment_map: Uint<L>,
-    /// The radiance from all around.
+    /// The ambient radiance.
     pub ambient: Vec3<L>,
     /// The background straight down, where there is no environment map.
     pub nadir: Vec3<L>,
@@ -65,11 +65,11 @@ pub enum LightKind {
     Local,
     /// Infinitely far away.
     Distant,
-    /// Behind each ray, so that it casts no shadow that can be seen.
+    /// Shines along each ray from behind it, so that it casts no visible shadow.
     Headlight,
 }
 
-/// A mesh with its materials, somewhere.
+/// A mesh with its materials and a transform.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
 pub struct Instance<L: Lanes> {
@@ -143,7 +143,7 @@ pub struct Material<L: Lanes> {
     pub flat_color: Vec3<L>,
     pub normal_scale: Float<L>,
     pub occlusion_strength: Float<L>,
-    /// The distance in quads to its [`MaterialExtensions`](super::MaterialExtensions), or 0 for the plain one.
+    /// The offset in quads to its [`MaterialExtensions`](super::MaterialExtensions), or 0 if it has none.
     pub extensions: Uint<L>,
 }
 
@@ -188,12 +188,12 @@ impl Map {
     }
 }
 
-/// An image, and how it lies on a mesh.
+/// An image with its sampler state and UV transform.
 #[derive(Clone, Copy, State)]
 #[record(quads = 3)]
 pub struct Texture<L: Lanes> {
     /// The address in the texture buffer of [`MAX_LEVELS`] words, each the distance in words from there to a mip
-    /// level's [texels](crate::shade::texture::pack_texel).
+    /// level's [texels](crate::texture::pack_texel).
     pub image: Uint<L>,
     /// The width and height of level 0.
     pub size: [Uint<L>; 2],
@@ -216,11 +216,11 @@ pub mod texture_flags {
     pub const REPEAT: [u32; 2] = [1, 2];
     /// It mirrors along u, and along v.
     pub const MIRROR: [u32; 2] = [4, 8];
-    /// Magnified texels are sharp.
+    /// Magnification uses nearest-neighbour filtering.
     pub const NEAREST: u32 = 16;
 }
 
-/// How a part of an asset hangs from its parent. The [`Instance`] that shows it follows it.
+/// A part's joint and its pose relative to its parent. The [`Instance`] of its visual follows.
 #[derive(Clone, Copy, State)]
 #[record(quads = 5)]
 pub struct Part<L: Lanes> {

@@ -1,26 +1,26 @@
-//! The records by which the integrators find light. They are derived from a scene as it loads.
+//! The tables for light sampling. They are derived from a scene as it loads.
 
 use super::{Bounds, Triangle};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3};
 
-/// The sources of one scene's light.
+/// The light sampling tables of one scene.
 #[derive(Clone, Copy, State)]
 #[record(quads = 8)]
 pub struct LightTables<L: Lanes> {
-    /// Its emissive triangles.
+    /// The root of the light tree of emissive triangles.
     pub triangles: Cluster<L>,
-    /// Its point and spot lights.
+    /// The root of the light tree of point and spot lights.
     pub local: Cluster<L>,
-    /// Its directional lights, all at the origin.
+    /// The root of the light tree of directional lights, all placed at the origin.
     pub distant: Cluster<L>,
-    /// The address of a word for each instance: `NONE`, or the index of a word for each of its triangles. Each of
-    /// those is `NONE`, or the link to that triangle's [`Emitter`].
+    /// The address of the table from hits to emitters. It has a word for each instance: `NONE`, or the word index of a
+    /// list with a word for each triangle. A list entry is `NONE`, or the link to the triangle's [`Emitter`].
     pub directory: Uint<L>,
-    /// The address of the [`Quarters`] of its environment map, level by level, or `NONE`.
+    /// The address of the environment map's quadtree of [`Quarters`], level by level, or `NONE`.
     pub quarters: Uint<L>,
-    /// The number of those levels.
+    /// The number of levels in the quadtree.
     pub levels: Uint<L>,
-    /// The address of a word for each cell of the last, row by row: the pdf of samples over the unit square.
+    /// The address of a word for each cell of the finest level, row by row: its pdf over the unit square.
     pub pdfs: Uint<L>,
     /// The address of the environment map's [`Irradiance`].
     pub irradiance: Uint<L>,
@@ -28,15 +28,16 @@ pub struct LightTables<L: Lanes> {
     pub is_unlit: Mask<L>,
 }
 
-/// Some lights.
+/// A node of a light tree.
 #[derive(Clone, Copy, State)]
 #[record(quads = 2)]
 pub struct Cluster<L: Lanes> {
-    /// A box around them.
+    /// A box around its lights.
     pub bounds: Bounds<L>,
     /// The sum of their intensities; 0 only if there are none.
     pub power: Float<L>,
-    /// The address of two clusters, or [`LEAF`](crate::bvh::LEAF) plus that of an [`Emitter`]. They lie depth first.
+    /// The address of its two children, or [`LEAF`](crate::bvh::LEAF) plus the address of an [`Emitter`]. The tree is
+    /// stored depth first.
     pub link: Uint<L>,
 }
 
@@ -46,23 +47,23 @@ pub struct Cluster<L: Lanes> {
 pub struct Emitter<L: Lanes> {
     /// A triangle's instance id.
     pub instance: Uint<L>,
-    /// Its index in its mesh, or a punctual light's among its scene's.
+    /// A triangle's index in its mesh, or a punctual light's index in its scene.
     pub index: Uint<L>,
     /// Whether the triangle has an alpha mask.
     pub is_masked: Mask<L>,
     /// Its corners in the world.
     pub corners: Triangle<L>,
-    /// Its radiance, if that is the same all over it; otherwise zero.
+    /// Its radiance, if that is uniform; otherwise zero.
     pub radiance: Vec3<L>,
 }
 
-/// How samples divide among the quarters of a cell of an environment map.
+/// A node of an environment map's sampling quadtree.
 #[derive(Clone, Copy, State)]
 #[record(quads = 1)]
 pub struct Quarters<L: Lanes> {
-    /// The chance of the upper half.
+    /// The probability of the upper half.
     pub upper: Float<L>,
-    /// The chance of the left side, in the upper half and in the lower.
+    /// The probability of the left side, given the upper half and given the lower.
     pub left: [Float<L>; 2],
 }
 

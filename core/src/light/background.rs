@@ -19,13 +19,13 @@ pub fn radiance<L: Lanes>(l: L, scene: SceneView<L>, direction: Vec3<L>) -> Vec3
     })
 }
 
-/// A direction of the world, in the frame of a camera's background.
+/// Rotates a world direction into the frame of a camera's background.
 #[lanes]
 pub fn to_local<L: Lanes>(l: L, scene: SceneView<L>, direction: Vec3<L>) -> Vec3<L> {
     rotate(l, scene, direction, 1.0)
 }
 
-/// The other way.
+/// The inverse of [`to_local`].
 #[lanes]
 pub fn to_world<L: Lanes>(l: L, scene: SceneView<L>, direction: Vec3<L>) -> Vec3<L> {
     rotate(l, scene, direction, -1.0)
@@ -50,14 +50,14 @@ fn look_up<L: Lanes>(l: L, environment: Uint<L>, direction: Vec3<L>) -> Vec3<L> 
     })
 }
 
-/// How far across and down an environment map a unit direction lies, from 0 to 1.
+/// The equirectangular coordinates of a unit direction, from 0 to 1, across and down.
 #[lanes]
 pub fn to_uv<L: Lanes>(Vec3 { x, y, z }: Vec3<L>) -> [Float<L>; 2] {
     let (u, v) = (0.5 - y.atan2(x) * (FRAC_1_PI / 2.0), (x * x + y * y).sqrt().atan2(z) * FRAC_1_PI);
     [u.clamp(0.0, 1.0), v.clamp(0.0, 1.0)]
 }
 
-/// The unit direction of such coordinates.
+/// The inverse of [`to_uv`].
 #[lanes]
 pub fn from_uv<L: Lanes>([u, v]: [Float<L>; 2]) -> Vec3<L> {
     let ((y, x), (radius, z)) = (((0.5 - u) * TAU).sin_cos(), (v * PI).sin_cos());

@@ -13,7 +13,7 @@ pub struct EnvironmentSampler<'a, L: Lanes>(pub &'a LightTables<L>);
 
 #[lanes]
 impl<L: Lanes> EnvironmentSampler<'_, L> {
-    /// A unit direction and its pdf. It picks a quarter at each level, which keeps strata (Clarberg and
+    /// Samples a unit direction and its pdf by hierarchical warping, which preserves stratification (Clarberg and
     /// others 2005).
     pub fn sample(self, l: L, random: [Float<L>; 2]) -> (Vec3<L>, Float<L>) {
         let start = ([Uint::from(0); 3], random);

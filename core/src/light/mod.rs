@@ -14,7 +14,7 @@ use crate::lanes::{Lanes, Vec3, lanes};
 use crate::layout::{Buffer, Environment};
 use crate::variation::Atmosphere;
 
-/// The radiance that reaches a camera's surfaces from all around, unshadowed.
+/// The ambient radiance in a camera's world, which is unshadowed.
 #[lanes]
 pub fn ambient<L: Lanes>(l: L, scene: SceneView<L>) -> Vec3<L> {
     let ambient = Environment::load(l, Buffer::Library, scene.view.environment).ambient;

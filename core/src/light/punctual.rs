@@ -50,14 +50,14 @@ impl<L: Lanes> IncidentLight<L> {
     }
 }
 
-/// A point of a surface that gathers light from every punctual light.
+/// A surface point that is lit by every punctual light.
 #[derive(Clone, Copy, State)]
 pub struct Receiver<L: Lanes> {
     /// Where its shadow rays start.
     pub origin: Vec3<L>,
-    /// The unit geometric normal on that side.
+    /// The unit geometric normal, on the eye's side.
     pub facing: Vec3<L>,
-    /// The unit shading normal on that side.
+    /// The unit shading normal, on the eye's side.
     pub normal: Vec3<L>,
     /// The unit vector toward the eye.
     pub toward_eye: Vec3<L>,
@@ -70,14 +70,14 @@ impl<L: Lanes> Receiver<L> {
         IncidentLight::new(l, scene, index, self.origin, self.toward_eye)
     }
 
-    /// Whether a light gives it anything, unless that is shadowed.
+    /// Whether a light contributes here, ignoring shadows.
     pub fn is_lit_by(&self, light: &IncidentLight<L>) -> Mask<L> {
         let cosine = light.direction.dot(self.facing).min(light.direction.dot(self.normal));
         (cosine * light.illuminance.greatest()).flush_to_zero().gt(0.0)
     }
 
-    /// Visits the lights in order from `first`, which exists, for as long as `visit` says to go on. It gives the index
-    /// of the last one visited.
+    /// Visits the lights in order from index `first`, which must exist, while `visit` returns true. Returns the index
+    /// of the last one visited, and the state.
     pub fn visit_lights<T: State<L>>(
         &self,
         l: L,

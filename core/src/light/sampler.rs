@@ -1,7 +1,7 @@
 //! Choosing one light among many, and a point on it.
 //!
-//! A point descends a tree of lights by how much each half may give it (Conty Estevez and Kulla 2018). Nearby
-//! lights, distant lights and the environment map get equal shares, since nothing tells which of them are hidden.
+//! Sampling descends a light tree by each child's estimated importance (Conty Estevez and Kulla 2018). Nearby lights,
+//! distant lights and the environment map get equal probabilities, since their visibility is unknown.
 
 use super::{EnvironmentSampler, IncidentLight, background};
 use crate::bvh::LEAF;
@@ -20,7 +20,7 @@ use crate::trace::is_solid;
 pub struct ReferencePoint<L: Lanes> {
     /// Where it is.
     pub origin: Vec3<L>,
-    /// The unit normal of the side that it gathers on, or zero for both.
+    /// The unit normal of the side that receives light, or zero for both sides.
     pub facing: Vec3<L>,
 }
 
@@ -29,13 +29,13 @@ pub struct ReferencePoint<L: Lanes> {
 pub struct LightSample<L: Lanes> {
     /// The unit vector toward it.
     pub direction: Vec3<L>,
-    /// The distance within which things cast shadows.
+    /// The length of the shadow ray.
     pub far: Float<L>,
     /// Its radiance, or a punctual light's illuminance.
     pub light: Vec3<L>,
     /// The pdf of the direction, or the probability of that punctual light.
     pub pdf: Float<L>,
-    /// Whether no ray can hit it.
+    /// Whether it is a punctual light, which no ray can hit.
     pub is_punctual: Mask<L>,
 }
 
@@ -48,7 +48,7 @@ pub struct LightSampler<'a, L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> ReferencePoint<L> {
-    /// Roughly the light that it may get from a cluster. It is never zero, since a camera may move a light.
+    /// An estimate of a cluster's contribution here. It is never zero, since a camera's variation may move a light.
     fn importance(&self, cluster: &Cluster<L>) -> Float<L> {
         let (offset, half) = (cluster.bounds.center - self.origin, cluster.bounds.half);
         let closeness = offset.dot(offset).max(half.dot(half)).max(pow2(-40)).rsqrt();
@@ -56,14 +56,14 @@ impl<L: Lanes> ReferencePoint<L> {
         cluster.power * closeness * closeness * height.clamp(pow2(-6), 1.0)
     }
 
-    /// Its probability of taking the first of two clusters.
+    /// The probability of choosing the first of two clusters.
     fn first_probability(&self, clusters: &[Cluster<L>; 2]) -> Float<L> {
         let (first, second) = (self.importance(&clusters[0]), self.importance(&clusters[1]));
         (first * (first + second).max(pow2(-110)).recip()).clamp(pow2(-12), 1.0 - pow2(-12))
     }
 
-    /// Descends to a leaf by `turn`, which says whether to take the first cluster. Gives the leaf and its
-    /// probability, and what has become of `state`.
+    /// Descends a light tree, where `turn` says whether to take the first child. Returns the leaf's link, its
+    /// probability, and the final `state`.
     fn descend<T: State<L>>(
         &self,
         l: L,
@@ -87,7 +87,7 @@ impl<L: Lanes> ReferencePoint<L> {
     }
 }
 
-/// The pdf of directions from a distance toward an evenly sampled triangle.
+/// The solid-angle pdf of a direction toward a triangle that is sampled uniformly by area.
 #[lanes]
 fn triangle_pdf<L: Lanes>(plane: &Plane<L>, direction: Vec3<L>, distance: Float<L>) -> Float<L> {
     let spread = (distance * distance * plane.inverse_area).clamp(pow2(-40), pow2(60));
@@ -96,7 +96,7 @@ fn triangle_pdf<L: Lanes>(plane: &Plane<L>, direction: Vec3<L>, distance: Float<
 
 #[lanes]
 impl<'a, L: Lanes> LightSampler<'a, L> {
-    /// The triangles of a view's scene, and the other lights of its environment.
+    /// Takes emissive triangles from a view's scene, and all other lights from its environment.
     pub fn new(l: L, scene: SceneView<'a, L>) -> Self {
         let camera_state = scene.context.constants.camera_state(l, scene.view.camera);
         let [own, environment] =
@@ -113,7 +113,8 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         }
     }
 
-    /// The probability of the environment map; of the distant lights if not that; and of the triangles if neither.
+    /// The probability of the environment map; of the distant lights, given not the map; and of the triangles rather
+    /// than the local lights, given neither.
     fn probabilities(&self, l: L, point: &ReferencePoint<L>) -> [Float<L>; 3] {
         let LightTables { triangles, local, distant, quarters, .. } = self.light_tables;
         let [has_triangles, has_local, has_distant] =
@@ -133,8 +134,8 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
 
     /// Samples one light. The sample is black if there is none.
     ///
-    /// The first number picks the light, and what is left of it goes to the point, so that the two are stratified
-    /// together. The `spare` stands in where too few digits are left.
+    /// The first number picks the light, and is then remapped to pick the point, so that the two are stratified
+    /// together. `spare` replaces it where too little precision is left.
     pub fn sample(
         &self,
         l: L,
@@ -242,7 +243,8 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         })
     }
 
-    /// Likewise for a hit along a unit direction. Overlays, and emitters beyond the list's limit, are never sampled.
+    /// The pdf with which [`sample`](Self::sample) finds a hit along a unit direction. It is zero for overlays and for
+    /// triangles beyond the limit on emitters, which are never sampled.
     pub fn hit_pdf(
         &self,
         l: L,

@@ -23,7 +23,7 @@ pub struct Brdf<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Brdf<L> {
-    /// The reflectance times the cosine, for a light in a unit direction whose disc has an angular radius.
+    /// The BRDF times the cosine, for a light in a unit direction whose disc has an angular radius.
     pub fn eval(&self, toward_light: Vec3<L>, angular_radius: Float<L>) -> Vec3<L> {
         let half = (toward_light + self.toward_eye).normalize();
         let cos_light = self.normal.dot(toward_light).clamp(0.0, 1.0);

@@ -1,7 +1,7 @@
 //! The layered BSDF of a glTF material: a clearcoat, over a specular surface, over a diffuse or transmissive base.
 //!
-//! Each layer transmits just what it does not reflect, so none gains energy. For a rough layer that share is
-//! estimated from one random microfacet, which is right on average and needs no table.
+//! Each layer transmits just what it does not reflect, so none gains energy. A rough layer's directional albedo is
+//! estimated from one random microfacet, which is unbiased and needs no table.
 
 use super::fresnel::{Refraction, schlick};
 use super::microfacet::Ggx;
@@ -24,7 +24,7 @@ pub struct BsdfParameters<L: Lanes> {
     pub specular_color: Vec3<L>,
     /// The index of refraction beyond the surface, over that on the eye's side.
     pub eta: Float<L>,
-    /// Whether light that passes bends, as into a solid. Otherwise the surface is a thin sheet.
+    /// Whether transmitted light refracts, as into a solid. Otherwise the surface is thin-walled.
     pub refracts: Mask<L>,
     /// The specular surface, whose normal is on the eye's side.
     pub surface: Ggx<L>,
@@ -36,7 +36,7 @@ pub struct BsdfParameters<L: Lanes> {
 pub struct Coat<L: Lanes> {
     /// Whether its strength is above zero. This is a constant where no material has a coat, so kernels omit it.
     pub exists: Mask<L>,
-    /// glTF's factor.
+    /// glTF's clearcoat factor.
     pub strength: Float<L>,
     /// Its microfacets.
     pub surface: Ggx<L>,
@@ -50,11 +50,11 @@ pub struct Bsdf<L: Lanes> {
     pub parameters: BsdfParameters<L>,
     /// The unit vector toward the eye.
     pub toward_eye: Vec3<L>,
-    /// The share of light that passes the coat.
+    /// The transmittance of the clearcoat.
     pub coat_transmittance: Float<L>,
-    /// The share that the diffuse base scatters.
+    /// The albedo of the diffuse base, after the layers above it.
     pub diffuse: Vec3<L>,
-    /// The probabilities of sampling the coat, and of sampling the diffuse base if not that.
+    /// The probability of sampling the coat; and of sampling the diffuse base, given not the coat.
     coat_probability: Float<L>,
     diffuse_probability: Float<L>,
 }
@@ -83,14 +83,14 @@ pub struct BsdfSample<L: Lanes> {
     pub is_transmitted: Mask<L>,
 }
 
-/// How one microfacet of the specular surface divides light.
+/// The Fresnel terms of one microfacet of the specular surface.
 #[derive(Clone, Copy, State)]
 pub struct FresnelSplit<L: Lanes> {
-    /// The share that it reflects.
+    /// The reflectance.
     pub reflected: Vec3<L>,
-    /// The share that passes it and the transmissive base.
+    /// The transmittance through the microfacet and the transmissive base.
     pub transmitted: Vec3<L>,
-    /// The share that its dielectric part reflects, in the brightest channel.
+    /// The reflectance of the dielectric part, in the brightest channel.
     dielectric: Float<L>,
     /// The cosine of the refracted direction.
     cosine: Float<L>,
@@ -109,12 +109,12 @@ impl<L: Lanes> FresnelSplit<L> {
 
 #[lanes]
 impl<L: Lanes> BsdfParameters<L> {
-    /// Whether the specular surface does anything.
+    /// Whether the specular layer reflects or transmits any light.
     fn is_specular(&self) -> Mask<L> {
         (self.specular + self.metallic + self.transmission).gt(0.0)
     }
 
-    /// What a microfacet does that the eye meets at a cosine.
+    /// The Fresnel terms of a microfacet, given the cosine between its normal and the eye.
     pub fn split(&self, l: L, cosine: Float<L>) -> FresnelSplit<L> {
         l.outlined(|_| {
             let refraction = Refraction::new(cosine, self.eta);
@@ -142,7 +142,7 @@ impl<L: Lanes> BsdfParameters<L> {
 
 #[lanes]
 impl<L: Lanes> Coat<L> {
-    /// The share of light that a microfacet reflects at a cosine.
+    /// The Fresnel reflectance of a microfacet at a cosine, times the coat's strength.
     pub fn reflectance(&self, cosine: Float<L>) -> Float<L> {
         self.strength * Refraction::new(cosine, COAT_IOR.into()).reflected
     }
@@ -152,7 +152,7 @@ impl<L: Lanes> Coat<L> {
     }
 }
 
-/// The cosine of a random microfacet that the eye sees, and the share of its reflection that leaves the surface.
+/// Samples a visible microfacet. Returns its cosine with the eye, and the shadowing term of its reflection.
 #[lanes]
 fn estimate_with_microfacet<L: Lanes>(
     l: L,
@@ -169,7 +169,7 @@ fn estimate_with_microfacet<L: Lanes>(
 
 #[lanes]
 impl<L: Lanes> Bsdf<L> {
-    /// The material seen from a unit direction above its normals. `random` must serve nothing else.
+    /// The BSDF for a unit direction above the shading normals. `random` must not be used for anything else.
     pub fn new(l: L, parameters: BsdfParameters<L>, toward_eye: Vec3<L>, random: [Float<L>; 2]) -> Self {
         let coat = &parameters.coat;
         let (coat_transmittance, coat_probability) = l.when(coat.exists, (1.0.into(), 0.0.into()), |l| {
@@ -198,7 +198,7 @@ impl<L: Lanes> Bsdf<L> {
         }
     }
 
-    /// The same, to [`eval`](Self::eval) for a light of an angular radius.
+    /// This BSDF with its lobes widened, to [`eval`](Self::eval) a light of an angular radius.
     pub fn widened(&self, angular_radius: Float<L>) -> Self {
         let BsdfParameters { surface, coat, .. } = self.parameters;
         let coat = Coat { surface: coat.surface.widened(angular_radius), ..coat };
@@ -211,14 +211,14 @@ impl<L: Lanes> Bsdf<L> {
         (1.0 - self.coat_probability) * (1.0 - self.diffuse_probability)
     }
 
-    /// Whether anything but perfect mirrors scatters.
+    /// Whether it has any lobe that is not a delta lobe.
     pub fn is_rough(&self) -> Mask<L> {
         self.diffuse_probability.gt(0.0)
             | !self.parameters.surface.is_smooth()
             | self.parameters.coat.is_rough()
     }
 
-    /// The share of light that goes straight through.
+    /// The transmittance without a change of direction, which only smooth, thin glass has.
     pub fn straight_transmittance(&self, l: L) -> Vec3<L> {
         let (parameters, cosine) =
             (&self.parameters, self.toward_eye.dot(self.parameters.surface.frame.normal));
@@ -255,7 +255,8 @@ impl<L: Lanes> Bsdf<L> {
         })
     }
 
-    /// The specular surface's part of that (Walter and others 2007). A sheet passes its reflection's mirror image.
+    /// The specular surface's term of [`eval`](Self::eval) (Walter and others 2007). Thin-walled transmission is the
+    /// reflection lobe, mirrored through the surface.
     fn eval_surface(&self, l: L, direction: Vec3<L>, is_transmitted: Mask<L>) -> BsdfValue<L> {
         let BsdfParameters { surface, eta, refracts, .. } = self.parameters;
         let normal = surface.frame.normal;
@@ -281,8 +282,8 @@ impl<L: Lanes> Bsdf<L> {
         }
     }
 
-    /// A direction. The first number picks the layer, and what is left of it goes to the direction, so that the two
-    /// are stratified together. `side` picks between reflecting and passing.
+    /// Samples a direction. The first number picks the layer, and is then remapped to pick the direction, so that the
+    /// two are stratified together. `side` picks between reflection and transmission.
     pub fn sample(&self, l: L, [layer, second]: [Float<L>; 2], side: Float<L>) -> BsdfSample<L> {
         let coat = &self.parameters.coat;
         let (on_coat, layer) =
@@ -308,7 +309,7 @@ impl<L: Lanes> Bsdf<L> {
             BsdfSample { direction, weight, is_delta: coat.surface.is_smooth(), ..blank }
         });
 
-        // Any rough layer could have given this direction, so all of them weigh it.
+        // Any rough lobe could have sampled this direction, so the weight uses the value and pdf of them all.
         let height = sample.direction.dot(self.parameters.surface.frame.normal).flush_to_zero();
         let found =
             sample.is_transmitted.select(height.lt(0.0), height.gt(0.0)) & sample.weight.greatest().gt(0.0);
@@ -318,13 +319,13 @@ impl<L: Lanes> Bsdf<L> {
         BsdfSample { weight: sample.is_delta.select(sample.weight, weight), pdf: evaluated.pdf, ..sample }
     }
 
-    /// A direction from the specular surface, with the weight that it has if that is smooth.
+    /// Samples the specular surface. The weight is valid only if that surface is smooth.
     fn sample_surface(&self, l: L, side: Float<L>, random: [Float<L>; 2]) -> BsdfSample<L> {
         let surface = &self.parameters.surface;
         let microfacet = surface.sample(l, self.toward_eye, random);
         let split = self.parameters.split(l, self.toward_eye.dot(microfacet));
         let probability = split.reflection_probability();
-        // A mirror has no use for the stratified numbers otherwise.
+        // A smooth surface samples no microfacet, so a stratified number is free to pick the side.
         let side = surface.is_smooth().select(random[0], side);
         let (is_transmitted, mirrored) = (side.ge(probability), (-self.toward_eye).reflect(microfacet));
         let through = self
@@ -345,7 +346,7 @@ impl<L: Lanes> Bsdf<L> {
         }
     }
 
-    /// The direction in which light passes a microfacet of a solid, by Snell's law.
+    /// The direction refracted at a microfacet, by Snell's law.
     pub fn refract(&self, microfacet: Vec3<L>, split: &FresnelSplit<L>) -> Vec3<L> {
         let along_facet = microfacet * self.toward_eye.dot(microfacet) - self.toward_eye;
         along_facet * self.parameters.eta.recip() - microfacet * split.cosine

@@ -18,9 +18,9 @@ const WINDOW_ROUGHNESS: f32 = 0.125;
 pub struct EvaluatedMaterial<L: Lanes> {
     /// How it scatters.
     pub parameters: BsdfParameters<L>,
-    /// The share of it that blending leaves.
+    /// Its opacity under alpha blending.
     pub opacity: Float<L>,
-    /// The solids before it and beyond it.
+    /// The media on the ray's side of the surface, and on the far side.
     pub media: [Media<L>; 2],
 }
 
@@ -63,7 +63,7 @@ impl<L: Lanes> EvaluatedMaterial<L> {
             let (media, eta) = l.when(refracts, ([media; 2], extensions.ior), |l| {
                 let [before, beyond] = media.around(address, interaction.is_outside());
                 let eta = beyond.innermost(l).ior.over(before.innermost(l).ior);
-                // Between equal indices every triangle would give the same direction.
+                // With equal indices, every microfacet would refract into the same direction.
                 let too_alike = (eta - 1.0).abs().lt(pow2(-10)) & !surface.is_smooth();
                 ([before, beyond], too_alike.select(Float::from(1.0 + pow2(-10)), eta))
             });
@@ -95,7 +95,7 @@ fn facing_eye<L: Lanes>(interaction: &SurfaceInteraction<L>, normal: Vec3<L>) ->
     (normal + interaction.toward_eye * lack).flush_to_zero().normalize_or(interaction.toward_eye)
 }
 
-/// One loop reads all of the extensions' textures, so that a kernel holds one copy of the filter for them.
+/// Reads all of the extensions' textures in one loop, so that a kernel holds one copy of their filtering code.
 #[lanes]
 fn extension_texels<L: Lanes>(
     l: L,
@@ -118,7 +118,7 @@ fn extension_texels<L: Lanes>(
     })
 }
 
-/// material extensions at one point.
+/// A material's extensions, with their textures sampled at one point.
 struct TexturedExtensions<'a, L: Lanes> {
     interaction: &'a SurfaceInteraction<'a, L>,
     extensions: MaterialExtensions<L>,

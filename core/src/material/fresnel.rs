@@ -29,9 +29,9 @@ pub fn schlick_dielectric<L: Lanes>(cosine: Float<L>) -> Float<L> {
 /// Light that meets a smooth dielectric.
 #[derive(Clone, Copy)]
 pub struct Refraction<L: Lanes> {
-    /// The share that is reflected, by Fresnel's equations.
+    /// The reflectance, by Fresnel's equations.
     pub reflected: Float<L>,
-    /// The cosine at which the rest goes on; 0 if none does.
+    /// The cosine of the refracted direction; 0 under total internal reflection.
     pub cosine: Float<L>,
 }
 
@@ -40,7 +40,7 @@ impl<L: Lanes> Refraction<L> {
     /// At a positive cosine, where `eta` is the index beyond the surface over the index before it.
     pub fn new(cosine: Float<L>, eta: Float<L>) -> Self {
         let cosine = cosine.clamp(pow2(-20), 1.0);
-        // Eta times the cosine beyond.
+        // Eta times the cosine of the refracted direction.
         let beyond = ((eta * eta - 1.0) + cosine * cosine).sqrt();
         let across = (cosine - beyond).over(cosine + beyond);
         let along = (eta * eta * cosine - beyond).over(eta * eta * cosine + beyond);

@@ -1,9 +1,9 @@
-//! The solids that a ray is within.
+//! The stack of nested dielectrics that a ray is inside.
 
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, MaterialExtensions};
 
-/// The most solids that are remembered. One that was forgotten is left as if into air.
+/// The depth of the stack. Where an entry has been dropped, the ray exits as if into air.
 const DEPTH: usize = 8;
 
 /// The address of each solid's [`MaterialExtensions`], innermost first, and then zeros.
@@ -26,7 +26,7 @@ pub struct Medium<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Medium<L> {
-    /// The share of light that it lets through over a distance.
+    /// The Beer-Lambert transmittance over a distance.
     pub fn transmittance(&self, l: L, distance: Float<L>) -> Vec3<L> {
         l.when(self.absorption.greatest().gt(0.0), Vec3::splat(1.0), |l| {
             l.outlined(|_| self.absorption.map(|rate| (-rate * distance).exp2().flush_to_zero()))
@@ -36,7 +36,7 @@ impl<L: Lanes> Medium<L> {
 
 #[lanes]
 impl<L: Lanes> Media<L> {
-    /// What fills the innermost.
+    /// The medium of the innermost solid, or air.
     pub fn innermost(&self, l: L) -> Medium<L> {
         l.when(self.solids[0].is_nonzero(), Medium { ior: 1.0.into(), ..State::zero() }, |l| {
             let MaterialExtensions { ior, absorption, .. } =
@@ -54,7 +54,7 @@ impl<L: Lanes> Media<L> {
         found
     }
 
-    /// These, with one more around them all.
+    /// This stack with `solid` added as the outermost.
     pub fn within(self, solid: Uint<L>) -> Self {
         let mut is_pending = Mask::from(true);
         let place = |own: Uint<L>| {
@@ -65,7 +65,7 @@ impl<L: Lanes> Media<L> {
         Self { solids: each(self.solids, place) }
     }
 
-    /// Those that others have too.
+    /// The solids that are in both stacks.
     pub fn common_with(&self, others: &Self) -> Self {
         let mut common = Self::zero();
         for &solid in &self.solids {
@@ -74,7 +74,8 @@ impl<L: Lanes> Media<L> {
         common
     }
 
-    /// Those before and beyond a solid's surface. A ray that leaves a solid was within it, even if it began there.
+    /// The stacks before and beyond a solid's surface. A ray that exits a solid counts as having been inside it, even
+    /// if the stack lacks that solid.
     pub fn around(self, solid: Uint<L>, enters: Mask<L>) -> [Self; 2] {
         let (mut entered, mut left, mut found) = ([solid; DEPTH], self.solids, Mask::from(false));
         for (k, address) in left.iter_mut().enumerate() {

@@ -27,7 +27,7 @@ pub fn isotropic_lobe<L: Lanes>(
 ) -> Float<L> {
     let alpha = widen(roughness * roughness, angular_radius, pow2(-9));
     let alpha2 = alpha * alpha;
-    // The sine comes from a cross product, since 1 - cos² has no digits left within a sharp highlight.
+    // The sine comes from a cross product, since 1 - cos² cancels catastrophically within a sharp highlight.
     let (cos_half, off_axis) = (normal.dot(half), normal.cross(half));
     let spread = (off_axis.dot(off_axis) + alpha2 * cos_half * cos_half).max(alpha2 * 0.5);
     let masking = |cosine: Float<L>| cosine + (alpha2 + (1.0 - alpha2) * cosine * cosine).sqrt();
@@ -83,7 +83,7 @@ impl<L: Lanes> Ggx<L> {
         cosine * inverse_area
     }
 
-    /// The pdf of [`sample`](Self::sample) at a unit normal, over its cosine with the eye.
+    /// The pdf of [`sample`](Self::sample) at a microfacet normal, divided by that normal's cosine with the eye.
     pub fn pdf(&self, toward_eye: Vec3<L>, microfacet: Vec3<L>) -> Float<L> {
         let (Vec3 { x, y, z }, [wide, narrow]) = (self.frame.local(microfacet), self.alpha);
         let area = wide * narrow;

@@ -23,7 +23,7 @@ use crate::math::pow2;
 use crate::surface::{MeshTriangle, SurfaceInteraction};
 use crate::variation::Look;
 
-/// The material that a camera sees on a hit's triangle, whose address the triangle then holds.
+/// Resolves the material that a camera sees at a hit, with its look applied, and stores its address in `triangle`.
 ///
 /// The caller loads the triangle, so that this large value is never copied.
 #[lanes]
@@ -41,7 +41,7 @@ pub fn resolve<L: Lanes>(
     look.apply(triangle.material(l))
 }
 
-/// The share of a point that blending leaves.
+/// A point's opacity: its alpha if the material is blended, and otherwise 1.
 #[lanes]
 pub fn opacity<L: Lanes>(
     l: L,

@@ -1,4 +1,4 @@
-//! The share of a shadow ray's light that one surface lets through. Shadow rays do not bend.
+//! The transmittance of one surface for shadow rays, which do not refract.
 
 use super::{Bsdf, EvaluatedMaterial, opacity, resolve};
 use crate::context::SceneView;
@@ -11,11 +11,11 @@ use crate::trace::Segment;
 /// How transmissive materials filter shadows.
 #[derive(Clone, Copy)]
 pub enum Glass<L: Lanes> {
-    /// Each tints them by its base colour.
+    /// Transmissive materials tint shadows by their base colour.
     Tinted,
-    /// Likewise, but unlit materials are opaque.
+    /// As `Tinted`, but unlit materials are opaque.
     TintedIfLit,
-    /// Only smooth, thin, lit ones let them pass, as their BSDF does. It takes two random numbers.
+    /// Only smooth, thin, lit materials transmit, as their BSDF does. It holds the BSDF's two random numbers.
     Physical([Float<L>; 2]),
 }
 
@@ -47,7 +47,7 @@ pub fn surface_transmittance<L: Lanes>(
     Vec3::splat(1.0).lerp(transmitted, opacity(l, features, &interaction, &material))
 }
 
-/// The base colour, times the share of the material that is transmissive and no metal.
+/// The base colour, times the fraction of the material that is transmissive and not metallic.
 #[lanes]
 fn tint<L: Lanes>(
     l: L,

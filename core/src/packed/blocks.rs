@@ -1,7 +1,7 @@
 //! A library with a directory of its blocks.
 //!
-//! The directory states what other blocks need to know about each. So every block is walked once, however many
-//! instances share it, and with no memory of what has been seen.
+//! The directory states what other blocks need to know about each block. So every block is validated once, however many
+//! instances share it, and with no visited set.
 
 use super::PackError;
 use super::walk::{Move, Walk};
@@ -16,7 +16,7 @@ use bytemuck::{Pod, Zeroable};
 pub enum Kind {
     /// An image's mip levels. `count` and `detail` are its width and height.
     Image,
-    /// A background's size and texels.
+    /// An environment map's size and texels.
     Panorama,
     /// `count` lights.
     Lights,
@@ -52,7 +52,7 @@ impl Kind {
     ];
 }
 
-/// A line of the directory. Its block reaches to the next one's address, or to the library's end.
+/// An entry of the directory. Its block reaches to the next one's address, or to the library's end.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Entry {
@@ -60,9 +60,9 @@ pub struct Entry {
     pub kind: u32,
     /// Where it starts.
     pub address: u32,
-    /// See the kinds.
+    /// Its meaning depends on the [`Kind`].
     pub count: u32,
-    /// See the kinds.
+    /// Its meaning depends on the [`Kind`].
     pub detail: u32,
 }
 
@@ -92,7 +92,7 @@ impl<'a> Blocks<'a> {
         self.library.get(self.entries[index].address as usize..end).unwrap_or_default()
     }
 
-    /// Copies a block into `copy`, for a library in which each block has the address that `moved` gives its index.
+    /// Copies a block into `copy` and rewrites its addresses. `moved` maps each block's index to its new address.
     ///
     /// # Panics
     /// If `copy` is too short for the block's records.

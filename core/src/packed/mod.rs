@@ -1,4 +1,4 @@
-//! Packed scenes: a scene's part of the library as one blob, which is checked and then rendered where it lies.
+//! Packed scenes: a scene's part of the library as one blob, which is validated and then rendered in place.
 //!
 //! `docs/packed-scenes.md` gives the format.
 
@@ -62,7 +62,7 @@ pub enum PackError {
     /// They do not start at a multiple of 4 in memory.
     #[error("it must lie at an address that is a multiple of 4")]
     Misaligned,
-    /// They hold something that no scene does.
+    /// A block holds invalid data.
     #[error("block {block} is not valid: see {what}")]
     Invalid { block: usize, what: &'static str },
 }
@@ -118,7 +118,7 @@ impl<B: AsRef<[u8]>> CheckedBytes<B> {
         Ok(Self { features: Packed::open(bytes.as_ref())?.features, bytes })
     }
 
-    /// The scene, at once.
+    /// The scene, without validating it again.
     pub fn packed(&self) -> Packed<'_> {
         let (blocks, notes) = divide(self.as_ref()).expect("the bytes are as they were");
         Packed { blocks, notes, features: self.features }

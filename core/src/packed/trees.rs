@@ -1,4 +1,4 @@
-//! The walk over a tree.
+//! Validates and relocates a BVH.
 //!
 //! Nodes must lie in depth-first order, and triangles after them in the order of the leaves. So each link has
 //! just one valid value, which rules out cycles and shared subtrees, and is what backends' own trees rely on.
@@ -38,7 +38,7 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    /// The offset of the leaf that first children lead to.
+    /// The offset of the leftmost leaf.
     fn first_triangle(&self, mut link: u32) -> Checked<u32> {
         for _ in 0..=MAX_DEPTH {
             let at = (link & !LEAF).wrapping_sub(self.block.entry.address);
@@ -50,7 +50,7 @@ impl Walk<'_, '_> {
         Err("a tree's depth")
     }
 
-    /// What becomes of a link, and the extent of what lies below it, which `bounds` must hold with its margin.
+    /// Returns the relocated link and the extent of its subtree, which `bounds` must contain with its margin.
     fn subtree(
         &mut self,
         cursor: &mut Cursor,
@@ -89,7 +89,7 @@ impl Walk<'_, '_> {
         for _ in 0..LEAF_TRIANGLES {
             let leaf: Leaf<Host> = self.read(cursor.triangle)?;
             cursor.triangle += Leaf::<Host>::QUADS;
-            // This is most of the work, and holds no address.
+            // Checking triangles is most of the work, and they hold no address, so relocation skips it.
             if self.moving.is_none() {
                 self.triangle(cursor.kind, &leaf)?;
             }

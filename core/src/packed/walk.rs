@@ -1,4 +1,4 @@
-//! The one walk over a block's records. It checks each, and if the block is moving, rewrites its addresses.
+//! The one pass over a block's records. It validates each, and rewrites its addresses if the block is relocated.
 
 use super::blocks::{Blocks, Found, Kind};
 use crate::bvh::{END, FIRST_NODE, LEAF, Tree};
@@ -51,7 +51,7 @@ impl<'a, 'm> Walk<'a, 'm> {
         }
     }
 
-    /// What becomes of an address or a link that leads into `target`.
+    /// The relocated value of an address or a link that points into `target`.
     pub fn moved(&self, address: Uint<Host>, target: Found) -> Uint<Host> {
         match &self.moving {
             Some(moving) if address.0 != NONE => {
@@ -61,7 +61,7 @@ impl<'a, 'm> Walk<'a, 'm> {
         }
     }
 
-    /// The block that starts at an address, which becomes that block's new one.
+    /// Finds the block that starts at `address`, and relocates `address`.
     fn follow(&self, address: &mut Uint<Host>, kind: Kind) -> Checked<Found<'a>> {
         let target = self.blocks.find(address.0, kind)?;
         *address = self.moved(*address, target);
@@ -183,7 +183,7 @@ impl<'a, 'm> Walk<'a, 'm> {
         Ok(())
     }
 
-    /// What becomes of a link, which must be to the root of a tree of this kind.
+    /// Relocates a link, which must point to the root of a tree of this kind.
     fn root(&self, link: Uint<Host>, kind: Kind) -> Checked<Uint<Host>> {
         let tree = self.blocks.find((link.0 & !LEAF).wrapping_sub(FIRST_NODE), kind)?;
         require(read::<Tree<Host>>(tree.quads, 0)?.root.0 == link.0, "the link to a tree")?;

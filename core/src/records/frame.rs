@@ -10,7 +10,8 @@ impl CameraState<Host> {
         (CAMERA_STATE_OVERLAYS as usize + overlays).next_multiple_of(4)
     }
 
-    /// Writes it with the words that follow it. It takes the `next_rows` of its outputs, and advances them.
+    /// Writes the record, its output rows and its overlays. Each of `outputs` takes its entry of `next_rows`, which is
+    /// then incremented.
     pub fn write(
         self,
         words: &mut [u32],

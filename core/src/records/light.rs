@@ -5,7 +5,7 @@ use crate::lanes::{Host, State, Uint, Vec3};
 use crate::{layout, xyz};
 use core::f32::consts::PI;
 
-/// The illuminance of the light that stands in for none. With the default ambient light, white stays below 1.
+/// The illuminance of the headlight of a scene with no lights. With the default ambient light, white stays below 1.
 const HEADLIGHT_LUX: f32 = 0.85 * PI;
 
 /// A punctual light, in glTF's units.

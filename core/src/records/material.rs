@@ -1,4 +1,4 @@
-//! Materials as users describe them, but for their textures, and their records.
+//! A material's factors as users describe them, and their records.
 
 use super::{flushed, flushed3};
 use crate::bvh::leaf_flags;
@@ -6,7 +6,7 @@ use crate::context::Features;
 use crate::lanes::{Host, Uint, Vec3};
 use crate::layout::{Map, Material, MaterialExtensions, material_flags};
 
-/// The numbers of a glTF material. Colours are linear RGB.
+/// The factors of a glTF material, without its textures. Colours are linear RGB.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "glTF's factors")]
 pub struct Factors {
@@ -24,7 +24,7 @@ pub struct Factors {
 /// What a material's alpha means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AlphaMode {
-    /// Nothing.
+    /// Alpha is ignored.
     Opaque,
     /// The surface has a hole, in every output, where alpha is below the cutoff.
     Mask {
@@ -51,7 +51,7 @@ impl Factors {
         }
     }
 
-    /// Its record, given the [`Map::bit`] of each texture that it has and the mean of its base colour's.
+    /// Its record, given the [`Map::bit`] of each texture that it has and the mean of its base colour texture.
     pub fn record(&self, maps: u32, texture_mean: Vec3<Host>) -> Material<Host> {
         let [red, green, blue, alpha] = self.base_color;
         let base_color = flushed3([red, green, blue]);
@@ -78,7 +78,7 @@ impl Factors {
 }
 
 impl Material<Host> {
-    /// What kernels must be able to do to render it.
+    /// The kernel features needed to render it.
     pub fn features(&self) -> Features {
         let polished = self.roughness.0 < if self.metallic.0 > 0.0 { 1.0 } else { 0.25 };
         Features {
@@ -97,7 +97,7 @@ impl Material<Host> {
 }
 
 impl MaterialExtensions<Host> {
-    /// What kernels must be able to do to render it.
+    /// The kernel features needed to render it.
     pub fn features(&self) -> Features {
         Features {
             material_extensions: true,

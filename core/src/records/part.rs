@@ -43,7 +43,7 @@ impl Part<Host> {
 }
 
 impl Instance<Host> {
-    /// What follows a [`Part`] that cannot be seen.
+    /// The instance record of a [`Part`] with no visual.
     pub fn unseen() -> Self {
         Self { tree: Uint(NONE), ..State::zero() }
     }

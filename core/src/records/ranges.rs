@@ -48,14 +48,14 @@ pub fn read<T: State<Host>>(quads: &[Quad], at: u64) -> Checked<T> {
     span(quads, at, T::WORDS.div_ceil(4) as u64, "the place of a record").map(decode)
 }
 
-/// Fails unless each word is a tidy float within `range`, as NaN never is.
+/// Fails unless each word is a float within `range` that flushing to zero leaves unchanged. NaN always fails.
 pub fn floats(words: &[u32], range: RangeInclusive<f32>, what: &'static str) -> Checked {
     let fits =
         |bits| range.contains(&f32::from_bits(bits)) & (flushed(f32::from_bits(bits)).to_bits().0 == bits);
     require(words.iter().fold(true, |all, &bits| all & fits(bits)), what)
 }
 
-/// Likewise for some fields of a record.
+/// [`floats`] for some fields of a record.
 pub fn fields<T: State<Host>>(fields: T, range: RangeInclusive<f32>, what: &'static str) -> Checked {
     let mut words = [Uint(0); MAX_WORDS];
     fields.to_words(&mut words);
@@ -118,7 +118,7 @@ pub fn world_bounds(it: &Instance<Host>, root: Bounds<Host>) -> Checked<Bounds<H
     require(in_range, "an instance's place in the world").map(|()| bounds)
 }
 
-/// Checks the mesh that fills `quads`, whose address is `address`, and returns its head.
+/// Checks the mesh that fills `quads`, whose address is `address`, and returns its header.
 pub fn mesh(quads: &[Quad], address: u32, triangles: u32, last_slot: u32) -> Checked<Mesh<Host>> {
     let mesh: Mesh<Host> = read(quads, 0)?;
     let count = u64::from(mesh.vertex_count.0);
@@ -127,7 +127,7 @@ pub fn mesh(quads: &[Quad], address: u32, triangles: u32, last_slot: u32) -> Che
         require(corners.iter().all(|index| u64::from(index.0) < count), "a triangle's vertex index")?;
         require(material_slot.0 <= last_slot, "a triangle's material slot")?;
     }
-    // The head itself is no attribute, since relocation changes it.
+    // No attribute may overlap the header, since relocation rewrites it.
     let attribute = |at: Uint<Host>, length, range, what| {
         let start = at.0.checked_sub(address).filter(|&start| start >= Mesh::<Host>::QUADS).ok_or(what)?;
         floats(span(quads, start.into(), length, what)?.as_flattened(), range, what)

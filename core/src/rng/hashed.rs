@@ -3,7 +3,7 @@
 use crate::lanes::{Float, Lanes, State, Uint, lanes};
 use crate::math::pow2;
 
-/// Random numbers that are a pure function of their keys, and so of no thread, tile or order.
+/// Random numbers that are a pure function of their keys, so they depend on no thread, tile or order.
 #[derive(Clone, Copy, State)]
 pub struct HashedStream<L: Lanes> {
     state: Uint<L>,

@@ -69,7 +69,8 @@ impl Xorshift32 {
 
 /// `N` generators, where stream `i` starts from `seed + i`.
 ///
-/// Arrays of neighbouring seeds therefore share all but one stream; [`HashedStream`](super::HashedStream) has no such overlap.
+/// Arrays of neighbouring seeds therefore share all but one stream; [`HashedStream`](super::HashedStream) has no such
+/// overlap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ArrayEngine<const N: usize>(pub [Xorshift32; N]);
 

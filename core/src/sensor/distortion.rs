@@ -11,7 +11,7 @@ const MAX_STEPS: u32 = 48;
 /// A point of the image plane, right and down from the axis.
 type Point<L> = [Float<L>; 2];
 
-/// The rational radial and the tangential model. Kannala and Brandt's is its numerator alone, on angles.
+/// The rational radial and tangential model. The Kannala-Brandt fisheye model is its numerator alone, on angles.
 #[derive(Clone, Copy, State)]
 pub struct Distortion<L: Lanes> {
     /// The coefficients of r², r⁴, r⁶ and r⁸ in the radial factor's numerator.
@@ -22,7 +22,7 @@ pub struct Distortion<L: Lanes> {
     pub tangential: [Float<L>; 2],
 }
 
-/// Where a point goes, and the symmetric Jacobian there.
+/// A point's distorted position, and the symmetric Jacobian there.
 struct Local<L: Lanes> {
     image: Point<L>,
     xx: Float<L>,
@@ -72,7 +72,7 @@ impl<L: Lanes> Distortion<L> {
         Local { image, xx, xy, yy, upright }
     }
 
-    /// Where the lens takes a point.
+    /// Distorts a point.
     pub fn apply(&self, [x, y]: Point<L>) -> Point<L> {
         self.local([
             x.clamp(-MAX_RADIUS, MAX_RADIUS).flush_to_zero(),
@@ -81,11 +81,11 @@ impl<L: Lanes> Distortion<L> {
         .image
     }
 
-    /// Whether some point within `reach` of the axis goes to `target`, and that point.
+    /// Undistorts `target`. Returns whether there is a solution within `reach` of the axis, and that solution.
     ///
-    /// Newton's method creeps out from the axis in bounded steps, and gives up where it lands on a fold.
+    /// Newton's method starts on the axis, takes bounded steps, and gives up where it lands on a fold.
     pub fn invert(&self, l: L, target: Point<L>, reach: Float<L>) -> (Mask<L>, Point<L>) {
-        // Rational models lose bits to cancellation. One more step follows the one that meets this.
+        // Rational models lose bits to cancellation, so this is loose. One more step is taken after it is met.
         let tolerance = (1.0 + target[0].abs() + target[1].abs()) * pow2(-19);
         let start = Newton { going: true.into(), ..State::zero() };
         let end = l.repeat(

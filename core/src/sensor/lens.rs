@@ -1,4 +1,4 @@
-//! From a place in the image to a ray, and from a point to its place.
+//! From an image position to a ray, and from a point to its image position.
 
 use super::{Distortion, Sensor};
 use crate::camera::{Pinhole, View};
@@ -35,7 +35,7 @@ pub struct Lens<L: Lanes> {
     pub table: Uint<L>,
     /// The width and height of the view, in radians or metres; with distortion, the greatest undistorted radius.
     pub extent: [Float<L>; 2],
-    /// For the two kinds that have one.
+    /// Used by the radial-tangential and fisheye kinds.
     pub distortion: Distortion<L>,
 }
 
@@ -49,7 +49,7 @@ pub struct TableRay<L: Lanes> {
     pub direction: Vec3<L>,
 }
 
-/// The ray through a place in an image.
+/// The ray through an image position.
 #[derive(Clone, Copy, State)]
 pub struct CameraRay<L: Lanes> {
     /// Where it starts.
@@ -64,14 +64,14 @@ pub struct CameraRay<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> CameraRay<L> {
-    /// What it asks of a walk.
+    /// The query that finds its first hit.
     pub fn query(&self, constants: &FrameConstants<L>) -> Query<L> {
         let far = self.exists.select(constants.far, NEAREST);
         Query { ray: Ray::new(self.origin, self.direction), start: Hit::none(constants.near), far }
     }
 }
 
-/// A view behind its lens.
+/// A view together with its camera's lens.
 #[derive(Clone, Copy)]
 pub struct Optics<'a, L: Lanes> {
     context: &'a Context<L>,
@@ -100,12 +100,12 @@ impl<'a, L: Lanes> Optics<'a, L> {
         Sensor::load(l, Buffer::Sensors, self.view.camera * Sensor::<L>::QUADS).lens
     }
 
-    /// Whether the rays are the camera's own.
+    /// Whether the lens is a plain pinhole.
     pub fn is_pinhole(&self, l: L) -> Mask<L> {
         if self.context.features.lenses { self.lens(l).is(LensKind::Pinhole) } else { true.into() }
     }
 
-    /// The camera's own ray through a place, in pixels from the top left corner.
+    /// The pinhole ray through a position, in pixels from the top left corner.
     pub fn pinhole_ray(&self, position: [Float<L>; 2]) -> CameraRay<L> {
         let pinhole = &self.view.pinhole;
         CameraRay {
@@ -116,7 +116,7 @@ impl<'a, L: Lanes> Optics<'a, L> {
         }
     }
 
-    /// The lens's ray through a place.
+    /// The lens's ray through an image position.
     pub fn ray(&self, l: L, position: [Float<L>; 2]) -> CameraRay<L> {
         let straight = self.pinhole_ray(position);
         l.when(!self.is_pinhole(l), straight, |l| {
@@ -136,11 +136,11 @@ impl<'a, L: Lanes> Optics<'a, L> {
         })
     }
 
-    /// How the origin and the direction change from a place to the next pixel, across and down.
+    /// The ray differentials: the change of the origin and of the direction to the next pixel, across and down.
     pub fn steps(&self, l: L, position: [Float<L>; 2], ray: &CameraRay<L>) -> ([Vec3<L>; 2], [Vec3<L>; 2]) {
         let own = ([Vec3::splat(0.0); 2], self.view.pinhole.steps);
         l.when(!self.is_pinhole(l), own, |l| {
-            // One copy of the lens serves both axes.
+            // A loop, so that the kernel holds one copy of the lens code for both axes.
             l.fold(2.into(), own, |l, axis, ([_, origin_step], [_, direction_step])| {
                 let next = each([0, 1], |k| {
                     let inward = (position[k] * 2.0)
@@ -189,9 +189,9 @@ impl<'a, L: Lanes> Optics<'a, L> {
         })
     }
 
-    /// The place of a point, given relative to the camera, and its t. The lens must not be a table.
+    /// The image position of a point, given relative to the camera, and its t. The lens must not be a table.
     ///
-    /// Where t is [`NEAREST`] or less, the point is behind the camera and has no place.
+    /// Where t is [`NEAREST`] or less, the point is behind the camera and the position is meaningless.
     pub fn project(&self, l: L, point: Vec3<L>) -> ([Float<L>; 2], Float<L>) {
         let pinhole = &self.view.pinhole;
         l.when(!self.is_pinhole(l), project_straight(pinhole, point), |l| {

@@ -1,4 +1,4 @@
-//! What stands between a camera's rays and its numbers: its pixels, a lens, and noise.
+//! The sensor model: pixels, lenses and noise.
 
 mod distortion;
 mod lens;
@@ -27,8 +27,8 @@ pub struct Sensor<L: Lanes> {
 /// A thin lens.
 #[derive(Clone, Copy, State)]
 pub struct Focus<L: Lanes> {
-    /// The radius of its opening, in metres.
+    /// The aperture's radius, in metres.
     pub aperture: Float<L>,
-    /// One over the t at which it is sharp.
+    /// One over the focus distance, measured in the camera ray's t.
     pub nearness: Float<L>,
 }

@@ -10,15 +10,15 @@ use crate::rng::HashedStream;
 /// A camera's noise. Where it is all zero, no bit changes.
 #[derive(Clone, Copy, State)]
 pub struct Noise<L: Lanes> {
-    /// What tells this camera's random numbers from others'.
+    /// The key of this camera's random stream.
     pub stream: Uint<L>,
-    /// The standard deviation of linear colour in the dark.
+    /// Read noise: the standard deviation of linear colour in the dark.
     pub read: Float<L>,
-    /// The variance of linear colour that each unit of it adds.
+    /// Shot noise: the variance per unit of linear colour.
     pub shot: Float<L>,
     /// The standard deviation of a range r is `range[0] + range[1] * r²`, in metres.
     pub range: [Float<L>; 2],
-    /// The chance that a range is lost.
+    /// The probability that a range measurement is lost.
     pub dropout: Float<L>,
 }
 
@@ -44,7 +44,7 @@ impl<L: Lanes> Noise<L> {
         color + deviation * Vec3::new(red, green, blue)
     }
 
-    /// Whether a pixel's hit at `t` along `direction` is measured, and the t that is.
+    /// Whether a pixel's hit at `t` along `direction` survives dropout, and its t with noise.
     pub fn distance(
         l: L,
         context: &Context<L>,

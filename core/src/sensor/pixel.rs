@@ -17,14 +17,14 @@ pub struct Pixel<'a, L: Lanes> {
     pub place: [Uint<L>; 2],
     /// The pass's outputs.
     pub outputs: Outputs,
-    /// Where those go, if not to their own buffers.
+    /// The film plane that takes the outputs in place of their own buffers, if any.
     pub film: Option<&'a FilmTarget<L>>,
 }
 
 /// A plane of the film that takes a pass's radiance or backward flow, for every camera that has colour.
 #[derive(Clone, Copy, State)]
 pub struct FilmTarget<L: Lanes> {
-    /// The camera that the film starts with.
+    /// The index of the film's first camera.
     pub first_camera: Uint<L>,
     /// The plane's address.
     pub plane: Uint<L>,
@@ -47,7 +47,7 @@ pub struct Sample<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Sample<L> {
-    /// The one through a pixel's centre at a time sample, or as a rolling shutter closes.
+    /// The sample through a pixel's centre at a time sample; with a rolling shutter, at the end of its line's exposure.
     pub fn central(l: L, context: &Context<L>, pixel: &Pixel<L>, time_sample: Uint<L>) -> Self {
         let view = Self::view(l, context, pixel, time_sample, 1.0.into());
         Self { view, offset: [0.5.into(); 2], time: 0.into(), cell: 0.into() }
@@ -125,7 +125,7 @@ impl<L: Lanes> Pixel<'_, L> {
     }
 }
 
-/// The camera and the place of a pixel, among images of one size.
+/// The camera, column and row of a pixel index, among images of one size.
 #[lanes]
 pub fn locate<L: Lanes>([width, height]: [Uint<L>; 2], pixel: Uint<L>) -> (Uint<L>, [Uint<L>; 2]) {
     let (row, x) = pixel.div_rem(width);
@@ -133,7 +133,7 @@ pub fn locate<L: Lanes>([width, height]: [Uint<L>; 2], pixel: Uint<L>) -> (Uint<
     (camera, [x, y])
 }
 
-/// The other way.
+/// The inverse of [`locate`].
 #[lanes]
 pub fn pixel_at<L: Lanes>([width, height]: [Uint<L>; 2], camera: Uint<L>, [x, y]: [Uint<L>; 2]) -> Uint<L> {
     (camera * height + y) * width + x

@@ -27,7 +27,7 @@ pub struct Settings {
     pub cameras: u32,
     /// What each camera produces, until `Renderer::set_outputs` narrows that.
     pub outputs: Outputs,
-    /// How light gets to the eye.
+    /// The light transport algorithm.
     pub integrator: Integrator,
     /// How much work the direct integrator puts into colour.
     pub fidelity: Fidelity,
@@ -57,21 +57,21 @@ pub struct Settings {
     pub progressive: bool,
     /// The most reflections and refractions between a light and the eye, in the Whitted and path tracers.
     pub max_bounces: u32,
-    /// The most radiance that a path adds at once after two bounces. A finite one trades fireflies for bias.
+    /// Clamps the radiance of each contribution after two bounces. A finite value trades fireflies for bias.
     pub clamp: f32,
     /// Whether the background is left out of colour, and lowers alpha instead. It still gives light.
     pub transparent_background: bool,
-    /// Whether path-traced colour is smoothed within its edges.
+    /// Whether path-traced colour goes through the edge-aware denoiser.
     pub denoise: bool,
     /// Whether path-traced frames are jittered, and blended with those before by optical flow.
     pub temporal: bool,
-    /// With `temporal`, paths are traced at the size over this.
+    /// With `temporal`, paths are traced at the image's size divided by this.
     pub upscale: u32,
-    /// The share of the light beyond white that spreads around it, from 0 to 1.
+    /// The fraction of the radiance above 1 that blooms, from 0 to 1.
     pub bloom: f32,
     /// How radiance becomes `rgb` and `rgb_float`.
     pub tone_mapping: ToneMapping,
-    /// The most bytes for samples and rays under way; by default, what suits the device. No bit depends on it.
+    /// The most bytes for samples and rays in flight; by default, what suits the device. No bit depends on it.
     pub memory_budget: Option<u64>,
 }
 

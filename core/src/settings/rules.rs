@@ -36,7 +36,7 @@ impl Settings {
         self.outputs.intersects(outputs).then_some(()).ok_or(unused)
     }
 
-    /// Those that differ from their defaults, leaving out the ones that always have an effect.
+    /// The settings that differ from their defaults, leaving out those that always have an effect.
     fn changed(&self) -> impl Iterator<Item = Setting> {
         let default = Self::default();
         [

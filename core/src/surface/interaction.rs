@@ -38,7 +38,7 @@ pub struct SurfaceInteraction<'a, L: Lanes> {
 
 #[lanes]
 impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
-    /// In place of a texture's address: the mesh's first texture coordinates, as they are.
+    /// Passed in place of a texture's address, to mean the mesh's first UV set with no transform.
     pub const FIRST_UVS: u32 = NONE;
 
     /// Where `ray` hits `triangle`, at `t`. The footprint is zero where it is `ignored`: only textures and
@@ -131,7 +131,7 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
         self.plane.front ^ self.handedness().lt(0.0)
     }
 
-    /// The vertices' unit normal, and the sign that takes it to the ray's side.
+    /// The interpolated unit vertex normal, and the sign that flips it to the ray's side.
     pub fn smooth_normal(&self) -> (Vec3<L>, Float<L>) {
         let [a, b, c] = each(self.triangle.vertices, |vertex| vertex.normal);
         let local = a + ((b - a) * self.barycentrics[0] + (c - a) * self.barycentrics[1]);
@@ -149,7 +149,7 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
         }) * side
     }
 
-    /// An outward normal, bent by a texel of the normal map at an address.
+    /// Perturbs an outward normal by a texel of the normal map at address `texture`.
     pub fn apply_normal_map(
         &self,
         l: L,
@@ -162,7 +162,7 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
         ((tangent * texel.x + bitangent * texel.y) * scale + normal * texel.z).normalize_or(normal)
     }
 
-    /// The unit tangent and bitangent around an outward normal: the mesh's own, or else those of a texture.
+    /// The unit tangent and bitangent around an outward normal: the mesh's own, or else derived from a texture's UVs.
     pub fn tangents(&self, l: L, texture: Uint<L>, normal: Vec3<L>) -> [Vec3<L>; 2] {
         let (given, given_sign) =
             self.triangle.attribute(l, self.triangle.mesh.tangents, self.barycentrics, 0.0);
@@ -174,7 +174,7 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
         [tangent, normal.cross(tangent) * sign.robust_sign()]
     }
 
-    /// The direction in which u grows, and a sign as glTF's tangents have. Green points up, against v.
+    /// The direction of dp/du, and a handedness as in glTF's tangents. A normal map's green points up, against v.
     fn tangent_from_texture(&self, l: L, texture: Uint<L>, normal: Vec3<L>) -> (Vec3<L>, Float<L>) {
         let first = each([0, 1], |axis| each(self.triangle.vertices, |vertex| vertex.uv[axis]));
         let corners = l.when(texture.ne(Self::FIRST_UVS), first, |l| {
@@ -191,7 +191,7 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
         self.triangle.corners.offset_origin(self.barycentrics, self.plane.facing)
     }
 
-    /// The mirror image of `ray` about `normal`, kept above the surface. It takes the mirror to be flat.
+    /// Reflects `ray` about `normal`, keeping it above the surface. The differentials ignore curvature.
     pub fn reflect(&self, ray: &RayDifferential<L>, normal: Vec3<L>) -> RayDifferential<L> {
         let mirrored = (-self.toward_eye).reflect(normal);
         let below = mirrored.dot(self.plane.facing).flush_to_zero().lt(0.0);

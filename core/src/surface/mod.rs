@@ -12,7 +12,7 @@ use crate::layout::{Buffer, Face, Instance, MATERIAL_STRIDE, Map, Material, Mesh
 use crate::math::{GRID, pow2};
 use crate::texture::{self, Footprint, interpolate};
 
-/// The record of a hit's instance, static or placed.
+/// The record of a hit's instance, in the scene or in an overlay.
 #[lanes]
 pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id: Uint<L>) -> Instance<L> {
     let scene = world.scene;
@@ -122,7 +122,7 @@ impl<L: Lanes> MeshTriangle<L> {
         })
     }
 
-    /// Likewise for the [`Texture`] at an address.
+    /// Samples the [`Texture`] at an address. Without a footprint, level 0.
     pub fn sample_at(
         &self,
         l: L,
@@ -184,7 +184,7 @@ pub struct Plane<L: Lanes> {
     pub normal: Vec3<L>,
     /// The unit normal that faces the ray.
     pub facing: Vec3<L>,
-    /// Whether the two are the same.
+    /// Whether `normal` faces the ray.
     pub front: Mask<L>,
     /// One over twice the triangle's area, or zero.
     pub inverse_area: Float<L>,

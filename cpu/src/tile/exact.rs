@@ -1,4 +1,4 @@
-//! The exact test, which alone decides what a pixel hits.
+//! The exact ray-triangle test, which alone decides what a pixel hits.
 
 use super::{BLOCK_SIDE, LEEWAY, SIDE_BLOCKS, Tile};
 use crate::packet::{Packet, WideTracer};
@@ -35,7 +35,7 @@ impl<L: Vector> Tile<'_, L> {
         }
     }
 
-    /// What the pixels of a block see, after the walk.
+    /// The first hits of a block's pixels, after traversal.
     pub fn first_hit(&self, block: usize) -> FirstHit<'_, L> {
         FirstHit {
             sample: self.sample,
@@ -51,7 +51,7 @@ impl<L: Vector> Tile<'_, L> {
         self.memory.set_horizons(block, hits.exists().select(raised, horizons));
     }
 
-    /// The better of `best` and each lane's hit on the triangle of a record.
+    /// The nearer of `best` and each lane's hit on the triangle of `leaf`.
     fn test(&self, l: L, query: &Query<L>, mut leaf: Leaf<L>, owner: Uint<L>, best: Hit<L>) -> Hit<L> {
         let Geometry { context, world, .. } = self.geometry;
 
@@ -73,7 +73,7 @@ impl<L: Vector> Tile<'_, L> {
         self.set_exact_hits(block, hits);
     }
 
-    /// Traces the pixels of a rectangle through what lies below a node of the given nearness.
+    /// Packet-traces a rectangle of pixels through the subtree of `node`, whose greatest inverse depth is `nearness`.
     pub(super) fn trace_pixels(
         &mut self,
         l: L,
@@ -122,7 +122,7 @@ impl<L: Vector> Tile<'_, L> {
                     self.test(l, &query, leaf, owners, best)
                 });
 
-                // A candidate that failed, or lay farther than it seemed, may have hidden the true hit.
+                // A candidate that failed, or lay farther than estimated, may have culled the true hit.
                 let misled = has_candidate & (hit.t * L::floats(&memory.horizons[block].0)).ge(1.0);
                 let hit = l.when(misled, hit, |l| {
                     let (Geometry { context, world, trees, traversals }, query) =

@@ -1,4 +1,4 @@
-//! Which pixels of a tile a box or a triangle can cover. All of this only culls.
+//! Conservative frustum culling and triangle setup: which pixels of a tile a box or a triangle can cover.
 //!
 //! The hit test accepts a ray only if it passes within a few ulps of the triangle, measured against the
 //! triangle's *reach*: its largest coordinate seen from the eye. Every margin here scales with that.
@@ -11,7 +11,7 @@ use bitray_core::lanes::{Float, Mask, Uint, Vec3, each, lanes};
 use bitray_core::math::pow2;
 use bitray_core::xyz::{self, Xyz};
 
-/// A nearness, which is one over a depth, that exceeds that of any hit.
+/// A nearness (inverse depth) greater than that of any hit.
 pub const AT_EYE: f32 = pow2(60);
 
 /// A rectangle of a tile's pixels in each lane: the first and the last, along each axis.
@@ -40,7 +40,7 @@ impl<L: Vector> Rect<L> {
     }
 }
 
-/// A function `constant + x * slopes[0] + y * slopes[1]` of a tile's pixels.
+/// A linear function `constant + x * slopes[0] + y * slopes[1]` of a tile's pixel coordinates.
 #[derive(Clone, Copy)]
 pub struct Ramp<L: Vector> {
     pub constant: Float<L>,
@@ -54,13 +54,13 @@ impl<L: Vector> Ramp<L> {
     }
 }
 
-/// Triangles as a tile sees them.
+/// The triangle setup for rasterising: edge functions and an inverse depth plane.
 pub struct Outline<L: Vector> {
-    /// None is negative at a pixel whose ray hits.
+    /// Conservative edge functions: none is negative at a pixel whose ray hits.
     pub edges: [Ramp<L>; 3],
-    /// No hit is nearer than this.
+    /// An upper bound on a hit's inverse depth.
     pub nearness: Ramp<L>,
-    /// The share of that which a hit surely has; 0 where nothing is sure.
+    /// The factor that turns `nearness` into a lower bound; 0 if there is none.
     pub certain_share: Float<L>,
 }
 
@@ -76,7 +76,7 @@ pub struct Frustum {
     last: [f32; 2],
     /// The largest magnitude in any sum that makes a direction.
     widest: f32,
-    /// How far rounding can move a ray or a point, as a share of the reach.
+    /// How far rounding can move a ray or a point, as a fraction of the reach.
     tolerance: f32,
     /// How much `x * depth` or `y * depth` can differ from a pixel's when a point moves by 1 along each axis.
     gain: f32,
@@ -149,7 +149,7 @@ impl Frustum {
         }
     }
 
-    /// Judges boxes. It notes for each its packed rectangle, its greatest nearness and its reach.
+    /// Tests boxes against the frustum. Each box's notes are its packed rectangle, its greatest nearness and its reach.
     pub fn judge<L: Vector>(&self, bounds: Bounds<L>) -> Verdict<L> {
         let center = bounds.center - Vec3::from(self.origin);
         let reach = (center.abs() + bounds.half).greatest();
@@ -168,7 +168,7 @@ impl Frustum {
             let from_first = scaled + dot(half, row.abs());
             let from_last = (-last).loose_fma(depth, scaled) - dot(half, (row - depth_row * last).abs());
             reached = reached & from_first.ge(0.0) & from_last.le(0.0);
-            // The box's width across the line of ray to its centre, at its nearest depth.
+            // The box's extent across the ray to its centre, projected at its nearest depth.
             let middle = scaled * inverse_depth;
             let width = dot(half, depth_row.loose_fma(Vec3::splat(-middle), row).abs());
             let radius = scaled.abs().loose_fma((2.0 * L::RECIP_ERROR).into(), width) * nearness;
@@ -179,7 +179,7 @@ impl Frustum {
         Verdict { reached: reached & rect.is_nonempty(), order: (depth + nearest).max(0.0), notes }
     }
 
-    /// The pixels in the box of each triangle's image, and the bits of the lanes that have any.
+    /// The screen-space bounding rectangle of each triangle, and the bits of the lanes where it holds a pixel.
     pub fn cover<L: Vector>(&self, relative: Triangle<L>, reach: f32) -> (Rect<L>, u32) {
         let corners = [relative.a, relative.b, relative.c];
         let [xs, ys, depths] = each(self.rows, |row| each(corners, |corner| dot(corner, row)));
@@ -207,7 +207,7 @@ impl Frustum {
         (rect, L::bits(covering))
     }
 
-    /// The edges and the plane of each triangle (Olano and Greer 1997), loosened by all that rounding can do.
+    /// Homogeneous triangle setup (Olano and Greer 1997), widened by a bound on the rounding error.
     pub fn outline<L: Vector>(&self, relative: Triangle<L>) -> Outline<L> {
         let (a, [to_b, to_c]) = (relative.a, relative.sides());
         let size = to_b.abs().max(to_c.abs()).greatest();
@@ -223,7 +223,7 @@ impl Frustum {
         let inverse_volume = known.select(volume, 1.0).recip();
         let error = known.select(doubt * inverse_volume.abs(), 1.0);
 
-        // Where even the side is unknown, the edge functions are still as near to zero as their sum is.
+        // Where even the facing is uncertain, the edge functions at a hit are still no larger than their sum.
         let slack = reach * size * (self.widest * pow2(-16));
         let slack = known.select(slack, steepness.loose_fma((3.0 * self.widest).into(), slack * 3.0));
         let sign = Float::from_bits((inverse_volume.to_bits() & 0x8000_0000) | 1f32.to_bits());

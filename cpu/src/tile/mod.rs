@@ -1,9 +1,10 @@
-//! First hits for a tile of pixels that share an origin, from one walk for them all.
+//! First hits for a tile of pixels that share an origin, from one frustum traversal for them all.
 //!
-//! The walk rasterises each triangle roughly, and keeps for each pixel one *candidate*, and a *horizon* just
-//! behind it. Whatever cannot be nearer than the horizon is dropped. Whatever is too close to call, or too
-//! ill-conditioned, or has an alpha mask, gets the exact test at once. At the end each candidate gets it too,
-//! and if the best hit is then not in front of the horizon, that pixel is traced from scratch.
+//! The traversal rasterises each triangle conservatively (the *rough test*), with inverse depth as its *nearness*. It
+//! keeps for each pixel one *candidate* triangle, and an occlusion depth just behind it, the *horizon*. Whatever cannot
+//! be nearer than the horizon is culled. Whatever is too close to call, or too ill-conditioned, or has an alpha mask,
+//! gets the exact test at once. At the end each candidate gets it too, and if the best hit is then not in front of the
+//! horizon, that pixel is traced from scratch.
 //!
 //! So the exact test runs about once for each pixel, and the result is the same as brute force's as long as
 //! the rough test never overlooks a hit and never understates its nearness.
@@ -31,14 +32,14 @@ const BLOCK_SIDE: u32 = 4;
 const SIDE_BLOCKS: usize = (SIDE / BLOCK_SIDE) as usize;
 pub const BLOCKS: usize = SIDE_BLOCKS * SIDE_BLOCKS;
 
-/// A share that covers the rounding between a depth and its nearness.
+/// A relative margin for the rounding between a depth and its inverse.
 const LEEWAY: f32 = pow2(-20);
 
 /// What a tile knows about each pixel, block by block.
 pub struct TileMemory {
-    /// The nearness of the horizon.
+    /// The occlusion depth, as an inverse depth: anything farther is culled.
     horizons: [Row<f32>; BLOCKS],
-    /// The greatest nearness that the candidate may have.
+    /// An upper bound on the candidate's inverse depth.
     ceilings: [Row<f32>; BLOCKS],
     /// The library address of the candidate's record, or 0.
     candidates: [Row<u32>; BLOCKS],
@@ -47,9 +48,9 @@ pub struct TileMemory {
     /// The best hit of the exact tests so far, in the blocks that have had any.
     exact: [Rows<{ Hit::<Host>::WORDS }>; BLOCKS],
     has_exact: [bool; BLOCKS],
-    /// The least of each block's horizons; and some padding, for windows that reach past the edge.
+    /// A hierarchical Z-buffer: the farthest horizon in each block. It is padded for windows that reach past the edge.
     farthest: [f32; BLOCKS + 4 * SIDE_BLOCKS],
-    /// The blocks that a batch of triangles may touch.
+    /// The (triangle, block) pairs that a batch of triangles may touch.
     jobs: [u32; (BLOCKS * queue::BATCH + 1) * WIDTH],
     batch: raster::Batch,
     queue: queue::Queue,
@@ -115,7 +116,7 @@ pub struct Tile<'a, L: Vector> {
     sample: &'a Sample<L>,
     area: Area,
     frustum: Frustum,
-    /// Whatever is surely nearer than this is clipped.
+    /// The inverse depth of the near clip. Whatever is certainly nearer is clipped.
     clip_nearness: f32,
     memory: &'a mut TileMemory,
 }
@@ -146,7 +147,7 @@ impl<'a, L: Vector> Tile<'a, L> {
         let (horizon, ceiling) =
             ((1.0 - LEEWAY) / number(constants.far), (1.0 + LEEWAY) / number(constants.far));
         for block in area.blocks() {
-            // Pixels outside the image hide everything.
+            // Pixels outside the image get a horizon that culls everything.
             memory.horizons[block] =
                 L::float_row(area.pixels::<L>(block).1.select(Float::from(horizon), 2.0 * AT_EYE));
             memory.ceilings[block] = L::float_row(ceiling.into());

@@ -11,7 +11,7 @@ pub struct Covering<L: Lanes> {
     pub corners: Triangle<L>,
     /// The packed rectangle of pixels that it may cover.
     pub rect: Uint<L>,
-    /// The library address of its record, and [`MASKED`].
+    /// The library address of its leaf record, with the [`MASKED`] bit.
     pub record: Uint<L>,
     /// Its instance, if that is not flattened.
     pub owner: Uint<L>,
@@ -20,8 +20,8 @@ pub struct Covering<L: Lanes> {
 /// The bit of [`Covering::record`] that marks an alpha mask.
 pub const MASKED: u32 = 1 << 31;
 
-/// The vectors of triangles that go through each step of the rough test together. Their steps then overlap, and
-/// fewer loops end unforeseen.
+/// The number of vectors of triangles that go through each step of the rough test together. Batching overlaps their
+/// latencies, and mispredicts fewer loop exits.
 pub const BATCH: usize = 4;
 
 pub type Queue = crate::simd::queue::Queue<{ Covering::<Host>::WORDS }, { BATCH * WIDTH }>;

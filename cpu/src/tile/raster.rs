@@ -1,4 +1,4 @@
-//! The rough test: from a leaf's triangles to the candidates of pixels.
+//! The rough test: conservative rasterisation of a leaf's triangles into each pixel's candidate.
 
 use super::frustum::{Outline, Ramp, Rect};
 use super::queue::{BATCH, Covering, MASKED};
@@ -12,7 +12,7 @@ use bitray_core::lanes::{Float, Mask, Uint, each, lanes};
 /// With more triangles than this for each pixel that a node covers, tracing those pixels is cheaper.
 const DENSE: u32 = 320;
 
-/// A triangle whose box has more pixels than this is large.
+/// A triangle whose bounding rectangle has more pixels than this is rasterised at once, as a likely occluder.
 const LARGE: f32 = 400.0;
 
 /// The side of a window: a square of blocks that fills the lanes.
@@ -34,10 +34,10 @@ const PIXEL_PLACES: [[Row<f32>; SIDE_BLOCKS]; 2] = {
 /// One value for each triangle of a batch.
 type Column<T> = [Row<T>; BATCH];
 
-/// A batch's triangles, in memory, where one can be spread over the lanes.
+/// The setup of a batch's triangles, stored so that any one can be broadcast to all lanes.
 #[derive(Default)]
 pub struct Batch {
-    /// Three edges and a nearness.
+    /// Three edge functions and an inverse depth plane.
     ramps: [[Column<f32>; 3]; 4],
     certain_shares: Column<f32>,
     rects: Column<u32>,
@@ -74,13 +74,13 @@ impl Batch {
     }
 }
 
-/// Where the edges allow a hit, and the nearness there.
+/// Whether the edge functions allow a hit at a pixel, and the bound on its inverse depth.
 #[lanes]
 fn rough_test<L: Vector>([a, b, c, nearness]: &[Ramp<L>; 4], place: [Float<L>; 2]) -> (Mask<L>, Float<L>) {
     (a.at(place).min(b.at(place)).min(c.at(place)).ge(0.0), nearness.at(place))
 }
 
-/// A triangle and a block: the block's index, then the triangle's in its batch, then 16 bits for the pixels at stake.
+/// A triangle and a block. From the low bits up: the block's index, the triangle's in its batch, a 16-bit pixel mask.
 #[derive(Clone, Copy)]
 struct Job(u32);
 
@@ -121,7 +121,7 @@ impl Windows {
         Self { first: [x0, y0], last: [x1, y1] }
     }
 
-    /// Whether `test` holds for any window, given its first block's place and the bits of its blocks that count.
+    /// Whether `test` holds for any window, given its first block's position and a mask of its blocks in the rectangle.
     fn any(&self, mut test: impl FnMut([usize; 2], u32) -> bool) -> bool {
         let [mut x, mut y] = self.first;
         loop {
@@ -152,13 +152,13 @@ impl TileMemory {
         }))
     }
 
-    /// Appends the jobs in the lanes of a mask to the `count` that there are.
+    /// Appends the masked lanes of `jobs` to the job list, whose length is `count`.
     fn add_jobs<L: Vector>(&mut self, count: &mut usize, jobs: Uint<L>, mask: Mask<L>) {
         L::compress(jobs, mask, &mut self.jobs[*count..]);
         *count += L::bits(mask).count_ones() as usize;
     }
 
-    /// Appends a job to the `count` that are kept, if any pixel is at stake. It has no branch to mispredict.
+    /// Appends a job to the first `count` if its pixel mask is not empty. It has no branch to mispredict.
     fn keep_job(&mut self, count: &mut usize, job: Job, pixels: u32) {
         self.jobs[*count] = job.0 & 0xFFFF | pixels << 16;
         *count += usize::from(pixels != 0);
@@ -176,7 +176,7 @@ impl TileMemory {
         kept
     }
 
-    /// Lists the blocks of those triangles in a vector that reach four at most, and returns the bits of the others.
+    /// Lists jobs for the triangles of a vector that span 2 x 2 blocks at most, and returns the others' lane bits.
     fn list_small_jobs<L: Vector>(
         &mut self,
         count: &mut usize,
@@ -189,7 +189,7 @@ impl TileMemory {
         let [x0, y0, x1, y1] = each([2, 10, 18, 26], |shift| (packed >> shift) & 15);
         let small = L::mask(covering) & (x1 - x0).lt(2) & (y1 - y0).lt(2);
 
-        // Most tiny triangles miss the few pixels in their box, which shows with triangles in the lanes.
+        // Most tiny triangles miss the few pixels in their rectangle, so test those here, with one triangle per lane.
         let tiny = (rect.last[0] - rect.first[0]).max(rect.last[1] - rect.first[1]).le(1.0);
         let [a, b, c] = outline.edges;
         let corners = [rect.first, [rect.first[0], rect.last[1]], [rect.last[0], rect.first[1]], rect.last];
@@ -207,7 +207,7 @@ impl TileMemory {
         covering & !L::bits(small)
     }
 
-    /// Lists the blocks that a larger triangle may win a pixel of.
+    /// Lists a job for each block in which a larger triangle may be visible.
     fn list_jobs<L: Vector>(&mut self, count: &mut usize, triangle: usize) {
         let [columns, rows] = lane_places::<L>();
         // Each ramp's greatest value over a block, as a ramp over blocks.
@@ -278,7 +278,7 @@ impl<L: Vector> Tile<'_, L> {
         }
     }
 
-    /// Rasterises one batch of them.
+    /// Rasterises one batch of queued triangles.
     fn rasterize(&mut self, l: L) {
         l.outlined(|l| {
             let (mut count, mut larger) = (0, 0u64);

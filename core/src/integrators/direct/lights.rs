@@ -38,7 +38,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         sum
     }
 
-    /// The share of a light that reaches a point.
+    /// The transmittance from a point to a light, averaged over the light's disc.
     fn visibility(&self, l: L, light: &IncidentLight<L>, origin: Vec3<L>, hit: Hit<L>) -> Vec3<L> {
         let is_soft = light.angular_radius.flush_to_zero().gt(0.0);
         let share = is_soft.select(Float::from(1.0 / SOFT_SAMPLES as f32), 1.0);
@@ -53,12 +53,12 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         sum * share
     }
 
-    /// The direction toward one of a light's samples, each of which stands for a share of its disc.
+    /// The direction toward one sample on a light's disc. `share` is one over the number of samples.
     fn toward_sample(&self, light: &IncidentLight<L>, sample: Uint<L>, share: Float<L>) -> Vec3<L> {
         let level = light.direction.z.abs().lt(0.5).select(Vec3::from([0.0, 0.0, 1.0]), [1.0, 0.0, 0.0]);
         let right = light.direction.cross(level).normalize();
         let up = light.direction.cross(right);
-        // Each pixel turns the pattern by its own angle, which trades bands for fine, still grain.
+        // Each pixel rotates the pattern by its own angle, which trades banding for fine noise that does not flicker.
         let turn = HashedStream::new(self.pixel[0]).branch(self.pixel[1]).uniform(0);
         let (sin, cos) = ((turn + sample.to_float() * GOLDEN_TURN) * TAU).sin_cos();
         let radius = ((sample.to_float() + 0.5) * share).sqrt() * light.angular_radius;

@@ -22,7 +22,7 @@ use response::Response;
 pub struct Direct<'a, L: Lanes, T> {
     /// The camera and what it sees.
     pub scene: SceneView<'a, L>,
-    /// What traces reflections, layers and shadows.
+    /// Traces reflection, transparency and shadow rays.
     pub tracer: &'a T,
     /// How much work to do.
     pub fidelity: Fidelity,
@@ -44,7 +44,8 @@ impl<L: Lanes> Branch<L> {
     }
 }
 
-/// A pixel's progress. The camera's ray passes through layers; each may mirror a ray that does so too.
+/// A pixel's path state. The camera ray passes through translucent layers, and each layer may spawn one mirror ray,
+/// which passes through layers too.
 #[derive(Clone, Copy, State)]
 struct Path<L: Lanes> {
     radiance: Vec3<L>,
@@ -58,7 +59,7 @@ struct Path<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
-    /// The exposed linear radiance along the camera's ray through a place, whose first hit is known.
+    /// The exposed linear radiance along the camera ray through an image position, given its first hit.
     pub fn radiance(&self, l: L, position: [Float<L>; 2], ray: &CameraRay<L>, hit: Hit<L>) -> Vec3<L> {
         let (SceneView { context, view }, &CameraRay { origin, direction, .. }) = (self.scene, ray);
         if self.fidelity == Fidelity::Low {
@@ -93,7 +94,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         })
     }
 
-    /// Nothing is translucent, so one reflection follows at most, and no loop need hold a ray in registers.
+    /// `medium` has no translucency, so one reflection follows at most, and no loop need keep a ray in registers.
     fn follow_headlit(&self, l: L, start: Path<L>) -> Vec3<L> {
         let gather = |l: L, path: Path<L>| {
             let (next, radiance) = self.scatter(l, path, |l, interaction, material, may_bounce| {
@@ -121,8 +122,8 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         end.radiance
     }
 
-    /// Sets up the ray that leaves the current hit, or adds the background where there is none. It gives what
-    /// `respond` says that the surface itself sends back, or zeros.
+    /// Sets up the ray that leaves the current hit, or adds the background on a miss. Also returns the second result of
+    /// `respond`, which describes the surface's own radiance, or zeros on a miss.
     fn scatter<S: State<L>>(
         &self,
         l: L,
@@ -152,7 +153,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         })
     }
 
-    /// Traces the current ray onward, or else the waiting one, and says whether there was either.
+    /// Traces the current ray onward, or else resumes the camera ray. Returns whether there was a ray to trace.
     fn advance(&self, l: L, mut path: Path<L>, camera_ray: &RayDifferential<L>) -> (Mask<L>, Path<L>) {
         let SceneView { context, view } = self.scene;
         if context.features.translucency {

@@ -1,4 +1,4 @@
-//! What one surface does with a ray, at each fidelity.
+//! How a surface is shaded at each fidelity.
 
 use crate::context::SceneView;
 use crate::hit::Ray;
@@ -8,17 +8,17 @@ use crate::light::{self, Receiver};
 use crate::material::{self, Brdf, fresnel};
 use crate::surface::{MeshTriangle, SurfaceInteraction};
 
-/// The shares of two other rays' radiance that a surface sends along a ray.
+/// The weights of the two rays that continue from a surface.
 pub struct Response<L: Lanes> {
-    /// The share of the mirrored ray.
+    /// The weight of the mirror reflection.
     pub mirror: Vec3<L>,
-    /// The share of what lies behind it.
+    /// The transmittance of the ray that passes straight through.
     pub through: Vec3<L>,
     /// The normal of the mirror.
     pub normal: Vec3<L>,
 }
 
-/// A surface that has yet to gather its punctual lights.
+/// A shaded surface, before its punctual lights are summed.
 #[derive(Clone, Copy, State)]
 pub struct LitSurface<L: Lanes> {
     pub brdf: Brdf<L>,
@@ -38,7 +38,7 @@ impl<L: Lanes> LitSurface<L> {
         Receiver { origin: self.origin, facing: self.facing, normal, toward_eye }
     }
 
-    /// All that it sends back, given what it reflects from the lights.
+    /// The outgoing radiance, given the radiance reflected from the punctual lights.
     pub fn radiance(&self, direct: Vec3<L>) -> Vec3<L> {
         (self.indirect + direct) * self.opacity
     }
@@ -98,7 +98,7 @@ pub fn lit<L: Lanes>(
     let diffuse = color * (1.0 - metallic - glass).max(0.0);
     let (toward_eye, f0) = (interaction.toward_eye, fresnel::f0(color, metallic));
 
-    // One sharp ray stands for the specular lobe only on smooth surfaces; ambient light stands in for the rest.
+    // One mirror ray replaces the specular lobe only on smooth surfaces; ambient light approximates the rest.
     let smoothness = (1.0 - roughness * 4.0).max(0.0).lerp(1.0 - roughness, metallic);
     let polish = (may_bounce & is_lit).select(smoothness, 0.0);
     let cosine = normal.dot(toward_eye);

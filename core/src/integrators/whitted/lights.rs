@@ -1,4 +1,4 @@
-//! A hit's punctual lights, which it takes in order, one shadow ray at a time.
+//! Direct lighting of a hit, which loops over the punctual lights one shadow ray at a time.
 
 use super::{LIGHTS, WhittedTracer};
 use crate::camera::View;
@@ -14,7 +14,7 @@ use crate::trace::{QueuedRay, Segment};
 use crate::visibility::{Attenuation, MAX_LAYERS};
 use core::f32::consts::FRAC_1_PI;
 
-/// The hit that is gathering its lights.
+/// The state of a hit's light loop.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
 struct Gathering<L: Lanes> {
@@ -26,13 +26,13 @@ struct Gathering<L: Lanes> {
     receiver: Receiver<L>,
 }
 
-/// The sum over its lights so far.
+/// A hit's direct lighting, summed over the lights so far.
 #[derive(Clone, Copy, State)]
 #[record(quads = 2)]
 pub struct DirectLight<L: Lanes> {
     /// The radiance that its material reflects.
     pub reflected: Vec3<L>,
-    /// The radiance that a white diffuse one would.
+    /// The radiance that a white diffuse material would reflect.
     pub diffuse: Vec3<L>,
 }
 
@@ -40,7 +40,7 @@ const GATHERINGS: u32 = LIGHTS;
 const SUMS: u32 = GATHERINGS + Gathering::<Host>::QUADS;
 const BSDFS: u32 = SUMS + DirectLight::<Host>::QUADS;
 
-/// The quads that those and the hit's BSDF take in each slot.
+/// The quads per slot of a [`Gathering`], a [`DirectLight`] and the hit's BSDF.
 pub const SLOT_QUADS: u32 = Gathering::<Host>::QUADS + DirectLight::<Host>::QUADS + Bsdf::<Host>::QUADS;
 
 #[lanes]
@@ -57,7 +57,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         self.slots.record(BSDFS, Bsdf::<L>::QUADS, self.slot)
     }
 
-    /// What the hit has gathered.
+    /// The hit's direct lighting so far.
     pub(super) fn direct_light(&self, l: L) -> DirectLight<L> {
         DirectLight::load(l, Buffer::Paths, self.sum_address())
     }
@@ -88,7 +88,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         found
     }
 
-    /// Takes in a shadow ray's hit, and says whether there is another to trace.
+    /// Processes a traced shadow ray, and returns whether there is another to trace.
     pub(super) fn gather_light(&self, l: L) -> Mask<L> {
         let attenuation = Attenuation { glass: Glass::TintedIfLit, cutoff: TINY, max_layers: MAX_LAYERS };
         let (is_under_way, transmittance) = self.slots.attenuate_shadow_ray(l, self.slot, |_| attenuation);
@@ -118,8 +118,8 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         DirectLight { reflected, diffuse }.store(l, Buffer::Paths, self.sum_address());
     }
 
-    /// Starts the shadow ray of the first light from an index on that shines on the hit. It says whether there is
-    /// one, and which. An environment map takes the headlight's place.
+    /// Starts the shadow ray of the first light, from index `first` on, that shines on the hit. Returns whether there
+    /// is one, and its index. An environment map replaces the headlight.
     fn start_next_light(
         &self,
         l: L,

@@ -1,7 +1,7 @@
 //! The Whitted tracer's stages: punctual lights with sharp shadows, and both rays at every mirror and glass.
 //!
-//! Each sample walks its own tree of rays depth first. At most two rays wait for each bounce, so their room is known
-//! before a launch, and none is ever dropped.
+//! Each sample traverses its own ray tree depth first. Each bounce pushes two rays at most, so the stack's size is
+//! known before a launch, and no ray is ever dropped.
 
 mod lights;
 mod response;
@@ -33,18 +33,18 @@ use response::Outgoing;
 #[record(quads = 9)]
 struct Branch<L: Lanes> {
     segment: Segment<L>,
-    /// How its origin and its direction change from sample to sample.
+    /// The ray differentials of its origin and its direction, per sample.
     differentials: [[Vec3<L>; 2]; 2],
     throughput: Vec3<L>,
     media: Media<L>,
     bounces: Uint<L>,
-    /// The surfaces on the way to it.
+    /// The number of surfaces hit on the way to it.
     surfaces: Uint<L>,
-    /// Whether it has only ever passed through things.
+    /// Whether it was only ever transmitted, never reflected.
     is_unobstructed: Mask<L>,
 }
 
-/// What a sample has gathered, and where it is in its tree.
+/// A sample's accumulated radiance, and its position in its ray tree.
 #[derive(Clone, Copy, State)]
 #[record(quads = 2)]
 struct Progress<L: Lanes> {
@@ -54,13 +54,13 @@ struct Progress<L: Lanes> {
     waiting: Uint<L>,
     /// Whether it has a current branch.
     goes_on: Mask<L>,
-    /// Whether that branch's hit has gathered its lights. A user's shading needs them, so it takes each hit twice.
+    /// Whether the light loop of that branch's hit has run. A user's shading needs the result, so it visits hits twice.
     is_lit: Mask<L>,
     /// The index of its view.
     view: Uint<L>,
 }
 
-/// A hit's radiance, until its lights are known.
+/// A hit's contribution, held until its light loop ends.
 #[derive(Clone, Copy, State)]
 #[record(quads = 3)]
 struct Deferred<L: Lanes> {
@@ -68,19 +68,19 @@ struct Deferred<L: Lanes> {
     outgoing: Outgoing<L>,
 }
 
-/// Where each of its arrays starts, in quads for each slot. The stack has an array for each depth, so that the memory
-/// of the deepest stays cold.
+/// Where each array of records starts, in quads per slot. The stack has an array for each depth, so that the deepest
+/// levels stay out of the cache.
 const PROGRESS: u32 = 0;
 const LIGHTS: u32 = PROGRESS + Progress::<Host>::QUADS;
 const DEFERRED: u32 = LIGHTS + lights::SLOT_QUADS;
 const BRANCHES: u32 = DEFERRED + Deferred::<Host>::QUADS;
 
-/// Whether a surface can send more than one ray on.
+/// Whether a surface can spawn more than one ray.
 fn forks(features: Features, shading: Option<ShaderProgram>) -> bool {
     features.translucency || shading.is_some()
 }
 
-/// The quads that its own records take in each slot.
+/// The quads per slot of the Whitted tracer's own records.
 pub fn slot_quads(features: Features, shading: Option<ShaderProgram>, max_bounces: u32) -> u32 {
     let waiting = if forks(features, shading) { 2 * max_bounces } else { 0 };
     BRANCHES + (1 + waiting) * Branch::<Host>::QUADS
@@ -103,7 +103,7 @@ impl<L: Lanes> Branch<L> {
 pub struct WhittedTracer<'a, L: Lanes> {
     pub slots: &'a Slots<'a, L>,
     pub slot: Uint<L>,
-    /// Whether it notes albedo, normal and distance.
+    /// Whether it writes the denoising guides: albedo, normal and distance.
     pub guides: bool,
     pub shading: Option<ShaderProgram>,
 }
@@ -164,7 +164,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         );
     }
 
-    /// Shades the current branch's hit, starts its first shadow ray, and takes up the next branch.
+    /// Shades the current branch's hit, starts its first shadow ray, and moves on to the next branch.
     pub fn shade(&self, l: L) -> Next<L> {
         let mut progress = Progress::load(l, Buffer::Paths, self.progress_address());
         let scene = SceneView { context: self.slots.context, view: &View::at(l, progress.view) };
@@ -188,7 +188,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         self.settle(l, Next::new(has_shadow_ray, progress.goes_on), progress)
     }
 
-    /// Takes in a shadow ray's hit. After the last light, it adds the radiance of the surface that they lit.
+    /// Processes a traced shadow ray. After the last light, it adds the deferred radiance of the lit surface.
     pub fn shadow(&self, l: L) -> Next<L> {
         let has_shadow_ray = self.gather_light(l);
         l.when(!has_shadow_ray, Next::new(true.into(), false.into()), |l| {
@@ -229,7 +229,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
             .select(hidden, Progress { radiance, ..progress })
     }
 
-    /// Shades a hit and takes up the branches that leave it. It says whether the hit has started a shadow ray.
+    /// Shades a hit and spawns the branches that leave it. Also returns whether it started a shadow ray.
     fn meet(
         &self,
         l: L,
@@ -301,7 +301,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         (progress, has_shadow_ray)
     }
 
-    /// Follows the last bright one of the rays that leave a hit, and stacks the others.
+    /// Of the rays that leave a hit with enough throughput, follows the last and pushes the others on the stack.
     fn fork(
         &self,
         l: L,

@@ -1,4 +1,4 @@
-//! What a material does with a ray, by sharp rays alone.
+//! Approximates a material with specular rays alone.
 
 use super::{Onward, Scattered};
 use crate::context::SceneView;
@@ -9,25 +9,25 @@ use crate::material::{Bsdf, emission};
 use crate::surface::SurfaceInteraction;
 use crate::variation::Atmosphere;
 
-/// The radiance that leaves a point, but for that from its punctual lights.
+/// A point's outgoing radiance, apart from its punctual lights.
 #[derive(Clone, Copy, State)]
 pub struct Outgoing<L: Lanes> {
     emitted: Vec3<L>,
-    /// What it reflects of its surroundings.
+    /// The reflected light of the ambient term and the environment map.
     ambient: Vec3<L>,
-    /// The share of it that is there, and that light affects.
+    /// The opacity, or 0 for an unlit material.
     lit_share: Float<L>,
 }
 
 #[lanes]
 impl<L: Lanes> Outgoing<L> {
-    /// All of it, given what it reflects from the lights.
+    /// The total radiance, given the radiance reflected from the punctual lights.
     pub fn radiance(&self, direct: Vec3<L>) -> Vec3<L> {
         self.emitted + (self.ambient + direct) * self.lit_share
     }
 }
 
-/// The rays that leave a point, and its own radiance, which the former lacks.
+/// The rays that leave a point, and its outgoing radiance. The [`Scattered`]'s own radiance is left at zero.
 #[lanes]
 pub fn respond<L: Lanes>(
     l: L,
@@ -41,7 +41,7 @@ pub fn respond<L: Lanes>(
     let (cosine, mirrored) = (interaction.toward_eye.dot(normal), (-interaction.toward_eye).reflect(normal));
     let split = parameters.split(l, cosine);
 
-    // One sharp ray stands for a reflection only as far as the surface is smooth; the surroundings stand in for the rest.
+    // A mirror ray is weighted by the surface's smoothness; ambient and environment light approximate the rest.
     let smoothness = |roughness: Float<L>| (1.0 - roughness * 4.0).max(0.0);
     let roughness = parameters.surface.roughness();
     let polish =

@@ -1,4 +1,4 @@
-//! What a user's own shading sees and decides, in the Whitted tracer.
+//! The inputs and outputs of user-defined shading in the Whitted tracer.
 
 use crate::lanes::{Float, Lanes, State, Uint, Vec3, lanes};
 use crate::math::pow2;
@@ -8,7 +8,7 @@ use crate::math::pow2;
 /// It is written over [`Lanes`], recorded once, and then runs on every backend. Its bits are the same on all of
 /// them if it keeps to the rules of lane code: no result may depend on a NaN, a subnormal or the sign of a zero.
 pub trait Shading {
-    /// What a point does with a ray, given what its material would do.
+    /// Shades a point. `standard` is the result that its material would give.
     fn shade<L: Lanes>(&self, l: L, point: SurfacePoint<L>, standard: Scattered<L>) -> Scattered<L>;
 }
 
@@ -35,25 +35,25 @@ pub struct SurfacePoint<L: Lanes> {
     pub bounces: Uint<L>,
 }
 
-/// A ray that goes on from a point.
+/// A secondary ray.
 #[derive(Clone, Copy, State)]
 pub struct Onward<L: Lanes> {
-    /// The share of its light that comes back; zero for no ray.
+    /// The factor on the radiance that it returns; zero for no ray.
     pub weight: Vec3<L>,
-    /// Where it goes, at any length.
+    /// Its direction, of any length.
     pub direction: Vec3<L>,
 }
 
-/// What a point does with a ray. Shares that add up to more than 1 are scaled down to that.
+/// The result of shading a point. Weights that add up to more than 1 are scaled down to 1.
 #[derive(Clone, Copy, State)]
 pub struct Scattered<L: Lanes> {
-    /// The linear radiance that the point itself sends back.
+    /// The linear radiance that leaves the point itself, apart from its secondary rays.
     pub radiance: Vec3<L>,
-    /// A ray on the side that the first came from.
+    /// A ray on the incoming ray's side of the surface.
     pub reflected: Onward<L>,
     /// A ray on the other side.
     pub refracted: Onward<L>,
-    /// The share of what lies straight behind.
+    /// The transmittance of the ray that passes straight through.
     pub through: Vec3<L>,
 }
 
@@ -64,7 +64,7 @@ impl<L: Lanes> Scattered<L> {
         Self { radiance, ..State::zero() }
     }
 
-    /// This, with zero for whatever is not a number in range, and with shares that keep the tree of rays finite.
+    /// This, with NaNs and values out of range set to zero, and weights normalised so that the ray tree is finite.
     pub(super) fn checked(self) -> Self {
         let finite = |vector: Vec3<L>| {
             vector.map(|value| {
