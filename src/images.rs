@@ -103,7 +103,7 @@ impl<'a> ImageFile<'a> {
         Self::new(output, frame.settings(), |output| frame.camera_words(output, camera))
     }
 
-    /// Likewise, from a function that gives one camera's [words](Frame::camera_words) in any output that it has.
+    /// Like [`of`](Self::of), from a function that gives one camera's [words](Frame::camera_words) in each output.
     pub fn new(
         output: Output,
         settings: &Settings,

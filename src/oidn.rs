@@ -28,7 +28,7 @@ pub struct Denoised {
     pub radiance: Vec<[f32; 3]>,
     /// As [`Output::RgbFloat`], with the frame's tone mapping, but no bloom or sensor noise.
     pub rgb_float: Vec<[f32; 3]>,
-    /// Likewise [`Output::Rgb`].
+    /// As [`Output::Rgb`], with the same processing as `rgb_float`.
     pub rgb: Vec<[u8; 4]>,
 }
 
@@ -45,7 +45,7 @@ pub fn denoise(denoiser: &Denoiser, frame: &Frame, camera: u32) -> Result<Denois
         return Err(Error::Length { image: "alpha", expected: expected as u64, actual: alpha.len() });
     }
     let mut radiance = denoiser.denoise(&Images { size, radiance, albedo, shading_normals })?;
-    // What spreads into empty pixels would glow over any backdrop.
+    // Radiance that the denoiser spreads into transparent pixels would glow over any backdrop.
     radiance.iter_mut().zip(alpha).filter(|pixel| *pixel.1 == 0.0).for_each(|pixel| *pixel.0 = [0.0; 3]);
     let shown =
         radiance.iter().zip(alpha).map(|(&color, &alpha)| display(color, alpha, settings.tone_mapping));

@@ -17,7 +17,7 @@ pub fn open(backend: Backend) -> Result<Device, Error> {
     open_with(backend.into())
 }
 
-/// Like [`open`], with a say in the device.
+/// Like [`open`], with a choice of device and options.
 ///
 /// ```
 /// use bitray::{Backend, Options};

@@ -74,7 +74,8 @@ pub struct Options {
     pub threads: Option<usize>,
     /// For the CPU: its vector instructions. By default, the best that it has.
     pub instructions: Option<InstructionSet>,
-    /// For CUDA, Vulkan and WebGPU: an index among that backend's [`devices`](crate::devices). By default, the first real GPU.
+    /// For CUDA, Vulkan and WebGPU: an index among that backend's [`devices`](crate::devices). By default, the first
+    /// real GPU.
     pub device: Option<usize>,
     /// Whether to accept a device that fails the arithmetic self-test, and so may give other bits.
     pub allow_inexact: bool,

@@ -179,7 +179,7 @@ impl Stage<'_> {
         Ok((scene, handle))
     }
 
-    /// The outline of the clip's start, with each instance again wherever it goes later.
+    /// The outline at the clip's start, with a copy of each instance at each later sample time.
     fn sweep(&self, start: &Scene, duration: f32) -> Result<Outline, Error> {
         let mut outline = start.outline();
         for glimpse in 1..GLIMPSES {
@@ -210,7 +210,7 @@ fn check(&Sequence { fps, ref frames, .. }: &Sequence, settings: &Settings) -> R
     Ok(())
 }
 
-/// The number of frames from 0 to a time. One that only rounding puts after it counts.
+/// The number of frames from time 0 to `duration`. A frame that only rounding puts past the end counts.
 fn frame_count(duration: f32, fps: f32) -> u32 {
     ((f64::from(duration) * f64::from(fps) + 0.01) as u32).saturating_add(1)
 }

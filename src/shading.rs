@@ -24,7 +24,7 @@ pub use bitray_core::integrators::{Onward, Scattered, Shading, SurfacePoint};
 pub use bitray_core::lanes::{Float, Lanes, Mask, Uint, Vec3};
 pub use bitray_core::shader::ShaderProgram;
 
-/// Runs a shading function once, and writes down what it does for [`Renderer::set_shading`](crate::Renderer::set_shading).
+/// Runs a shading function once, and records it for [`Renderer::set_shading`](crate::Renderer::set_shading).
 ///
 /// Its fields become constants of the shader program. A GPU compiles a kernel for each different shader program.
 pub fn record(shading: &impl Shading) -> Result<ShaderProgram, Error> {

@@ -66,7 +66,7 @@ impl Device {
         })
     }
 
-    /// What it is.
+    /// Its backend, name and memory.
     pub fn info(&self) -> &DeviceInfo {
         &self.store.info
     }
@@ -76,7 +76,7 @@ impl Device {
         self.load_with(scene, Flatten::Auto)
     }
 
-    /// Like [`load`](Self::load), with a say in how instances are stored.
+    /// Like [`load`](Self::load), with a choice of which instances are flattened.
     pub fn load_with(&self, scene: &Scene, flatten: Flatten) -> Result<SceneHandle, Error> {
         SceneHandle::load(&self.store, scene, flatten)
     }
@@ -91,7 +91,7 @@ impl Device {
         AssetHandle::load(&self.store, asset)
     }
 
-    /// Likewise for a table of rays, which any camera on this device can then use as its [lens](crate::Lens::Table).
+    /// Uploads a table of rays, which any camera on this device can then use as its [lens](crate::Lens::Table).
     pub fn load_rays(&self, table: &RayTable) -> Result<RaysHandle, Error> {
         RaysHandle::load(&self.store, table)
     }

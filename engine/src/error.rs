@@ -20,7 +20,7 @@ pub enum Error {
         problem: String,
     },
 
-    /// A checkpoint cannot be taken up.
+    /// A checkpoint cannot be resumed.
     #[error("the checkpoint cannot be resumed: {0}")]
     Checkpoint(&'static str),
     /// A backend has no device here.

@@ -21,7 +21,7 @@ pub struct Frame<'a> {
 #[derive(Default)]
 pub(crate) struct FrameLayout {
     pub cameras: [Vec<u32>; Output::ALL.len()],
-    /// The outputs, if they were rendered in parts and are no longer on the device.
+    /// The outputs in host memory, if the batch was rendered in parts and they are no longer on the device.
     pub gathered: Option<[Vec<u32>; Output::ALL.len()]>,
 }
 
@@ -30,7 +30,7 @@ impl FrameLayout {
         self.cameras[output as usize].len() * settings.elements(output) * output.words()
     }
 
-    /// The words of an output that a run of cameras has.
+    /// The range of an output's words that belongs to a range of cameras.
     pub fn words_of(&self, settings: &Settings, output: Output, cameras: Range<u32>) -> Range<usize> {
         let rows = |end: u32| self.cameras[output as usize].partition_point(|&camera| camera < end);
         let length = settings.elements(output) * output.words();

@@ -71,7 +71,7 @@ impl<T: bytemuck::Pod> Input<'_, T> {
     pub(crate) fn send(&self, queue: &mut dyn Queue, buffer: Buffer, offset: usize) -> Result<(), Error> {
         match self {
             Self::Host(values) => queue.write(buffer, offset, bytemuck::cast_slice(values)),
-            // SAFETY: whoever made the array vouched for it.
+            // SAFETY: the caller of `DeviceArray::new` guarantees that the memory is valid.
             Self::Device(array) => unsafe {
                 queue.import(buffer, offset..offset + array.length * size_of::<T>() / 4, array.address)
             },
@@ -102,7 +102,7 @@ pub(crate) struct Rule<T> {
     pub first_invalid: fn(&[T]) -> Option<usize>,
 }
 
-/// The index of the first value that fails a test. The usual case has no early exit, so that it runs on vectors.
+/// The index of the first value that fails a test. The first pass has no early exit, so that it vectorises.
 #[inline(always)]
 pub(crate) fn first_invalid<T>(values: &[T], is_valid: impl Fn(&T) -> bool) -> Option<usize> {
     let all_valid = values.iter().fold(true, |all, value| all & is_valid(value));
@@ -146,7 +146,7 @@ pub struct Motion<'a, T> {
     pub close: Input<'a, T>,
     /// At shutter open, for motion blur. Without it, nothing moves during the exposure.
     pub open: Option<Input<'a, T>>,
-    /// At the previous frame, for optical flow. Without it, the last frame's stands.
+    /// At the previous frame, for optical flow. Without it, the last frame's values are used.
     pub previous: Option<Input<'a, T>>,
 }
 

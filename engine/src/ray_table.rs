@@ -10,9 +10,9 @@ pub struct RayTable {
     pub width: u32,
     /// Rows.
     pub height: u32,
-    /// Their directions, at any length. Zero stands for no ray.
+    /// Their directions, of any length. Zero stands for no ray.
     pub directions: Vec<Xyz>,
-    /// Where they start, in metres; or nothing, if all start at the camera.
+    /// Their origins, in metres; empty if all start at the camera.
     pub origins: Vec<Xyz>,
 }
 

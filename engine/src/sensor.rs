@@ -12,7 +12,7 @@ use bitray_core::sensor::{self, Distortion, LensKind};
 /// orientation. Where a lens has no ray, pixels are black and miss.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Lens {
-    /// The camera's own rays.
+    /// The camera's rays, undistorted.
     #[default]
     Pinhole,
     /// OpenCV's standard model.
@@ -112,9 +112,9 @@ impl Lens {
 /// A camera's depth of field, as a thin lens gives it. The default is a pinhole, which is sharp everywhere.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Focus {
-    /// The radius of the lens's opening, in metres: half the focal length over the f-number.
+    /// The aperture's radius, in metres: half the focal length over the f-number.
     pub aperture: f32,
-    /// The depth that is sharp, in metres; the range, for lenses that clip by range. It may be infinite.
+    /// The focus distance, in metres: a depth, or a range for lenses that clip by range. It may be infinite.
     pub distance: f32,
 }
 
@@ -155,7 +155,7 @@ pub struct Noise {
     pub shot: f32,
     /// The standard deviation of a range, in metres.
     pub range: f32,
-    /// What is added to that for each square metre of squared range, as in stereo cameras.
+    /// The further standard deviation per square metre of squared range, as in stereo cameras.
     pub range_quadratic: f32,
     /// The chance, from 0 to 1, that a pixel's range is lost and reads as a miss.
     pub dropout: f32,

@@ -1,4 +1,4 @@
-//! Each camera's own changes to how its world looks. Each is plain floats, so that it can come from a tensor.
+//! Per-camera changes to lights and materials. Each is plain floats, so that it can come from a tensor.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -63,7 +63,7 @@ impl Default for Look {
     }
 }
 
-/// Some instances, as members of a group that shares a [`Look`]. An id or a slot comes before a class.
+/// Selects instances for a group that shares a [`Look`]. An id or a slot takes precedence over a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     /// The instance with this id in a camera's scene.

@@ -9,11 +9,12 @@ use bitray_core::layout::Buffer;
 use bitray_engine::DeviceInfo;
 use bitray_engine::backend::WaveControl;
 
-/// What a raised alarm means.
+/// The error message for a raised alarm.
 pub const CUT_SHORT: &str = "the driver cut a long kernel short, so its results are wrong; \
     update Mesa, take fewer samples or use the cpu backend";
 
-/// How waves keep clear of that limit on an emulated device. A browser's runs loops to their end, and could not be polled.
+/// On an emulated device, wavefronts are polled to keep each launch below that limit. A browser's emulator has no such
+/// limit, and could not be polled.
 pub fn wave_control(device: &DeviceInfo) -> WaveControl {
     if device.emulated && !cfg!(target_family = "wasm") {
         WaveControl::Polled
@@ -22,10 +23,10 @@ pub fn wave_control(device: &DeviceInfo) -> WaveControl {
     }
 }
 
-/// Buffers whose argument slot the alarm can borrow. No kernel uses both, and none reads either.
+/// Buffers whose argument the alarm can take over. No kernel uses both, and none reads either.
 const SPARES: [Buffer; 2] = [Buffer::Answers, Buffer::Output(Output::Rgb)];
 
-/// Appends the last loop to a program. Returns a buffer that it did not use, whose first word it now sets
+/// Appends the detection loop to a program. Returns a buffer that the program did not use, whose first word it now sets
 /// if its loops were cut short.
 pub fn install(program: &mut Program) -> Option<Buffer> {
     let spare = SPARES.into_iter().find(|buffer| !program.buffers.contains(buffer))?;
@@ -34,7 +35,7 @@ pub fn install(program: &mut Program) -> Option<Buffer> {
     let [unfinished, finished, cut_short] = [(); _].map(|()| program.new_value(Kind::Bool, None));
     let binary = |result, operation, a, b| Statement::Let(result, Expression::Binary(operation, a, b));
     program.body.extend([
-        // The number of rounds depends on the index, so that no compiler can work the loop out.
+        // The trip count depends on the index, so that no compiler can fold the loop.
         Statement::Let(index, Expression::Index),
         binary(parity, Binary::BitAnd, index, one),
         binary(rounds, Binary::WrappingAdd, parity, two),

@@ -1,7 +1,7 @@
 //! The CUDA, Vulkan and WebGPU backends of bitray.
 //!
-//! There is no shader source. [`record`] runs a kernel of `bitray_core` on lanes that write down a
-//! [`program`], an emitter prints that as PTX, SPIR-V or WGSL, and the device's driver compiles it.
+//! There is no shader source. [`record`] runs a kernel of `bitray_core` on lanes that record it as an SSA [`program`],
+//! an emitter prints that as PTX, SPIR-V or WGSL, and the device's driver compiles it.
 //!
 //! WebGPU needs the `webgpu` feature, and is the only backend in WebAssembly.
 

@@ -1,4 +1,4 @@
-//! Locking that outlasts another thread's panic.
+//! Locking that ignores mutex poisoning.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -22,8 +22,8 @@ impl<T> SharedBuffers<T> {
 
 /// Allocates the replacement for a buffer of `held` words that now needs `needed`, and will never need over `most`.
 ///
-/// Room to spare keeps the number of copies small. It is halved for as long as the allocation fails, so the
-/// error is that of the exact size.
+/// Spare capacity keeps the number of copies small. It is halved for as long as the allocation fails, so an error means
+/// that even the exact size failed.
 pub fn allocate_larger<T>(
     held: u64,
     needed: u64,

@@ -7,9 +7,9 @@ use syn::{Attribute, Expr, parse_macro_input, parse_quote};
 
 /// Forces every function and closure in an item inline.
 ///
-/// SIMD code left out of line loses its caller's target features and runs twenty times slower.
-/// Microcontrollers have no SIMD and little flash, so there the compiler decides. So it does in an unoptimised
-/// build of the core, where inlined calls share no stack and a kernel would overflow a thread's.
+/// SIMD code left out of line loses its caller's target features and runs twenty times slower. Inlining is left to the
+/// compiler on microcontrollers, which have no SIMD and little flash, and in an unoptimised build of the core, where
+/// inlined calls do not share stack slots and a kernel would overflow a thread's stack.
 #[proc_macro_attribute]
 pub fn lanes(_: TokenStream, item: TokenStream) -> TokenStream {
     let mut item = parse_macro_input!(item as syn::Item);

@@ -1,4 +1,4 @@
-//! The definition of a hit, with no tree.
+//! The reference for ray hits, with no BVH.
 
 use bitray_core::camera::Pinhole;
 use bitray_core::hit::{self, FAR, NEAREST, Triangle};
@@ -9,13 +9,13 @@ use bitray_scene::{Instance, Scene};
 
 /// World-space triangles, every one of which is tested against each ray. Alpha masks count as solid.
 ///
-/// Any walk must find the same hits, bit for bit.
+/// Every traversal must find the same hits, bit for bit.
 #[derive(Clone, Default)]
 pub struct BruteForce {
     triangles: Vec<(Triangle<Host>, u32, u32)>,
 }
 
-/// A hit. They are ordered by their fields in turn.
+/// A hit. Hits are ordered by t, then instance, then triangle.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct Nearest {
     /// A pixel's depth or another ray's distance, in metres.
@@ -54,7 +54,7 @@ impl BruteForce {
         self.nearest(pinhole.origin, direction, [settings.near, settings.far])
     }
 
-    /// What one of its probes hits.
+    /// What one of a camera's probes hits.
     pub fn probe(&self, camera: Camera, settings: &Settings, index: u32) -> Option<Nearest> {
         let pinhole = pinhole(camera, settings);
         let (forward, left) = (pinhole.projection()[2].normalize(), -pinhole.steps[0].normalize());

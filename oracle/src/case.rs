@@ -1,4 +1,4 @@
-//! A case of the corpus, and how a device is held to it.
+//! A case of the conformance corpus, and how a device is checked against it.
 
 use crate::corpus::Recorder;
 use crate::golden::{self, GoldenError, Goldens};
@@ -25,7 +25,7 @@ pub enum Failure {
     /// The device's bits are not the scalar backend's.
     #[error("case {case}, frame {frame}: {difference}")]
     Differs { case: &'static str, frame: usize, difference: Difference },
-    /// The device agrees with the scalar backend of this build, but neither with the golden hash.
+    /// The device agrees with the scalar backend of this build, but both differ from the golden hash.
     #[error("case {case}, frame {frame}: {output} does not have its golden hash, even on the scalar backend")]
     Changed { case: &'static str, frame: usize, output: String },
     /// An output has no golden hash.

@@ -31,7 +31,7 @@ pub enum GoldenError {
     /// A line, counted from 1, has the wrong form or repeats another.
     #[error("line {0} of the golden hashes is malformed or repeated; restore golden.txt")]
     Malformed(usize),
-    /// A hash would change or go, but the pixel version has not risen.
+    /// A hash would change or be removed, but the pixel version has not risen.
     #[error(
         "the hash of {0} would change; if that is intended, raise PIXEL_VERSION and say why in CHANGELOG.md"
     )]
@@ -47,7 +47,7 @@ impl Goldens {
         Self { version, cases: BTreeMap::new() }
     }
 
-    /// Those that this release must reproduce.
+    /// The hashes that this release must reproduce.
     pub fn built_in() -> Result<Self, GoldenError> {
         include_str!("../golden.txt").parse()
     }

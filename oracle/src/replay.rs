@@ -1,8 +1,8 @@
 //! Runs blocking code on a device that cannot block, such as a browser's.
 //!
-//! The code runs on a stand-in, which writes down its commands and answers its downloads with zeros. The device
-//! then runs those commands, and the code runs again with the device's answers. Once the device
-//! confirms the answers that the code had, its result is true. Each round settles at least one more download.
+//! The code runs on a mock backend, which records its commands and answers its downloads with zeros. The device then
+//! runs those commands, and the code runs again with the device's answers. Once the device confirms the answers that
+//! the code was given, the code's result is valid. Each round settles at least one more download.
 
 use bitray_core::kernel::{Kernel, PARAMETER_WORDS, Parameters};
 use bitray_core::lanes::{Host, State, Uint};
@@ -13,10 +13,10 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// Far more rounds than any case needs on a device that repeats itself.
+/// Far more rounds than any case needs on a deterministic device.
 const MAX_ROUNDS: usize = 32;
 
-/// What `program` returns on `backend`, whose library it overwrites. It must ask the same whenever it is run.
+/// What `program` returns on `backend`, whose library it overwrites. `program` must be deterministic.
 pub async fn run<T>(
     backend: &mut dyn Backend,
     program: impl Fn(&Device) -> Result<T, Error>,

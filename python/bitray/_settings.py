@@ -24,7 +24,7 @@ class RollingShutter:
 
     #: Rows go from the top, as in a camera, and columns from the left, as in a spinning lidar.
     lines: Literal["rows", "columns"]
-    #: The number of moments at which the world is placed. With one for each line, every line is exact.
+    #: The number of time samples at which the world is placed. With one for each line, every line is exact.
     steps: int
     #: The share of the time that the readout takes: below 1 with blur samples, and 1 without.
     readout: float = 1.0

@@ -13,7 +13,7 @@ pub(crate) fn union(a: Bounds, b: Bounds) -> Bounds {
     [from_fn(|k| a[0][k].min(b[0][k])), from_fn(|k| a[1][k].max(b[1][k]))]
 }
 
-/// A box that holds `transform.point(p)` for each `p` in `bounds`, rounding included: that is monotonic.
+/// A box that holds `transform.point(p)` for each `p` in `bounds`, even after rounding, which is monotonic.
 pub(crate) fn transformed(bounds: Bounds, transform: &Pose) -> Bounds {
     let extreme = |side: usize, k: usize| {
         let corner = from_fn(|j| bounds[if transform.0[k][j] < 0.0 { 1 - side } else { side }][j]);

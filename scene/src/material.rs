@@ -45,7 +45,7 @@ pub struct Material {
     pub specular: f32,
     /// A factor on that strength (alpha).
     pub specular_texture: Option<Texture>,
-    /// A factor on what a dielectric reflects head on, from 0 to [`Self::MAX_SPECULAR_COLOR`].
+    /// A factor on a dielectric's reflectance at normal incidence, from 0 to [`Self::MAX_SPECULAR_COLOR`].
     pub specular_color: [f32; 3],
     /// A factor on the specular colour (sRGB).
     pub specular_color_texture: Option<Texture>,

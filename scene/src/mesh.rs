@@ -54,7 +54,7 @@ impl Mesh {
             *position = transform(vertex).point(*position);
         }
         for (vertex, normal) in self.normals.iter_mut().enumerate() {
-            // The cofactors point as the inverse transpose does, and exist for a flat transform too.
+            // The cofactor matrix is parallel to the inverse transpose, and exists for a singular transform too.
             let pose = transform(vertex);
             let [x, y, z] = pose.axes();
             let cofactors = Pose::from_axes([xyz::cross(y, z), xyz::cross(z, x), xyz::cross(x, y)], [0.0; 3]);

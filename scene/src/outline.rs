@@ -74,7 +74,7 @@ impl Outline {
         self.instances.iter().filter_map(|instance| instance.bounds).filter(chosen).reduce(bounds::union)
     }
 
-    /// It as JSON.
+    /// This outline as JSON.
     pub fn to_json(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("an outline has no key that JSON cannot hold")
     }

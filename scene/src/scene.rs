@@ -44,7 +44,7 @@ impl Scene {
         self.instance_bounds().flatten().reduce(bounds::union)
     }
 
-    /// The same for each instance.
+    /// The bounds of each instance.
     pub(crate) fn instance_bounds(&self) -> impl Iterator<Item = Option<bounds::Bounds>> {
         let mut known = HashMap::new();
         self.instances.iter().map(move |Instance { mesh, transform, .. }| {
@@ -75,7 +75,7 @@ impl FromIterator<Instance> for Scene {
     }
 }
 
-/// A mesh with its materials, somewhere.
+/// A mesh with its materials and a transform.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instance {
     /// A name for people; it does not affect rendering.

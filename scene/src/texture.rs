@@ -3,7 +3,7 @@
 use bitray_core::records::MAX_IMAGE_SIDE;
 use std::sync::Arc;
 
-/// An image, and how it lies on a mesh.
+/// An image with its sampler state and UV transform.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Texture {
     /// The texels.

@@ -38,8 +38,8 @@ pub fn run(arguments: &BenchArguments) -> Result<()> {
     report(&job, arguments, &timing, arms.map(|arms| arms.coverage))
 }
 
-/// Builds the kernels with a frame of one path a pixel, and then runs whole frames for some time. The tracers are
-/// stopped there, so that a long frame is rendered only once.
+/// Compiles the kernels with a frame of one path per pixel, and then runs whole frames for some time. The tracers are
+/// cancelled when that time is up, so that a long frame is rendered only once.
 fn warm_up(
     renderer: &mut Renderer,
     frame: &mut impl FnMut(&mut Renderer) -> Result<(), Error>,

@@ -18,8 +18,8 @@ pub struct Checkpoint<'a> {
 }
 
 impl Checkpoint<'_> {
-    /// Launches a progressive renderer's frame, from the file's samples if there is one. The first step is saved
-    /// at once, so that a file that cannot be written costs no more than that.
+    /// Launches a progressive renderer's frame, resuming from the file if it exists. The first step is saved at once,
+    /// so that an unwritable file wastes only that step.
     pub fn launch(&self, renderer: &mut Renderer, watch: &Watch) -> Result<()> {
         let wanted = renderer.settings().samples;
         self.resume(renderer, watch).with_context(|| self.path.display().to_string())?;

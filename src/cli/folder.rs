@@ -1,4 +1,4 @@
-//! The output folder, whose files change only once every new one is whole.
+//! The output folder, whose files are replaced only once all the new ones are complete.
 
 use super::manifest;
 use anyhow::{Context, Result, ensure};
@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 /// Files' names and hashes.
 pub type Hashes = BTreeMap<String, String>;
 
-/// New files that nobody can see yet. If it is dropped or the process dies, the folder stays as it was.
+/// Staged files, not yet visible. If this is dropped or the process dies, the folder stays as it was.
 pub struct Folder {
     path: PathBuf,
     drafts: BTreeMap<String, Draft>,
@@ -88,7 +88,7 @@ impl Folder {
 
     /// Puts the new files in place, and removes what is left of the last render.
     ///
-    /// The old manifest goes first and the new one comes last, so a manifest that is there is true.
+    /// The old manifest is removed first and the new one written last, so any manifest present matches the files.
     pub fn commit(mut self, manifest: &[u8]) -> Result<()> {
         self.append(manifest::NAME, manifest)?;
         let failure = || format!("cannot write to {}", self.path.display());

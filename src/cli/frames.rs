@@ -93,7 +93,7 @@ fn describe(frames: &Range<u32>) -> String {
     format!("{} to {}", frames.start, frames.end - 1)
 }
 
-/// A name comes before an index.
+/// Finds a clip by name, or else by index.
 fn find_clip(clips: &[Clip], wanted: Option<&str>) -> Result<usize> {
     ensure!(!clips.is_empty(), "it has no animation; leave out --frames");
     let Some(wanted) = wanted else { return Ok(0) };

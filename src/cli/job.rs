@@ -33,13 +33,13 @@ impl Defaults {
 pub struct Job {
     pub device: Device,
     pub scene: Outline,
-    /// The scene's, unless that is packed.
+    /// The scene's background, unless the scene is packed.
     pub background: Option<Background>,
     pub handle: SceneHandle,
     /// How long it took to read the scene, and then for [`Device::load`].
     pub load_time: Duration,
     pub build_time: Duration,
-    /// Their outputs are those to write.
+    /// The settings, with only the outputs that are to be written.
     pub settings: Settings,
     pub oidn: Option<Oidn>,
     pub exposure: f32,
@@ -179,7 +179,7 @@ fn read_matching(path: &Option<PathBuf>, count: u32) -> Result<Option<Vec<Camera
     Ok(Some(cameras))
 }
 
-/// Rendering in parts would otherwise fill the disk with arrays that nothing here could hold.
+/// Fails if the outputs exceed memory. Rendering in parts would otherwise fill the disk with arrays too large to load.
 fn check_memory(settings: &Settings, device: &Device) -> Result<(), Error> {
     let words = |output: Output| settings.elements(output) as u128 * output.words() as u128;
     let bytes = 4 * u128::from(settings.cameras) * settings.outputs.iter().map(words).sum::<u128>();

@@ -19,7 +19,7 @@ pub const CAMERA_FILES: [&str; 3] =
 
 const GENERATOR: &str = "bitray";
 
-/// It rises when a key goes or changes its meaning.
+/// Incremented when a key is removed or changes its meaning.
 const FORMAT_VERSION: u64 = 1;
 
 /// Settings that a manifest has under an option's name, or that no option sets.

@@ -22,7 +22,7 @@ fn read(path: &Path) -> Result<Vec<Camera>> {
     // From version 2 on a header may claim 4 GiB, which the parser would allocate.
     let is_vast =
         matches!(reader.fill_buf()?.get(6..12), Some(&[2..=255, _, _, _, a, b]) if [a, b] != [0; 2]);
-    // The parser's own messages are drawings of several lines.
+    // The parser's own messages are multi-line diagrams, so they are dropped.
     let file = (!is_vast).then(|| NpyFile::new(reader).ok()).flatten().context("not a .npy array")?;
     let rows = match *file.shape() {
         [rows, 12] if (1..=Settings::MAX_COUNT.into()).contains(&rows) => rows as usize,

@@ -1,4 +1,4 @@
-//! From the parts of one output to its files.
+//! Writes one output's files, from the parts of a batch.
 
 use super::folder::Folder;
 use super::job::Job;
@@ -12,7 +12,7 @@ use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
-/// It writes the array, the contact sheet and any images at full size.
+/// Writes one output's array, its contact sheet and any full-size images.
 pub struct Recorder {
     output: Output,
     shape: Vec<usize>,

@@ -11,8 +11,9 @@ use super::{manifest, npy, terminal};
 use anyhow::{Result, ensure};
 use bitray::{Element, Error, Frame, Integrator, Renderer, Settings};
 
-/// The batch is rendered in parts of about this many samples, or of pixels for a tracer, which tiles its own. That
-/// bounds memory and lets progress show. An image does not depend on its batch, so it changes no bit.
+/// The batch is rendered in parts of about this many samples; or pixels for the Whitted and path tracers, which tile
+/// their samples themselves. That bounds memory and lets progress show. An image does not depend on its batch, so no
+/// bit changes.
 const PART_SAMPLES: u64 = 1 << 20;
 
 pub fn run(arguments: &RenderArguments) -> Result<()> {

@@ -4,7 +4,7 @@ use super::arguments::JobArguments;
 use anyhow::{Result, anyhow, ensure};
 use bitray::{Error, Integrator, Noise, Outputs, Setting, Settings, SettingsRequest, Spelling, images};
 
-/// It refuses options that rule each other out, or that would have no effect.
+/// Reads the settings, and refuses options that rule each other out or would have no effect.
 pub fn read(arguments: &JobArguments, default_size: [u32; 2], cameras: u32) -> Result<Settings> {
     let JobArguments { images, light, sensor, .. } = arguments;
     let [width, height] = images.size.unwrap_or(default_size);
@@ -33,7 +33,7 @@ fn in_options(error: impl Into<Error>) -> anyhow::Error {
     anyhow!(Spelling::CommandLine.describe(&error.into()))
 }
 
-/// Those that are named, and those that other options bring.
+/// The outputs that are named, and those that other options imply.
 fn outputs(JobArguments { cameras, images, .. }: &JobArguments) -> Outputs {
     let when = |condition: bool, outputs: Outputs| if condition { outputs } else { Outputs::default() };
     let chosen = match images.outputs[..] {
@@ -43,7 +43,7 @@ fn outputs(JobArguments { cameras, images, .. }: &JobArguments) -> Outputs {
     chosen.union(when(images.probes.is_some(), Outputs::PROBES))
 }
 
-/// The options that are not settings must fit them too.
+/// Checks the options that are not settings against the settings.
 fn check_other_options(arguments: &JobArguments, settings: &Settings) -> Result<()> {
     let JobArguments { cameras, light, sensor, .. } = arguments;
     if cameras.previous_cameras.is_some() {

@@ -11,7 +11,7 @@ pub enum Source {
 }
 
 impl Source {
-    /// Reads it, with the panorama at `environment` for its background.
+    /// Reads the scene, with the environment map at `environment` for its background.
     pub fn read(arguments: &SceneArguments, environment: Option<&Path>) -> Result<Self> {
         let scene = match &arguments.path {
             Some(path) if PackedScene::is_at(path) => {
@@ -27,7 +27,7 @@ impl Source {
         Self::new(scene, environment)
     }
 
-    /// Likewise for a scene that is at hand.
+    /// Like [`read`](Self::read), for a scene that is already loaded.
     pub fn new(mut scene: Scene, environment: Option<&Path>) -> Result<Self> {
         if let Some(path) = environment {
             scene.background = Background::Equirectangular(Panorama::load(path)?.into());

@@ -1,4 +1,4 @@
-//! Everything that reaches the terminal. Names come from files, so nothing passes as a control code.
+//! All terminal output. Names come from files, so control codes are escaped.
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -28,12 +28,12 @@ fn plain(text: &str) -> String {
     text.chars().map(|c| if is_code(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
 }
 
-/// Shows on standard error, if that is a terminal, that something is going on, until it is dropped.
+/// A spinner on standard error, if that is a terminal, until it is dropped.
 pub fn spinner(activity: &'static str) -> ProgressBar {
     progress(ProgressBar::no_length(), "{spinner} {msg} {elapsed}", activity)
 }
 
-/// Likewise for work of so many steps.
+/// Like [`spinner`], with a progress bar of this many steps.
 pub fn bar(activity: &'static str, steps: u64) -> ProgressBar {
     progress(ProgressBar::new(steps), "{spinner} {msg} {bar:30} {percent}%, {eta} left", activity)
 }

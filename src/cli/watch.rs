@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub const INTERRUPTED: u8 = 130;
 
 pub struct Watch {
-    /// It counts samples.
+    /// The progress bar, which counts samples.
     pub bar: ProgressBar,
     interruption: Arc<AtomicBool>,
 }
@@ -59,7 +59,7 @@ impl Watch {
 }
 
 impl Drop for Watch {
-    /// A renderer may hold the bar for longer.
+    /// Clears the bar explicitly, since a renderer may still hold a clone of it.
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }

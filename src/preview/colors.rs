@@ -68,7 +68,7 @@ pub fn id_color(id: u32) -> [u8; 4] {
     if id == MISS {
         return BLACK;
     }
-    // Steps of the golden ratio and of the plastic number's powers never return near their start soon.
+    // Low-discrepancy sequences, from the golden ratio and the plastic number, keep nearby ids far apart.
     let turn = |step: u32| (id.wrapping_add(1).wrapping_mul(step) >> 8) as f32 / (1 << 24) as f32;
     hsv(turn(0x9E37_79B9), 0.4 + 0.55 * turn(0xC13F_A9A9), 1.0 - 0.45 * turn(0x91E1_0DA5))
 }

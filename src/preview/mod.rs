@@ -38,7 +38,7 @@ pub fn picture(frame: &Frame, output: Output, camera: u32) -> Option<Image> {
     Some(picture_of(output, frame.settings(), frame.camera_words(output, camera)?))
 }
 
-/// Likewise, from one camera's [words](Frame::camera_words).
+/// Like [`picture`], from one camera's [words](Frame::camera_words).
 pub fn picture_of(output: Output, settings: &Settings, words: &[u32]) -> Image {
     let size @ [width, height] = Tile::natural_size(output, settings);
     let texels = colorize(output, &Tile::new(output, settings, size).sample(words).collect::<Vec<_>>());

@@ -54,7 +54,7 @@ impl ContactSheet {
             .for_each(|words| self.add_camera(words));
     }
 
-    /// Likewise for one camera's [words](Frame::camera_words).
+    /// Like [`add`](Self::add), for one camera's [words](Frame::camera_words).
     pub fn add_camera(&mut self, words: &[u32]) {
         if self.added < self.cameras {
             self.words.extend(self.tile.sample(words));

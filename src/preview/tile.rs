@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 
 const PANORAMA: [u32; 2] = [128, 64];
 
-/// Values are picked, never averaged, so a picture of ids shows only ids.
+/// A nearest-neighbour resampling. Values are never averaged, so a picture of ids shows only ids.
 #[derive(Debug)]
 pub struct Tile {
     sources: Vec<usize>,

@@ -13,7 +13,7 @@ pub struct ShutterRequest {
     #[serde(with = "by_name")]
     #[cfg_attr(test, ts(type = "Lines"))]
     pub lines: Lines,
-    /// The number of moments at which the world is placed. With one for each line, every line is exact.
+    /// The number of time samples at which the world is placed. With one for each line, every line is exact.
     pub steps: u32,
     /// The share of the time that the readout takes: below 1 with blur samples. Default: 1.
     pub readout: Option<f32>,

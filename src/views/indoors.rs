@@ -21,7 +21,7 @@ const FEELERS: usize = 24;
 /// Anything whose walls are typically nearer than this, in metres, is a cavity in an object.
 const LEAST_ROOM: f32 = 0.5;
 
-/// The first views are each the best of many candidates, and later ones of few. Beyond those, views repeat with a turn.
+/// The first views are each the best of many candidates, and later ones of few. Beyond those, views repeat, rotated.
 const FIRST_VIEWS: usize = 32;
 const CANDIDATES: [usize; 2] = [48, 4];
 const JUDGED_VIEWS: usize = 1024;
@@ -55,7 +55,7 @@ impl Rooms {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut point = || from_fn(|k| (low[k] + rng.random::<f32>() * (high[k] - low[k])).min(high[k]));
         let survey = in_rooms(scout, &(0..SURVEY).map(|_| point()).collect::<Vec<_>>())?;
-        // Alcoves and the gaps in a heap hold many points that are nearly enclosed, but few that are wholly.
+        // Alcoves and the gaps in a heap hold many points that are nearly enclosed, but few that are fully enclosed.
         let sealed = survey.iter().filter(|spot| spot.is_sealed).count();
         if survey.len() < QUORUM || 5 * sealed < survey.len() {
             return Ok(None);

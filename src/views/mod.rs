@@ -103,7 +103,7 @@ fn own_cameras(scene: &Outline, scout: &mut Renderer, framing: &Framing) -> Resu
     Ok(cameras.into_iter().zip(sees_anything).filter_map(|(camera, sees)| sees.then_some(camera)).collect())
 }
 
-/// What `judge` makes of a coarse image from each camera.
+/// Casts a coarse grid of rays from each camera, and returns the result of `judge` on its hits.
 fn glances<T>(
     scout: &mut Renderer,
     cameras: &[Camera],

@@ -16,7 +16,7 @@ export type RollingShutter = {
  */
 lines: Lines,
 /**
- * The number of moments at which the world is placed. With one for each line, every line is exact.
+ * The number of time samples at which the world is placed. With one for each line, every line is exact.
  */
 steps: number,
 /**

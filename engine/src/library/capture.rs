@@ -7,7 +7,7 @@ use bitray_core::layout::Quad;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// A backend that only keeps what it is given, with textures among the other blocks as in a packed scene.
+/// A backend that only stores blocks in host memory, with textures among the others as in a packed scene.
 #[derive(Clone, Default)]
 pub struct Capture(Arc<Mutex<Captured>>);
 
@@ -19,7 +19,7 @@ pub struct Captured {
 }
 
 impl Capture {
-    /// A new one, and a store that fills it.
+    /// A new capture, and a store that fills it.
     pub fn open() -> (Self, Arc<Store>) {
         let capture = Self::default();
         (capture.clone(), Store::new(Box::new(capture)))

@@ -9,7 +9,8 @@ use bitray_core::records::{flushed3, light_records};
 use bitray_scene::{Background, Scene};
 use std::sync::Arc;
 
-/// The record, and the blocks that it points into. `environment_map` is the block of the background, if that is one.
+/// A scene's light sources, and the blocks that their record points into. `environment_map` is the result of
+/// [`environment_map`].
 pub fn obtain<'a>(
     store: &Arc<Store>,
     scene: &Scene,
@@ -44,7 +45,7 @@ fn obtain_map(store: &Arc<Store>, map: &[Quad]) -> Result<Arc<Block>, Error> {
     store.obtain(key, || store.insert(Draft::texels(key, map.len()), |_, quads| quads.copy_from_slice(map)))
 }
 
-/// The block of a scene's background, if that is an environment map.
+/// The quads of a scene's environment map, if it has one.
 pub fn environment_map(scene: &Scene) -> Option<Vec<Quad>> {
     let Background::Equirectangular(image) = &scene.background else { return None };
     let texels = image.texels.iter().flat_map(|&texel| encode(flushed3(texel)));

@@ -46,7 +46,7 @@ impl Reading {
         if self == Self::Alpha { [3; 3] } else { [0, 1, 2] }
     }
 
-    /// The value of each byte.
+    /// The linear value of each byte.
     fn values(self) -> [f32; 256] {
         static SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| from_fn(|code| decode_srgb(code as u8)));
         if self == Self::Srgb { *SRGB } else { from_fn(|code| code as f32 / 255.0) }
@@ -57,7 +57,7 @@ impl Reading {
         move |texel| each(channels, |k| values[usize::from(texel[k % 4])])
     }
 
-    /// Decodes and packs by table lookup. Channels have separate bits, so their entries combine with an or.
+    /// Decodes and packs by table lookup. Channels have separate bits, so their entries are ORed together.
     fn packer(self) -> impl Fn(&[u8; 4]) -> u32 + Sync {
         let (values, channels) = (self.values(), self.channels());
         let alone = |k: usize, value: f32| pack_texel(from_fn(|j| if j == k { value } else { 0.0 }));
@@ -106,7 +106,7 @@ fn fill<T: Sync>(words: &mut [u32], texels: &[T], pack: impl Fn(&T) -> u32 + Syn
     });
 }
 
-/// Each texel of the smaller image is the mean over the area that it covers, so odd sizes lose no row.
+/// Downsamples with a box filter over each smaller texel's exact area, so odd sizes lose no row.
 fn shrink<T: Sync>(
     texels: &[T],
     from: [usize; 2],

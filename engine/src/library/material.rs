@@ -32,7 +32,7 @@ pub fn images(material: &Material) -> impl Iterator<Item = (&Arc<Image>, Reading
     own.chain(more).filter_map(|(texture, reading)| Some((&texture?.image, reading)))
 }
 
-/// What kernels must be able to do to render a material.
+/// The kernel features needed to render a material.
 pub fn features(material: &Material) -> Features {
     let more = extensions::record(material).map(|extensions| extensions.features());
     record(material, Vec3::splat(1.0)).features().union(more.unwrap_or_default())

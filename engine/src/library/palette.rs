@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 /// The table of a palette's materials.
 pub fn obtain(store: &Arc<Store>, materials: &[Material]) -> Result<Arc<Block>, Error> {
-    // Trees record which triangles let rays through, and a look must not need a new tree.
+    // BVH leaves flag the triangles that let rays through, and a look must not need a rebuild.
     if let Some(index) = materials.iter().position(|material| material::flags(material) != 0) {
         return Err(Error::Invalid {
             what: "palette material",

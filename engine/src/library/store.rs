@@ -1,4 +1,4 @@
-//! Blocks of the library and texture buffers, and who needs them.
+//! Reference-counted blocks of the library and texture buffers.
 
 use crate::backend::{Backend, Content, DeviceInfo};
 use crate::{Error, host};
@@ -60,7 +60,7 @@ pub struct Store {
 
 struct Index {
     library: RangeAllocator<u32>,
-    /// Without this, textures take their addresses from the library's.
+    /// The allocator of a separate texture buffer. Without one, textures are allocated in the library.
     textures: Option<RangeAllocator<u32>>,
     blocks: HashMap<Key, Weak<Block>>,
     usage: LibraryUsage,

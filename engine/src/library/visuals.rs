@@ -84,7 +84,7 @@ pub fn store<'a>(store: &Arc<Store>, instances: &[&'a Instance]) -> Result<Vec<V
     Ok(instances.iter().map(visual).collect())
 }
 
-/// Gives a tree of its mesh to each visual that has triangles and is `wanted`.
+/// Builds a mesh BVH for each visual that has triangles and is `wanted`.
 pub fn add_trees(
     store: &Arc<Store>,
     visuals: &mut [Visual],
@@ -112,7 +112,7 @@ fn identity<T: ?Sized>(shared: &Arc<T>) -> usize {
     Arc::as_ptr(shared).addr()
 }
 
-/// The block of each item, inserting those of each distinct key that the library lacks.
+/// The block of each item. Items with equal keys share one, which is inserted only if the library lacks it.
 fn obtain_all<Name: Eq + Hash + Copy + Send + Sync, T: Sync>(
     store: &Store,
     items: HashMap<Name, T>,

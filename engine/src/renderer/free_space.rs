@@ -85,7 +85,7 @@ impl FreeSpace {
             directions.iter().map(move |&way| Ray { camera: self.camera, ..Ray::new(point, way) })
         });
         let hits = renderer.cast(&rays.collect::<Vec<_>>())?;
-        // Other things may reach into a solid or share its floor, so not every ray need find it.
+        // Other objects may intersect a solid or share its floor, so a majority of the rays is enough.
         let enclosure = |hits: &[Option<RayHit>]| {
             let backs: Option<Vec<_>> =
                 hits.iter().map(|hit| hit.map(|hit| (!hit.front).then_some(hit.instance))).collect();

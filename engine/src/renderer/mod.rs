@@ -33,7 +33,7 @@ use world::World;
 /// Whatever is set holds until it is set again. An image depends only on its own camera, scene and overlays.
 /// A call that fails on its arguments changes nothing.
 pub struct Renderer {
-    // First, so that its work ends before the scenes that it reads are released.
+    // Declared first, so that it drops and finishes its work before the world releases the scenes.
     executor: Executor,
     world: World,
 }
@@ -79,7 +79,7 @@ impl Renderer {
         self.executor.resize(&mut self.world, &plan)
     }
 
-    /// Compiles every kernel that frames and poses need as everything is now set, so that none of them has to.
+    /// Compiles every kernel that rendering and posing need in the current state, so that no later call stalls on one.
     ///
     /// Otherwise a GPU compiles each kernel at its first launch, which can take seconds. Call this after setting
     /// up, and again after a change that needs other kernels: a first lens, noise or variation, another fidelity,
@@ -121,7 +121,7 @@ impl Renderer {
     /// The memory must be writable, and nothing else may use it until the launch has run.
     pub unsafe fn launch_into(&mut self, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
         let plan = FramePlan::new(&self.world);
-        // SAFETY: the caller's promise passes on unchanged.
+        // SAFETY: the callee has the same requirements as this function.
         unsafe { self.executor.launch_into(&mut self.world, &plan, targets) }
     }
 
@@ -175,7 +175,7 @@ impl Renderer {
     pub fn set_samples(&mut self, samples: u32) -> Result<(), Error> {
         let kept = self.accumulated_samples();
         self.world.reconfigure(Setting::Samples, Settings { samples, ..*self.settings() })?;
-        // This is the one change that leaves the picture as it is.
+        // This is the only edit after which the accumulated samples stay valid.
         self.executor.film.keep_samples(&self.world, kept);
         Ok(())
     }
@@ -187,7 +187,7 @@ impl Renderer {
 
     /// Has a progressive renderer start again, so that it replays the samples of its seed.
     ///
-    /// Setting anything that the cameras could see does so too.
+    /// Changing anything that the cameras could see has the same effect.
     pub fn reset_samples(&mut self) {
         self.executor.film.keep_samples(&self.world, 0);
     }
@@ -198,7 +198,7 @@ impl Renderer {
         self.executor.checkpoint(&mut self.world, &plan)
     }
 
-    /// Takes up a [checkpoint](Self::checkpoint) from any backend, and launches its frame. Later frames add to it.
+    /// Resumes from a [checkpoint](Self::checkpoint) of any backend, and launches its frame. Later frames add to it.
     ///
     /// Set everything as it was first. A checkpoint of another world, camera or seed is refused.
     pub fn resume(&mut self, checkpoint: &[u8]) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-//! Users' own rays and their hits, and the records that kernels have of them.
+//! Users' own rays and their hits, and their conversion to and from kernel records.
 
 use crate::input::{Rule, first_invalid};
 use bitray_core::MAX_COORDINATE;
@@ -28,7 +28,7 @@ pub const RAY: Rule<Ray> = Rule {
 pub struct Ray {
     /// Where it starts, in the world.
     pub origin: Xyz,
-    /// Where it goes, at any length but zero.
+    /// Its direction, of any length but zero.
     pub direction: Xyz,
     /// Hits count beyond this many metres.
     pub near: f32,
@@ -67,7 +67,7 @@ impl Ray {
 /// What a ray hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RayHit {
-    /// How far along it, in metres.
+    /// The distance along the ray, in metres.
     pub distance: f32,
     /// The instance id.
     pub instance: u32,

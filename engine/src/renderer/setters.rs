@@ -32,8 +32,8 @@ impl Renderer {
 impl Renderer {
     /// Sets every camera.
     ///
-    /// Each blur sample i of N takes the 12 numbers a share (i + 0.5) / N of the way from shutter open to close.
-    /// Giving the previous cameras cancels any [`reset`](Self::reset) before it.
+    /// Blur sample i of N interpolates the 12 numbers linearly, at (i + 0.5) / N of the way from shutter open to close.
+    /// Giving the previous cameras cancels any earlier [`reset`](Self::reset).
     pub fn set_cameras<'a>(&mut self, cameras: impl Into<Motion<'a, Camera>>) -> Result<(), Error> {
         self.world.set_cameras(self.executor.queue(), cameras.into())
     }
@@ -74,8 +74,8 @@ impl Renderer {
         self.world.set_exposure(camera, exposure)
     }
 
-    /// Makes a camera's next frame its own previous one, overlays included, so that a teleport shows no flow.
-    /// It also drops that camera's temporal history.
+    /// Makes a camera's next frame serve as its own previous frame, overlays included, so that a teleport shows no
+    /// flow. It also drops that camera's temporal history.
     pub fn reset(&mut self, camera: u32) -> Result<(), Error> {
         self.world.reset(camera)
     }
@@ -103,7 +103,7 @@ impl Renderer {
         self.world.set_focus(camera, focus)
     }
 
-    /// Sets the number that tells a camera's noise from others'. At first it is the camera's index.
+    /// Sets the key of a camera's random stream. At first it is the camera's index.
     ///
     /// Noise and paths depend on the seed, this, the frame's number and the pixel, and on nothing else.
     pub fn set_stream(&mut self, camera: u32, stream: u32) -> Result<(), Error> {
@@ -139,8 +139,8 @@ impl Renderer {
         self.world.despawn(placement)
     }
 
-    /// Swaps a placement's asset, and returns the new placement. That keeps the old one's first slot if it fits
-    /// there, and its scale and base (or its first part's pose). Its joint coordinates are 0.
+    /// Swaps a placement's asset, and returns the new placement. It keeps the old one's first slot if it fits there,
+    /// and the old scale and base (or first part's pose). Its joint coordinates are 0.
     pub fn replace(&mut self, placement: Placement, asset: &AssetHandle) -> Result<Placement, Error> {
         self.world.replace(self.executor.queue(), placement, asset)
     }
@@ -181,8 +181,8 @@ impl Renderer {
         self.world.set_joints(self.executor.queue(), target.into(), coordinates.into())
     }
 
-    /// Sets the rigid world pose of each of each target's parts, as a physics engine has them. They stand in
-    /// for its base and joints until [`set_base`](Self::set_base). Changing between the two shows no flow.
+    /// Sets the rigid world pose of every part of each target, as a physics engine reports them. They replace the base
+    /// and joints until [`set_base`](Self::set_base). Switching between the two modes shows no flow.
     pub fn set_part_poses<'a>(
         &mut self,
         target: impl Into<Target>,

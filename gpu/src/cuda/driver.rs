@@ -31,7 +31,7 @@ pub struct Context {
     pub raw: sys::CUcontext,
 }
 
-/// Makes a context current, and puts the caller's back when it goes.
+/// A guard that makes a context current, and restores the caller's when dropped.
 pub struct Current(std::marker::PhantomData<*const ()>);
 
 impl Context {
@@ -111,7 +111,7 @@ impl Drop for Memory {
     }
 }
 
-/// Words on the host that the device can copy without the host's help.
+/// Page-locked host memory, which the device can copy by DMA.
 pub struct Pinned {
     context: Arc<Context>,
     start: *mut u32,

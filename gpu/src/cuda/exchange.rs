@@ -6,7 +6,7 @@ use cudarc::driver::{result, sys};
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
-/// `cuCtxRecordEvent` or `cuCtxWaitEvent`, which came with this version of CUDA.
+/// `cuCtxRecordEvent` or `cuCtxWaitEvent`, which need the CUDA version `CONTEXT_EVENTS`.
 type ContextCall = unsafe extern "C" fn(sys::CUcontext, sys::CUevent) -> sys::CUresult;
 const CONTEXT_EVENTS: i32 = 12_050;
 
@@ -65,14 +65,14 @@ impl Exchange {
         Event::new(self.context()).map(Fence)
     }
 
-    /// Moves a fence behind the renderer's work so far.
+    /// Records a fence after the renderer's work so far.
     pub fn place(&self, fence: &Fence) -> Result<(), Error> {
         let _current = self.context().enter()?;
         // SAFETY: both are alive.
         unsafe { result::event::record(fence.0.raw, self.stream as sys::CUstream) }.during("cuEventRecord")
     }
 
-    /// Has the renderer's later work wait for all that the GPU has been given so far.
+    /// Makes the renderer's later work wait for all work submitted to the GPU so far.
     pub fn follow_others(&self) -> Result<(), Error> {
         let current = self.context().enter()?;
         let Some(record_all) = self.record_all else { return current.synchronize() };
@@ -136,7 +136,7 @@ impl Fence {
     pub fn download(&self, source: DeviceArray<u32>, target: &mut [u32]) -> Result<(), Error> {
         let current = self.0.context.enter()?;
         self.0.wait(&current)?;
-        // SAFETY: whoever made the array vouched for it, and the lengths agree.
+        // SAFETY: the caller of `DeviceArray::new` guarantees that the memory is valid, and the lengths agree.
         unsafe { result::memcpy_dtoh_sync(&mut target[..source.length()], source.address()) }
             .during("cuMemcpyDtoH")
     }

@@ -32,7 +32,7 @@ impl Growing {
         }
     }
 
-    /// Makes it hold at least `words`, and need never hold over `most`. The device must be idle.
+    /// Grows it to at least `words`, with spare capacity up to `most`. The device must be idle.
     pub fn grow(&mut self, current: &Current, words: usize, most: u64) -> Result<(), Error> {
         match self {
             Self::Mapped(mapping) => mapping.grow(current, words * 4),
@@ -99,7 +99,7 @@ impl Mapping {
         Ok(())
     }
 
-    /// Puts new physical memory behind reserved addresses that have none, or else leaves them as they were.
+    /// Maps new physical memory to a reserved, unmapped range. On failure the range stays unmapped.
     fn map(&self, start: u64, size: usize) -> Result<(), DriverError> {
         let (properties, mut handle) = (properties(&self.context), 0);
         let flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;

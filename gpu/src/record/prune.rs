@@ -3,7 +3,7 @@
 use crate::program::{Expression, Phi, Program, Statement, Value, for_each_statement};
 use bitray_core::layout::Buffer;
 
-/// Drops every statement that no store or atomic depends on, and lists what the rest use.
+/// Drops every statement that no store or atomic depends on, and lists the buffers and parameters that remain in use.
 pub fn prune(mut program: Program) -> Program {
     let mut needs =
         Needs { values: vec![false; program.kinds.len()], stacks: vec![false; program.stacks], grew: true };
@@ -53,7 +53,7 @@ impl Needs {
         }
     }
 
-    /// Adds what the needed statements of a block read, and says whether there are any.
+    /// Marks as live the operands of a block's live statements, and returns whether it has any.
     fn mark(&mut self, block: &[Statement]) -> bool {
         block.iter().rev().fold(false, |any, statement| self.mark_statement(statement) | any)
     }

@@ -1,4 +1,4 @@
-//! Turns the recording of a pure function into a [`ShaderProgram`], by giving each value a register.
+//! Turns the recording of a pure function into a [`ShaderProgram`], by allocating a register to each SSA value.
 
 use super::tape::{Tape, with_tape};
 use super::{Recorder, prune::prune};
@@ -64,7 +64,7 @@ fn assemble(
     if !is_pure(&program) {
         return Err(IMPURE);
     }
-    // The pruner keeps what is stored.
+    // A temporary store keeps the outputs live through dead-code removal.
     program.body.push(Statement::Store { buffer: Buffer::Answers, word: zero, values: outputs.to_vec() });
     let mut program = prune(program);
     program.body.pop();
@@ -144,7 +144,7 @@ impl<'a> Assembler<'a> {
         if is_mask { masks } else { words }
     }
 
-    /// Takes a free register that can hold `value`, until it has been read so many times.
+    /// Allocates a register that can hold `value`, until it has been read `reads` times.
     fn reserve(&mut self, value: Value, reads: usize) -> Result<u8, Error> {
         let bank = self.bank(value);
         let register = bank.iter().position(|&pending| pending == 0).ok_or(TOO_LARGE)?;
@@ -221,7 +221,7 @@ impl<'a> Assembler<'a> {
         body: &[Statement],
     ) -> Result<(), Error> {
         self.enter(phis)?;
-        // The next round reads it all again, so whatever is live now keeps its register until the loop ends.
+        // The next iteration reads live values again, so they keep their registers until the loop ends.
         let held: Vec<_> = (0..self.pending.len()).filter(|&k| self.pending[k] > 0).collect();
         held.iter().for_each(|&k| self.pending[k] += 1);
         let start = self.steps.len();
@@ -234,7 +234,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// Assembles a block and then `end`, which is the last to see the block's values.
+    /// Assembles a block, and runs `end` before the block's values go out of scope.
     fn scoped<T>(
         &mut self,
         block: &[Statement],
@@ -247,7 +247,7 @@ impl<'a> Assembler<'a> {
         result
     }
 
-    /// Gives each phi a register, with what it is if the body does not run.
+    /// Gives each phi a register, initialised to its value before the body.
     fn enter(&mut self, phis: &[Phi]) -> Result<(), Error> {
         for phi in phis {
             let (from, to) = (self.read(phi.before)?, self.define(phi.result)?);
@@ -256,9 +256,9 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// Sets all phis at once to what they are after the body.
+    /// Sets all phis to their values after the body, as a parallel copy.
     fn advance(&mut self, phis: &[Phi]) -> Result<(), Error> {
-        // One that follows another phi is put aside first, as that one is about to change.
+        // A phi whose source is another phi goes through a temporary, since that source is about to be overwritten.
         let mut aside = HashMap::new();
         for phi in phis {
             if phi.after != phi.result && phis.iter().any(|other| other.result == phi.after) {

@@ -82,8 +82,8 @@ impl Tape {
         }
         let value = self.program.new_value(kind, None);
         self.push(Statement::Let(value, expression));
-        // Buffers that a kernel reads never change under it, but its stacks and working memory do, and so do the
-        // threads that take part in a vote.
+        // Read-only buffers never change during a kernel, so their loads can be reused. Stacks and working memory do
+        // change, and so does the set of threads in a vote.
         let may_change = match expression {
             Expression::Load(buffer, _) => buffer.is_working(),
             _ => matches!(expression, Expression::Peek(..) | Expression::Vote(_)),

@@ -1,4 +1,4 @@
-//! The frame of a module: its header, types, constants and entry point.
+//! The skeleton of a module: its header, types, constants and entry point.
 
 use super::memory::Array;
 use super::{Arguments, ENTRY, Target};

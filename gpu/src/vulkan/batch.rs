@@ -16,7 +16,7 @@ const STAGING_WORDS: usize = 1 << 20;
 /// Bounds the memory that the driver needs for a batch.
 const MAX_COMMANDS: usize = 1024;
 
-/// Commands that each wait for all before them, in this batch and in earlier ones.
+/// A command buffer in which a barrier orders each command after all earlier ones, in any batch.
 ///
 /// It may only be recorded between [`begin`](Self::begin) and [`end`](Self::end), with ranges that lie within
 /// their buffers. The [`Stream`](super::stream::Stream) sees to both.
@@ -26,7 +26,7 @@ pub struct Batch {
     command_count: usize,
     staging: Allocation,
     staged_words: usize,
-    /// A copy from staging that is held back in case the next continues it, and its target.
+    /// An upload that is held back so that a contiguous one can be merged into it, and its target.
     upload: Option<(vk::BufferCopy, vk::Buffer)>,
     device: Arc<Device>,
 }
@@ -122,7 +122,7 @@ impl Batch {
         unsafe { self.device.raw.cmd_fill_buffer(self.commands, target.raw, 0, vk::WHOLE_SIZE, 0) };
     }
 
-    /// Runs a pipeline. It may stage the arguments, after a word of padding.
+    /// Dispatches a pipeline. Arguments too large for push constants are staged, after up to one word of padding.
     pub fn dispatch(&mut self, pipeline: &Pipeline, arguments: &[u32], threads: u32) {
         self.next_command();
         let address;

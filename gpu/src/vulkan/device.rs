@@ -13,7 +13,7 @@ pub struct Device {
     pub adapter: Adapter,
     /// The layout of every pipeline: push constants and nothing else.
     pub layout: vk::PipelineLayout,
-    /// Counts the batches that have finished.
+    /// A timeline semaphore that counts the finished batches.
     pub progress: vk::Semaphore,
     pub instance: Arc<Instance>,
 }

@@ -1,4 +1,4 @@
-//! The loader, and a connection through it to the installed drivers.
+//! The Vulkan loader and instance.
 //!
 //! The loader unloads a driver's library with the last instance that uses it. A driver may leave threads, thread-local
 //! destructors and exit handlers behind, which then crash in unmapped code. So one instance is never destroyed.
@@ -26,7 +26,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// The instance of every listing, and of every device that is not validated.
+    /// The instance that lists devices, and that opens them without validation.
     pub fn shared() -> Result<Arc<Self>, Error> {
         match &mut *lock(&SHARED) {
             Some(instance) => Ok(instance.clone()),
@@ -36,7 +36,7 @@ impl Instance {
 
     /// A new instance under the validation layer, so that each test gets only its own reports.
     pub fn validated() -> Result<Arc<Self>, Error> {
-        // The shared one keeps the drivers loaded when this one goes.
+        // The shared instance keeps the drivers loaded after this one is destroyed.
         Self::shared()?;
         Self::new(true).map(Arc::new)
     }

@@ -11,11 +11,11 @@ use std::sync::Arc;
 /// Where an allocation lives.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
-    /// Where kernels are fastest.
+    /// Device-local memory.
     Device,
-    /// Where the host writes and the device reads.
+    /// Host-visible memory that the host writes and the device reads.
     Upload,
-    /// Where the device writes and the host reads, through its caches if it can.
+    /// Host-visible memory that the device writes and the host reads, cached if possible.
     Download,
 }
 
@@ -34,7 +34,7 @@ impl Place {
 /// A buffer of words. Its owner must keep it until the commands that use it have finished.
 pub struct Allocation {
     pub raw: vk::Buffer,
-    /// Where shaders find it: a multiple of 16.
+    /// Its buffer device address: a multiple of 16.
     pub address: u64,
     words: usize,
     memory: vk::DeviceMemory,
@@ -73,7 +73,7 @@ impl Allocation {
 
     fn create(&mut self, place: Place) -> VkResult<()> {
         let Device { raw: device, adapter, .. } = &*self.device;
-        // Asking for more than a limit is not merely refused, but invalid.
+        // Exceeding a limit is invalid usage rather than an error that the driver returns.
         if self.words as u128 * 4 > adapter.info.memory.min(adapter.max_buffer_bytes).into() {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
@@ -110,7 +110,7 @@ impl Allocation {
     }
 }
 
-/// Drivers list plainer and faster types first.
+/// The first memory type that fits, since drivers list those with fewer flags or more speed first.
 fn memory_type(
     memory: &vk::PhysicalDeviceMemoryProperties,
     needs: vk::MemoryRequirements,

@@ -10,7 +10,7 @@ use bitray_core::layout::Buffer;
 use bitray_engine::Error;
 use std::sync::Arc;
 
-/// Its owner must keep it until the commands that use it have finished.
+/// A compute pipeline. Its owner must keep it until the commands that use it have finished.
 pub struct Pipeline {
     pub raw: vk::Pipeline,
     pub arguments: Arguments,

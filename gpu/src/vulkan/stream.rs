@@ -97,7 +97,7 @@ impl Stream {
         if self.begun == self.submitted {
             let next = Ticket(self.begun.0 + 1);
             self.device.wait(Ticket(next.0.saturating_sub(BATCHES)))?;
-            // SAFETY: that was the last batch in the same place of the ring.
+            // SAFETY: the wait above was for the last batch in this slot of the ring.
             unsafe { self.slot(next).begin() }.map_err(failed("vkBeginCommandBuffer"))?;
             self.begun = next;
         }

@@ -11,7 +11,7 @@ pub async fn adapters() -> Result<Vec<Adapter>, Error> {
         InstanceDescriptor { backends: Backends::PRIMARY, flags: InstanceFlags::empty(), ..defaults };
     let instance = Instance::new(descriptor.with_env());
     if cfg!(target_family = "wasm") {
-        // A browser lists nothing, and left to itself would offer the device that saves power.
+        // A browser cannot list adapters, and by default offers the low-power one.
         let power_preference = wgpu::PowerPreference::HighPerformance;
         let wish = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
         let reason = "this browser has no WebGPU, offers no device, or did not get the page over HTTPS";

@@ -47,7 +47,7 @@ impl Device {
         Ok(Self { raw, queue, info, target, verdicts: Mutex::default(), failure })
     }
 
-    /// Makes calls to wgpu. An error in them comes back now if it is known, or else by the next `settle`.
+    /// Runs wgpu calls in error scopes. An error is returned now if it is known, or else by the next `settle`.
     pub fn checked<T>(&self, calls: impl FnOnce() -> T) -> Result<T, Error> {
         lock(&self.verdicts).retain_mut(|verdict| peek(verdict).map(|error| self.note(error)).is_pending());
         self.health()?;
@@ -74,9 +74,9 @@ impl Device {
         })
     }
 
-    /// Waits for all commands and their verdicts. Outside a browser, it blocks.
+    /// Waits for all commands and their error scopes. Outside a browser, it blocks.
     pub async fn settle(&self) -> Result<(), Error> {
-        // A browser refuses to wait, and settles the verdicts by itself.
+        // A browser cannot block, and resolves error scopes by itself.
         if cfg!(not(target_family = "wasm")) {
             // wgpu panics if the device is lost while it waits.
             let wait = AssertUnwindSafe(|| self.raw.poll(wgpu::PollType::wait_indefinitely()));

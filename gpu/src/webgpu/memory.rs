@@ -82,9 +82,9 @@ const SPARE_WORDS: usize = 4;
 
 /// One queue's buffers.
 pub struct Pools {
-    /// Those of the library and the textures are not used, since all queues share the device's.
+    /// One for each pool. The library's and the textures' are unused, since all queues share the device's.
     allocations: Vec<Allocation>,
-    /// The words that each buffer has in its pool. They start on a quad.
+    /// Each buffer's range of words in its pool. Ranges start on a quad.
     places: Vec<(Buffer, Range<usize>)>,
 }
 

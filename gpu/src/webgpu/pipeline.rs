@@ -26,7 +26,8 @@ impl Pipeline {
             label: None,
             source: wgpu::ShaderSource::Wgsl(wgsl::emit_for(&program, device.target).into()),
         };
-        // Without the counters that this adds to loops, NVIDIA's driver 580 gets the largest kernel wrong.
+        // Without the loop counters that `force_loop_bounding` adds, NVIDIA's driver 580 miscompiles the largest
+        // kernel.
         let checks =
             wgpu::ShaderRuntimeChecks { force_loop_bounding: true, ..wgpu::ShaderRuntimeChecks::unchecked() };
         device.checked(|| {

@@ -20,9 +20,9 @@ use wgpu::BufferUsages;
 pub struct WebGpuQueue {
     pools: Pools,
     arguments: Allocation,
-    /// What copies within a buffer pass through, since WebGPU copies only between two.
+    /// Scratch memory for copies within a buffer, since WebGPU copies only between two buffers.
     scratch: Option<Allocation>,
-    /// What downloads pass through.
+    /// The staging buffer for downloads.
     staging: Option<Allocation>,
     /// The host's copy of each buffer, as far as it was last downloaded.
     copies: [Vec<u32>; Buffer::COUNT],
@@ -46,7 +46,7 @@ impl WebGpuQueue {
     /// # Safety
     /// The program must end, and stay within its buffers and stacks. Only a browser checks that.
     pub unsafe fn run(&mut self, program: &Program, parameters: &Parameters<Host>) -> Result<(), Error> {
-        // SAFETY: the caller's promises are the same.
+        // SAFETY: the callee has the same requirements as this function.
         self.dispatch(&unsafe { Pipeline::new(&self.shared.device, program.clone()) }?, parameters)
     }
 

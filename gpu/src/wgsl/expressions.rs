@@ -31,7 +31,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// A compiler works out an operation on two literals itself, and may refuse one that overflows.
+    /// Hides the left of two integer literals, since a compiler folds constant operations and may reject an overflow.
     fn left_operand(&self, a: Value, b: Value) -> String {
         match (self.program.kind(a), self.program.constant(a), self.program.constant(b)) {
             (Kind::U32, Some(bits), Some(_)) => format!("({bits}u ^ zero)"),
@@ -40,7 +40,7 @@ impl Emitter<'_> {
     }
 }
 
-/// The float with these bits, of which a compiler can know nothing.
+/// The float with these bits, opaque to the compiler's optimiser.
 fn hidden_float(bits: &str) -> String {
     format!("bitcast<f32>({bits} ^ zero)")
 }

@@ -27,7 +27,8 @@ use std::fmt::{self, Write};
 /// What a device offers. The default is what every browser has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Target {
-    /// Whether wgpu's own compiler takes the shader, and has subgroup ballots. Without them, each thread votes alone.
+    /// Whether the shader is for wgpu's own compiler and may use subgroup ballots. Without them, each thread votes
+    /// alone.
     pub subgroup_ballots: bool,
 }
 

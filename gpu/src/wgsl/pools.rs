@@ -1,4 +1,4 @@
-//! Which binding holds each buffer, and the block of words that tells a shader where.
+//! Which binding holds each buffer, and the uniform block that gives a shader their offsets.
 
 use crate::program::Program;
 use bitray_core::kernel::PARAMETER_WORDS;
@@ -6,8 +6,8 @@ use bitray_core::layout::Buffer;
 
 /// A storage binding, which holds buffers end to end.
 ///
-/// WebGPU lets a launch write all of a binding or none of it, and reads of the second kind are faster. So buffers
-/// share a pool only if no large launch reads one while it writes another.
+/// A WebGPU binding is either read-only or writable as a whole, and read-only ones are faster to read. So buffers share
+/// a pool only if no large launch reads one while it writes another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the rest each hold the buffer of their name")]
 pub enum Pool {

@@ -40,7 +40,7 @@ pub fn resize(recorder: &mut Recorder) -> Result<(), Error> {
     recorder.render(&mut renderer)
 }
 
-/// The default scene, so that its generator too is held to the same bits on every platform.
+/// The default scene, so that its generator too is checked for the same bits on every platform.
 pub fn house(recorder: &mut Recorder) -> Result<(), Error> {
     let scene = bitray_scene::house(0);
     let camera = Camera::from_fov(scene.viewpoints[0].pose, 80.0, 70.0 / 42.0);

@@ -20,7 +20,7 @@ pub fn shapes(recorder: &mut Recorder) -> Result<(), Error> {
     recorder.render(&mut renderer)
 }
 
-/// One mesh many times over, down to less than a pixel, and one with no triangles.
+/// Many instances of one mesh, down to less than a pixel, and one mesh with no triangles.
 pub fn instanced(recorder: &mut Recorder) -> Result<(), Error> {
     let (mut scene, mut rng) = (still_life(), Xorshift32::new(1));
     scene.add(Instance::new(Mesh::default(), Material::default()));

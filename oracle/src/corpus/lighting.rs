@@ -81,7 +81,7 @@ pub fn shadows(recorder: &mut Recorder) -> Result<(), Error> {
     })
 }
 
-/// Metals and dielectrics from polished to matte, among mirrors, glass, veils and masks.
+/// Metals and dielectrics from polished to matte, among mirrors, glass, blended surfaces and alpha masks.
 pub fn materials(recorder: &mut Recorder) -> Result<(), Error> {
     let mut scene = showcase();
     for k in 0..8u8 {

@@ -88,7 +88,7 @@ pub fn camera_blur(recorder: &mut Recorder) -> Result<(), Error> {
     })
 }
 
-/// Screws through no angle, tiny ones and half turns about each axis; joints; scales; poses for each sample.
+/// Screw motions through no angle, tiny angles and half turns about each axis; joints; scales; per-sample poses.
 pub fn overlay_blur(recorder: &mut Recorder) -> Result<(), Error> {
     let (mut renderer, [first, second]) = cranes(recorder, Settings { blur: 3, ..color(Fidelity::Medium) })?;
     renderer.set_base(All, Motion::between(&bases(0.0), &bases(0.3)))?;
@@ -121,7 +121,7 @@ fn flow() -> Settings {
     Settings { outputs: Outputs::FLOW, ..settings(Fidelity::Medium) }
 }
 
-/// No previous frame, the last one, a given one that has the scene behind it, a reset, and clipping.
+/// Camera flow with no previous frame, the last frame, a given one with the scene behind it, a reset, and clipping.
 pub fn camera_flow(recorder: &mut Recorder) -> Result<(), Error> {
     let mut renderer = recorder.open(&still_life(), flow(), &views())?;
     recorder.render(&mut renderer)?;
@@ -137,7 +137,7 @@ pub fn camera_flow(recorder: &mut Recorder) -> Result<(), Error> {
     recorder.render(&mut renderer)
 }
 
-/// Moving bases and joints, a reset, given previous poses, and a newcomer.
+/// Moving bases and joints, a reset, given previous poses, and a newly spawned placement.
 pub fn overlay_flow(recorder: &mut Recorder) -> Result<(), Error> {
     let (mut renderer, [first, second]) = cranes(recorder, flow())?;
     for step in 0..3u8 {
@@ -154,7 +154,7 @@ pub fn overlay_flow(recorder: &mut Recorder) -> Result<(), Error> {
     recorder.render(&mut renderer)
 }
 
-/// What only the device can find out: a camera with no image plane halfway, and a part out of range.
+/// Faults that only the device can detect: a camera with no image plane mid-exposure, and a part out of range.
 pub fn faults(recorder: &mut Recorder) -> Result<(), Error> {
     let (mut renderer, _) = cranes(recorder, Settings { blur: 3, ..color(Fidelity::Medium) })?;
     let [steady, close] = views();
@@ -176,7 +176,7 @@ pub fn faults(recorder: &mut Recorder) -> Result<(), Error> {
     Ok(())
 }
 
-/// Every output and every feature at once, with translucent and masked movers in shadows and mirrors.
+/// Every output and every feature at once, with translucent and masked moving parts in shadows and mirrors.
 pub fn everything(recorder: &mut Recorder) -> Result<(), Error> {
     let settings = Settings {
         width: 45,

@@ -131,7 +131,7 @@ pub fn still_life() -> Scene {
     Scene { background: sky(), ..instances.into_iter().collect() }
 }
 
-/// The still life under soft lights, with a mirror, glass, a veil and a mask: it needs every shading feature.
+/// The still life under soft lights, with a mirror, glass, blending and a mask: it needs every shading feature.
 pub fn showcase() -> Scene {
     let mut scene = Scene { lights: vec![sun(0.05), bulb([-1.5, 1.0, 2.0], 0.1)], ..still_life() };
     scene.instances.extend([

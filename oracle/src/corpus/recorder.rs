@@ -1,4 +1,4 @@
-//! What a case works with.
+//! Renders a case's frames and keeps snapshots of them.
 
 use crate::{Array, Snapshot};
 use bitray_core::{Camera, Element};
@@ -43,7 +43,7 @@ impl Recorder<'_> {
         self.render(&mut self.open(scene, settings, cameras)?)
     }
 
-    /// Likewise, once with the scene flattened and once with it instanced.
+    /// Like [`shoot`](Self::shoot), once with the scene flattened and once with it instanced.
     pub fn shoot_both_ways(
         &mut self,
         scene: &Scene,

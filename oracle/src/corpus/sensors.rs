@@ -1,4 +1,4 @@
-//! Lenses, noise, a rolling shutter, and each camera's own look of its world.
+//! Lenses, noise, a rolling shutter, and per-camera variations.
 
 use super::Recorder;
 use super::props::*;
@@ -66,7 +66,7 @@ pub fn lidars(recorder: &mut Recorder) -> Result<(), Error> {
     recorder.render(&mut through(recorder, &lenses)?)
 }
 
-/// Faint, usual and overwhelming noise, over two frames and with every key set.
+/// Faint, usual and overwhelming noise, over two frames and with the seed, stream and frame number set.
 pub fn noise(recorder: &mut Recorder) -> Result<(), Error> {
     let fisheye = Lens::Fisheye { coefficients: [0.0; 4], fov: 170.0 };
     let mut renderer = through(recorder, &[fisheye, Lens::Pinhole, Lens::Pinhole])?;

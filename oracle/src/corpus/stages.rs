@@ -4,7 +4,7 @@ use super::props::*;
 use bitray_core::{Camera, Pose};
 use bitray_scene::{Background, Instance, Light, LightKind, Material, Mesh, Panorama, Scene, Texture};
 
-/// A matte room, 2 m on a side and open toward -X, with two blocks under a square lamp.
+/// A Cornell box, 2 m on a side and open toward -X, with two blocks under a square lamp.
 pub fn cornell_box() -> Scene {
     let wall = |size, center, color| Instance::new(Mesh::cuboid(size), Material::diffuse(color)).at(center);
     let standing = |size: [f32; 3], radians, [x, y]: [f32; 2]| {
@@ -23,7 +23,7 @@ pub fn cornell_box() -> Scene {
     instances.into_iter().collect()
 }
 
-/// A view into that.
+/// A view into the [`cornell_box`].
 pub fn box_view() -> Camera {
     Camera::look_at([-3.4, 0.0, 1.0], [0.0, 0.0, 1.0], 45.0, 1.0)
 }

@@ -80,7 +80,7 @@ pub fn alpha_masks(recorder: &mut Recorder) -> Result<(), Error> {
     })
 }
 
-/// Each background, all the way round: across the panorama's seam and through both poles.
+/// Each background, all the way round: across the environment map's seam and through both poles.
 pub fn backgrounds(recorder: &mut Recorder) -> Result<(), Error> {
     let texels =
         pattern(7, 5).texels.iter().map(|texel| [0, 1, 2].map(|k| f32::from(texel[k]) / 200.0)).collect();

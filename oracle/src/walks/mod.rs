@@ -1,4 +1,4 @@
-//! A property test of a backend's walks against brute force.
+//! A property test of a backend's BVH traversals against brute force.
 
 mod trial;
 
@@ -18,8 +18,8 @@ const COLORS: u32 = 7;
 
 const CASTS: usize = 200;
 
-/// Checks that a device's pixels, probes and ray casts find the hits of [`BruteForce`], bit for bit, in seeded
-/// random worlds that are hard on a walk. The variable `PROPTEST_CASES` sets how many; the default is 256.
+/// Checks that a device's pixels, probes and ray casts find the hits of [`BruteForce`], bit for bit, in seeded random
+/// worlds that stress traversal. The variable `PROPTEST_CASES` sets how many; the default is 256.
 ///
 /// # Panics
 /// At a difference, with the simplest world that shows it.
@@ -45,7 +45,7 @@ struct Stage {
     renderer: Renderer,
     reference: BruteForce,
     cameras: Vec<Camera>,
-    /// Corners and middles of sides, to aim at.
+    /// Vertices and edge midpoints, to aim rays at.
     targets: Vec<Xyz>,
 }
 

@@ -1,4 +1,4 @@
-//! Random worlds and cameras that are hard on a walk.
+//! Random worlds and cameras that stress BVH traversal.
 
 use bitray_core::rng::Xorshift32;
 use bitray_core::xyz::{self, Xyz};

@@ -3,9 +3,9 @@
 use super::Loaded;
 use std::cell::Cell;
 
-/// What any file may unpack to, in bytes.
+/// The bytes that any file may unpack to.
 const ALLOWANCE: u64 = 1 << 30;
-/// What each byte of input adds to that.
+/// The further bytes allowed for each byte of input.
 const GROWTH: u64 = 256;
 
 /// Whether this many more bytes could be allocated. A browser's program, or one under `ulimit -v`, runs out of
@@ -38,15 +38,15 @@ impl Budget {
         self.left.get()
     }
 
-    /// Takes the room for `count` things of `size` bytes, and returns the count.
+    /// Charges `count` items of `size` bytes to the budget, and returns the count.
     pub(super) fn spend(&self, count: u64, size: usize) -> Loaded<usize> {
         let left = self.left().checked_sub(count.saturating_mul(size.max(1) as u64)).ok_or_else(|| {
             format!("{count} items of {size} bytes pass the limit: a file may unpack to 1 GiB plus {GROWTH} times its size")
         })?;
         let spent = self.spent.get() + (self.left() - left);
-        // Asking takes a system call, so it is done once for each MiB.
+        // The check takes a system call, so it is done once for each MiB.
         let is_due = spent >> 20 != self.spent.get() >> 20;
-        // Room may be taken long before it is used, and decoders hold a second copy.
+        // Budget may be spent long before the memory is allocated, and decoders hold a second copy.
         if is_due && !has_address_space(2 * u128::from(spent)) {
             return Err(format!("not enough memory for the {} MiB that it unpacks to", spent >> 20));
         }

@@ -11,10 +11,10 @@ use std::rc::Rc;
 use std::{fs, io};
 
 const MAX_FILE_BYTES: u64 = u32::MAX as u64;
-/// How the stand-in begins that a clone holds until Git LFS has fetched the file.
+/// The start of a Git LFS pointer, which a clone holds in place of a file that was not fetched.
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
-/// The files of one load, and the memory that they entitle it to.
+/// The files that one load has read, and its memory budget, which grows with their size.
 pub(super) struct Files<'a> {
     /// Where relative references start, unless the data came from memory.
     folder: Option<&'a Path>,

@@ -23,7 +23,7 @@ pub(super) enum Format {
 }
 
 impl Format {
-    /// The extension decides. Where it says nothing, the bytes do.
+    /// The format by the file's extension, or else by its content.
     pub(super) fn of_file(path: &Path, bytes: &[u8]) -> Loaded<Self> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         Self::of_extension(&extension).map_or_else(|| Self::of_bytes(bytes), Ok)
@@ -31,7 +31,7 @@ impl Format {
 
     pub(super) fn of_bytes(bytes: &[u8]) -> Loaded<Self> {
         let extension = usual_extension(bytes);
-        // The signs of a format cannot be seen in UTF-16.
+        // Format signatures cannot be matched in UTF-16, so decode it first.
         #[cfg(feature = "robots")]
         let extension = extension.or_else(|| usual_extension(text::decode(bytes).as_bytes()));
         extension.and_then(Self::of_extension).ok_or_else(|| UNKNOWN.into())

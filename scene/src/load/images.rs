@@ -12,7 +12,7 @@ use std::io::Cursor;
 
 const JPEG_MAGIC: &[u8] = b"\xFF\xD8";
 
-/// An image file whose decoded size has been checked and paid for.
+/// An image file whose decoded size has been checked and charged to the budget.
 pub(super) struct EncodedImage<'a> {
     bytes: Cow<'a, [u8]>,
     size: (u32, u32),
@@ -62,7 +62,7 @@ fn png_or_webp_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
     }
 }
 
-/// It avoids `into_rgba8`, which is not generic, and so is as unoptimised as the workspace's profile leaves `image`.
+/// Avoids `into_rgba8`, which is not generic, and so is compiled at the low optimisation level of `image`.
 fn decode_png_or_webp(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
     let image = decode(bytes)?;
     let channels = image.color().channel_count();

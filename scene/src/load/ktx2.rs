@@ -4,7 +4,7 @@ use super::Loaded;
 use basisu::{DecodeFlags, SourceFormat, TargetFormat, Transcoder};
 
 pub(super) const MAGIC: &[u8] = b"\xABKTX 20";
-/// Where the header starts to give the offsets and lengths of the file's sections, and then of its largest level.
+/// The offset of the index, which gives the offsets and lengths of the sections, and then of the largest level.
 const INDEX: usize = 48;
 
 fn open(bytes: &[u8]) -> Loaded<Transcoder<'_>> {

@@ -31,7 +31,8 @@ pub use urdf::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
 /// A value, or what is wrong with the file. The public functions add the file's name.
 type Loaded<T> = Result<T, String>;
 
-/// Loads a glTF, OBJ, STL, PLY, Collada or URDF file, by its extension in any case. The result passes [`Scene::validate`].
+/// Loads a glTF, OBJ, STL, PLY, Collada or URDF file, by its extension in any case. The result passes
+/// [`Scene::validate`].
 ///
 /// glTF's (x, y, z) becomes (x, -z, y). Each mesh node becomes an instance, in depth-first order, and its class
 /// is the `extras.semantic` of the node or its nearest ancestor. [`Scene::ignored`] names what was left out.

@@ -4,7 +4,7 @@ use super::{Context, Loaded};
 use encoding_rs::{Encoding, UTF_8};
 use roxmltree::{Document, Node, ParsingOptions};
 
-/// The parser's time and memory grow with the squares of these.
+/// Limits on attributes and namespaces, since the parser's time and memory are quadratic in them.
 const MAX_ATTRIBUTES: usize = 1024;
 const MAX_NAMESPACES: usize = 4096;
 

@@ -1,4 +1,4 @@
-//! Builds a tree of lights, with the builder that triangles use.
+//! Builds a light tree, with the same SAH builder as the triangles' BVH.
 
 use bitray_core::bvh::build::{Item, Serial, build};
 use bitray_core::bvh::{Bounds, LEAF, Node, Shape};

@@ -46,9 +46,9 @@ fn first_node(level: u32) -> usize {
     ((1 << (2 * level)) - 1) / 3
 }
 
-/// Each cell's mean radiance times its solid angle. The mean takes in every texel that the filter reaches there.
+/// Each cell's mean radiance times its solid angle. The mean includes every texel that bilinear filtering reads there.
 fn light_by_cell(texels: &[Quad], [width, height]: [usize; 2], side: usize) -> Vec<[f64; 3]> {
-    // Counted from the texel before the first.
+    // The texels that a cell reads along one axis, with indices shifted by one so that none is negative.
     let reach = |cell: usize, length: usize| -> Range<usize> {
         (2 * cell * length + side) / (2 * side)..(2 * (cell + 1) * length + side).div_ceil(2 * side) + 1
     };
@@ -68,7 +68,7 @@ fn light_by_cell(texels: &[Quad], [width, height]: [usize; 2], side: usize) -> V
     (0..side * side).into_par_iter().with_min_len(side).map(cell).collect()
 }
 
-/// Writes a node of some level and those below it, and returns their weight.
+/// Writes a node of the sampling quadtree and its descendants, and returns their total weight.
 fn write_quarters(
     quads: &mut [Quad],
     weights: &[f64],

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 /// The most rays in one launch, which keeps their records in the host's cache.
 const CHUNK: usize = 1 << 17;
 
-/// Converting rays takes longer than a GPU takes to trace them, so threads share it in pieces of this many.
+/// Converting rays takes longer than a GPU takes to trace them, so it runs in parallel, in tasks of this many rays.
 const PIECE: usize = 1 << 12;
 
 impl Executor {
@@ -52,7 +52,7 @@ impl Executor {
         Ok(hits)
     }
 
-    /// Checks the rays, and places the world.
+    /// Checks the rays, and uploads the world and places its cameras and parts.
     fn begin_cast(&mut self, world: &mut World, rays: &[Ray]) -> Result<FramePlan, Error> {
         Input::from(rays).check(rays.len(), &RAY)?;
         world.check_camera(rays.par_iter().with_min_len(PIECE).map(|ray| ray.camera).max().unwrap_or(0))?;
@@ -79,7 +79,7 @@ impl Executor {
         Ok(words)
     }
 
-    /// Each ray's answer, among so many words that were downloaded.
+    /// Each ray's answer, in the first `words` of the download.
     fn answers(&self, cast: Cast, words: usize) -> impl IndexedParallelIterator<Item = &[u32]> {
         self.queue.downloaded(Buffer::Answers)[..words]
             .par_chunks_exact(answer_words(cast))

@@ -1,4 +1,4 @@
-//! Saving a progressive render, and taking it up again on any backend. `docs/light-transport.md` gives the format.
+//! Saving a progressive render, and resuming it on any backend. `docs/light-transport.md` gives the format.
 
 use super::Executor;
 use super::stages::FilmStages;

@@ -22,12 +22,12 @@ pub struct Film {
 }
 
 impl Film {
-    /// The samples in each pixel that a frame of this world can add to: none, if it has changed since.
+    /// The accumulated samples per pixel that are valid for this world: none, if it has changed since.
     pub fn samples_of(&self, world: &World) -> u32 {
         if self.revision == world.revision() { self.samples } else { 0 }
     }
 
-    /// Notes that each pixel has so many samples of the world as it now is.
+    /// Records that each pixel has this many samples of the world's current revision.
     pub fn keep_samples(&mut self, world: &World, samples: u32) {
         (self.samples, self.revision) = (samples, world.revision());
     }
@@ -36,13 +36,13 @@ impl Film {
         self.tiles.report = Some(report);
     }
 
-    /// Forgets the frames before. Returns the history plane that held the last one.
+    /// Discards the accumulated samples and the history. Returns the history plane that held the last frame.
     pub(super) fn clear(&mut self) -> Option<usize> {
         self.samples = 0;
         self.history.take()
     }
 
-    /// Adds `samples` to some cameras' pixels, and develops their outputs. `history` is that of the last frame.
+    /// Adds `samples` to some cameras' pixels, and writes their outputs. `history` is the last frame's history plane.
     pub(super) fn render(
         &mut self,
         launcher: Launcher,

@@ -31,7 +31,7 @@ impl Launcher<'_> {
         kernels.try_for_each(|kernel| self.run(kernel, self.plan.settings.threads(kernel), ()))
     }
 
-    /// Renders those of these outputs that do not go by way of the film.
+    /// Renders the outputs, among `outputs`, that bypass the film.
     pub fn render_direct(&mut self, outputs: Outputs) -> Result<(), Error> {
         self.check_cancel()?;
         self.run_over_batch(self.plan.direct_kernels(outputs))

@@ -31,13 +31,13 @@ use std::sync::atomic::AtomicBool;
 const NOT_WHOLE: Error =
     Error::Unsupported("this batch does not fit the device whole; read the frame instead");
 
-/// A renderer's queue, and what its launches leave there.
+/// A renderer's queue, with the film and the outputs on its device.
 pub struct Executor {
     queue: Box<dyn Queue>,
     cancel: Arc<AtomicBool>,
     pub film: Film,
     layout: FrameLayout,
-    /// The [`World::outputs_revision`] whose cameras the layout lists.
+    /// The [`World::outputs_revision`] at which `layout` was computed.
     layout_revision: Option<Revision>,
     /// Whether the outputs hold a frame of the current size.
     has_frame: bool,
@@ -46,7 +46,7 @@ pub struct Executor {
 }
 
 impl Executor {
-    /// Opens a queue on a new world's device, and gives the world its buffers there.
+    /// Opens a queue on a new world's device, and allocates and initialises the world's buffers.
     pub fn new(world: &mut World, plan: &FramePlan) -> Result<Self, Error> {
         let mut executor = Self {
             queue: world.store().backend.queue()?,
@@ -80,7 +80,7 @@ impl Executor {
         kernels.iter().try_for_each(|&kernel| self.queue.compile(kernel))
     }
 
-    /// Takes the buffers and the world to the size of a checked plan. The last frame is lost even if that fails.
+    /// Resizes the buffers and the world for a validated plan. The last frame is lost even if that fails.
     pub fn resize(&mut self, world: &mut World, plan: &FramePlan) -> Result<(), Error> {
         self.has_frame = false;
         self.film.clear();
@@ -92,7 +92,7 @@ impl Executor {
         resized
     }
 
-    /// Launches a frame that takes so many more samples in each pixel, and advances the world.
+    /// Launches a frame that adds `samples` to each pixel, and advances the world.
     pub fn launch(&mut self, world: &mut World, plan: &FramePlan, samples: u32) -> Result<(), Error> {
         self.has_frame = false;
         self.place(world, plan)?;
@@ -107,7 +107,7 @@ impl Executor {
         }
         world.advance(self.queue())?;
         if plan.settings.progressive {
-            // Advancing moves nothing that colour sees, so the samples hold for the new revision.
+            // Advancing changes nothing that colour depends on, so the samples stay valid for the new revision.
             self.film.keep_samples(world, total);
         }
         self.has_frame = true;
@@ -152,7 +152,7 @@ impl Executor {
         let address = self.queue.address(Buffer::Output(output));
         let address = address
             .ok_or(Error::Unsupported("this backend does not share its memory; read the frame instead"))?;
-        // SAFETY: the buffer has this many words. Only `Input`s of floats are ever read through, never this.
+        // SAFETY: the buffer has this many words. The renderer reads only `Input`s of floats, never of `u32`.
         Ok(unsafe { DeviceArray::new(address, self.layout.words(settings, output)) })
     }
 
@@ -169,7 +169,7 @@ impl Executor {
         self.launcher(world, plan).0.run_over_batch(plan.placing_kernels())
     }
 
-    /// Renders every output. The film is to end with `samples.end` in each pixel, and has those before the start.
+    /// Renders every output, adding the sample indices in `samples` to a film that holds all earlier ones.
     fn render_with_film(
         &mut self,
         world: &mut World,

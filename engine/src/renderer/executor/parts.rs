@@ -1,4 +1,4 @@
-//! A batch that does not fit its device is rendered in parts, which gather in host memory.
+//! Renders a batch that does not fit its device a few cameras at a time, and gathers the outputs in host memory.
 
 use super::Executor;
 use crate::renderer::plan::{FramePlan, Tiling, memory};

@@ -14,10 +14,10 @@ use std::ops::Range;
 /// The denoiser's passes, which together reach 30 pixels.
 const DENOISE_PASSES: u32 = 4;
 
-/// Bloom takes as many passes as reach about this share of an image's longer side.
+/// Bloom's radius is about the image's longer side divided by this.
 const BLOOM_REACH: u32 = 16;
 
-/// The film of some cameras, on its way to their outputs.
+/// Launches the film stages for a range of cameras.
 pub struct FilmStages<'a> {
     pub launcher: Launcher<'a>,
     pub layout: FilmLayout,
@@ -63,7 +63,7 @@ impl<'a> FilmStages<'a> {
         Ok(())
     }
 
-    /// Blends the picture with the `last` history plane into the other one, and returns that.
+    /// Blends the picture with the `last` history plane into the other history plane, and returns that one's index.
     pub fn blend_history(&mut self, last: Option<usize>) -> Result<usize, Error> {
         let (FilmLayout { full, history, flow, .. }, next) = (self.layout, last.map_or(0, |last| 1 - last));
         let arguments = Temporal {

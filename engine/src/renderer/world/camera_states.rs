@@ -16,7 +16,7 @@ pub struct CameraState {
     pub outputs: Outputs,
     pub overlays: Vec<u32>,
     pub exposure: f32,
-    /// Whether its next frame stands in for the previous one too.
+    /// Whether its next frame also serves as the previous frame, so that it has no flow.
     pub reset: bool,
 }
 
@@ -48,7 +48,7 @@ impl CameraState {
 /// The device's copy of the camera states.
 #[derive(Default)]
 pub struct CameraStates {
-    /// The revision that the device has, and the cameras that have their outputs there.
+    /// The revision that was uploaded, and the range of cameras whose outputs were enabled in it.
     uploaded: Option<(Revision, Range<u32>)>,
     words: Vec<u32>,
     /// The distance in quads from one camera state to the next.

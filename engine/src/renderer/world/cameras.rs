@@ -16,13 +16,13 @@ pub const CAMERA: Rule<Camera> = Rule {
     first_invalid: |values| first_invalid(values, Camera::is_valid),
 };
 
-/// What the host knows about the cameras; their numbers are on the device alone.
+/// What the host knows about the cameras; their values are only on the device.
 #[derive(Default)]
 pub struct Cameras {
     count: u32,
     /// Whether shutter open has cameras of its own.
     pub has_open: bool,
-    /// Whether the previous frame has.
+    /// Whether the previous frame has cameras of its own.
     pub has_previous: bool,
     /// Whether any were ever given that the host could not check.
     pub may_be_invalid: bool,

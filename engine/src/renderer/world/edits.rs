@@ -29,7 +29,8 @@ const SHADING_DEPTH: usize = 8;
 
 /// Settings.
 impl World {
-    /// Takes settings in which the caller has set one that sizes no buffer. Even at its default, it must have an effect.
+    /// Replaces the settings after a change to `set`, which must size no buffer. Fails if `set` has no effect, even at
+    /// its default value.
     pub fn reconfigure(&mut self, set: Setting, settings: Settings) -> Result<(), Error> {
         settings.validate()?;
         settings.require_effect(set)?;
@@ -43,7 +44,7 @@ impl World {
         remaining.try_for_each(|sensor| check_table_size(sensor.lens(), settings))
     }
 
-    /// Takes checked settings with another size of image or batch.
+    /// Applies validated settings with another image size or number of cameras.
     pub fn resize(&mut self, queue: &mut dyn Queue, settings: Settings) -> Result<(), Error> {
         let (old, new) = (self.settings.cameras, settings.cameras);
         self.variations.edit(&mut self.revision).resize(queue, [old, new])?;
@@ -365,7 +366,7 @@ impl World {
     ) -> Result<(), Error> {
         let groups = LookGroups::new(&self.store, &self.settings, groups, palette)?;
         self.variations.edit(&mut self.revision).define_looks(queue, self.settings.cameras, groups)?;
-        // A look can polish any surface.
+        // A look can make any surface smooth enough for a mirror reflection.
         let polished = Features { mirrors: true, ..Features::default() };
         self.add_features(palette.iter().map(material_features).fold(polished, Features::union));
         Ok(())

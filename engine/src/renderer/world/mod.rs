@@ -38,13 +38,13 @@ use variations::Variations;
 
 /// Every part is [`Tracked`], so any change to one advances the [`revision`](Self::revision).
 ///
-/// Cameras, poses and variations live on the device alone, so their edits take the queue. Rigs, sensors and
+/// Cameras, poses and variations live on the device alone, so their edits take the queue. Camera states, sensors and
 /// slots live on the host, until [`upload`](Self::upload) sends those that changed.
 pub struct World {
     store: Arc<Store>,
     revision: Revision,
     settings: Tracked<Settings>,
-    /// What any scene or asset has needed so far. It never shrinks, so kernels are not rebuilt back and forth.
+    /// The union of all features needed so far. It never shrinks, so kernels are not rebuilt back and forth.
     features: Tracked<Features>,
     shading: Tracked<Option<ShaderProgram>>,
     seed: Tracked<u64>,
@@ -59,7 +59,7 @@ pub struct World {
     uploads: Uploads,
 }
 
-/// What the device has, or is yet to get. Sending it is no change to the world.
+/// The state of uploads to the device. It is not tracked, since an upload does not change the world.
 #[derive(Default)]
 struct Uploads {
     camera_states: CameraStates,
@@ -114,7 +114,7 @@ impl World {
         &self.settings
     }
 
-    /// What its kernels must be able to do.
+    /// The features that its kernels need.
     pub fn features(&self) -> Features {
         Features { variations: self.variations.is_active, ..*self.features }
     }
@@ -160,7 +160,7 @@ impl World {
         Error::require(camera < count, "the camera's index", camera, format_args!("below {count}"))
     }
 
-    /// What every launch of a frame is told about it. It holds from an [`upload`](Self::upload) to the next edit.
+    /// The constants of a frame's launches. They are valid from an [`upload`](Self::upload) to the next edit.
     pub fn frame_constants(&self) -> FrameConstants<Host> {
         let input =
             |given: bool, time_sample| Uint(if given { time_sample } else { MotionKey::Close } as u32);
@@ -187,7 +187,7 @@ impl World {
             self.uploads.poses.flush(queue)?;
             self.uploads.slots.upload(queue, &self.overlays, &self.pose_flags)?;
         }
-        // No other kernel reads the sensors.
+        // Only lenses, noise and the film's kernels read the sensors.
         if self.features.lenses || self.features.noise || self.settings.uses_film() {
             self.uploads.sensors.upload(queue, &self.sensors)?;
         }
@@ -215,7 +215,7 @@ impl World {
     }
 
     fn clear_resets(&mut self) {
-        // An edit would cost a steady step an upload.
+        // An unconditional edit would upload the camera states on every frame.
         if self.camera_states.iter().any(|camera_state| camera_state.reset) {
             self.camera_states
                 .edit(&mut self.revision)

@@ -4,7 +4,7 @@ use crate::{AssetHandle, Error, Settings};
 use bitray_core::layout::Field;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// An asset in an overlay. It stops working once that is despawned or replaced.
+/// An asset in an overlay. The handle is stale once it is despawned or replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Placement {
     renderer: u64,
@@ -64,7 +64,7 @@ pub struct Occupant {
 }
 
 impl Occupant {
-    /// The number of rows that it has in an array of a field.
+    /// The number of elements that it takes in an input array of a field.
     pub fn row_count(&self, field: Field) -> usize {
         match field {
             Field::Base | Field::Scale => 1,
@@ -73,7 +73,7 @@ impl Occupant {
         }
     }
 
-    /// The slot of one of those rows.
+    /// The slot that one of those elements belongs to.
     pub fn row_slot(&self, field: Field, row: usize) -> u32 {
         self.first + if field == Field::Joint { self.asset.joints[row] } else { row as u32 }
     }
@@ -106,7 +106,7 @@ impl Overlays {
         self.find(placement).map(|(overlay, position)| &self.occupants[overlay][position])
     }
 
-    /// The placements that a target names, in the same order.
+    /// The placements that a target names, by overlay and then by slot.
     pub fn select(&self, target: Target) -> Result<impl Iterator<Item = &Occupant>, Error> {
         let (one, overlays) = match target {
             Target::One(placement) => (Some(self.get(placement)?), &[][..]),
@@ -115,7 +115,7 @@ impl Overlays {
         Ok(one.into_iter().chain(overlays.iter().flatten()))
     }
 
-    /// The number of rows that a target has in an array of a field.
+    /// The number of elements that a target takes in an input array of a field.
     pub fn row_count(&self, target: Target, field: Field) -> Result<usize, Error> {
         Ok(self.select(target)?.map(|occupant| occupant.row_count(field)).sum())
     }

@@ -8,7 +8,7 @@ use bitray_core::layout::Buffer;
 
 #[derive(Default)]
 pub struct PendingWrites {
-    /// Pairs of a word's index and its value. Each word has one at most, as a launch writes them in no order.
+    /// Pairs of a word's index and its value. Each word has one at most, since a launch writes them in any order.
     entries: Vec<[u32; 2]>,
     /// For each word, one more than the position of its entry, or 0.
     positions: Vec<u32>,

@@ -1,4 +1,4 @@
-//! Where the placements are. Their numbers live on the device alone, so host and device inputs can mix.
+//! The placements' poses. Their values are only on the device, so host and device inputs can mix.
 
 use super::overlays::{Occupant, Overlays, Placement, Target};
 use super::pending_writes::PendingWrites;
@@ -49,7 +49,7 @@ pub struct PoseWriter<'a> {
 }
 
 impl PoseWriter<'_> {
-    /// Sets a field of the targets, which have so many rows in it.
+    /// Sets a field of the targets, from inputs of `rows` elements.
     pub fn set<T: Pod>(
         &mut self,
         target: Target,
@@ -67,7 +67,7 @@ impl PoseWriter<'_> {
         self.change_flags(target, |mut flags| {
             let was_direct = flags & slot_flags::DIRECT != 0;
             if field == if was_direct { Field::Base } else { Field::PartPose } {
-                // Between a base and parts' poses, the previous frame's value is of the wrong kind.
+                // A switch between a base and per-part poses invalidates the previous frame's value.
                 flags = (flags ^ slot_flags::DIRECT) & !field.given(MotionKey::Previous);
             }
             flags & !stale | given & !field.given(MotionKey::Close)
@@ -81,7 +81,7 @@ impl PoseWriter<'_> {
         self.change_flags(target, |flags| flags | slot_flags::SAMPLED)
     }
 
-    /// Gives a new placement its flags, and the resting value of each of these fields.
+    /// Gives a new placement its flags, and the default value of each of these fields.
     pub fn initialise(&mut self, placement: Placement, flags: u32, fields: &[Field]) -> Result<(), Error> {
         let occupant = self.overlays.get(placement)?;
         self.flags[occupant.first as usize] = flags;
@@ -127,7 +127,7 @@ impl PoseWriter<'_> {
         Ok(())
     }
 
-    /// Writes an input that has the targets' rows once for each of these motion keys.
+    /// Writes an input that has `rows` elements for each of these motion keys.
     fn write<T: Pod>(
         &mut self,
         target: Target,
@@ -153,7 +153,7 @@ impl PoseWriter<'_> {
         Ok(())
     }
 
-    /// Likewise for every placement, in one launch.
+    /// [`write`](Self::write) for every placement, in one launch.
     fn import<T: Pod>(
         &mut self,
         field: Field,

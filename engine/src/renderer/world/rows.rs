@@ -4,7 +4,7 @@ use crate::backend::Queue;
 use crate::{Error, Input, host};
 use bitray_core::layout::Buffer;
 
-/// Takes each section of a buffer from the old number of rows to the new. Rows that remain keep their content.
+/// Resizes each section of a buffer from the old number of rows to the new. Rows that remain keep their content.
 pub fn resize_rows<T: bytemuck::Pod>(
     queue: &mut dyn Queue,
     buffer: Buffer,

@@ -9,7 +9,7 @@ use bitray_core::sensor;
 
 pub struct Sensor {
     lens: Lens,
-    /// That lens as kernels read it. It is kept because it takes a search to work out.
+    /// The lens as kernels read it. It is cached, because finding a distortion's valid radius takes a search.
     lens_record: sensor::Lens<Host>,
     pub noise: Noise,
     pub focus: Focus,

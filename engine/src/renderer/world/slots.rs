@@ -17,21 +17,21 @@ pub struct SlotTable {
 }
 
 impl SlotTable {
-    /// Brings it up to date. `flags` has each placement's at the index of its first slot.
+    /// Uploads the table if it is stale. `flags` has each placement's flags at the index of its first slot.
     pub fn upload(
         &mut self,
         queue: &mut dyn Queue,
         overlays: &Tracked<Overlays>,
         flags: &[u32],
     ) -> Result<(), Error> {
-        // Values are compared, not revisions, because a steady step may clear a flag and set it again.
+        // Compare values rather than revisions, because a typical frame clears a flag and sets it again.
         if self.uploaded_flags.iter().any(|&[first, uploaded]| flags[first as usize] != uploaded) {
             self.uploaded = None;
         }
         self.upload_rows(queue, overlays, flags)
     }
 
-    /// Likewise, but it may leave stale flags. An import reads only each slot's rows in the caller's arrays.
+    /// Like [`upload`](Self::upload), but it may leave stale flags. An import reads only each slot's row indices.
     pub fn upload_rows(
         &mut self,
         queue: &mut dyn Queue,

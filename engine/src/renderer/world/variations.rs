@@ -47,7 +47,7 @@ pub const LOOK: Rule<Look> = Rule {
     },
 };
 
-/// What the host knows about the variations; their numbers are on the device alone.
+/// What the host knows about the variations; their values are only on the device.
 #[derive(Default)]
 pub struct Variations {
     /// Whether any were ever set. Until then they have no buffers.
@@ -129,7 +129,7 @@ impl Variations {
         if words == 0 { Ok(()) } else { input.send(queue, buffer, 0) }
     }
 
-    /// Takes new groups, each with the default look.
+    /// Replaces the look groups, and resets every look to the default.
     pub fn define_looks(
         &mut self,
         queue: &mut dyn Queue,

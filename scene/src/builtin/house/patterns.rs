@@ -13,7 +13,7 @@ pub(super) fn draw(side: u32, texel: impl Fn(f32, f32) -> [f32; 4] + Sync) -> Ar
     })
 }
 
-/// It is not generic, so that rayon is compiled once for all the patterns.
+/// Draws an image row by row. It is not generic, so that rayon is compiled once for all the patterns.
 fn draw_rows(side: u32, draw_row: &(dyn Fn(u32, &mut [[u8; 4]]) + Sync)) -> Arc<Image> {
     let mut texels = vec![[0; 4]; (side * side) as usize];
     let rows = texels.par_chunks_mut(side as usize).enumerate().with_min_len(32);

@@ -1,5 +1,5 @@
-//! Soft shadows in corners and around furniture, painted into vertex colours. They stand in for the bounced
-//! light that the renderer does not trace.
+//! Ambient occlusion in corners and around furniture, baked into vertex colours. It stands in for the indirect light
+//! that direct shading does not trace.
 
 use super::piece::Class;
 use super::room::Room;

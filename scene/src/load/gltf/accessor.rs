@@ -89,7 +89,7 @@ impl<'a> Accessor<'a> {
         Accessor { bytes: Cow::Borrowed(&self.bytes), ..*self }
     }
 
-    /// This array with its integers read as shares of their full scale, whether or not the file says so.
+    /// This array with its integers read as normalised, whether or not the file says so.
     pub(super) fn normalized(self) -> Self {
         Self { format: Format { normalized: true, ..self.format }, ..self }
     }

@@ -15,7 +15,7 @@ use std::fmt;
 pub struct Animation {
     stage: Stage,
     clips: Vec<Clip>,
-    /// Those of each clip.
+    /// The channels of each clip.
     channels: Vec<Vec<Channel>>,
 }
 

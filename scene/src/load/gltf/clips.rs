@@ -35,7 +35,7 @@ struct ChannelJson {
     target: Target,
 }
 
-/// One with no node belongs to an extension, which has paths of its own.
+/// A channel's target. One with no node belongs to an extension, which has paths of its own.
 #[derive(Deserialize)]
 struct Target {
     node: Option<Index<json::Node>>,

@@ -1,4 +1,4 @@
-//! A value between its keys. The arithmetic is in `f64`, and each result is rounded once.
+//! Keyframe interpolation. The arithmetic is in `f64`, and each result is rounded once.
 
 use super::posture::Property;
 use crate::load::Loaded;
@@ -17,7 +17,7 @@ pub(super) enum Interpolation {
 pub(super) struct Curve {
     /// In seconds, in order. There is at least one.
     times: Vec<f32>,
-    /// For each key its value, which in a spline lies between the slopes before and after it.
+    /// Each key's value, which in a cubic spline lies between its in-tangent and its out-tangent.
     values: Vec<f32>,
     /// The components of a value.
     width: usize,
@@ -71,7 +71,7 @@ impl Curve {
         self.times[self.times.len() - 1]
     }
 
-    /// A rotation's quaternion is never zero, but may have any other length.
+    /// The value at a time. A rotation's quaternion is never zero, but need not have unit length.
     pub(super) fn at(&self, seconds: f32) -> Vec<f32> {
         let next = self.times.partition_point(|&time| time <= seconds);
         let key = next.saturating_sub(1);
@@ -121,13 +121,13 @@ fn mix<const N: usize>(terms: [(&[f32], f64); N]) -> Vec<f32> {
     (0..terms[0].0.len()).map(|k| component(k) as f32).collect()
 }
 
-/// Turns at a steady rate, the short way round.
+/// Spherical linear interpolation, the short way round.
 fn slerp(from: &[f32], to: &[f32], share: f64) -> Vec<f32> {
     let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>();
     let [from_length, to_length] = [from, to].map(|quaternion| libm::sqrt(dot(quaternion, quaternion)));
     let cosine = dot(from, to) / (from_length * to_length);
     let angle = libm::acos(cosine.abs().min(1.0));
-    // Returning the key itself keeps a node that rests from trembling in its last bit.
+    // Returning the key itself keeps a resting node from jittering in its last bit.
     if angle == 0.0 || from == to {
         return from.into();
     }

@@ -8,7 +8,7 @@ use bitray_core::xyz::{self, Xyz};
 use std::array::from_fn;
 use std::sync::Arc;
 
-/// A mesh that follows a posture.
+/// A mesh that is deformed by its nodes' pose.
 pub(super) struct Shape {
     rig: Rig,
     undeformed: Arc<Mesh>,
@@ -17,7 +17,7 @@ pub(super) struct Shape {
     resting: Arc<Mesh>,
 }
 
-/// All that a rig takes from a posture.
+/// The morph weights and joint matrices of one posture.
 #[derive(PartialEq)]
 struct Deformation {
     weights: Vec<f32>,
@@ -71,7 +71,7 @@ impl Deformation {
         mesh
     }
 
-    /// Each vertex's weighted mean of its joints. Quantised weights do not sum to 1, so they are scaled to.
+    /// Each vertex's linear blend skinning matrix. Quantised weights do not sum to 1, so they are normalised.
     fn blend_joints(&self, rig: &Rig, vertices: usize) -> Vec<Pose> {
         let mut sums = vec![([0.0; 12], 0.0); vertices];
         for influence in &rig.influences {

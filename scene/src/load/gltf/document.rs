@@ -18,7 +18,7 @@ pub(super) struct Document<'a> {
     binary_chunk: Option<&'a [u8]>,
     /// Each is read when first needed, so unused ones may be absent.
     buffers: Vec<OnceCell<Loaded<Vec<u8>>>>,
-    /// The same for compressed views.
+    /// Decompressed buffer views, also read when first needed.
     #[cfg(feature = "meshopt")]
     views: Vec<OnceCell<Loaded<Option<Vec<u8>>>>>,
     ignored: RefCell<BTreeSet<String>>,

@@ -14,7 +14,7 @@ const FILLER_BYTES: usize = 64;
 /// About what a vertex takes in a deformed copy of its mesh, with its share of the triangles and its transform.
 const DEFORMED_BYTES: usize = 192;
 
-/// Each primitive's triangles take the material slot of its place in the mesh, and what deforms it joins `rig`.
+/// Merges a mesh's primitives. Each takes its index as its material slot, and adds its morphs and skin to `rig`.
 pub(super) fn read_mesh(document: &Document, json: &json::Mesh, rig: &mut Rig) -> Loaded<Mesh> {
     let mut mesh = Mesh::default();
     for (slot, primitive) in json.primitives.iter().enumerate() {

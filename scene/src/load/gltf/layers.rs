@@ -43,7 +43,7 @@ fn ior(material: &mut Material, json: &Ior) {
     material.ior = ior.clamp(1.0, Material::MAX_IOR);
 }
 
-/// The thickness and its texture are a rasteriser's guess at what rays measure.
+/// The thickness and its texture are a rasteriser's approximation; rays measure the true distance.
 fn volume(material: &mut Material, json: &Volume) {
     material.volume = json.thickness_factor.0 > 0.0;
     material.attenuation_color = json.attenuation_color.0.map(unit);

@@ -1,4 +1,4 @@
-//! The node hierarchy, checked and laid flat.
+//! The node hierarchy, validated and flattened.
 
 use super::document::Document;
 use super::posture::{NodeState, Posture};
@@ -51,7 +51,7 @@ impl Hierarchy {
     }
 }
 
-/// The later walk wins, so that a scene's roots are roots even if a node outside it claims them.
+/// The later traversal wins, so that a scene's roots are roots even if a node outside the scene lists them as children.
 fn posture(walks: [&[Node]; 2], states: Vec<NodeState>) -> Loaded<Posture> {
     let mut worlds = vec![Pose::IDENTITY; states.len()];
     for nodes in walks {
@@ -101,7 +101,7 @@ impl Node {
     }
 }
 
-/// Other tools keep text under the same key, so only a number counts.
+/// A node's semantic class. Other tools keep text under the same key, so only a number counts.
 fn own_class(node: &json::Node) -> Loaded<Option<u32>> {
     let Some(extras) = &node.extras else { return Ok(None) };
     let extras: Value = serde_json::from_str(extras.get()).about("extras")?;

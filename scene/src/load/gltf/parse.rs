@@ -10,7 +10,7 @@ const CHUNK_HEADER_BYTES: usize = 8;
 
 pub(super) struct Parsed<'a> {
     pub root: json::Root,
-    /// They stay untyped until they are played, so that a fault in them cannot stop a static scene.
+    /// Animations stay untyped until they are played, so that a fault in them cannot stop a static scene.
     pub animations: Option<Value>,
     pub binary_chunk: Option<&'a [u8]>,
     /// Whether morph targets have colours or texture coordinates.

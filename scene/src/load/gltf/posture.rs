@@ -27,7 +27,7 @@ pub(super) enum Property {
 /// A node's properties, in glTF's frame.
 #[derive(Clone)]
 pub(super) struct NodeState {
-    /// It stands for the next three until a clip sets one of them.
+    /// Used in place of the translation, rotation and scale until a clip sets one of them.
     matrix: Option<Pose>,
     translation: Xyz,
     rotation: Pose,
@@ -58,7 +58,7 @@ impl NodeState {
         }
     }
 
-    /// glTF forbids a matrix on an animated node, but converters write one, so it is taken apart.
+    /// glTF forbids a matrix on an animated node, but converters write one, so it is decomposed.
     fn from_matrix(matrix: Pose) -> Self {
         let (axes, signs) = (matrix.axes(), [matrix.determinant().signum(), 1.0, 1.0]);
         Self {

@@ -16,7 +16,7 @@ pub(super) struct Rig {
     pub node: usize,
     /// The morph weights where no clip sets them.
     pub weights: Vec<f32>,
-    /// Whether some clip does. Otherwise targets of weight zero are never read.
+    /// Whether a clip animates the weights. Otherwise targets of weight zero are never read.
     morphs: bool,
     pub displacements: Vec<Displacement>,
     pub joints: Vec<SkinJoint>,
@@ -108,7 +108,8 @@ impl Rig {
     }
 }
 
-/// They are checked here, since a target that has no weight in the default pose escapes the scene's validation.
+/// A morph target's displacements. They are checked here, since a target with no weight in the default pose escapes the
+/// scene's validation.
 fn steps(primitive: &Primitive, index: Option<Index<json::Accessor>>) -> Loaded<Vec<Xyz>> {
     let steps = primitive.displacement(index)?;
     check_coordinates("it", steps.as_flattened())?;

@@ -11,10 +11,10 @@ use gltf_json::extensions::material::PbrSpecularGlossiness;
 use rayon::prelude::*;
 use std::array::from_fn;
 
-/// What a dielectric reflects head on.
+/// A dielectric's reflectance at normal incidence.
 const DIELECTRIC: f32 = 0.04;
 
-/// `material` holds the diffuse texture as its base colour's, and the specular one as its roughness's.
+/// `material` holds the diffuse texture in its base colour slot, and the specular one in its roughness slot.
 pub(super) fn convert(
     mut material: Material,
     glossy: &PbrSpecularGlossiness,

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-/// Each run of faces compares and copies its names.
+/// Names are limited, since each run of faces compares and copies its own.
 const MAX_NAME_BYTES: usize = 1024;
 /// White, whether colours run to 1 or to 255.
 const UNCOLORED: [f32; 3] = [f32::INFINITY; 3];
@@ -50,7 +50,7 @@ struct Statements<'a> {
     positions: Vec<[f32; 3]>,
     uvs: Vec<[f32; 2]>,
     normals: Vec<[f32; 3]>,
-    /// It ends with the last position that has one.
+    /// Vertex colours, up to the last position that has one.
     colors: Vec<[f32; 3]>,
     runs: Vec<(Run<'a>, Faces)>,
     current: Run<'a>,

@@ -1,10 +1,10 @@
-//! Cutting polygons into triangles.
+//! Polygon triangulation.
 
 use crate::Mesh;
 use crate::load::Loaded;
 use bitray_core::xyz;
 
-/// The time to clip ears can grow faster than the square of this.
+/// A limit on ear clipping, whose time can grow faster than the square of the number of corners.
 const MAX_CONCAVE_CORNERS: usize = 1 << 14;
 
 /// Adds a polygon of the mesh's vertices, keeping its winding. Points and lines add nothing.
@@ -41,7 +41,7 @@ pub(super) fn add_each(mesh: &mut Mesh, mut corners: &[u32], counts: &[u32]) -> 
         .try_for_each(|&count| add(mesh, corners.split_off(..count as usize).unwrap_or_default(), &[]))
 }
 
-/// The corners as seen along the axis nearest to the outline's normal, from where it runs counter-clockwise.
+/// Projects the corners along the dominant axis of the outline's normal, so that it runs counter-clockwise.
 fn flatten(mesh: &Mesh, corners: &[u32], outline: &[u32]) -> Option<Vec<[f64; 2]>> {
     let place = |corner: u32| mesh.positions[corner as usize];
     let first = place(*outline.first()?);
@@ -55,7 +55,7 @@ fn flatten(mesh: &Mesh, corners: &[u32], outline: &[u32]) -> Option<Vec<[f64; 2]
     flat.as_flattened().iter().all(|value| value.is_finite()).then_some(flat)
 }
 
-/// Whether triangles that spread from the first corner all face forwards, and so cover the polygon exactly.
+/// Whether a triangle fan from the first corner has no flipped triangle, and so covers the polygon exactly.
 fn is_fan(flat: &[[f64; 2]]) -> bool {
     flat[1..].windows(2).all(|pair| turn([flat[0], pair[0], pair[1]]) >= 0.0)
 }

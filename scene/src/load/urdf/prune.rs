@@ -1,7 +1,7 @@
 //! Parsing only what a renderer needs of a URDF.
 //!
-//! `urdf-rs` insists on fields that simulators let go, such as a limit's velocity. It also recurses into unknown
-//! elements and drops xacro's in silence. So it gets a copy with just the elements below, whose depth is bounded.
+//! `urdf-rs` requires fields that simulators treat as optional, such as a limit's velocity. It also recurses into
+//! unknown elements and silently drops xacro's. So it gets a copy with just the elements below, whose depth is bounded.
 
 use crate::load::xml::{self, find, tag};
 use crate::load::{Context, Loaded, text};

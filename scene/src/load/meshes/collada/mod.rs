@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
             if depth > MAX_DEPTH {
                 return Err(format!("node {name:.80} is nested more than {MAX_DEPTH} deep, or holds itself"));
             }
-            // Nodes that repeat one another multiply, so each visit pays for the text that it reads.
+            // Instanced nodes can multiply, so each visit is charged for the text that it reads.
             for child in node.children() {
                 let text = if tag(child) == "node" { 0 } else { child.range().len() };
                 self.files.budget.spend(1, size_of::<(Part, Material)>() + text + 2 * name.len())?;

@@ -99,7 +99,7 @@ fn mesh(vertices: &[Element], faces: &[Element], files: &Files) -> Loaded<Mesh> 
     let mut mesh = Mesh::default();
     let colors = vertices.iter().chain(faces).filter_map(|element| element.color);
     let white = surface::white(colors.flatten().fold(0.0, f32::max));
-    // What a face says of its corners needs vertices of its own.
+    // Per-face colours or UVs need unshared vertices.
     let shared = faces.iter().all(|face| face.color.is_none() && face.corner_uvs.is_empty());
     if shared {
         vertices

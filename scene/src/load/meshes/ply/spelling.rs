@@ -1,4 +1,4 @@
-//! PLY as programs write it, in the one spelling that the parser takes.
+//! Normalises the PLY dialects that programs write into the one that the parser accepts.
 
 use super::Element;
 use crate::load::{Context, Loaded, text};
@@ -57,7 +57,7 @@ fn header_line(line: &str, place: usize) -> Cow<'_, str> {
 
 /// The pieces of a number with a digit on each side of its point, and a space after it.
 fn number(word: &str) -> [&str; 5] {
-    // The parser has no words for NaN and infinity. An overflow is no more finite, and so fares the same.
+    // The parser cannot read NaN or infinity. A number that overflows is not finite either, and is handled the same.
     if word.contains('#') || word.parse::<f64>().is_ok_and(|value| !value.is_finite()) {
         return ["1e999", "", "", "", " "];
     }
