@@ -27,14 +27,15 @@ impl<L: Lanes> Sampler<L> {
     /// are uncorrelated with those of other dimensions.
     pub fn pair(self, dimension: Uint<L>) -> [Float<L>; 2] {
         let seeds = self.pixel.branch(dimension);
-        let index = scramble(self.reversed, seeds.bits()).reverse_bits();
+        let index = owen_scramble(self.reversed, seeds.bits()).reverse_bits();
         // The second dimension's matrix is Pascal's triangle modulo 2.
         let mut second = index;
         for (shift, mask) in BUTTERFLY {
             second = second ^ ((second >> shift) & mask);
         }
         each([(index, 1), (second, 2)], |(digits, axis)| {
-            (scramble(digits, seeds.branch(axis.into()).bits()).reverse_bits() >> 8).to_float() * pow2(-24)
+            (owen_scramble(digits, seeds.branch(axis.into()).bits()).reverse_bits() >> 8).to_float()
+                * pow2(-24)
         })
     }
 
@@ -46,7 +47,7 @@ impl<L: Lanes> Sampler<L> {
 
 /// A hash-based Owen scramble: each bit flips at random, depending on the bits below it (Laine and Karras 2011).
 #[lanes]
-fn scramble<L: Lanes>(mut x: Uint<L>, seed: Uint<L>) -> Uint<L> {
+fn owen_scramble<L: Lanes>(mut x: Uint<L>, seed: Uint<L>) -> Uint<L> {
     x = (x ^ (x * 0x9E37_79BA)) + seed;
     x = x * ((seed >> 16) | 1);
     x = x ^ (x * 0x85EB_CA6C);

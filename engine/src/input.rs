@@ -173,7 +173,7 @@ impl<'a, T> Motion<'a, T> {
             (MotionKey::Open, self.open.as_ref()),
             (MotionKey::Previous, self.previous.as_ref()),
         ];
-        all.into_iter().filter_map(|(time_sample, input)| Some((time_sample, input?)))
+        all.into_iter().filter_map(|(key, input)| Some((key, input?)))
     }
 
     /// Fails unless each input is good, and the settings have a use for it.

@@ -23,10 +23,11 @@ pub async fn run<T>(
 ) -> Result<T, Error> {
     let mut assumed = Answers::new();
     for _ in 0..MAX_ROUNDS {
-        let shader =
-            Arc::new(Mutex::new(ShaderProgram { steps: Vec::new(), queues: 0, answers: assumed.clone() }));
-        let result = program(&Device::new_inexact(StandIn { info: backend.info(), shader: shader.clone() }));
-        let steps = std::mem::take(&mut lock(&shader).steps);
+        let transcript =
+            Arc::new(Mutex::new(Transcript { steps: Vec::new(), queues: 0, answers: assumed.clone() }));
+        let result =
+            program(&Device::new_inexact(StandIn { info: backend.info(), transcript: transcript.clone() }));
+        let steps = std::mem::take(&mut lock(&transcript).steps);
         let actual = perform(backend, &steps).await?;
         if actual == assumed {
             return result;
@@ -86,19 +87,19 @@ async fn give(queue: &mut dyn Queue, command: &Command) -> Result<(), Error> {
     }
 }
 
-struct ShaderProgram {
+struct Transcript {
     steps: Vec<Step>,
     queues: usize,
     answers: Answers,
 }
 
-fn lock(shader: &Mutex<ShaderProgram>) -> MutexGuard<'_, ShaderProgram> {
-    shader.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(transcript: &Mutex<Transcript>) -> MutexGuard<'_, Transcript> {
+    transcript.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct StandIn {
     info: DeviceInfo,
-    shader: Arc<Mutex<ShaderProgram>>,
+    transcript: Arc<Mutex<Transcript>>,
 }
 
 impl Backend for StandIn {
@@ -107,17 +108,17 @@ impl Backend for StandIn {
     }
 
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {
-        lock(&self.shader).steps.push(Step::Store(address, quads.to_vec(), content));
+        lock(&self.transcript).steps.push(Step::Store(address, quads.to_vec(), content));
         Ok(())
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {
-        let shader = &mut *lock(&self.shader);
-        shader.steps.push(Step::Open);
-        shader.queues += 1;
+        let transcript = &mut *lock(&self.transcript);
+        transcript.steps.push(Step::Open);
+        transcript.queues += 1;
         Ok(Box::new(StandInQueue {
-            number: shader.queues - 1,
-            shader: self.shader.clone(),
+            number: transcript.queues - 1,
+            transcript: self.transcript.clone(),
             copies: HashMap::new(),
         }))
     }
@@ -125,13 +126,13 @@ impl Backend for StandIn {
 
 struct StandInQueue {
     number: usize,
-    shader: Arc<Mutex<ShaderProgram>>,
+    transcript: Arc<Mutex<Transcript>>,
     copies: HashMap<Buffer, Vec<u32>>,
 }
 
 impl StandInQueue {
     fn note(&self, command: Command) -> Result<(), Error> {
-        lock(&self.shader).steps.push(Step::Give(self.number, command));
+        lock(&self.transcript).steps.push(Step::Give(self.number, command));
         Ok(())
     }
 }
@@ -163,7 +164,8 @@ impl Queue for StandInQueue {
     }
 
     fn download(&mut self, buffer: Buffer, words: usize) -> Result<(), Error> {
-        let answer = lock(&self.shader).answers.get_mut(&(self.number, buffer)).and_then(VecDeque::pop_front);
+        let answer =
+            lock(&self.transcript).answers.get_mut(&(self.number, buffer)).and_then(VecDeque::pop_front);
         self.copies
             .insert(buffer, answer.filter(|answer| answer.len() == words).unwrap_or_else(|| vec![0; words]));
         self.note(Command::Download(buffer, words))

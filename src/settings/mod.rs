@@ -30,7 +30,8 @@ macro_rules! request {
         }
 
         impl SettingsRequest {
-            /// What it asks for, over its preset and the defaults. Unlike [`resolve`](Self::resolve), it checks nothing.
+            /// The requested settings, over the preset and the defaults. Unlike [`resolve`](Self::resolve), it checks
+            /// nothing.
             pub fn over_defaults(&self) -> Settings {
                 let default = Settings::default();
                 let base = self.preset.map_or(default, |preset| default.with_preset(preset));

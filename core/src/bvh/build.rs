@@ -213,15 +213,15 @@ impl Shape for Built<'_> {
 #[derive(Clone, Copy)]
 struct Run {
     extent: Extent,
-    middles: Extent,
+    centroids: Extent,
 }
 
 impl Run {
-    const EMPTY: Self = Self { extent: Extent::EMPTY, middles: Extent::EMPTY };
+    const EMPTY: Self = Self { extent: Extent::EMPTY, centroids: Extent::EMPTY };
 
     #[inline]
     fn with(self, item: &Item) -> Self {
-        Self { extent: self.extent.union(item.extent), middles: self.middles.union(item.extent.middle()) }
+        Self { extent: self.extent.union(item.extent), centroids: self.centroids.union(item.extent.middle()) }
     }
 }
 
@@ -236,7 +236,7 @@ fn divide<F: Fork>(
     let count = items.len();
     // Median splits always fit in the remaining levels, so lopsided geometry cannot overflow a traversal stack.
     let may_choose = count > 1 && count.next_power_of_two().ilog2() < levels;
-    let plane = if may_choose { cheapest_plane::<F>(items, run.middles) } else { None };
+    let plane = if may_choose { cheapest_plane::<F>(items, run.centroids) } else { None };
     let area = run.extent.half_area();
     if count <= leaf_items && plane.is_none_or(|plane| plane.cost + NODE_COST * area >= count as f32 * area) {
         return (Subtree { extent: run.extent, first_count: 0 }, 0);
@@ -322,22 +322,22 @@ impl Bin {
 }
 
 /// The split plane with the least SAH cost, or `None` if all centroids coincide.
-fn cheapest_plane<F: Fork>(items: &[Item], middles: Extent) -> Option<Plane> {
+fn cheapest_plane<F: Fork>(items: &[Item], centroids: Extent) -> Option<Plane> {
     match items.len() {
-        ..=4 => cheapest_among::<F, 4, 3>(items, middles),
-        5..=16 => cheapest_among::<F, 8, 3>(items, middles),
-        17..=64 => cheapest_among::<F, 16, 3>(items, middles),
-        _ => cheapest_among::<F, BINS, 4>(items, middles),
+        ..=4 => cheapest_among::<F, 4, 3>(items, centroids),
+        5..=16 => cheapest_among::<F, 8, 3>(items, centroids),
+        17..=64 => cheapest_among::<F, 16, 3>(items, centroids),
+        _ => cheapest_among::<F, BINS, 4>(items, centroids),
     }
 }
 
 #[inline(never)]
 fn cheapest_among<F: Fork, const N: usize, const AXES: usize>(
     items: &[Item],
-    middles: Extent,
+    centroids: Extent,
 ) -> Option<Plane> {
-    let scale = middles.size().map(|size| if size > 1e-30 { (N - 1) as f32 / size } else { 0.0 });
-    let grid = Grid { low: middles.low, scale };
+    let scale = centroids.size().map(|size| if size > 1e-30 { (N - 1) as f32 / size } else { 0.0 });
+    let grid = Grid { low: centroids.low, scale };
     let unit = if items.len() > CLUSTER as usize { CLUSTER } else { 1 };
     let mut best: Option<Plane> = None;
     for (axis, bins) in

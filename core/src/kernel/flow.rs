@@ -48,7 +48,7 @@ pub fn write<L: Lanes>(
         exists =
             l.when(moving, exists, |l| load_instance(l, context, &there.world, hit.instance).tree.ne(NONE));
     }
-    let moved = l.when(exists, Moved::zero(), |l| follow(l, context, first, &there));
+    let moved = l.when(exists, Moved::zero(), |l| reproject(l, context, first, &there));
     pixel.write(l, constants, vector_output, |_| each(moved.vector, |value| value.to_bits()));
 
     pixel.write(l, constants, status_output, |l| {
@@ -60,7 +60,7 @@ pub fn write<L: Lanes>(
             & (moved.t * (1.0 - OCCLUSION_TOLERANCE)).le(constants.far);
         let status =
             l.when(moved.t.gt(NEAREST) & across & down & unclipped, code(FlowStatus::OutOfFrame), |l| {
-                look_for(l, context, tracer, &there, end, &moved, hit)
+                occlusion_status(l, context, tracer, &there, end, &moved, hit)
             });
         [exists.select(moved.t.gt(NEAREST).select(status, code(FlowStatus::Behind)), code(FlowStatus::Miss))]
     });
@@ -72,7 +72,7 @@ fn code<L: Lanes>(status: FlowStatus) -> Uint<L> {
 }
 
 #[lanes]
-fn follow<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &View<L>) -> Moved<L> {
+fn reproject<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &View<L>) -> Moved<L> {
     let here = &first.sample.view;
     let corners = MeshTriangle::load(l, context, &here.world, first.hit).corners;
     let barycentrics = Ray::new(first.ray.origin, first.ray.direction).cross(corners).barycentrics();
@@ -96,7 +96,7 @@ fn follow<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &Vie
 
 /// The flow status of a point that projects inside the other image, found with an occlusion ray.
 #[lanes]
-fn look_for<L: Lanes>(
+fn occlusion_status<L: Lanes>(
     l: L,
     context: &Context<L>,
     tracer: &impl Tracer<L>,

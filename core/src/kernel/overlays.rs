@@ -58,7 +58,7 @@ impl<L: Lanes> Arguments<L> for Import<L> {}
 #[lanes]
 impl<L: Lanes> Import<L> {
     pub(super) fn run(&self, l: L, constants: &FrameConstants<L>, field: Field, index: Uint<L>) {
-        let (time_sample, slot) = index.div_rem(constants.slots());
+        let (key, slot) = index.div_rem(constants.slots());
         let rows = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
         let row = match field {
             Field::Base | Field::Scale => rows.placement_row,
@@ -67,7 +67,7 @@ impl<L: Lanes> Import<L> {
         };
         l.when(row.ne(NONE), (), |l| {
             let words = field.words();
-            let source = (time_sample * self.rows + row) * (words.end - words.start);
+            let source = (key * self.rows + row) * (words.end - words.start);
             let target = (self.first_time_sample * constants.slots() + index) * (SlotPose::<L>::QUADS * 4);
             for word in words.clone() {
                 l.store_words(

@@ -109,13 +109,13 @@ impl Field {
     /// The bit of [`Slot::flags`] that says that this field has a value at a motion key. Otherwise the value at shutter
     /// close is used.
     #[inline(always)]
-    pub const fn given(self, time_sample: MotionKey) -> u32 {
+    pub const fn given(self, key: MotionKey) -> u32 {
         let first_bit = match self {
             Self::Base | Self::PartPose => 4,
             Self::Scale => 8,
             Self::Joint => 12,
         };
-        1 << (first_bit + time_sample as u32)
+        1 << (first_bit + key as u32)
     }
 }
 

@@ -51,9 +51,9 @@ impl<L: Lanes> ReferencePoint<L> {
     /// An estimate of a cluster's contribution here. It is never zero, since a camera's variation may move a light.
     fn importance(&self, cluster: &Cluster<L>) -> Float<L> {
         let (offset, half) = (cluster.bounds.center - self.origin, cluster.bounds.half);
-        let closeness = offset.dot(offset).max(half.dot(half)).max(pow2(-40)).rsqrt();
-        let height = (offset.dot(self.facing) + half.dot(self.facing.abs())) * closeness;
-        cluster.power * closeness * closeness * height.clamp(pow2(-6), 1.0)
+        let inverse_distance = offset.dot(offset).max(half.dot(half)).max(pow2(-40)).rsqrt();
+        let height = (offset.dot(self.facing) + half.dot(self.facing.abs())) * inverse_distance;
+        cluster.power * inverse_distance * inverse_distance * height.clamp(pow2(-6), 1.0)
     }
 
     /// The probability of choosing the first of two clusters.

@@ -162,9 +162,9 @@ fn estimate_with_microfacet<L: Lanes>(
 ) -> [Float<L>; 2] {
     let microfacet = surface.sample(l, toward_eye, random);
     let mirrored = (-toward_eye).reflect(microfacet);
-    let escapes =
+    let shadowing =
         mirrored.dot(surface.frame.normal).flush_to_zero().gt(0.0).select(surface.smith_g1(mirrored), 0.0);
-    [toward_eye.dot(microfacet), surface.is_smooth().select(Float::from(1.0), escapes)]
+    [toward_eye.dot(microfacet), surface.is_smooth().select(Float::from(1.0), shadowing)]
 }
 
 #[lanes]
@@ -173,18 +173,19 @@ impl<L: Lanes> Bsdf<L> {
     pub fn new(l: L, parameters: BsdfParameters<L>, toward_eye: Vec3<L>, random: [Float<L>; 2]) -> Self {
         let coat = &parameters.coat;
         let (coat_transmittance, coat_probability) = l.when(coat.exists, (1.0.into(), 0.0.into()), |l| {
-            let [cosine, escapes] = estimate_with_microfacet(l, &coat.surface, toward_eye, random);
+            let [cosine, shadowing] = estimate_with_microfacet(l, &coat.surface, toward_eye, random);
             let typical = coat.reflectance(toward_eye.dot(coat.surface.frame.normal));
-            (1.0 - coat.reflectance(cosine) * escapes, typical.sqrt().clamp(0.05, 0.9))
+            (1.0 - coat.reflectance(cosine) * shadowing, typical.sqrt().clamp(0.05, 0.9))
         });
         let base = (parameters.base_color * ((1.0 - parameters.metallic) * (1.0 - parameters.transmission)))
             .flush_to_zero();
         let (diffuse, diffuse_probability) = l.when(parameters.is_specular(), (base, 1.0.into()), |l| {
             l.when(base.greatest().gt(0.0), (base, 0.0.into()), |l| {
-                let [cosine, escapes] = estimate_with_microfacet(l, &parameters.surface, toward_eye, random);
+                let [cosine, shadowing] =
+                    estimate_with_microfacet(l, &parameters.surface, toward_eye, random);
                 let split = parameters.split(l, cosine);
-                let diffuse = base * (1.0 - split.dielectric * escapes).max(0.0);
-                let specular = (split.reflected * escapes + split.transmitted).greatest().max(pow2(-6));
+                let diffuse = base * (1.0 - split.dielectric * shadowing).max(0.0);
+                let specular = (split.reflected * shadowing + split.transmitted).greatest().max(pow2(-6));
                 (diffuse, diffuse.greatest().over(diffuse.greatest() + specular).clamp(pow2(-6), 0.95))
             })
         });

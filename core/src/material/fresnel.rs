@@ -42,9 +42,11 @@ impl<L: Lanes> Refraction<L> {
         let cosine = cosine.clamp(pow2(-20), 1.0);
         // Eta times the cosine of the refracted direction.
         let beyond = ((eta * eta - 1.0) + cosine * cosine).sqrt();
-        let across = (cosine - beyond).over(cosine + beyond);
-        let along = (eta * eta * cosine - beyond).over(eta * eta * cosine + beyond);
-        let reflected = beyond.gt(0.0).select(((across * across + along * along) * 0.5).min(1.0), 1.0);
+        let perpendicular = (cosine - beyond).over(cosine + beyond);
+        let parallel = (eta * eta * cosine - beyond).over(eta * eta * cosine + beyond);
+        let reflected = beyond
+            .gt(0.0)
+            .select(((perpendicular * perpendicular + parallel * parallel) * 0.5).min(1.0), 1.0);
         Self { reflected, cosine: beyond.over(eta) }
     }
 }

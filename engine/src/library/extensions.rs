@@ -20,7 +20,7 @@ pub fn texture(material: &Material, map: ExtensionMap) -> Option<&Texture> {
 
 /// The record of a material's extensions, unless they all have their defaults.
 pub fn record(material: &Material) -> Option<MaterialExtensions<Host>> {
-    let halvings = |left: f32| {
+    let absorption = |left: f32| {
         (-libm::log2f(left.max(f32::MIN_POSITIVE)) / material.attenuation_distance).min(MAX_RADIANCE)
     };
     let (sin, cos) = libm::sincosf(material.anisotropy_rotation);
@@ -31,7 +31,7 @@ pub fn record(material: &Material) -> Option<MaterialExtensions<Host>> {
         .sum();
     let extensions = MaterialExtensions {
         ior: flushed(material.ior),
-        absorption: flushed3(material.attenuation_color.map(halvings)),
+        absorption: flushed3(material.attenuation_color.map(absorption)),
         volume: Mask(material.volume),
         specular: flushed(material.specular),
         specular_color: flushed3(material.specular_color),

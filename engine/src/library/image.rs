@@ -91,8 +91,8 @@ pub fn insert(store: &Arc<Store>, key: Key, image: &Image, reading: Reading) -> 
                 continue;
             }
             smallest = match level {
-                1 => shrink(&image.texels, size(0), size(1), &decode),
-                _ => shrink(&smallest, size(level - 1), size(level), |&texel| texel),
+                1 => downsample(&image.texels, size(0), size(1), &decode),
+                _ => downsample(&smallest, size(level - 1), size(level), |&texel| texel),
             };
             fill(&mut words[start..end], &smallest, |&texel| pack_texel(texel));
         }
@@ -107,7 +107,7 @@ fn fill<T: Sync>(words: &mut [u32], texels: &[T], pack: impl Fn(&T) -> u32 + Syn
 }
 
 /// Downsamples with a box filter over each smaller texel's exact area, so odd sizes lose no row.
-fn shrink<T: Sync>(
+fn downsample<T: Sync>(
     texels: &[T],
     from: [usize; 2],
     to: [usize; 2],
@@ -139,10 +139,10 @@ fn shrink<T: Sync>(
 struct Coverage {
     first: usize,
     count: usize,
-    shares: [f32; 3],
+    weights: [f32; 3],
 }
 
-const PAIR: Coverage = Coverage { first: 0, count: 2, shares: [0.5, 0.5, 0.0] };
+const PAIR: Coverage = Coverage { first: 0, count: 2, weights: [0.5, 0.5, 0.0] };
 
 impl Coverage {
     #[inline(always)]
@@ -151,7 +151,7 @@ impl Coverage {
         let mut sum = first;
         for k in 1..self.count {
             let other = value(self.first + k);
-            sum = each([0, 1, 2], |j| sum[j] + (other[j] - first[j]) * self.shares[k]);
+            sum = each([0, 1, 2], |j| sum[j] + (other[j] - first[j]) * self.weights[k]);
         }
         each(sum, |value| value.clamp(0.0, 1.0))
     }
@@ -162,5 +162,5 @@ fn coverage(index: usize, from: usize, to: usize) -> Coverage {
     let (start, end) = (index * from, (index + 1) * from);
     let first = start / to;
     let overlap = |k: usize| end.min((first + k + 1) * to).saturating_sub(start.max((first + k) * to));
-    Coverage { first, count: end.div_ceil(to) - first, shares: from_fn(|k| overlap(k) as f32 / from as f32) }
+    Coverage { first, count: end.div_ceil(to) - first, weights: from_fn(|k| overlap(k) as f32 / from as f32) }
 }

@@ -64,7 +64,7 @@ fn height(built: &Built, branch: Branch) -> usize {
 impl<'a> ReinsertedTree<'a> {
     pub fn new(built: &'a Built<'a>) -> Self {
         let mut tree = Self { built, nodes: Vec::new(), root: 0 };
-        // Each search slows as the top level grows. At this size, all searches take a constant share of the build's time.
+        // Each search slows as the top level grows. At this size, they all take a constant fraction of the build time.
         tree.open_largest(2 * built.items.len().isqrt());
         let (mut order, mut queue) = (Vec::from_iter(0..tree.nodes.len()), BinaryHeap::new());
         for _ in 0..PASSES {

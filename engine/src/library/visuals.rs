@@ -94,10 +94,10 @@ pub fn add_trees(
         .iter()
         .enumerate()
         .filter(|(_, visual)| wanted(visual) && !visual.instance.mesh.triangles.is_empty());
-    let light_tables = chosen.map(|(k, visual)| (k, [Source::local(visual)])).collect();
+    let sources = chosen.map(|(k, visual)| (k, [Source::local(visual)])).collect();
     let trees = obtain_all(
         store,
-        light_tables,
+        sources,
         |source| tree::triangles_key(source),
         |key, source| tree::insert_triangles(store, key, source),
     )?;

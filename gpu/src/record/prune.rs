@@ -5,13 +5,16 @@ use bitray_core::layout::Buffer;
 
 /// Drops every statement that no store or atomic depends on, and lists the buffers and parameters that remain in use.
 pub fn prune(mut program: Program) -> Program {
-    let mut needs =
-        Needs { values: vec![false; program.kinds.len()], stacks: vec![false; program.stacks], grew: true };
+    let mut liveness = Liveness {
+        values: vec![false; program.kinds.len()],
+        stacks: vec![false; program.stacks],
+        grew: true,
+    };
     // Liveness flows around a loop's back edge, so marking repeats until nothing changes.
-    while std::mem::take(&mut needs.grew) {
-        needs.mark(&program.body);
+    while std::mem::take(&mut liveness.grew) {
+        liveness.mark(&program.body);
     }
-    needs.sweep(&mut program.body);
+    liveness.sweep(&mut program.body);
 
     let Program { body, buffers, written, parameters, .. } = &mut program;
     for_each_statement(body, &mut |statement| match *statement {
@@ -36,13 +39,13 @@ fn note<T: PartialEq>(list: &mut Vec<T>, item: T) {
     }
 }
 
-struct Needs {
+struct Liveness {
     values: Vec<bool>,
     stacks: Vec<bool>,
     grew: bool,
 }
 
-impl Needs {
+impl Liveness {
     fn has(&self, value: Value) -> bool {
         self.values[value.0 as usize]
     }

@@ -16,12 +16,12 @@ pub struct Device {
     pub info: DeviceInfo,
     pub target: Target,
     /// The error scopes whose results have not arrived yet.
-    verdicts: Mutex<Vec<Verdict>>,
+    pending_scopes: Mutex<Vec<PendingScope>>,
     /// An error that arrived after its call had returned. Every later call fails with it.
     failure: Arc<OnceLock<String>>,
 }
 
-type Verdict = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
+type PendingScope = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
 
 impl Device {
     pub async fn open(adapter: &wgpu::Adapter, largest_binding: u64) -> Result<Self, Error> {
@@ -44,22 +44,23 @@ impl Device {
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         raw.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
         raw.set_device_lost_callback(move |_, why| _ = on_loss.set(format!("the device was lost: {why}")));
-        Ok(Self { raw, queue, info, target, verdicts: Mutex::default(), failure })
+        Ok(Self { raw, queue, info, target, pending_scopes: Mutex::default(), failure })
     }
 
     /// Runs wgpu calls in error scopes. An error is returned now if it is known, or else by the next `settle`.
     pub fn checked<T>(&self, calls: impl FnOnce() -> T) -> Result<T, Error> {
-        lock(&self.verdicts).retain_mut(|verdict| peek(verdict).map(|error| self.note(error)).is_pending());
+        lock(&self.pending_scopes)
+            .retain_mut(|pending| peek(pending).map(|error| self.note(error)).is_pending());
         self.health()?;
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
         let mut scopes = filters.map(|filter| self.raw.push_error_scope(filter));
         let result = calls();
         scopes.reverse();
-        for mut verdict in scopes.map(|scope| Box::pin(scope.pop()) as Verdict) {
-            match peek(&mut verdict) {
+        for mut pending in scopes.map(|scope| Box::pin(scope.pop()) as PendingScope) {
+            match peek(&mut pending) {
                 Poll::Ready(None) => {}
                 Poll::Ready(Some(error)) => return Err(failed(error)),
-                Poll::Pending => lock(&self.verdicts).push(verdict),
+                Poll::Pending => lock(&self.pending_scopes).push(pending),
             }
         }
         Ok(result)
@@ -82,9 +83,9 @@ impl Device {
             let wait = AssertUnwindSafe(|| self.raw.poll(wgpu::PollType::wait_indefinitely()));
             catch_unwind(wait).map_err(|_| failed("the device was lost"))?.map_err(failed)?;
         }
-        let verdicts = std::mem::take(&mut *lock(&self.verdicts));
-        for verdict in verdicts {
-            self.note(verdict.await);
+        let pending_scopes = std::mem::take(&mut *lock(&self.pending_scopes));
+        for pending in pending_scopes {
+            self.note(pending.await);
         }
         self.health()
     }
@@ -109,8 +110,8 @@ impl Drop for Device {
     }
 }
 
-fn peek(verdict: &mut Verdict) -> Poll<Option<wgpu::Error>> {
-    verdict.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+fn peek(pending: &mut PendingScope) -> Poll<Option<wgpu::Error>> {
+    pending.as_mut().poll(&mut Context::from_waker(Waker::noop()))
 }
 
 pub fn failed(message: impl ToString) -> Error {

@@ -17,7 +17,7 @@ use core::f32::consts::FRAC_1_PI;
 /// The state of a hit's light loop.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
-struct Gathering<L: Lanes> {
+struct LightLoop<L: Lanes> {
     /// The index of the light whose shadow ray is under way. It is the record's first word.
     light: Uint<L>,
     view: Uint<L>,
@@ -36,17 +36,17 @@ pub struct DirectLight<L: Lanes> {
     pub diffuse: Vec3<L>,
 }
 
-const GATHERINGS: u32 = LIGHTS;
-const SUMS: u32 = GATHERINGS + Gathering::<Host>::QUADS;
+const LIGHT_LOOPS: u32 = LIGHTS;
+const SUMS: u32 = LIGHT_LOOPS + LightLoop::<Host>::QUADS;
 const BSDFS: u32 = SUMS + DirectLight::<Host>::QUADS;
 
-/// The quads per slot of a [`Gathering`], a [`DirectLight`] and the hit's BSDF.
-pub const SLOT_QUADS: u32 = Gathering::<Host>::QUADS + DirectLight::<Host>::QUADS + Bsdf::<Host>::QUADS;
+/// The quads per slot of a [`LightLoop`], a [`DirectLight`] and the hit's BSDF.
+pub const SLOT_QUADS: u32 = LightLoop::<Host>::QUADS + DirectLight::<Host>::QUADS + Bsdf::<Host>::QUADS;
 
 #[lanes]
 impl<L: Lanes> WhittedTracer<'_, L> {
-    fn gathering_address(&self) -> Uint<L> {
-        self.slots.record(GATHERINGS, Gathering::<L>::QUADS, self.slot)
+    fn light_loop_address(&self) -> Uint<L> {
+        self.slots.record(LIGHT_LOOPS, LightLoop::<L>::QUADS, self.slot)
     }
 
     fn sum_address(&self) -> Uint<L> {
@@ -78,10 +78,10 @@ impl<L: Lanes> WhittedTracer<'_, L> {
             normal: bsdf.parameters.surface.frame.normal,
             toward_eye: interaction.toward_eye,
         };
-        let gathering = Gathering { light: 0.into(), view, instance, triangle, receiver };
-        let (found, light) = self.start_next_light(l, scene, &gathering, 0.into());
+        let light_loop = LightLoop { light: 0.into(), view, instance, triangle, receiver };
+        let (found, light) = self.start_next_light(l, scene, &light_loop, 0.into());
         l.when(found, (), |l| {
-            Gathering { light, ..gathering }.store(l, Buffer::Paths, self.gathering_address());
+            LightLoop { light, ..light_loop }.store(l, Buffer::Paths, self.light_loop_address());
             DirectLight::zero().store(l, Buffer::Paths, self.sum_address());
             bsdf.store(l, Buffer::Paths, self.bsdf_address());
         });
@@ -93,25 +93,25 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         let attenuation = Attenuation { glass: Glass::TintedIfLit, cutoff: TINY, max_layers: MAX_LAYERS };
         let (is_under_way, transmittance) = self.slots.attenuate_shadow_ray(l, self.slot, |_| attenuation);
         l.when(!is_under_way, true.into(), |l| {
-            let gathering = Gathering::load(l, Buffer::Paths, self.gathering_address());
-            let scene = SceneView { context: self.slots.context, view: &View::at(l, gathering.view) };
+            let light_loop = LightLoop::load(l, Buffer::Paths, self.light_loop_address());
+            let scene = SceneView { context: self.slots.context, view: &View::at(l, light_loop.view) };
             l.when(transmittance.greatest().gt(0.0), (), |l| {
-                l.outlined(|l| self.add_light(l, scene, &gathering, transmittance))
+                l.outlined(|l| self.add_light(l, scene, &light_loop, transmittance))
             });
-            l.when((gathering.light + 1).lt(light_count(l, scene)), false.into(), |l| {
-                let (found, light) = self.start_next_light(l, scene, &gathering, gathering.light + 1);
-                l.store_words(Buffer::Paths, self.gathering_address() * 4, &[light]);
+            l.when((light_loop.light + 1).lt(light_count(l, scene)), false.into(), |l| {
+                let (found, light) = self.start_next_light(l, scene, &light_loop, light_loop.light + 1);
+                l.store_words(Buffer::Paths, self.light_loop_address() * 4, &[light]);
                 found
             })
         })
     }
 
-    fn add_light(&self, l: L, scene: SceneView<L>, gathering: &Gathering<L>, transmittance: Vec3<L>) {
-        let light = gathering.receiver.incident(l, scene, gathering.light);
+    fn add_light(&self, l: L, scene: SceneView<L>, light_loop: &LightLoop<L>, transmittance: Vec3<L>) {
+        let light = light_loop.receiver.incident(l, scene, light_loop.light);
         let (mut bsdf, sum) = (Bsdf::load(l, Buffer::Paths, self.bsdf_address()), self.direct_light(l));
         bsdf.parameters.coat.exists = bsdf.parameters.coat.exists & scene.context.features.coats;
         let (arriving, cosine) =
-            (light.illuminance * transmittance, light.direction.dot(gathering.receiver.normal));
+            (light.illuminance * transmittance, light.direction.dot(light_loop.receiver.normal));
         let reflected =
             sum.reflected + arriving * bsdf.widened(light.angular_radius).eval(l, light.direction).value;
         let diffuse = sum.diffuse + arriving * (cosine * FRAC_1_PI);
@@ -124,11 +124,11 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         &self,
         l: L,
         scene: SceneView<L>,
-        gathering: &Gathering<L>,
+        light_loop: &LightLoop<L>,
         first: Uint<L>,
     ) -> (Mask<L>, Uint<L>) {
         l.outlined(|l| {
-            let Gathering { view, instance, triangle, receiver, .. } = *gathering;
+            let LightLoop { view, instance, triangle, receiver, .. } = *light_loop;
             let (index, (found, (direction, far))) =
                 receiver.visit_lights(l, scene, first, State::zero(), |l, light, _| {
                     let is_replaced = l.when(light.is_headlight, false.into(), |l| {

@@ -173,7 +173,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         progress.goes_on = false.into();
         progress = l.when(!hit.exists(), progress, |l| self.escape(l, scene, progress, &branch));
         let (mut progress, has_shadow_ray) = l.when(hit.exists(), (progress, false.into()), |l| {
-            l.outlined(|l| self.meet(l, scene, progress, branch, hit))
+            l.outlined(|l| self.shade_hit(l, scene, progress, branch, hit))
         });
         let resumes =
             !progress.goes_on & progress.waiting.is_nonzero() & forks(scene.context.features, self.shading);
@@ -230,7 +230,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
     }
 
     /// Shades a hit and spawns the branches that leave it. Also returns whether it started a shadow ray.
-    fn meet(
+    fn shade_hit(
         &self,
         l: L,
         scene: SceneView<L>,

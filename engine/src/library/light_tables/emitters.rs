@@ -24,7 +24,7 @@ const MAX_SURVEYED: usize = 1 << 23;
 
 /// The barycentric points at which a triangle's emissive texture is sampled to estimate its power. The estimate has a
 /// floor, since the points may miss the bright texels.
-const TRIALS: [[f32; 2]; 4] = [[0.333, 0.333], [0.667, 0.167], [0.167, 0.667], [0.167, 0.167]];
+const SAMPLE_POINTS: [[f32; 2]; 4] = [[0.333, 0.333], [0.667, 0.167], [0.167, 0.667], [0.167, 0.167]];
 const LEAST_TEXEL: f32 = 1.0 / 256.0;
 
 /// A scene's emissive triangles, by instance and then by index.
@@ -118,15 +118,15 @@ impl Emitters {
         let world =
             World { scene: layout::Scene { instances: Uint(address), ..State::zero() }, ..State::zero() };
         let members = (0..triangles as u32).filter_map(|index| {
-            let facet =
+            let triangle =
                 MeshTriangle::load(l, &context, &world, Hit { triangle: Uint(index), ..State::zero() });
-            let material = facet.material(l);
+            let material = triangle.material(l);
             (material.emissive.greatest().0 > 0.0).then_some(())?;
-            let texels =
-                TRIALS.map(|weights| facet.sample(l, &material, Map::Emissive, weights.map(Float), None));
+            let texels = SAMPLE_POINTS
+                .map(|weights| triangle.sample(l, &material, Map::Emissive, weights.map(Float), None));
             let texel = (texels.into_iter().fold(Vec3::splat(0.0), |sum, texel| sum + texel) * 0.25)
                 .max(Vec3::splat(LEAST_TEXEL));
-            let inverse_area = facet.corners.plane(Vec3::splat(1.0)).inverse_area.0;
+            let inverse_area = triangle.corners.plane(Vec3::splat(1.0)).inverse_area.0;
             // Averaged over all directions, a triangle's projected area is half of its area.
             let power = (material.emissive * texel).mean().0 / (4.0 * inverse_area);
             let varies =
@@ -135,7 +135,7 @@ impl Emitters {
                 instance: Uint(id),
                 index: Uint(index),
                 is_masked: Mask(material.alpha_cutoff.0 > 0.0),
-                corners: to_host(facet.corners),
+                corners: to_host(triangle.corners),
                 radiance: if varies { Vec3::splat(0.0) } else { to_host(material.emissive) },
             };
             let corners = emitter.corners.extent();

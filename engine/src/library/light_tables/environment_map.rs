@@ -82,10 +82,13 @@ fn write_quarters(
     let [a, b, c, d] = [0, 1, 2, 3].map(|k| {
         write_quarters(quads, weights, levels, (level + 1, 4 * node + 1 + k), [2 * x + k % 2, 2 * y + k / 2])
     });
-    let chance = |first: f64, second: f64| {
+    let probability = |first: f64, second: f64| {
         flushed(if first + second > 0.0 { first / (first + second) } else { 0.5 } as f32)
     };
-    put(&mut quads[node..], Quarters { upper: chance(a + b, c + d), left: [chance(a, b), chance(c, d)] });
+    put(
+        &mut quads[node..],
+        Quarters { upper: probability(a + b, c + d), left: [probability(a, b), probability(c, d)] },
+    );
     a + b + c + d
 }
 

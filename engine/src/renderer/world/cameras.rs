@@ -30,8 +30,8 @@ pub struct Cameras {
 
 impl Cameras {
     pub fn set_all(&mut self, queue: &mut dyn Queue, motion: &Motion<Camera>) -> Result<(), Error> {
-        for (time_sample, input) in motion.inputs() {
-            input.send(queue, Buffer::Cameras, self.offset(time_sample, 0))?;
+        for (key, input) in motion.inputs() {
+            input.send(queue, Buffer::Cameras, self.offset(key, 0))?;
         }
         // Two valid cameras can interpolate to an invalid one.
         self.may_be_invalid |=
@@ -42,16 +42,15 @@ impl Cameras {
     }
 
     pub fn set_one(&mut self, queue: &mut dyn Queue, index: u32, camera: &Camera) -> Result<(), Error> {
-        [MotionKey::Close, MotionKey::Open].into_iter().try_for_each(|time_sample| {
-            Input::from(camera).send(queue, Buffer::Cameras, self.offset(time_sample, index))
-        })
+        [MotionKey::Close, MotionKey::Open]
+            .into_iter()
+            .try_for_each(|key| Input::from(camera).send(queue, Buffer::Cameras, self.offset(key, index)))
     }
 
     /// Makes the cameras just rendered the previous ones.
     pub fn advance(&mut self, queue: &mut dyn Queue) -> Result<(), Error> {
         self.has_previous = true;
-        let [end, target] =
-            [MotionKey::Open, MotionKey::Previous].map(|time_sample| self.offset(time_sample, 0));
+        let [end, target] = [MotionKey::Open, MotionKey::Previous].map(|key| self.offset(key, 0));
         queue.copy_within(Buffer::Cameras, 0..end, target)
     }
 
@@ -63,7 +62,7 @@ impl Cameras {
         Ok(())
     }
 
-    fn offset(&self, time_sample: MotionKey, camera: u32) -> usize {
-        (time_sample as usize * self.count as usize + camera as usize) * WORDS
+    fn offset(&self, key: MotionKey, camera: u32) -> usize {
+        (key as usize * self.count as usize + camera as usize) * WORDS
     }
 }

@@ -162,8 +162,7 @@ impl World {
 
     /// The constants of a frame's launches. They are valid from an [`upload`](Self::upload) to the next edit.
     pub fn frame_constants(&self) -> FrameConstants<Host> {
-        let input =
-            |given: bool, time_sample| Uint(if given { time_sample } else { MotionKey::Close } as u32);
+        let input = |given: bool, key| Uint(if given { key } else { MotionKey::Close } as u32);
         let looks = &self.variations.look_groups;
         FrameConstants {
             seed: [*self.seed as u32, (*self.seed >> 32) as u32].map(Uint),

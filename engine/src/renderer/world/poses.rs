@@ -58,9 +58,9 @@ impl PoseWriter<'_> {
         motion: &Motion<T>,
     ) -> Result<(), Error> {
         let mut given = 0;
-        for (time_sample, input) in motion.inputs() {
-            self.write(target, field, time_sample as u32..time_sample as u32 + 1, rows, input)?;
-            given |= field.given(time_sample);
+        for (key, input) in motion.inputs() {
+            self.write(target, field, key as u32..key as u32 + 1, rows, input)?;
+            given |= field.given(key);
         }
         let stale =
             field.given(MotionKey::Open) | if field == Field::Scale { 0 } else { slot_flags::SAMPLED };
@@ -98,9 +98,8 @@ impl PoseWriter<'_> {
     pub fn copy_slot(&mut self, from: u32, to: u32) -> Result<(), Error> {
         if from != to {
             self.pending.flush(self.queue)?;
-            for time_sample in 0..MotionKey::FirstSample as u32 {
-                let (source, target) =
-                    (self.slot_offset(time_sample, from), self.slot_offset(time_sample, to));
+            for key in 0..MotionKey::FirstSample as u32 {
+                let (source, target) = (self.slot_offset(key, from), self.slot_offset(key, to));
                 self.queue.copy_within(Buffer::Poses, source..source + SLOT_WORDS, target)?;
             }
         }
@@ -109,8 +108,7 @@ impl PoseWriter<'_> {
 
     /// Makes the poses just rendered the previous ones.
     pub fn advance(&mut self) -> Result<(), Error> {
-        let [end, target] =
-            [MotionKey::Open, MotionKey::Previous].map(|time_sample| self.slot_offset(time_sample as u32, 0));
+        let [end, target] = [MotionKey::Open, MotionKey::Previous].map(|key| self.slot_offset(key as u32, 0));
         self.queue.copy_within(Buffer::Poses, 0..end, target)?;
         let given: u32 = [Field::Base, Field::Scale, Field::Joint]
             .map(|field| field.given(MotionKey::Previous))
@@ -132,16 +130,14 @@ impl PoseWriter<'_> {
         &mut self,
         target: Target,
         field: Field,
-        time_samples: Range<u32>,
+        keys: Range<u32>,
         rows: usize,
         input: &Input<T>,
     ) -> Result<(), Error> {
-        let Target::One(placement) = target else { return self.import(field, time_samples, rows, input) };
+        let Target::One(placement) = target else { return self.import(field, keys, rows, input) };
         let occupant = self.overlays.get(placement)?;
-        for (index, (time_sample, row)) in
-            time_samples.flat_map(|time_sample| (0..rows).map(move |row| (time_sample, row))).enumerate()
-        {
-            let offset = self.field_offset(time_sample, occupant, field, row);
+        for (index, (key, row)) in keys.flat_map(|key| (0..rows).map(move |row| (key, row))).enumerate() {
+            let offset = self.field_offset(key, occupant, field, row);
             match input.element(index) {
                 Input::Host(value) => self.pending.write(offset, bytemuck::cast_slice(value)),
                 on_device => {
@@ -157,7 +153,7 @@ impl PoseWriter<'_> {
     fn import<T: Pod>(
         &mut self,
         field: Field,
-        time_samples: Range<u32>,
+        keys: Range<u32>,
         rows: usize,
         input: &Input<T>,
     ) -> Result<(), Error> {
@@ -166,21 +162,21 @@ impl PoseWriter<'_> {
         }
         self.pending.flush(self.queue)?;
         self.slot_table.upload_rows(self.queue, self.overlays, self.flags)?;
-        self.queue.reserve(Buffer::Input, time_samples.len() * rows * field.words().len())?;
+        self.queue.reserve(Buffer::Input, keys.len() * rows * field.words().len())?;
         input.send(self.queue, Buffer::Input, 0)?;
         let (constants, import) = (
             self.settings.constants(),
-            Import { first_time_sample: Uint(time_samples.start), rows: Uint(rows as u32) },
+            Import { first_time_sample: Uint(keys.start), rows: Uint(rows as u32) },
         );
-        let threads = time_samples.len() as u32 * constants.slots().0;
+        let threads = keys.len() as u32 * constants.slots().0;
         self.queue.launch(Kernel::Import(field), &Parameters::new(threads, constants, import))
     }
 
-    fn slot_offset(&self, time_sample: u32, slot: u32) -> usize {
-        (time_sample as usize * self.overlays.slot_count() + slot as usize) * SLOT_WORDS
+    fn slot_offset(&self, key: u32, slot: u32) -> usize {
+        (key as usize * self.overlays.slot_count() + slot as usize) * SLOT_WORDS
     }
 
-    fn field_offset(&self, time_sample: u32, occupant: &Occupant, field: Field, row: usize) -> usize {
-        self.slot_offset(time_sample, occupant.row_slot(field, row)) + field.words().start as usize
+    fn field_offset(&self, key: u32, occupant: &Occupant, field: Field, row: usize) -> usize {
+        self.slot_offset(key, occupant.row_slot(field, row)) + field.words().start as usize
     }
 }
