@@ -2,19 +2,19 @@
 //!
 //! Its order depends on how a device schedules its threads, so no output may depend on it.
 
-use crate::lanes::{Atomic, Lanes, Mask, Uint, lanes};
+use crate::lanes::{Atomic, Lanes, TableRow, Uint, lanes};
 use crate::layout::Buffer;
 use crate::parameters::threads;
 
-/// A list of words in [`Buffer::Paths`], with its counters in [`Buffer::Counters`].
-///
-/// Its owner gives it room for everything that can be pushed.
+/// A table with a row for each item, and two words of [`Buffer::Counters`]. An item is known by its position.
 #[derive(Clone, Copy)]
 pub struct WorkQueue<L: Lanes> {
-    /// The word that holds its length. The next one counts the items that have been claimed.
+    /// The word that holds its length. The next one counts the [claims](Self::claim).
     pub counters: Uint<L>,
-    /// The word of its first item.
-    pub items: Uint<L>,
+    /// The address of its table.
+    pub table: Uint<L>,
+    /// The number of rows there. Its owner pushes no more items than that.
+    pub capacity: Uint<L>,
 }
 
 #[lanes]
@@ -22,19 +22,14 @@ impl<L: Lanes> WorkQueue<L> {
     /// The number of its counters.
     pub const COUNTERS: u32 = 2;
 
-    /// Says that it holds its first `length` items, none of them claimed. Nothing else may use it in this launch.
+    /// Says that it holds its first `length` rows, none of them claimed. Nothing else may count on it in this launch.
     pub fn reset(&self, l: L, length: Uint<L>) {
         l.store_words(Buffer::Counters, self.counters, &[length, 0.into()]);
     }
 
-    /// Writes the item at a position.
-    pub fn set(&self, l: L, position: Uint<L>, item: Uint<L>) {
-        l.store_words(Buffer::Paths, self.items + position, &[item]);
-    }
-
-    /// Appends an item.
-    pub fn push(&self, l: L, item: Uint<L>) {
-        self.set(l, l.atomic(Atomic::Add, Buffer::Counters, self.counters, 1.into()), item);
+    /// Appends an item, and gives its position. The caller then writes its row.
+    pub fn push(&self, l: L) -> Uint<L> {
+        l.atomic(Atomic::Add, Buffer::Counters, self.counters, 1.into())
     }
 
     /// The number of its items.
@@ -42,28 +37,27 @@ impl<L: Lanes> WorkQueue<L> {
         l.load(Buffer::Counters, self.counters)
     }
 
-    /// The item at a position.
-    pub fn get(&self, l: L, position: Uint<L>) -> Uint<L> {
-        l.load(Buffer::Paths, self.items + position)
+    /// The row of the item at a position.
+    pub fn row(&self, position: Uint<L>) -> TableRow<L> {
+        TableRow { table: self.table, rows: self.capacity, index: position }
     }
 
-    /// Visits one index's share of the items, so that any number of indices visit each item once.
+    /// Visits one index's share of the positions, so that any number of indices visit each position once.
     pub fn for_each(&self, l: L, index: Uint<L>, visit: impl Fn(L, Uint<L>)) {
         let length = self.length(l);
         l.repeat(
             index,
             |position| position.lt(length),
             |l, position| {
-                visit(l, self.get(l, position));
+                visit(l, position);
                 position + threads(l)
             },
         );
     }
 
-    /// Takes an item that no other lane has, if one is left.
-    pub fn claim(&self, l: L) -> (Mask<L>, Uint<L>) {
-        let position = l.atomic(Atomic::Add, Buffer::Counters, self.counters + 1, 1.into());
-        let exists = position.lt(self.length(l));
-        (exists, l.when(exists, 0.into(), |l| self.get(l, position)))
+    /// A position that no other lane has, which may lie beyond the queue's end. Each index of the launch starts with
+    /// the position of its own number, so this gives only later ones.
+    pub fn claim(&self, l: L) -> Uint<L> {
+        threads(l) + l.atomic(Atomic::Add, Buffer::Counters, self.counters + 1, 1.into())
     }
 }

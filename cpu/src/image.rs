@@ -1,8 +1,8 @@
 //! One tile of an image pass.
 
-use crate::packet::WideTracer;
 use crate::simd::{Rows, Vector, first};
 use crate::tile::{Area, Tile, TileMemory};
+use crate::tracer::WideTracer;
 use crate::walk::Geometry;
 use bitray_core::kernel::{Arguments, Context, Features, Image, PixelMean};
 use bitray_core::lanes::{Host, State, Uint, lanes};
@@ -48,12 +48,7 @@ pub fn render_tile<L: Vector>(
         }
         for index in 0..samples {
             let sample = image.sample(l, &context, &any_pixel, index.into());
-            let geometry = Geometry {
-                context: &context,
-                world: &sample.view.world,
-                trees: tracer.trees,
-                traversals: tracer.traversals,
-            };
+            let geometry = Geometry { context: &context, world: &sample.view.world, tracer };
             let tile = Tile::walk(l, geometry, &sample, area, memory, tracer.stack);
             if image == depth_alone(image) {
                 return l.outlined(|l| {

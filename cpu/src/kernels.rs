@@ -1,10 +1,11 @@
 //! Kernels, cut into jobs for one thread each, and the lanes that suit each kind.
 
-use crate::packet::WideTracer;
 use crate::simd::{Isa, Wide};
+use crate::stream::Stream;
 use crate::tile::{Area, BLOCKS, SIDE, TileMemory};
+use crate::tracer::WideTracer;
 use crate::tree::Trees;
-use crate::walk::{Entry, STACK_ENTRIES, TraversalStates};
+use crate::walk::{Entry, STACK_ENTRIES};
 use crate::{image, wave};
 use bitray_core::integrators::wavefront::Stage;
 use bitray_core::kernel::{self, Cast, Context, Kernel, Parameters};
@@ -23,7 +24,7 @@ struct Scratch {
     tile: Box<TileMemory>,
     means: Vec<image::BlockMeans>,
     stack: Vec<Cell<Entry>>,
-    traversals: Box<TraversalStates>,
+    stream: Box<RefCell<Stream>>,
 }
 
 thread_local! {
@@ -31,7 +32,7 @@ thread_local! {
         tile: Box::default(),
         means: vec![Default::default(); BLOCKS],
         stack: vec![Cell::default(); STACK_ENTRIES],
-        traversals: Box::default(),
+        stream: Box::default(),
     });
 }
 
@@ -82,7 +83,7 @@ pub fn run<S: Isa>(
     job: u32,
 ) {
     SCRATCH.with_borrow_mut(|scratch| {
-        let tracer = &WideTracer { trees, traversals: &scratch.traversals, stack: &scratch.stack };
+        let tracer = &WideTracer { trees, stream: &scratch.stream, stack: &scratch.stack };
         match kernel {
             Kernel::Image(features, pass) => {
                 let [across, down] = tiles(parameters);

@@ -5,12 +5,13 @@
 
 mod image;
 mod instructions;
-mod interleaved;
 mod kernels;
 mod packet;
 mod share;
 mod simd;
+mod stream;
 mod tile;
+mod tracer;
 mod tree;
 mod walk;
 mod wave;

@@ -3,66 +3,25 @@
 //! Every entry on the stack knows which rays reached it. Neighbours share the cost of the walk's decisions,
 //! and rays that part ways lose nothing.
 
-use crate::simd::{Rows, Vector, broadcast, set_bits};
-use crate::tree::{Trees, WideTree};
-use crate::walk::{Entry, Geometry, Site, Stack, TraversalStates, Verdict, Visitor};
-use bitray_core::bvh::{Bounds, BoxTransform, Leaf};
-use bitray_core::camera::World;
+use crate::simd::{Rows, Vector, set_bits};
+use crate::walk::{Entry, Geometry, Site, Stack, Verdict, Visitor};
+use bitray_core::bvh::{Bounds, Leaf};
 use bitray_core::hit::{Hit, Ray, Triangle};
-use bitray_core::kernel::Context;
 use bitray_core::lanes::{Float, Host, State, Uint, lanes};
-use bitray_core::trace::{Query, Slabs, Stop, Tracer};
-
-/// The [`Tracer`] of the CPU.
-pub struct WideTracer<'a> {
-    pub trees: &'a Trees,
-    pub traversals: &'a TraversalStates,
-    pub stack: &'a Stack,
-}
-
-#[lanes]
-impl<L: Vector> Tracer<L> for WideTracer<'_> {
-    fn trace(&self, l: L, context: &Context<L>, worlds: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L> {
-        l.outlined(|l| {
-            let (mut waiting, mut hits) = (l.active(), Hit::none(query.far));
-            while waiting != 0 {
-                let world = broadcast(*worlds, waiting.trailing_zeros() as usize);
-                let mut alike = worlds.scene.instances.eq(world.scene.instances)
-                    & worlds.scene.flattened.eq(world.scene.flattened);
-                alike = alike & worlds.scene.instanced.eq(world.scene.instanced);
-                if context.features.overlays {
-                    alike =
-                        alike & worlds.time_sample.eq(world.time_sample) & worlds.overlays.eq(world.overlays);
-                }
-                let rays = waiting & L::bits(alike);
-                let geometry =
-                    Geometry { context, world: &world, trees: self.trees, traversals: self.traversals };
-                let mut packet = Packet::new(geometry, query, stop, rays, hits, query.far);
-                geometry.walk(l.all(), &mut packet, self.stack);
-                let is_opaque = packet.limits.lt(0.0) & (stop == Stop::AnyOpaque);
-                (waiting, hits) = (
-                    waiting ^ rays,
-                    Hit { t: is_opaque.select(Float::from(0.0), packet.best.t), ..packet.best },
-                );
-            }
-            hits
-        })
-    }
-}
+use bitray_core::trace::{Query, Slabs, Stop};
 
 /// Rays in one world, and the best hit that each has found.
 pub struct Packet<'a, L: Vector> {
     geometry: Geometry<'a, L>,
-    pub query: &'a Query<L>,
+    query: &'a Query<L>,
     stop: Stop,
-    pub slabs: Rows<{ Slabs::<Host>::WORDS }>,
+    slabs: Rows<{ Slabs::<Host>::WORDS }>,
     rays: Rows<{ Ray::<Host>::WORDS }>,
     /// The bits of all its rays, and of those that reached the entry being visited.
-    all: u32,
+    pub all: u32,
     current: u32,
-    pub best: Hit<L>,
-    /// Boxes that start beyond this cannot matter to a ray; it is negative once nothing can.
-    pub limits: Float<L>,
+    /// Each ray's best hit, and its limit, as [`Geometry::judge`] takes them.
+    pub best: (Hit<L>, Float<L>),
 }
 
 #[lanes]
@@ -72,55 +31,23 @@ impl<'a, L: Vector> Packet<'a, L> {
         query: &'a Query<L>,
         stop: Stop,
         rays: u32,
-        best: Hit<L>,
-        limits: Float<L>,
+        best: (Hit<L>, Float<L>),
     ) -> Self {
         let slabs = Rows::new(Slabs::new(query));
-        Self {
-            geometry,
-            query,
-            stop,
-            slabs,
-            rays: Rows::new(query.ray),
-            all: rays,
-            current: rays,
-            best,
-            limits,
-        }
-    }
-
-    /// Gives each ray the whole test on one triangle of a leaf.
-    pub fn test(&mut self, l: L, placement: Option<&(u32, BoxTransform<L>)>, records: Uint<L>) {
-        let mut leaf = l.gather_leaves(records);
-        if let Some(&(id, ref boxes)) = placement {
-            leaf = Leaf { corners: leaf.corners.to_world(boxes.transform), instance: id.into(), ..leaf };
-        }
-        let Geometry { context, world, .. } = self.geometry;
-        let (better, hit) = self.query.judge(l, context, world, &leaf, self.best);
-        let better = better & L::mask(l.active());
-        let limits = self.stop.settles(leaf.flags).select(Float::from(-1.0), hit.t).min(self.limits);
-        (self.best, self.limits) = better.select((hit, limits), (self.best, self.limits));
+        Self { geometry, query, stop, slabs, rays: Rows::new(query.ray), all: rays, current: rays, best }
     }
 }
 
 #[lanes]
 impl<L: Vector> Visitor<L> for Packet<'_, L> {
     fn restart(&mut self) {
-        self.current = self.all & L::bits(self.limits.ge(0.0));
-    }
-
-    fn needs_walk(&mut self, l: L, tree: &WideTree) -> bool {
-        self.restart();
-        let traversals = self.geometry.traversals;
-        self.current =
-            l.outlined(|l| self.walk_interleaved(l, tree, self.current, &mut traversals.borrow_mut()));
-        self.current != 0
+        self.current = self.all & L::bits(self.best.1.ge(0.0));
     }
 
     /// It notes for each box the least t at which a ray enters it, and the bits of the rays that do.
     fn judge(&self, bounds: Bounds<L>) -> Verdict<L> {
         let (limits, mut first_entry, mut rays) =
-            (L::float_row(self.limits), Float::from(f32::MAX), Uint::from(0));
+            (L::float_row(self.best.1), Float::from(f32::MAX), Uint::from(0));
         for ray in set_bits(self.current) {
             let (reached, entry) = self.slabs.lane::<L, Slabs<L>>(ray).reach(bounds, limits.0[ray].into());
             (first_entry, rays) =
@@ -134,7 +61,7 @@ impl<L: Vector> Visitor<L> for Packet<'_, L> {
     }
 
     fn wants(&mut self, _: L, _: Site<L>, entry: Entry, _: &Stack) -> bool {
-        self.current = entry.notes[1] & L::bits(self.limits.ge(f32::from_bits(entry.notes[0])));
+        self.current = entry.notes[1] & L::bits(self.best.1.ge(f32::from_bits(entry.notes[0])));
         self.current != 0
     }
 
@@ -149,11 +76,13 @@ impl<L: Vector> Visitor<L> for Packet<'_, L> {
             crossed,
             |crossed| crossed.is_nonzero(),
             |l, crossed| {
-                self.test(
-                    l,
-                    site.placement,
-                    crossed.trailing_zeros() * Leaf::<L>::QUADS + site.tree.first_record(entry.link),
-                );
+                let first = site.tree.first_records(entry.link.into());
+                let mut leaf = l.gather_leaves(first + crossed.trailing_zeros() * Leaf::<L>::QUADS);
+                if let Some(&(id, ref boxes)) = site.placement {
+                    leaf =
+                        Leaf { corners: leaf.corners.to_world(boxes.transform), instance: id.into(), ..leaf };
+                }
+                self.best = self.geometry.judge(l, self.query, self.stop, &leaf, self.best);
                 crossed & (crossed - 1)
             },
         );

@@ -3,7 +3,7 @@
 use crate::simd::{Row, Vector, WIDTH, prefetch};
 use bitray_core::bvh::{self, Bounds, END, FIRST_NODE, LEAF, Leaf, Tree, leaf_flags};
 use bitray_core::hit::Triangle;
-use bitray_core::lanes::{Host, Vec3, each, lanes};
+use bitray_core::lanes::{Host, Uint, Vec3, each, lanes};
 use bitray_core::layout::{Quad, decode};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -72,6 +72,16 @@ impl WideTree {
         prefetch::<8>(std::hint::select_unpredictable(link < LEAF, node, leaf));
     }
 
+    /// Asks for a node, which need not exist.
+    pub fn prefetch_node(&self, link: Link) {
+        prefetch::<7>(self.nodes.as_ptr().wrapping_add(link as usize).cast());
+    }
+
+    /// Asks for most of a leaf, which need not exist.
+    pub fn prefetch_leaf(&self, link: Link) {
+        prefetch::<9>(self.corners.as_ptr().wrapping_add(triangles(link).start.wrapping_mul(9)).cast());
+    }
+
     /// A leaf's part of the corners, and a little more, so that its last run fills a vector.
     fn leaf_corners(&self, link: Link) -> &[f32] {
         let run = triangles(link);
@@ -96,6 +106,11 @@ impl WideTree {
     /// The library address of the record of a leaf's first triangle.
     pub fn first_record(&self, link: Link) -> u32 {
         self.first_record + (triangles(link).start * LEAF_QUADS) as u32
+    }
+
+    /// The same for a leaf in each lane.
+    pub fn first_records<L: Vector>(&self, links: Uint<L>) -> Uint<L> {
+        ((links ^ LEAF) >> WIDTH.ilog2()) * LEAF_QUADS as u32 + self.first_record
     }
 
     /// The bits of a leaf's lanes that have an alpha mask.

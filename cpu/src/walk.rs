@@ -1,16 +1,17 @@
 //! The order in which a tile or a packet of rays visits a world's wide trees: nearest first, with boxes in the lanes.
 
-use crate::interleaved::TraversalState;
 use crate::simd::{LANE_INDICES, Vector, WIDTH, first, set_bits};
-use crate::tree::{Link, Trees, WideTree};
-use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, MAX_DEPTH};
+use crate::tracer::WideTracer;
+use crate::tree::{Link, WideTree};
+use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, Leaf, MAX_DEPTH};
 use bitray_core::camera::World;
-use bitray_core::hit::Triangle;
+use bitray_core::hit::{Hit, Triangle};
 use bitray_core::kernel::Context;
 use bitray_core::lanes::{Float, Mask, Uint, lanes};
 use bitray_core::layout::{Buffer, GROUP_SLOTS, Group, Instance};
 use bitray_core::surface::load_instance;
-use std::cell::{Cell, RefCell};
+use bitray_core::trace::{Query, Stop};
+use std::cell::Cell;
 
 /// Room for three walks within one another: instances, a mesh, and some pixels' rays in a tile.
 pub const STACK_ENTRIES: usize = 3 * (MAX_DEPTH + 1) * WIDTH;
@@ -23,9 +24,6 @@ pub struct Entry {
 }
 
 pub type Stack = [Cell<Entry>];
-
-/// Working memory for [interleaved traversal](crate::interleaved).
-pub type TraversalStates = RefCell<[TraversalState; WIDTH]>;
 
 /// What a visitor makes of the boxes in the lanes.
 pub struct Verdict<L: Vector> {
@@ -41,8 +39,7 @@ pub struct Verdict<L: Vector> {
 pub struct Geometry<'a, L: Vector> {
     pub context: &'a Context<L>,
     pub world: &'a World<L>,
-    pub trees: &'a Trees,
-    pub traversals: &'a TraversalStates,
+    pub tracer: &'a WideTracer<'a>,
 }
 
 /// A tree, and where it stands if that is not the world's frame.
@@ -58,11 +55,6 @@ pub trait Visitor<L: Vector> {
     /// Learns that the next boxes hang from no entry.
     fn restart(&mut self) {}
 
-    /// Learns that a tree of world-space triangles comes next, and says whether it still needs that walked.
-    fn needs_walk(&mut self, _: L, _: &WideTree) -> bool {
-        true
-    }
-
     /// Judges world-space boxes.
     fn judge(&self, bounds: Bounds<L>) -> Verdict<L>;
 
@@ -74,33 +66,70 @@ pub trait Visitor<L: Vector> {
 }
 
 #[lanes]
-impl<L: Vector> Geometry<'_, L> {
+impl<'a, L: Vector> Geometry<'a, L> {
+    /// Gives each running lane's ray the exact test on a triangle, and returns its best hit and its limit.
+    ///
+    /// Boxes that a ray enters beyond its limit cannot matter to it. The limit is negative once nothing can.
+    pub fn judge(
+        &self,
+        l: L,
+        query: &Query<L>,
+        stop: Stop,
+        leaf: &Leaf<L>,
+        best: (Hit<L>, Float<L>),
+    ) -> (Hit<L>, Float<L>) {
+        let (is_better, hit) = query.judge(l, self.context, self.world, leaf, best.0);
+        let limit = stop.settles(leaf.flags).select(Float::from(-1.0), hit.t).min(best.1);
+        (is_better & L::mask(l.active())).select((hit, limit), best)
+    }
+
+    /// The tree of the flattened triangles, if there are any.
+    pub fn flattened(&self) -> Option<&'a WideTree> {
+        let link = first(self.world.scene.flattened);
+        (link != END).then(|| &self.tracer.trees[&(link & !LEAF)])
+    }
+
+    /// Whether any static instance is not flattened.
+    pub fn has_instances(&self) -> bool {
+        first(self.world.scene.instanced) != END
+    }
+
     /// Visits the overlays, the flattened triangles and the other instances.
     pub fn walk(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
-        let instances = WideTree::default();
-        let loose = Site { tree: &instances, placement: None };
         if self.context.features.overlays {
-            for nth in 0..first(self.world.overlay_count) {
-                let overlay = self.world.overlay(l, nth.into());
-                for group in 0..first(self.context.constants.groups_per_overlay) {
-                    visitor.restart();
-                    let depth = self.push_slots(l, visitor, overlay, group, stack);
-                    self.drain(l, visitor, loose, stack, depth);
-                }
+            self.walk_overlays(l, visitor, stack);
+        }
+        self.walk_flattened(l, visitor, stack);
+        self.walk_instances(l, visitor, stack);
+    }
+
+    pub fn walk_overlays(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
+        let instances = WideTree::default();
+        for nth in 0..first(self.world.overlay_count) {
+            let overlay = self.world.overlay(l, nth.into());
+            for group in 0..first(self.context.constants.groups_per_overlay) {
+                visitor.restart();
+                let depth = self.push_slots(l, visitor, overlay, group, stack);
+                self.drain(l, visitor, Site { tree: &instances, placement: None }, stack, depth);
             }
         }
-        let (flattened, instanced) = (first(self.world.scene.flattened), first(self.world.scene.instanced));
-        if flattened != END {
-            let tree = &self.trees[&(flattened & !LEAF)];
-            if visitor.needs_walk(l, tree) {
-                self.descend(l, visitor, Site { tree, placement: None }, 0, stack);
-            }
+    }
+
+    pub fn walk_flattened(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
+        if let Some(tree) = self.flattened() {
+            visitor.restart();
+            self.descend(l, visitor, Site { tree, placement: None }, 0, stack);
         }
+    }
+
+    pub fn walk_instances(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
         visitor.restart();
-        match instanced {
+        match first(self.world.scene.instanced) {
             END => {}
-            LEAF.. => self.enter_instance(l, visitor, instanced ^ LEAF, stack),
-            _ => self.descend(l, visitor, Site { tree: &self.trees[&instanced], placement: None }, 0, stack),
+            leaf @ LEAF.. => self.enter_instance(l, visitor, leaf ^ LEAF, stack),
+            root => {
+                self.descend(l, visitor, Site { tree: &self.tracer.trees[&root], placement: None }, 0, stack)
+            }
         }
     }
 
@@ -134,7 +163,7 @@ impl<L: Vector> Geometry<'_, L> {
 
     fn enter_instance(&self, l: L, visitor: &mut impl Visitor<L>, id: u32, stack: &Stack) {
         let instance = load_instance(l, self.context, self.world, id.into());
-        let tree = &self.trees[&(first(instance.tree) + FIRST_NODE)];
+        let tree = &self.tracer.trees[&(first(instance.tree) + FIRST_NODE)];
         let root = Bounds { center: tree.root[0].into(), half: tree.root[1].into() };
         let placement = (id, BoxTransform::new(instance.transform, root));
         self.descend(l, visitor, Site { tree, placement: Some(&placement) }, 0, stack);

@@ -1,6 +1,6 @@
 //! The integrators' stages, over waves that are small enough to stay in a core's own cache.
 
-use bitray_core::integrators::wavefront::{RayKind, Schedule, Step, Wave, Wavefront};
+use bitray_core::integrators::wavefront::{RayKind, Schedule, Stage, Step, Wave, Wavefront};
 use bitray_core::kernel::{Features, Kernel, Parameters};
 use bitray_core::lanes::{Host, Memory, Uint};
 use bitray_core::layout::Buffer;
@@ -10,8 +10,9 @@ use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 
-/// The most samples in a wave. With fewer, more vectors of its last rounds are part empty.
-pub const SLOTS: u32 = 512;
+/// The most samples in a wave. With fewer, more vectors of its last rounds are part empty. It is no power of two, so that
+/// a table's columns fall into different sets of the cache.
+pub const SLOTS: u32 = 528;
 
 /// The words in a cache line.
 const LINE_WORDS: usize = 16;
@@ -32,8 +33,9 @@ pub fn trace(
         Wave { first: Uint(samples.start), length: Uint(samples.len() as u32), ..parameters.arguments() };
     let words = samples.len() * integrator.slot_quads(features, wave.max_bounces.0) as usize * 4;
     let counters = [const { AtomicU32::new(0) }; Wave::<Host>::COUNTERS as usize];
+    // One line is to align the start, and one for a vector that reaches past the last row.
     RECORDS.with_borrow_mut(|records| {
-        records.resize_with(records.len().max(words + LINE_WORDS), AtomicU32::default);
+        records.resize_with(records.len().max(words + 2 * LINE_WORDS), AtomicU32::default);
         let aligned = &records[records.as_ptr().align_offset(LINE_WORDS * 4)..];
         let mut memory = memory.with(Buffer::Paths, aligned).with(Buffer::Counters, &counters);
         let length = |memory: &Buffers, kind, round| {
@@ -41,7 +43,10 @@ pub fn trace(
         };
         let launch = |memory: &mut Buffers, Step { stage, round }| {
             // A stage's first index has work to do even if its queue is empty.
-            let items = stage.queue().map_or(wave.length.0, |kind| length(memory, kind, round).max(1));
+            let items = match stage {
+                Stage::Trace(_) => 1,
+                _ => stage.queue().map_or(wave.length.0, |kind| length(memory, kind, round).max(1)),
+            };
             memory.set_parameters(&Parameters::new(
                 items,
                 parameters.constants,

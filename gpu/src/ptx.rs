@@ -35,7 +35,7 @@ impl Printer<'_> {
         let parameters = program.parameters.iter().map(|index| format!(".param .u32 parameter{index}"));
         let arguments = buffers.chain(parameters).collect::<Vec<_>>().join(", ");
 
-        let registers = program.written.iter().map(|&buffer| registers_to_write(buffer)).fold(56, u32::max);
+        let registers = max_registers(program);
         line!(self, ".version 7.0\n.target sm_52\n.address_size 64");
         line!(self, ".visible .entry {ENTRY}({arguments}) .maxnreg {registers} {{");
         // Each value has a register of its number; a phi also has a temporary, for parallel copies.
@@ -191,13 +191,17 @@ impl Printer<'_> {
     }
 }
 
-/// Walks wait on memory, so more threads at once are worth some spilling; shading needs more room.
-fn registers_to_write(buffer: Buffer) -> u32 {
-    match buffer {
+/// The registers that a thread may have, as measured on an H100. Traversal waits on memory, so more threads at once are
+/// worth some spilling. Shading needs more room, and a stage that only shades needs the most.
+fn max_registers(program: &Program) -> u32 {
+    let to_write = |buffer: &Buffer| match *buffer {
+        Buffer::Paths if program.stacks == 0 => 128,
         Buffer::Output(output) if Outputs::COLOR.contains(output) => 72,
         Buffer::Samples | Buffer::Film => 72,
+        Buffer::Paths => 64,
         _ => 56,
-    }
+    };
+    program.written.iter().map(to_write).fold(56, u32::max)
 }
 
 /// With no qualifier, these are relaxed and indivisible across the device.

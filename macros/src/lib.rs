@@ -60,7 +60,7 @@ impl VisitMut for ForceInline {
 /// Implements `State` field by field, for a struct whose one type parameter is `L: Lanes`.
 ///
 /// With `#[record(quads = N)]` the struct is also a buffer layout of N 16-byte quads, in field order,
-/// and gains `QUADS`, `load`, `store` and `quads`.
+/// and gains `QUADS`, `load`, `store`, `load_row`, `store_row` and `quads`.
 #[proc_macro_derive(State, attributes(record))]
 pub fn derive_state(item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as syn::ItemStruct);
@@ -88,6 +88,16 @@ pub fn derive_state(item: TokenStream) -> TokenStream {
                 /// Writes this record from quad `at` on.
                 pub fn store(self, l: L, buffer: ::bitray_core::layout::Buffer, at: #lanes::Uint<L>) {
                     l.store_quads(buffer, at, &self.quads());
+                }
+
+                /// Reads the record at the start of a table's row.
+                pub fn load_row(l: L, row: #lanes::TableRow<L>) -> Self {
+                    #lanes::State::from_words(l.load_row::<#quads>(row).as_flattened())
+                }
+
+                /// Writes this record at the start of a table's row.
+                pub fn store_row(self, l: L, row: #lanes::TableRow<L>) {
+                    l.store_row(row, &self.quads(), <Self as #lanes::State<L>>::WORDS);
                 }
 
                 /// This record's words, padded with zeros.

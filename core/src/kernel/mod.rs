@@ -19,7 +19,7 @@ pub use plan::probe_direction;
 
 use crate::film::FilmStage;
 use crate::integrators::camera_media;
-use crate::integrators::wavefront::{RayKind, Slots, Stage, Wave, Wavefront};
+use crate::integrators::wavefront::{RayKind, Stage, Wave, Wavefront};
 use crate::lanes::{Lanes, Stacks, Uint, lanes};
 use crate::layout::Field;
 use crate::trace::{Tracer, Walker};
@@ -116,13 +116,7 @@ impl Kernel {
             Self::Cast(_, kind) => l.outlined(|l| cast(l, context, tracer, kind, index)),
             Self::Trace(_, kind) => l.outlined(|l| {
                 let wave = &Wave::read(l);
-                tracer.trace_queue(
-                    l,
-                    context,
-                    &Slots { context, wave }.rays(kind),
-                    &wave.queue(kind, wave.round),
-                    index,
-                )
+                tracer.trace_queue(l, context, &wave.rays(features, kind, wave.round), index)
             }),
             _ => {}
         }

@@ -18,6 +18,7 @@
 mod atomic;
 mod scalar;
 mod state;
+mod table;
 mod values;
 mod vector;
 
@@ -25,6 +26,7 @@ pub use atomic::Atomic;
 pub use bitray_macros::{State, lanes};
 pub use scalar::{Arithmetic, Host, Ieee, Memory, Scalar};
 pub use state::{MAX_WORDS, State, Zip, each};
+pub use table::TableRow;
 pub use values::{Float, Mask, Uint};
 pub use vector::{Affine, Vec3};
 
@@ -116,6 +118,22 @@ pub trait Lanes: Primitives {
     /// memory may be the caller's and aligned only to a word.
     fn store_quads(self, buffer: Buffer, at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
         self.store_words(buffer, at * 4, quads.as_flattened());
+    }
+
+    /// Reads the first `N` quads of a table's row.
+    fn load_row<const N: usize>(self, row: TableRow<Self>) -> [[Uint<Self>; 4]; N] {
+        let mut quads = [[Uint::from(0); 4]; N];
+        for (k, quad) in quads.iter_mut().enumerate() {
+            [*quad] = self.load_quads(Buffer::Paths, row.quad_address(k));
+        }
+        quads
+    }
+
+    /// Writes the first `words` words of a table's row, and perhaps the rest of their `quads`.
+    fn store_row(self, row: TableRow<Self>, quads: &[[Uint<Self>; 4]], words: usize) {
+        for (k, &quad) in quads[..words.div_ceil(4)].iter().enumerate() {
+            self.store_quads(Buffer::Paths, row.quad_address(k), &[quad]);
+        }
     }
 
     /// Updates the word at index `word` indivisibly, and returns its old value. The buffer must be

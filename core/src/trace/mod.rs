@@ -1,10 +1,12 @@
 //! Ray queries: the [`Tracer`] that answers them, and the hit test that every tracer must leave to this crate.
 
+mod descent;
+mod persistent;
 mod queue;
 mod slabs;
 mod walk;
 
-pub use queue::{QueuedRay, RayRecords};
+pub use queue::{QueuedRay, RayQueue};
 pub use slabs::{Slabs, TiltedSlabs};
 pub use walk::{Leaves, Search, Walker, search};
 
@@ -15,7 +17,6 @@ use crate::hit::{Hit, NEAREST, Ray};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::math::pow2;
 use crate::surface::MeshTriangle;
-use crate::work_queue::WorkQueue;
 
 /// The share of t by which the hits of the triangles around one edge may differ.
 const LAYER_DEPTH: f32 = pow2(-16);
@@ -33,6 +34,7 @@ pub struct Query<L: Lanes> {
 
 /// An interval of a ray with a unit direction.
 #[derive(Clone, Copy, State)]
+#[record(quads = 3)]
 pub struct Segment<L: Lanes> {
     /// Where the ray starts.
     pub origin: Vec3<L>,
@@ -78,6 +80,11 @@ impl Stop {
             Self::Any => true.into(),
         }
     }
+
+    /// The hit that a walk reports, given whether that hit [settled](Self::settles) it.
+    pub fn report<L: Lanes>(self, hit: Hit<L>, is_settled: Mask<L>) -> Hit<L> {
+        Hit { t: (is_settled & (self == Self::AnyOpaque)).select(Float::from(0.0), hit.t), ..hit }
+    }
 }
 
 /// A walk over a world's trees. A backend may bring its own, as long as it only culls what cannot win.
@@ -86,17 +93,10 @@ pub trait Tracer<L: Lanes> {
     /// The least hit that [`Query::judge`] accepts, or any that `stop` allows; [`Hit::none`] if there is none.
     fn trace(&self, l: L, context: &Context<L>, world: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L>;
 
-    /// Does one index's part of a trace stage, which writes the hit of each slot in a queue. The launch's indices may
-    /// share the slots in any way.
-    fn trace_queue(
-        &self,
-        l: L,
-        context: &Context<L>,
-        rays: &RayRecords<L>,
-        queue: &WorkQueue<L>,
-        index: Uint<L>,
-    ) {
-        queue.for_each(l, index, |l, slot| rays.trace_slot(l, context, self, slot));
+    /// Does one index's part of a trace stage, which writes the hit of each ray in a queue. The launch's indices may
+    /// share the rays in any way.
+    fn trace_queue(&self, l: L, context: &Context<L>, rays: &RayQueue<L>, index: Uint<L>) {
+        rays.queue.for_each(l, index, |l, position| rays.trace(l, context, self, position));
     }
 }
 

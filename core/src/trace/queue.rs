@@ -5,7 +5,7 @@ use crate::camera::View;
 use crate::context::Context;
 use crate::hit::Hit;
 use crate::lanes::{Lanes, State, Uint, lanes};
-use crate::layout::Buffer;
+use crate::work_queue::WorkQueue;
 
 /// A ray, and the world that it is traced through.
 #[derive(Clone, Copy, State)]
@@ -15,50 +15,48 @@ pub struct QueuedRay<L: Lanes> {
     pub segment: Segment<L>,
     /// The index of the [`View`] that has its world.
     pub view: Uint<L>,
+    /// The slot of the sample that it belongs to.
+    pub slot: Uint<L>,
 }
 
-/// An array in [`Buffer::Paths`], with a [`QueuedRay`] and then its [`Hit`] for each slot.
+/// A queue whose rows each hold a [`QueuedRay`] and then its [`Hit`].
 #[derive(Clone, Copy)]
-pub struct RayRecords<L: Lanes> {
-    /// Where it starts.
-    pub address: Uint<L>,
+pub struct RayQueue<L: Lanes> {
+    /// The queue.
+    pub queue: WorkQueue<L>,
     /// Which hit its rays need.
     pub stop: Stop,
 }
 
 #[lanes]
-impl<L: Lanes> RayRecords<L> {
-    /// The quads that each slot takes.
+impl<L: Lanes> RayQueue<L> {
+    /// The quads in a row.
     pub const QUADS: u32 = QueuedRay::<L>::QUADS + Hit::<L>::QUADS;
 
-    fn ray_address(&self, slot: Uint<L>) -> Uint<L> {
-        self.address + slot * Self::QUADS
+    /// The ray at a position.
+    pub fn ray(&self, l: L, position: Uint<L>) -> QueuedRay<L> {
+        QueuedRay::load_row(l, self.queue.row(position))
     }
 
-    /// A slot's ray.
-    pub fn ray(&self, l: L, slot: Uint<L>) -> QueuedRay<L> {
-        QueuedRay::load(l, Buffer::Paths, self.ray_address(slot))
+    /// Writes the ray at a position.
+    pub fn set_ray(&self, l: L, position: Uint<L>, ray: QueuedRay<L>) {
+        ray.store_row(l, self.queue.row(position));
     }
 
-    /// Writes that.
-    pub fn set_ray(&self, l: L, slot: Uint<L>, ray: QueuedRay<L>) {
-        ray.store(l, Buffer::Paths, self.ray_address(slot));
+    /// The hit of the ray at a position.
+    pub fn hit(&self, l: L, position: Uint<L>) -> Hit<L> {
+        Hit::load_row(l, self.queue.row(position).after(QueuedRay::<L>::QUADS))
     }
 
-    /// The hit of a slot's ray.
-    pub fn hit(&self, l: L, slot: Uint<L>) -> Hit<L> {
-        Hit::load(l, Buffer::Paths, self.ray_address(slot) + QueuedRay::<L>::QUADS)
+    /// Writes the hit of the ray at a position.
+    pub fn set_hit(&self, l: L, position: Uint<L>, hit: Hit<L>) {
+        hit.store_row(l, self.queue.row(position).after(QueuedRay::<L>::QUADS));
     }
 
-    /// Writes that.
-    pub fn set_hit(&self, l: L, slot: Uint<L>, hit: Hit<L>) {
-        hit.store(l, Buffer::Paths, self.ray_address(slot) + QueuedRay::<L>::QUADS);
-    }
-
-    /// Finds and writes the hit of a slot's ray.
-    pub fn trace_slot(&self, l: L, context: &Context<L>, tracer: &(impl Tracer<L> + ?Sized), slot: Uint<L>) {
-        let QueuedRay { segment, view } = self.ray(l, slot);
+    /// Finds and writes the hit of the ray at a position.
+    pub fn trace(&self, l: L, context: &Context<L>, tracer: &(impl Tracer<L> + ?Sized), position: Uint<L>) {
+        let QueuedRay { segment, view, .. } = self.ray(l, position);
         let hit = tracer.trace(l, context, &View::at(l, view).world, &segment.query(), self.stop);
-        self.set_hit(l, slot, hit);
+        self.set_hit(l, position, hit);
     }
 }

@@ -1,7 +1,9 @@
 //! The walk in which each lane descends the binary trees on its own, as GPUs and microcontrollers do.
 
-use super::{Query, Slabs, Stop, TiltedSlabs, Tracer};
-use crate::bvh::{Bounds, BoxTransform, END, LEAF, Leaf, Node, Tree, leaf_flags};
+use super::descent::Cursor;
+use super::persistent;
+use super::{Query, RayQueue, Slabs, Stop, TiltedSlabs, Tracer};
+use crate::bvh::{Bounds, BoxTransform, Leaf, Tree, leaf_flags};
 use crate::camera::World;
 use crate::context::Context;
 use crate::hit::Hit;
@@ -164,14 +166,6 @@ fn search_instance<L: Stacks, S: Search<L>>(
     })
 }
 
-/// Where a lane is in a tree.
-#[derive(Clone, Copy, State)]
-struct Cursor<L: Lanes> {
-    link: Uint<L>,
-    /// The number of links on the stack.
-    depth: Uint<L>,
-}
-
 /// Walks one tree, nearer child first. `visit` sees one record of a leaf and says whether it was the last.
 #[lanes]
 fn descend<L: Stacks, S: Search<L>>(
@@ -183,44 +177,25 @@ fn descend<L: Stacks, S: Search<L>>(
     reaches: impl Fn(Bounds<L>, S::Best) -> (Mask<L>, Float<L>),
     visit: impl Fn(L, Uint<L>, S::Best) -> (S::Best, Mask<L>),
 ) -> S::Best {
-    let mut stack = l.stack();
-    l.poke(&mut stack, 0.into(), END.into());
-    let start = Cursor { link: search.is_settled(best).select(Uint::from(END), root), depth: 1.into() };
-    let pop =
-        |l: L, stack: &L::Stack, depth: Uint<L>| Cursor { link: l.peek(stack, depth - 1), depth: depth - 1 };
-
+    let mut stack = Cursor::new_stack(l);
+    let start = Cursor::at_root(root).ended_if(search.is_settled(best));
     let (_, best) = l.iterate((start, best), |l, (at, best)| {
         let at = l.repeat(
             at,
-            |at| at.link.lt(END),
-            |l, at| {
-                let node = Node::load(l, Buffer::Library, at.link);
-                let [(left, left_order), (right, right_order)] =
-                    each(node.bounds, |bounds| reaches(bounds, best));
-                let right_first = right & (!left | right_order.lt(left_order));
-                let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
-                let depth = l.when(left & right, at.depth, |l| {
-                    l.poke(&mut stack, at.depth, later);
-                    at.depth + 1
-                });
-                l.when(!(left | right), Cursor { link, depth }, |l| pop(l, &stack, depth))
-            },
+            |at| at.is_at_node(),
+            |l, at| at.past_node(l, &mut stack, |bounds| reaches(bounds, best)),
         );
         let step = |l: L, (at, best): (Cursor<L>, S::Best)| {
             l.outlined(|l| {
-                let (best, last) = visit(l, at.link ^ LEAF, best);
-                let next = l.when(last, Cursor { link: at.link + Leaf::<L>::QUADS, ..at }, |l| {
-                    pop(l, &stack, at.depth)
-                });
-                (Cursor { link: search.is_settled(best).select(Uint::from(END), next.link), ..next }, best)
+                let (best, is_last) = visit(l, at.leaf(), best);
+                (at.past_record(l, &stack, is_last).ended_if(search.is_settled(best)), best)
             })
         };
-
         let (at, best) = match leaves {
-            Leaves::InOwnLoop => l.repeat((at, best), |(at, _)| at.link.ge(LEAF), step),
-            Leaves::OneAtATime => l.when(at.link.ge(LEAF), (at, best), |l| step(l, (at, best))),
+            Leaves::InOwnLoop => l.repeat((at, best), |(at, _)| at.is_at_leaf(), step),
+            Leaves::OneAtATime => l.when(at.is_at_leaf(), (at, best), |l| step(l, (at, best))),
         };
-        (at.link.ne(END), (at, best))
+        (!at.has_ended(), (at, best))
     });
     best
 }
@@ -247,8 +222,17 @@ impl<L: Stacks> Tracer<L> for Walker {
             let leaves = if stop == Stop::AnyOpaque { self.shadow_leaves } else { Leaves::InOwnLoop };
             let along = AlongRay { context, world, query, stop, leaves, slabs: Slabs::new(query) };
             let (hit, settled) = search(l, context, world, &along, (Hit::none(query.far), Mask::from(false)));
-            Hit { t: (settled & (stop == Stop::AnyOpaque)).select(Float::from(0.0), hit.t), ..hit }
+            stop.report(hit, settled)
         })
+    }
+
+    fn trace_queue(&self, l: L, context: &Context<L>, rays: &RayQueue<L>, index: Uint<L>) {
+        // Only the walk of a single tree can be put down and taken up again.
+        if context.features.overlays || context.features.instancing {
+            rays.queue.for_each(l, index, |l, position| rays.trace(l, context, self, position));
+        } else {
+            persistent::trace_queue(l, context, rays, index);
+        }
     }
 }
 

@@ -13,6 +13,7 @@ pub use width::Width;
 
 use bitray_core::bvh::Leaf;
 use bitray_core::lanes::{Float, Lanes, Mask, State, Uint, Zip, each, lanes};
+use bitray_core::layout::Quad;
 
 /// The number of lanes that walk together, and the most of any kind.
 pub const WIDTH: usize = 16;
@@ -24,6 +25,11 @@ pub const ALL_LANES: u32 = (1 << WIDTH) - 1;
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct Row<T>(pub [T; WIDTH]);
+
+// SAFETY: sixteen words fill its 64 bytes, and any bits are valid.
+unsafe impl bytemuck::Zeroable for Row<u32> {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for Row<u32> {}
 
 /// A state of `WORDS` words for each lane, in memory.
 #[derive(Clone, Copy)]
@@ -63,6 +69,10 @@ pub trait Vector: Lanes {
 
     fn floats(values: &[f32; WIDTH]) -> Float<Self>;
     fn uints(values: &[u32; WIDTH]) -> Uint<Self>;
+    #[inline(always)]
+    fn lane_indices() -> Uint<Self> {
+        Self::uints(&LANE_INDICES.0)
+    }
     /// Four runs of four values, one after the other.
     fn float_runs(runs: [&[f32; 4]; 4]) -> Float<Self>;
     fn float_row(values: Float<Self>) -> Row<f32>;
@@ -78,6 +88,10 @@ pub trait Vector: Lanes {
     fn ceil(value: Float<Self>) -> Float<Self>;
     /// [`Leaf::load`], inline and without a branch, for lanes that seldom agree.
     fn gather_leaves(self, at: Uint<Self>) -> Leaf<Self>;
+    /// The record at each lane's index.
+    fn gather<T: State<Self>, const N: usize>(records: &[[Quad; N]], indices: Uint<Self>) -> T;
+    /// Writes the record at each lane's index.
+    fn scatter<T: State<Self>, const N: usize>(records: &mut [[Quad; N]], indices: Uint<Self>, values: T);
     /// Asks for the library's record at an address.
     fn prefetch_record(self, at: u32);
     /// The least of all lanes.

@@ -1,9 +1,9 @@
 //! What the walks need of sixteen lanes.
 
-use super::{Isa, Row, Vector, WIDTH, Wide, prefetch};
+use super::{Isa, Row, Vector, WIDTH, Wide, Width, prefetch};
 use bitray_core::bvh::Leaf;
 use bitray_core::lanes::{Float, Mask, Primitives, State, Uint, lanes};
-use bitray_core::layout::Buffer;
+use bitray_core::layout::{Buffer, Quad};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x16, mask32x16, u32x16};
 
@@ -59,8 +59,25 @@ impl<S: Isa> Vector for Wide<'_, u32x16<S>> {
     fn gather_leaves(self, at: Uint<Self>) -> Leaf<Self> {
         let at = self.active.select(at.0, Self::u32(0));
         let mut quads = [[Uint::from(0); 4]; 3];
-        Self::gather_quads(self.memory.words(Buffer::Library), at, &mut quads);
+        Self::gather_quads(self.quads(Buffer::Library), at, &mut quads);
         Leaf::from_words(quads.as_flattened())
+    }
+
+    fn gather<T: State<Self>, const N: usize>(records: &[[Quad; N]], indices: Uint<Self>) -> T {
+        let mut quads = [[Uint::from(0); 4]; N];
+        Self::gather_quads(std::ptr::from_ref(records.as_flattened()), (indices * N as u32).0, &mut quads);
+        T::from_words(quads.as_flattened())
+    }
+
+    fn scatter<T: State<Self>, const N: usize>(records: &mut [[Quad; N]], indices: Uint<Self>, values: T) {
+        let mut quads = [[Uint::from(0); 4]; N];
+        values.to_words(quads.as_flattened_mut());
+        Self::scatter_quads(
+            std::ptr::from_mut(records.as_flattened_mut()),
+            (indices * N as u32).0,
+            &quads,
+            0,
+        );
     }
 
     fn prefetch_record(self, at: u32) {
@@ -78,14 +95,13 @@ impl<S: Isa> Vector for Wide<'_, u32x16<S>> {
     }
 
     fn compress(values: Uint<Self>, mask: Mask<Self>, target: &mut [u32]) {
-        let target = &mut target[..WIDTH];
-        if size_of::<S::u32s>() != size_of::<[u32; WIDTH / 2]>() {
-            return target.copy_from_slice(&*values.0.compress(mask.0));
+        let (target, bits) = (&mut target[..WIDTH], Self::bits(mask));
+        // Joining registers takes branches, and memory does it for nothing.
+        for start in (0..WIDTH).step_by(S::Native::LEN) {
+            let part = S::Native::from_slice(S::TOKEN, &values.0.as_slice()[start..][..S::Native::LEN]);
+            let kept = <S::Native as Width>::Bool::from_bitmask(S::TOKEN, (bits >> start).into());
+            let taken = ((bits & ((1 << start) - 1)).count_ones() as usize).min(start);
+            part.compacted(kept).store_slice(&mut target[taken..][..S::Native::LEN]);
         }
-        // Joining the halves in registers takes branches, and memory does it for nothing.
-        let ((low, high), (low_mask, high_mask)) = (values.0.split(), S::TOKEN.split_mask32x16(mask.0));
-        target[..WIDTH / 2].copy_from_slice(&*low.compress(low_mask));
-        let taken = (low_mask.to_bitmask() as u8).count_ones() as usize;
-        target[taken..][..WIDTH / 2].copy_from_slice(&*high.compress(high_mask));
     }
 }

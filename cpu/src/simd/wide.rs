@@ -1,12 +1,13 @@
 //! Memory and control flow on vectors of lanes.
 
 use super::{Isa, LANE_INDICES, WIDTH, Width, set_bits};
-use bitray_core::lanes::{Atomic, Lanes, Mask, Memory, Primitives, State, Uint, each, lanes};
-use bitray_core::layout::Buffer;
+use bitray_core::lanes::{Atomic, Lanes, Mask, Memory, Primitives, State, TableRow, Uint, each, lanes};
+use bitray_core::layout::{Buffer, Quad};
 use bitray_engine::host::Buffers;
 use fearless_simd::prelude::*;
 use fearless_simd::u32x4;
 use std::ops::Range;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// The lanes that are running, and the memory that they reach.
@@ -26,9 +27,26 @@ impl<'a, W: Width> Wide<'a, W> {
     /// Runs `body` on each index of a range, a vector at a time.
     pub fn for_each(self, indices: Range<u32>, body: impl Fn(Self, Uint<Self>)) {
         for start in indices.clone().step_by(W::LEN) {
-            let index = Uint(W::from_slice(W::Isa::TOKEN, &LANE_INDICES.0[..W::LEN])) + start;
+            let index = Uint(Self::iota()) + start;
             self.when(index.lt(indices.end), (), |l| body(l, index));
         }
+    }
+
+    fn iota() -> W {
+        W::from_slice(W::Isa::TOKEN, &LANE_INDICES.0[..W::LEN])
+    }
+
+    /// The first word of a vector's worth of rows, in which each running lane has the row of its `offsets`; and the
+    /// distance from each of `count` columns to the next.
+    fn columns(self, row: TableRow<Self>, offsets: W, count: usize) -> (*mut u32, usize) {
+        let (start, is_consecutive) = self.settle(row.table * 4 + row.index - Uint(offsets));
+        let (words, start, stride) =
+            (self.memory.words(Buffer::Paths), start[0] as usize, row.rows.0[0] as usize);
+        assert!(
+            is_consecutive && start + (count - 1) * stride + W::LEN <= words.len(),
+            "a wave's rows are astray"
+        );
+        (words.as_ptr().cast::<u32>().cast_mut().wrapping_add(start), stride)
     }
 
     pub(super) fn active_bits(self) -> u32 {
@@ -57,20 +75,21 @@ impl<'a, W: Width> Wide<'a, W> {
         }))
     }
 
-    /// Loads each lane's quads, and transposes them into a vector for each word.
-    pub(super) fn gather_quads(words: &[AtomicU32], at: W, quads: &mut [[Uint<Self>; 4]]) {
-        assert!(
-            (at.reduce_max() as usize + quads.len()) * 4 <= words.len(),
-            "a record lies outside its buffer"
-        );
+    /// A buffer's quads. Lanes may write through it, as its words are atomics.
+    pub(super) fn quads(self, buffer: Buffer) -> *mut [Quad] {
+        let words = self.memory.words(buffer);
+        std::ptr::slice_from_raw_parts_mut(words.as_ptr().cast_mut().cast(), words.len() / 4)
+    }
+
+    /// Loads each lane's quads, and transposes them into a vector for each word. Nothing may write them meanwhile.
+    pub(super) fn gather_quads(memory: *const [Quad], at: W, quads: &mut [[Uint<Self>; 4]]) {
+        assert!(at.reduce_max() as usize + quads.len() <= memory.len(), "a record lies outside its buffer");
         for (k, quad) in quads.iter_mut().enumerate() {
             let [a, b, c, d] = each([0, 1, 2, 3], |quarter| {
                 W::join(|nth| {
                     let at = at[quarter * W::LEN / 4 + nth] as usize + k;
                     // SAFETY: every lane's record was just checked, and nothing writes it meanwhile.
-                    u32x4::load_array(W::Isa::TOKEN, unsafe {
-                        words.as_ptr().cast::<[u32; 4]>().add(at).read()
-                    })
+                    u32x4::load_array(W::Isa::TOKEN, unsafe { memory.cast::<Quad>().add(at).read() })
                 })
             });
             let ((low_even, low_odd), (high_even, high_odd)) = (a.deinterleave(b), c.deinterleave(d));
@@ -79,25 +98,18 @@ impl<'a, W: Width> Wide<'a, W> {
         }
     }
 
-    /// The other way, for the running lanes.
-    fn scatter_quads(self, words: &[AtomicU32], at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
-        let (at, _) = self.settle(at);
-        assert!(
-            (at.reduce_max() as usize + quads.len()) * 4 <= words.len(),
-            "a record lies outside its buffer"
-        );
-        let first = self.active_bits().trailing_zeros() as usize % W::LEN;
+    /// The other way. Nothing else may use those quads meanwhile, and lane `last` wins over any that share its address.
+    pub(super) fn scatter_quads(memory: *mut [Quad], at: W, quads: &[[Uint<Self>; 4]], last: usize) {
+        assert!(at.reduce_max() as usize + quads.len() <= memory.len(), "a record lies outside its buffer");
         for (k, &[x, y, z, w]) in quads.iter().enumerate() {
             let ((low_even, high_even), (low_odd, high_odd)) = (x.0.interleave(z.0), y.0.interleave(w.0));
             let ((a, b), (c, d)) = (low_even.interleave(low_odd), high_even.interleave(high_odd));
             let rows = [a, b, c, d];
-            // Idle lanes have the first running lane's address, so that lane writes again after them, and none branches.
-            for lane in (0..W::LEN).chain([first]) {
-                // SAFETY: the rows hold a quad for each lane. Every lane's record was just checked, atomics may be
-                // written through, and no other thread has those words.
+            for lane in (0..W::LEN).chain([last % W::LEN]) {
+                // SAFETY: the rows hold a quad for each lane, and every lane's record was just checked.
                 unsafe {
                     let quad = rows.as_ptr().cast::<[u32; 4]>().add(lane).read();
-                    words.as_ptr().cast::<[u32; 4]>().cast_mut().add(at[lane] as usize + k).write(quad);
+                    memory.cast::<Quad>().add(at[lane] as usize + k).write(quad);
                 }
             }
         }
@@ -138,7 +150,7 @@ impl<W: Width> Lanes for Wide<'_, W> {
         if !uniform || buffer == Buffer::Paths {
             return self.outlined(|_| {
                 let mut quads = [[Uint::from(0); 4]; N];
-                Self::gather_quads(words, at, &mut quads);
+                Self::gather_quads(self.quads(buffer), at, &mut quads);
                 quads
             });
         }
@@ -176,8 +188,41 @@ impl<W: Width> Lanes for Wide<'_, W> {
     }
 
     fn store_quads(self, buffer: Buffer, at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
-        let words = self.memory.words(buffer);
-        self.outlined(|l| l.scatter_quads(words, at, quads));
+        // Idle lanes take the first running lane's address, and that lane writes last, so that none branches.
+        self.outlined(|l| {
+            Self::scatter_quads(
+                l.quads(buffer),
+                l.settle(at).0,
+                quads,
+                l.active_bits().trailing_zeros() as usize,
+            )
+        });
+    }
+
+    /// A column is one word wide, so it is a plain vector. Each running lane takes the row after its neighbour's.
+    fn load_row<const N: usize>(self, row: TableRow<Self>) -> [[Uint<Self>; 4]; N] {
+        let (start, stride) = self.columns(row, Self::iota(), 4 * N);
+        let mut quads = [[Uint::from(0); 4]; N];
+        for (column, word) in quads.as_flattened_mut().iter_mut().enumerate() {
+            // SAFETY: `columns` has checked the run, and a wave's records belong to one thread.
+            *word = Uint(W::from_slice(W::Isa::TOKEN, unsafe {
+                from_raw_parts(start.add(column * stride), W::LEN)
+            }));
+        }
+        quads
+    }
+
+    /// The running lanes take consecutive rows, as those of one push to a queue do.
+    fn store_row(self, row: TableRow<Self>, quads: &[[Uint<Self>; 4]], words: usize) {
+        let (start, stride) = self.columns(row, Self::iota().expand(self.active), words);
+        let is_written = Self::iota().simd_lt(self.active_bits().count_ones());
+        for (column, word) in quads.as_flattened()[..words].iter().enumerate() {
+            // SAFETY: likewise, and atomics may be written through.
+            let run = unsafe { from_raw_parts_mut(start.add(column * stride), W::LEN) };
+            is_written
+                .select(word.0.compacted(self.active), W::from_slice(W::Isa::TOKEN, run))
+                .store_slice(run);
+        }
     }
 
     fn atomic(self, operation: Atomic, buffer: Buffer, word: Uint<Self>, value: Uint<Self>) -> Uint<Self> {
@@ -185,7 +230,7 @@ impl<W: Width> Lanes for Wide<'_, W> {
         if uniform && operation == Atomic::Add && value.0.simd_eq(1).all_true() {
             // A queue's tickets: one update serves every lane.
             let first = self.memory.atomic(operation, buffer, words[0] as usize, active.count_ones());
-            return Uint(W::from_slice(W::Isa::TOKEN, &LANE_INDICES.0[..W::LEN]).expand(self.active)) + first;
+            return Uint(Self::iota().expand(self.active)) + first;
         }
         let mut old = [0; WIDTH];
         for lane in set_bits(active) {

@@ -1,8 +1,9 @@
 //! The exact ray-triangle test, which alone decides what a pixel hits.
 
 use super::{BLOCK_SIDE, LEEWAY, SIDE_BLOCKS, Tile};
-use crate::packet::{Packet, WideTracer};
+use crate::packet::Packet;
 use crate::simd::{ALL_LANES, Rows, Vector, first};
+use crate::tracer::WideTracer;
 use crate::tree::Link;
 use crate::walk::{Geometry, Site, Stack};
 use bitray_core::bvh::Leaf;
@@ -97,9 +98,9 @@ impl<L: Vector> Tile<'_, L> {
                 if rays != 0 {
                     let (query, best) = (self.query(place), self.hits(block));
                     let limits = best.t.min(L::rough_recip(horizons) * (1.0 + L::RECIP_ERROR + LEEWAY));
-                    let mut packet = Packet::new(self.geometry, &query, Stop::Nearest, rays, best, limits);
+                    let mut packet = Packet::new(self.geometry, &query, Stop::Nearest, rays, (best, limits));
                     self.geometry.descend(l, &mut packet, site, node, stack);
-                    self.set_exact_hits(block, packet.best);
+                    self.set_exact_hits(block, packet.best.0);
                 }
             }
         }
@@ -125,9 +126,9 @@ impl<L: Vector> Tile<'_, L> {
                 // A candidate that failed, or lay farther than estimated, may have culled the true hit.
                 let misled = has_candidate & (hit.t * L::floats(&memory.horizons[block].0)).ge(1.0);
                 let hit = l.when(misled, hit, |l| {
-                    let (Geometry { context, world, trees, traversals }, query) =
+                    let (Geometry { context, world, tracer }, query) =
                         (self.geometry, self.query(self.area.pixels(block).0));
-                    WideTracer { trees, traversals, stack }.trace(l, context, world, &query, Stop::Nearest)
+                    WideTracer { stack, ..*tracer }.trace(l, context, world, &query, Stop::Nearest)
                 });
                 (self.memory.exact[block], self.memory.has_exact[block]) = (Rows::new(hit), true);
             }

@@ -49,9 +49,9 @@ impl SceneHandle {
         visuals::add_trees(store, &mut visuals, |visual| repeated.contains(&visual.mesh.key))?;
 
         let flat = visuals.iter().enumerate().filter(|(_, visual)| visual.tree.is_none());
-        let light_tables: Vec<_> = flat.map(|(id, visual)| Source::flattened(visual, id)).collect();
-        let key = tree::triangles_key(&light_tables);
-        let flattened = store.obtain(key, || tree::insert_triangles(store, key, &light_tables))?;
+        let sources: Vec<_> = flat.map(|(id, visual)| Source::flattened(visual, id)).collect();
+        let key = tree::triangles_key(&sources);
+        let flattened = store.obtain(key, || tree::insert_triangles(store, key, &sources))?;
         let boxes = visuals.iter().enumerate().filter_map(|(id, visual)| {
             let root = visual.tree.as_ref()?.summary::<Tree<Host>>().bounds;
             Some((id as u32, BoxTransform::new(visual.record().transform, root).exact(root)))

@@ -28,6 +28,7 @@ pub struct Cuda(Arc<Shared>);
 struct Shared {
     info: DeviceInfo,
     context: Arc<Context>,
+    multiprocessors: u32,
     /// Launches hold this while they pass the addresses on; a store waits for them to finish.
     buffers: RwLock<SharedBuffers<Growing>>,
     kernels: KernelCache<Compiled>,
@@ -85,14 +86,19 @@ impl Cuda {
         let devices = Self::devices()?;
         let missing = || unavailable(format!("there is no device {index}, only {}", devices.len()));
         let info = devices.get(index).ok_or_else(missing)?.clone();
-        let context = Context::retain(result::device::get(index as i32).during("cuDeviceGet")?)?;
+        let device = result::device::get(index as i32).during("cuDeviceGet")?;
+        let context = Context::retain(device)?;
+        let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+        // SAFETY: the driver gave us this device.
+        let multiprocessors = unsafe { result::device::get_attribute(device, attribute) }
+            .during("cuDeviceGetAttribute")? as u32;
         // The library is at most 16 GiB, but textures may leave no room for a copy.
         let texture_bytes = info.memory.min(u64::from(MAX_TEXTURE_QUADS) * 16) as usize;
         let buffers = RwLock::new(SharedBuffers {
             library: Growing::copied(&context),
             textures: Growing::mapped_if_possible(&context, texture_bytes),
         });
-        Ok(Self(Arc::new(Shared { info, context, buffers, kernels: KernelCache::new() })))
+        Ok(Self(Arc::new(Shared { info, context, multiprocessors, buffers, kernels: KernelCache::new() })))
     }
 
     /// A new queue, as its own type.
@@ -126,6 +132,11 @@ impl Backend for Cuda {
             .during("cuMemcpyHtoD")?;
         // The copy may still be under way, and our streams do not wait for the default one.
         current.synchronize()
+    }
+
+    /// As many threads as the trace stage's registers let run at once.
+    fn concurrency(&self) -> u32 {
+        1024 * self.0.multiprocessors
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>, Error> {

@@ -13,21 +13,26 @@ const CANDIDATES: usize = 10_007;
 const VISITS: u32 = 4;
 
 fn work() -> WorkQueue<Recorder> {
-    WorkQueue { counters: 1.into(), items: 3.into() }
+    WorkQueue { counters: 1.into(), table: 3.into(), capacity: (CANDIDATES as u32).into() }
 }
 
-fn visit(l: Recorder, item: Uint<Recorder>) {
+fn visit(l: Recorder, position: Uint<Recorder>) {
+    let [_, [.., item]] = l.load_row(work().row(position));
     l.atomic(Atomic::Add, Counters, item + VISITS, 1.into());
 }
 
 fn assert_drains(drain: impl Fn(Recorder, Uint<Recorder>)) {
     let Some(gpu) = device() else { return };
-    let push = record_with(|l, index| l.when((index & 3).ne(1), (), |l| work().push(l, index)));
+    let push = record_with(|l, index| {
+        l.when((index & 3).ne(1), (), |l| {
+            l.store_row(work().row(work().push(l)), &[[0.into(); 4], [index; 4]], 8)
+        })
+    });
     let drain = record_with(drain);
     for workers in [37, 200, 2 * CANDIDATES] {
         let (mut queue, words) = (gpu.new_queue().unwrap(), VISITS as usize + CANDIDATES);
         fill(&mut queue, Counters, &vec![0; words]);
-        fill(&mut queue, Paths, &vec![0; 3 + CANDIDATES]);
+        fill(&mut queue, Paths, &vec![0; 4 * (3 + 2 * CANDIDATES)]);
         answers(&mut queue, &push, &threads(CANDIDATES), 1);
         answers(&mut queue, &drain, &threads(workers), 1);
         let visits = &read(&mut queue, Counters, words)[VISITS as usize..];
@@ -42,11 +47,15 @@ fn any_number_of_threads_share_a_queue_evenly() {
 
 #[test]
 fn any_number_of_threads_claim_each_item_once() {
-    assert_drains(|l, _| {
-        l.iterate((), |l, ()| {
-            let (exists, item) = work().claim(l);
-            l.when(exists, (), |l| visit(l, item));
-            (exists, ())
-        })
+    assert_drains(|l, index| {
+        let length = work().length(l);
+        l.repeat(
+            index,
+            |position| position.lt(length),
+            |l, position| {
+                visit(l, position);
+                work().claim(l)
+            },
+        );
     });
 }

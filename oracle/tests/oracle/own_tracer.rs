@@ -7,8 +7,7 @@ use bitray_core::hit::Hit;
 use bitray_core::kernel::{Context, Kernel, Parameters};
 use bitray_core::lanes::{Float, Host, Ieee, Scalar, Uint};
 use bitray_core::layout::{Buffer, Instance, NONE};
-use bitray_core::trace::{Query, RayRecords, Slabs, Stop, Tracer};
-use bitray_core::work_queue::WorkQueue;
+use bitray_core::trace::{Query, RayQueue, Slabs, Stop, Tracer};
 use bitray_engine::host::{self, Buffers, HostBackend, Launch, Runner};
 use bitray_engine::{Device, DeviceInfo};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -106,14 +105,13 @@ impl<'a> Tracer<Lane<'a>> for Recursive {
         &self,
         l: Lane<'a>,
         context: &Context<Lane<'a>>,
-        rays: &RayRecords<Lane<'a>>,
-        queue: &WorkQueue<Lane<'a>>,
+        rays: &RayQueue<Lane<'a>>,
         index: Uint<Lane<'a>>,
     ) {
         if index.0 == 0 {
             QUEUES_TRACED.fetch_add(1, Relaxed);
-            for position in (0..queue.length(l).0).rev() {
-                rays.trace_slot(l, context, self, queue.get(l, Uint(position)));
+            for position in (0..rays.queue.length(l).0).rev() {
+                rays.trace(l, context, self, Uint(position));
             }
         }
     }

@@ -2,11 +2,11 @@
 
 mod vertex;
 
-use super::wavefront::{Next, RayKind, Slots};
+use super::wavefront::{Entry, Next, RayKind, Records};
 use super::{camera_media, spawn};
 use crate::camera::View;
 use crate::context::{Features, SceneView};
-use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Float, Host, Lanes, Mask, State, TableRow, Uint, Vec3, each, lanes};
 use crate::layout::Buffer;
 use crate::material::{self, Glass, Media};
 use crate::math::{TINY, pow2};
@@ -56,41 +56,63 @@ struct Path<L: Lanes> {
     pdf: Float<L>,
     /// The side on which the segment's origin gathered light.
     facing: Vec3<L>,
-    /// Whether it has only ever passed through clear things.
-    is_unobstructed: Mask<L>,
-    /// Whether it has yet to meet a surface that gives it guides.
-    is_unguided: Mask<L>,
-    /// Whether it has met only delta lobes, so that the next surface shows in the picture.
-    is_specular: Mask<L>,
-}
-
-/// A path's radiance so far.
-#[derive(Clone, Copy, State)]
-#[record(quads = 2)]
-struct Estimate<L: Lanes> {
+    /// Its [`flags`].
+    flags: Uint<L>,
+    /// What it has gathered so far.
     radiance: Vec3<L>,
-    /// What its shadow ray adds, unless that is blocked.
-    unshadowed: Vec3<L>,
-    /// Whether it has another segment.
-    goes_on: Mask<L>,
-    /// The index of its view.
-    view: Uint<L>,
 }
 
-/// Where each of its arrays starts, in quads for each slot.
-const PATHS: u32 = 0;
-const ESTIMATES: u32 = PATHS + Path::<Host>::QUADS;
-const MEDIA: u32 = ESTIMATES + Estimate::<Host>::QUADS;
+/// The bits of [`Path::flags`]. A path starts with all of them, and only loses them.
+mod flags {
+    /// It has only ever passed through clear things.
+    pub const UNOBSTRUCTED: u32 = 1;
+    /// It has yet to meet a surface that gives it guides.
+    pub const UNGUIDED: u32 = 2;
+    /// It has met only delta lobes, so that the next surface shows in the picture.
+    pub const SPECULAR: u32 = 4;
+}
+
+/// What waits beside a [`Path`] for its shadow ray.
+#[derive(Clone, Copy, State)]
+#[record(quads = 4)]
+struct Pending<L: Lanes> {
+    /// The path's next segment.
+    segment: Segment<L>,
+    /// What the shadow ray adds, unless it is blocked.
+    unshadowed: Vec3<L>,
+}
+
+/// Where its records start, in quads for each slot. A segment's payload is its path, and a shadow ray's is its path and
+/// what is pending. The media are seldom needed, so they stay in the slot.
+const SEGMENT_PAYLOADS: u32 = 0;
+const SHADOW_PAYLOADS: u32 = SEGMENT_PAYLOADS + 2 * Path::<Host>::QUADS;
+const SHADOW_PAYLOAD_QUADS: u32 = Path::<Host>::QUADS + Pending::<Host>::QUADS;
+
+/// Only translucent surfaces make a shadow ray last into another round. Without them, one table serves all rounds.
+#[lanes]
+fn shadow_table_stride(features: Features) -> u32 {
+    u32::from(features.translucency) * SHADOW_PAYLOAD_QUADS
+}
+
+#[lanes]
+fn media_start(features: Features) -> u32 {
+    SHADOW_PAYLOADS + shadow_table_stride(features) + SHADOW_PAYLOAD_QUADS
+}
 
 /// The quads that its own records take in each slot.
 pub fn slot_quads(features: Features) -> u32 {
-    MEDIA + u32::from(features.volumes) * Media::<Host>::QUADS
+    media_start(features) + u32::from(features.volumes) * Media::<Host>::QUADS
 }
 
 #[lanes]
 impl<L: Lanes> Path<L> {
     fn goes_on(&self) -> Mask<L> {
         self.throughput.greatest().gt(0.0)
+    }
+
+    /// The same path, without some flags unless a condition holds.
+    fn keeping(self, flags: u32, condition: Mask<L>) -> Self {
+        Self { flags: condition.select(self.flags, self.flags & !flags), ..self }
     }
 
     fn stratified(&self, pair: Pair) -> [Float<L>; 2] {
@@ -108,7 +130,7 @@ impl<L: Lanes> Path<L> {
 
 /// The stages of one slot's path.
 pub struct PathTracer<'a, L: Lanes> {
-    pub slots: &'a Slots<'a, L>,
+    pub records: &'a Records<'a, L>,
     pub slot: Uint<L>,
     /// Whether it notes albedo, normal and distance.
     pub guides: bool,
@@ -116,28 +138,26 @@ pub struct PathTracer<'a, L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> PathTracer<'_, L> {
-    fn path_address(&self) -> Uint<L> {
-        self.slots.record(PATHS, Path::<L>::QUADS, self.slot)
+    fn segment_payload(&self, entry: Entry<L>) -> TableRow<L> {
+        self.records.payload(SEGMENT_PAYLOADS, Path::<L>::QUADS, entry)
     }
 
-    fn estimate_address(&self) -> Uint<L> {
-        self.slots.record(ESTIMATES, Estimate::<L>::QUADS, self.slot)
+    fn shadow_payload(&self, entry: Entry<L>) -> TableRow<L> {
+        self.records.payload(SHADOW_PAYLOADS, shadow_table_stride(self.records.context.features), entry)
     }
 
     fn media_address(&self) -> Uint<L> {
-        self.slots.record(MEDIA, Media::<L>::QUADS, self.slot)
+        self.records.slot_address(media_start(self.records.context.features), Media::<L>::QUADS, self.slot)
     }
 
     /// Starts the path at its camera. Even one that the lens has no ray for takes a round.
     pub fn generate(&self, l: L) {
-        let Slots { context, wave } = *self.slots;
+        let Records { context, wave, .. } = *self.records;
         let (constants, (pixel, index)) =
-            (&context.constants, wave.tile.locate(self.slots.number(self.slot)));
+            (&context.constants, wave.tile.locate(self.records.sample_number(self.slot)));
         let path = Path {
             sampler: Sampler::new(Noise::at(l, context, &pixel).1.branch(u32::MAX.into()), index),
-            is_unobstructed: true.into(),
-            is_unguided: true.into(),
-            is_specular: true.into(),
+            flags: (flags::UNOBSTRUCTED | flags::UNGUIDED | flags::SPECULAR).into(),
             ..State::zero()
         };
         let offset = l.when(!wave.is_jittered, wave.jitter, |_| path.stratified(Pair::Place));
@@ -158,83 +178,81 @@ impl<L: Lanes> PathTracer<'_, L> {
         let segment = spawn::from_camera(l, scene, &ray, || path.stratified(Pair::Direction));
         let throughput = Vec3::splat(ray.exists.select(Float::from(1.0), 0.0));
 
-        self.slots.rays(RayKind::Segment).set_ray(l, self.slot, QueuedRay { segment, view });
-        Path { throughput, ..path }.store(l, Buffer::Paths, self.path_address());
-        Estimate::zero().store(l, Buffer::Paths, self.estimate_address());
+        self.extend(l, Path { throughput, ..path }, segment, view);
         if context.features.volumes {
             camera_media::read(l, context, view).store(l, Buffer::Paths, self.media_address());
         }
     }
 
     /// Gathers what is emitted where the segment ends, and samples a light and the next segment.
-    pub fn shade(&self, l: L) -> Next<L> {
-        let (context, rays) = (self.slots.context, self.slots.rays(RayKind::Segment));
-        let (QueuedRay { segment, view }, hit) = (rays.ray(l, self.slot), rays.hit(l, self.slot));
+    pub fn shade(&self, l: L, entry: Entry<L>) -> Next<L> {
+        let (context, rays) = (self.records.context, self.records.rays(RayKind::Segment, entry));
+        let (QueuedRay { segment, view, .. }, hit) =
+            (rays.ray(l, entry.position), rays.hit(l, entry.position));
         let scene = SceneView { context, view: &View::at(l, view) };
-        let vertex = Vertex {
-            tracer: self,
-            scene,
-            view,
-            segment,
-            hit,
-            path: Path::load(l, Buffer::Paths, self.path_address()),
-            radiance: Estimate::load(l, Buffer::Paths, self.estimate_address()).radiance,
-        };
+        let path = Path::load_row(l, self.segment_payload(entry));
+        let vertex = Vertex { tracer: self, scene, view, segment, hit, path };
         let (radiance, alpha) =
-            l.when(!hit.exists(), (vertex.radiance, 1.0.into()), |l| l.outlined(|l| vertex.escape(l)));
-        let estimate = l.when(hit.exists(), Estimate { radiance, view, ..State::zero() }, |l| {
+            l.when(!hit.exists(), (path.radiance, 1.0.into()), |l| l.outlined(|l| vertex.escape(l)));
+        let (radiance, next) = l.when(hit.exists(), (radiance, Next::zero()), |l| {
             let mut triangle = MeshTriangle::load(l, context, &scene.view.world, hit);
             let material = material::resolve(l, scene, &mut triangle, hit);
             let interaction =
                 SurfaceInteraction::without_footprint(&segment.query().ray, segment.direction, &triangle);
             vertex.meet(l, &interaction, &material)
         });
-        let next = Next::new(estimate.unshadowed.greatest().gt(0.0), estimate.goes_on);
-        self.settle(l, next, estimate, alpha)
-    }
-
-    /// Gathers the light that was sampled, once its shadow ray has got through.
-    pub fn shadow(&self, l: L) -> Next<L> {
-        let (is_under_way, transmittance) = self.slots.attenuate_shadow_ray(l, self.slot, |l| {
-            let random = Path::load(l, Buffer::Paths, self.path_address())
-                .independent_pair(Dimension::ShadowMicrofacet);
-            Attenuation { glass: Glass::Physical(random), cutoff: TINY, max_layers: MAX_LAYERS }
-        });
-        l.when(!is_under_way, Next::new(true.into(), false.into()), |l| {
-            let estimate = Estimate::load(l, Buffer::Paths, self.estimate_address());
-            let radiance = estimate.radiance + estimate.unshadowed * transmittance;
-            self.settle(
-                l,
-                Next::new(false.into(), estimate.goes_on),
-                Estimate { radiance, ..estimate },
-                1.0.into(),
-            )
-        })
-    }
-
-    /// Keeps the estimate for the next stage, or writes the sample if there is none.
-    fn settle(&self, l: L, next: Next<L>, estimate: Estimate<L>, alpha: Float<L>) -> Next<L> {
-        l.when(!next.has_ended(), (), |l| estimate.store(l, Buffer::Paths, self.estimate_address()));
-        l.when(next.has_ended(), (), |l| {
-            let scene = SceneView { context: self.slots.context, view: &View::at(l, estimate.view) };
-            let radiance = expose(l, scene, estimate.radiance.min(Vec3::splat(pow2(60))));
-            self.slots.wave.tile.write_sample(l, self.slots.number(self.slot), radiance, alpha);
-        });
+        l.when(next.has_ended(), (), |l| self.write_sample(l, view, radiance, alpha));
         next
     }
 
+    /// Gathers the light that was sampled, once its shadow ray has got through.
+    pub fn shadow(&self, l: L, entry: Entry<L>) -> Next<L> {
+        let view = self.records.rays(RayKind::Shadow, entry).ray(l, entry.position).view;
+        let row = self.shadow_payload(entry);
+        let load = |l: L| (Path::load_row(l, row), Pending::load_row(l, row.after(Path::<L>::QUADS)));
+        let attenuation = |l: L| {
+            let random = load(l).0.independent_pair(Dimension::ShadowMicrofacet);
+            Attenuation { glass: Glass::Physical(random), cutoff: TINY, max_layers: MAX_LAYERS }
+        };
+        let (is_under_way, transmittance) =
+            self.records.attenuate_shadow_ray(l, entry, attenuation, |l, next| {
+                let (path, pending) = load(l);
+                self.await_shadow_ray(l, next, path, pending);
+            });
+        l.when(!is_under_way, Next::new(true.into(), false.into()), |l| {
+            let (mut path, pending) = load(l);
+            path.radiance = path.radiance + pending.unshadowed * transmittance;
+            l.when(path.goes_on(), (), |l| self.extend(l, path, pending.segment, view));
+            l.when(!path.goes_on(), (), |l| self.write_sample(l, view, path.radiance, 1.0.into()));
+            Next::new(false.into(), path.goes_on())
+        })
+    }
+
+    fn write_sample(&self, l: L, view: Uint<L>, radiance: Vec3<L>, alpha: Float<L>) {
+        let scene = SceneView { context: self.records.context, view: &View::at(l, view) };
+        let radiance = expose(l, scene, radiance.min(Vec3::splat(pow2(60))));
+        self.records.wave.tile.write_sample(l, self.records.sample_number(self.slot), radiance, alpha);
+    }
+
     fn media(&self, l: L) -> Media<L> {
-        let has_volumes = self.slots.context.features.volumes;
+        let has_volumes = self.records.context.features.volumes;
         l.when(has_volumes.into(), Media::zero(), |l| Media::load(l, Buffer::Paths, self.media_address()))
     }
 
     fn write_guides(&self, l: L, guides: [Vec3<L>; 2], distance: Float<L>) {
-        self.slots.wave.tile.write_guides(l, self.slots.number(self.slot), guides, distance);
+        self.records.wave.tile.write_guides(l, self.records.sample_number(self.slot), guides, distance);
     }
 
-    /// Keeps a path for its next segment.
+    /// Queues a path's next segment.
     fn extend(&self, l: L, path: Path<L>, segment: Segment<L>, view: Uint<L>) {
-        self.slots.rays(RayKind::Segment).set_ray(l, self.slot, QueuedRay { segment, view });
-        path.store(l, Buffer::Paths, self.path_address());
+        let entry = self.records.start_segment(l, QueuedRay { segment, view, slot: self.slot });
+        path.store_row(l, self.segment_payload(entry));
+    }
+
+    /// Leaves a path with its shadow ray.
+    fn await_shadow_ray(&self, l: L, shadow_ray: Entry<L>, path: Path<L>, pending: Pending<L>) {
+        let row = self.shadow_payload(shadow_ray);
+        path.store_row(l, row);
+        pending.store_row(l, row.after(Path::<L>::QUADS));
     }
 }

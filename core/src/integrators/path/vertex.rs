@@ -1,10 +1,11 @@
 //! What happens to a path where its segment ends. It samples a light and the BSDF, and weighs the two by Veach's
 //! power heuristic.
 
-use super::{Dimension, Estimate, Pair, Path, PathTracer};
+use super::{Dimension, Pair, Path, PathTracer, Pending, flags};
 use crate::context::SceneView;
 use crate::hit::Hit;
 use crate::integrators::spawn;
+use crate::integrators::wavefront::{Entry, Next};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, Material, material_flags};
 use crate::light::{LightSampler, ReferencePoint, background};
@@ -36,7 +37,6 @@ pub struct Vertex<'a, L: Lanes> {
     pub segment: Segment<L>,
     pub hit: Hit<L>,
     pub path: Path<L>,
-    pub radiance: Vec3<L>,
 }
 
 /// A surface that scatters.
@@ -55,21 +55,28 @@ impl<L: Lanes> Vertex<'_, L> {
     pub fn escape(&self, l: L) -> (Vec3<L>, Float<L>) {
         let (path, direction) = (&self.path, self.segment.direction);
         if self.tracer.guides {
-            l.when(path.is_unguided, (), |l| self.tracer.write_guides(l, State::zero(), 0.0.into()));
+            l.when(path.flags.has(flags::UNGUIDED), (), |l| {
+                self.tracer.write_guides(l, State::zero(), 0.0.into())
+            });
         }
         let lights = LightSampler::new(l, self.scene);
-        let is_white = lights.light_tables.is_unlit & !path.is_unobstructed;
+        let is_white = lights.light_tables.is_unlit & !path.flags.has(flags::UNOBSTRUCTED);
         let sky = is_white.select(Vec3::splat(1.0), background::radiance(l, self.scene, direction));
         let weight = l.when(path.pdf.gt(0.0), 1.0.into(), |l| {
             power_heuristic(path.pdf, lights.environment_pdf(l, &self.previous_point(), direction))
         });
-        let radiance = self.radiance + self.clamped(l, path.throughput * sky * weight, path.bounces);
-        let is_hidden = self.tracer.slots.wave.is_transparent & path.is_unobstructed;
-        is_hidden.select((self.radiance, 1.0 - path.throughput.mean()), (radiance, 1.0.into()))
+        let radiance = path.radiance + self.clamped(l, path.throughput * sky * weight, path.bounces);
+        let is_hidden = self.tracer.records.wave.is_transparent & path.flags.has(flags::UNOBSTRUCTED);
+        is_hidden.select((path.radiance, 1.0 - path.throughput.mean()), (radiance, 1.0.into()))
     }
 
-    /// Gathers a surface's emission, and goes on from it.
-    pub fn meet(&self, l: L, interaction: &SurfaceInteraction<L>, material: &Material<L>) -> Estimate<L> {
+    /// Gathers a surface's emission, and goes on from it. It gives the path's radiance, and the ray that it queued.
+    pub fn meet(
+        &self,
+        l: L,
+        interaction: &SurfaceInteraction<L>,
+        material: &Material<L>,
+    ) -> (Vec3<L>, Next<L>) {
         let (features, hit, mut path) = (self.scene.context.features, self.hit, self.path);
         let evaluated = EvaluatedMaterial::new(l, features, interaction, material, self.tracer.media(l));
         if features.volumes {
@@ -78,42 +85,45 @@ impl<L: Lanes> Vertex<'_, L> {
             path.throughput = (path.throughput * transmittance).flush_to_zero();
         }
         let emitted = emission(l, interaction, material) * evaluated.opacity;
-        let radiance = l.when(emitted.greatest().gt(0.0), self.radiance, |l| {
+        path.radiance = l.when(emitted.greatest().gt(0.0), path.radiance, |l| {
             let weight = l
                 .when(path.pdf.gt(0.0), 1.0.into(), |l| l.outlined(|l| self.emission_weight(l, interaction)));
-            self.radiance + self.clamped(l, path.throughput * emitted * weight, path.bounces)
+            path.radiance + self.clamped(l, path.throughput * emitted * weight, path.bounces)
         });
 
         path.surfaces = path.surfaces + 1;
         let is_there = path.independent(Dimension::Opacity).lt(evaluated.opacity);
-        let has_room = path.surfaces.lt(MAX_LAYERS + self.tracer.slots.wave.max_bounces);
+        let has_room = path.surfaces.lt(MAX_LAYERS + self.tracer.records.wave.max_bounces);
         let goes_through = has_room & !is_there;
         if self.tracer.guides {
-            l.when(path.is_specular & !goes_through, (), |l| {
+            l.when(path.flags.has(flags::SPECULAR) & !goes_through, (), |l| {
                 let parameters = &evaluated.parameters;
                 let albedo = (parameters.base_color * path.throughput).min(Vec3::splat(1.0)).flush_to_zero();
                 self.tracer.write_guides(l, [albedo, parameters.surface.frame.normal], hit.t);
             });
         }
-        path.is_unguided = path.is_unguided & !is_there;
+        path = path.keeping(flags::UNGUIDED, !is_there);
         let unscattered = Path { throughput: goes_through.select(path.throughput, Vec3::splat(0.0)), ..path };
         let scatters = has_room & is_there & !material.flags.has(material_flags::UNLIT);
-        let otherwise = ((unscattered, self.straight_on()), Vec3::splat(0.0));
-        let ((path, segment), unshadowed) = l.when(scatters, otherwise, |l| {
+        let otherwise = ((unscattered, self.straight_on()), State::zero());
+        let ((path, segment), (unshadowed, shadow_ray)) = l.when(scatters, otherwise, |l| {
             let random = path.independent_pair(Dimension::Microfacet);
             let bsdf = &Bsdf::new(l, evaluated.parameters, interaction.toward_eye, random);
             let facing =
                 bsdf.parameters.transmission.gt(0.0).select(Vec3::splat(0.0), interaction.plane.facing);
             let surface = &Scatterer { interaction, bsdf, media: &evaluated.media, facing };
-            let unshadowed = l.when(self.may_bounce() & bsdf.is_rough(), Vec3::splat(0.0), |l| {
-                self.sample_light(l, &path, radiance, surface)
+            let light = l.when(self.may_bounce() & bsdf.is_rough(), State::zero(), |l| {
+                self.sample_light(l, &path, surface)
             });
-            (self.sample_bsdf(l, path, surface), unshadowed)
+            (self.sample_bsdf(l, path, surface), light)
         });
-        // A shadow ray reads its random numbers from the path, even from one that has ended.
-        let is_read = path.goes_on() | (unshadowed.greatest().gt(0.0) & features.translucency);
-        l.when(is_read, (), |l| self.tracer.extend(l, path, segment, self.view));
-        Estimate { radiance, unshadowed, goes_on: path.goes_on(), view: self.view }
+        let has_shadow_ray = unshadowed.greatest().gt(0.0);
+        let next = Next::new(has_shadow_ray, path.goes_on());
+        l.when(has_shadow_ray, (), |l| {
+            self.tracer.await_shadow_ray(l, shadow_ray, path, Pending { segment, unshadowed })
+        });
+        l.when(next.has_segment(), (), |l| self.tracer.extend(l, path, segment, self.view));
+        (path.radiance, next)
     }
 
     fn previous_point(&self) -> ReferencePoint<L> {
@@ -125,7 +135,7 @@ impl<L: Lanes> Vertex<'_, L> {
     }
 
     fn may_bounce(&self) -> Mask<L> {
-        self.path.bounces.lt(self.tracer.slots.wave.max_bounces)
+        self.path.bounces.lt(self.tracer.records.wave.max_bounces)
     }
 
     /// The weight of emission that the BSDF's sample found, beside the light's own.
@@ -136,8 +146,8 @@ impl<L: Lanes> Vertex<'_, L> {
         power_heuristic(self.path.pdf, other)
     }
 
-    /// Next-event estimation: it starts a shadow ray, and gives what that adds if it gets through.
-    fn sample_light(&self, l: L, path: &Path<L>, gathered: Vec3<L>, surface: &Scatterer<L>) -> Vec3<L> {
+    /// Next-event estimation: it starts a shadow ray, and gives what that adds if it gets through, and its entry.
+    fn sample_light(&self, l: L, path: &Path<L>, surface: &Scatterer<L>) -> (Vec3<L>, Entry<L>) {
         let Scatterer { interaction, bsdf, media, facing } = *surface;
         let point = ReferencePoint { origin: interaction.spawn_origin(), facing };
         let (random, spare) = (path.stratified(Pair::Place), path.independent(Dimension::Spare));
@@ -146,7 +156,7 @@ impl<L: Lanes> Vertex<'_, L> {
         // Shading normals must not let light through a surface, nor reflect it from behind.
         let keeps_side =
             is_behind ^ direction.dot(bsdf.parameters.surface.frame.normal).flush_to_zero().gt(0.0);
-        l.when(keeps_side & sample.light.greatest().flush_to_zero().gt(0.0), Vec3::splat(0.0), |l| {
+        l.when(keeps_side & sample.light.greatest().flush_to_zero().gt(0.0), State::zero(), |l| {
             let evaluated = bsdf.eval(l, direction);
             let weight =
                 sample.is_punctual.select(Float::from(1.0), power_heuristic(sample.pdf, evaluated.pdf));
@@ -156,33 +166,28 @@ impl<L: Lanes> Vertex<'_, L> {
                 light =
                     light * is_behind.select(media[1], media[0]).innermost(l).transmittance(l, sample.far);
             }
-            let light = self.shadow_roulette(
-                path,
-                gathered,
-                self.clamped(l, path.throughput * light, path.bounces + 1),
-            );
+            let light =
+                self.shadow_roulette(path, self.clamped(l, path.throughput * light, path.bounces + 1));
             let origin = l.when(is_behind, point.origin, |_| {
                 interaction
                     .triangle
                     .corners
                     .offset_origin(interaction.barycentrics, -interaction.plane.facing)
             });
-            l.when(light.greatest().gt(0.0), (), |l| {
+            let entry = l.when(light.greatest().gt(0.0), Entry::zero(), |l| {
                 let segment = Segment::leaving(self.hit, origin, direction, sample.far);
-                self.tracer.slots.start_shadow_ray(
-                    l,
-                    self.tracer.slot,
-                    QueuedRay { segment, view: self.view },
-                );
+                self.tracer
+                    .records
+                    .start_shadow_ray(l, QueuedRay { segment, view: self.view, slot: self.tracer.slot })
             });
-            light
+            (light, entry)
         })
     }
 
     /// The path beyond the surface, and its next segment.
     fn sample_bsdf(&self, l: L, path: Path<L>, surface: &Scatterer<L>) -> (Path<L>, Segment<L>) {
         let Scatterer { interaction, bsdf, media, facing } = *surface;
-        let path = Path { is_specular: path.is_specular & !bsdf.is_rough(), ..path };
+        let path = path.keeping(flags::SPECULAR, !bsdf.is_rough());
         let sample = bsdf.sample(l, path.stratified(Pair::Direction), path.independent(Dimension::Side));
         let is_clear = sample.is_delta & sample.is_transmitted;
         // A window leaves the segment as it is, so that lights are sampled through it.
@@ -191,8 +196,7 @@ impl<L: Lanes> Vertex<'_, L> {
             pdf: sample.pdf,
             facing,
             bounces: path.bounces + 1,
-            is_unobstructed: path.is_unobstructed & is_clear,
-            ..path
+            ..path.keeping(flags::UNOBSTRUCTED, is_clear)
         };
         let segment = spawn::from_surface(interaction, self.hit, sample.direction, sample.is_transmitted);
         let (next, segment) = is_straight.select((path, self.straight_on()), (bounced, segment));
@@ -215,11 +219,11 @@ impl<L: Lanes> Vertex<'_, L> {
     }
 
     /// Drops at random light that would add little to what a path has gathered, which saves its shadow ray.
-    fn shadow_roulette(&self, path: &Path<L>, gathered: Vec3<L>, light: Vec3<L>) -> Vec3<L> {
+    fn shadow_roulette(&self, path: &Path<L>, light: Vec3<L>) -> Vec3<L> {
         let (brightness, threshold) =
-            (light.greatest(), (gathered.greatest() * ROULETTE_LIGHT).flush_to_zero());
+            (light.greatest(), (path.radiance.greatest() * ROULETTE_LIGHT).flush_to_zero());
         let threshold =
-            path.bounces.is_nonzero().select(threshold.min(self.tracer.slots.wave.clamp), threshold);
+            path.bounces.is_nonzero().select(threshold.min(self.tracer.records.wave.clamp), threshold);
         let survives = (path.independent(Dimension::Shadow) * threshold).lt(brightness);
         let factor = survives.select(threshold.over(brightness.max(pow2(-40))), 0.0);
         brightness.lt(threshold).select(light * factor, light)
@@ -227,7 +231,8 @@ impl<L: Lanes> Vertex<'_, L> {
 
     /// Light that has bounced so many times, within the clamp if that is more than once.
     fn clamped(&self, l: L, light: Vec3<L>, bounces: Uint<L>) -> Vec3<L> {
-        let (light, most) = (light.min(Vec3::splat(pow2(60))).flush_to_zero(), self.tracer.slots.wave.clamp);
+        let (light, most) =
+            (light.min(Vec3::splat(pow2(60))).flush_to_zero(), self.tracer.records.wave.clamp);
         l.when(bounces.ge(2) & light.greatest().gt(most), light, |_| light * most.over(light.greatest()))
     }
 }
@@ -235,7 +240,7 @@ impl<L: Lanes> Vertex<'_, L> {
 /// Russian roulette: a path whose brightness is below 1 survives with that probability, and makes up for the others.
 #[lanes]
 fn roulette<L: Lanes>(path: Path<L>, brightness: Float<L>) -> Path<L> {
-    let at_risk = brightness.lt(1.0) & !path.is_unobstructed;
+    let at_risk = brightness.lt(1.0) & !path.flags.has(flags::UNOBSTRUCTED);
     let survives = path.independent(Dimension::Roulette).lt(brightness);
     let factor = survives.select(Float::from(1.0).over(brightness), 0.0);
     Path { throughput: at_risk.select(path.throughput * factor, path.throughput), ..path }

@@ -1,14 +1,20 @@
 //! The stages that the path and Whitted tracers share (Laine, Karras and Aila 2013).
 //!
-//! A [`Wave`] gives each of some samples a *slot* for its records. A sample has one ray under way at a time, and its
-//! slot waits in the queue of that ray's kind. Only [`Stage::Trace`] traverses: it reads rays and writes hits, and knows
-//! nothing of the integrator. No sample depends on another, so no bit depends on the [`Schedule`].
+//! A [`Wave`] gives each of some samples a *slot*. A sample has one ray under way at a time, in the queue of that ray's
+//! kind. Queues are compact, and what a sample needs at every step travels with its ray, so neighbouring lanes touch
+//! neighbouring memory however many samples have ended.
+//!
+//! Only [`Stage::Trace`] traverses: it reads rays and writes hits, and knows nothing of the integrator. No sample
+//! depends on another, so no bit depends on the [`Schedule`].
 
+mod records;
 mod schedule;
 mod wave;
 
+pub(super) use records::Records;
 pub use schedule::{Schedule, Step};
-pub use wave::{RayKind, Slots, Wave};
+pub(super) use wave::Entry;
+pub use wave::{RayKind, Wave};
 
 use super::path::PathTracer;
 use super::whitted::WhittedTracer;
@@ -16,6 +22,7 @@ use crate::context::{Context, Features};
 use crate::lanes::{Lanes, Mask, State, Uint, lanes};
 use crate::shader::ShaderProgram;
 use crate::trace::Tracer;
+use records::Outlet;
 
 /// An integrator, with the settings that are folded into its stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +64,10 @@ impl<L: Lanes> Next<L> {
         Self { segment: has_segment & !has_shadow_ray, shadow: has_shadow_ray }
     }
 
+    pub fn has_segment(self) -> Mask<L> {
+        self.segment
+    }
+
     pub fn has_ended(self) -> Mask<L> {
         !self.segment & !self.shadow
     }
@@ -84,21 +95,20 @@ impl Wavefront {
         stage: Stage,
         index: Uint<L>,
     ) {
-        let slots = &Slots { context, wave };
         let (kind, shadow_round) = match stage {
             Stage::Generate => {
-                self.generate(l, slots, index);
-                return wave.queue_first(l, index);
+                let outlet = Outlet::Fixed(Entry { round: 0.into(), position: index });
+                self.generate(l, &Records { context, wave, outlet }, index);
+                return l.when(index.eq(0), (), |l| wave.start_queues(l));
             }
             Stage::Shade => (RayKind::Segment, wave.round),
             Stage::Shadow => (RayKind::Shadow, wave.round + 1),
             Stage::Trace(_) | Stage::Fused => unreachable!(),
         };
+        let records = &Records { context, wave, outlet: Outlet::Queues { shadow_round } };
         l.when(index.eq(0), (), |l| wave.recycle_queue(l, kind));
-        wave.queue(kind, wave.round).for_each(l, index, |l, slot| {
-            let next = self.take_hit(l, slots, kind, slot);
-            l.when(next.segment, (), |l| wave.queue(RayKind::Segment, wave.round + 1).push(l, slot));
-            l.when(next.shadow, (), |l| wave.queue(RayKind::Shadow, shadow_round).push(l, slot));
+        wave.queue(kind, wave.round).for_each(l, index, |l, position| {
+            self.take_hit(l, records, kind, Entry { round: wave.round, position });
         });
     }
 
@@ -111,49 +121,53 @@ impl Wavefront {
         tracer: &impl Tracer<L>,
         index: Uint<L>,
     ) {
-        let slots = &Slots { context, wave };
-        let (slot, next) = l.either(
+        // The next round's queues are idle, so each index has a row of them to itself.
+        let own = Entry { round: wave.round + 1, position: index };
+        let records = &Records { context, wave, outlet: Outlet::Fixed(own) };
+        let start = l.either(
             wave.round.eq(0),
             |l| {
-                self.generate(l, slots, index);
-                (index, Next::new(false.into(), true.into()))
+                self.generate(l, records, index);
+                (own, Next::new(false.into(), true.into()))
             },
             |l| wave.queued(l, index),
         );
-        let step = |l: L, kind: RayKind| {
-            slots.rays(kind).trace_slot(l, context, tracer, slot);
-            self.take_hit(l, slots, kind, slot)
+        let step = |l: L, kind: RayKind, entry: Entry<L>| {
+            records.rays(kind, entry).trace(l, context, tracer, entry.position);
+            (own, self.take_hit(l, records, kind, entry))
         };
-        l.iterate(next, |l, next| {
-            let next = l.when(next.segment, next, |l| step(l, RayKind::Segment));
-            let next = l.repeat(next, |next| next.shadow, |l, _| step(l, RayKind::Shadow));
-            (next.segment, next)
+        l.iterate(start, |l, (entry, next)| {
+            let state = l.when(next.segment, (entry, next), |l| step(l, RayKind::Segment, entry));
+            let state =
+                l.repeat(state, |(_, next)| next.shadow, |l, (entry, _)| step(l, RayKind::Shadow, entry));
+            (state.1.segment, state)
         });
     }
 
-    fn generate<L: Lanes>(self, l: L, slots: &Slots<L>, slot: Uint<L>) {
+    fn generate<L: Lanes>(self, l: L, records: &Records<L>, slot: Uint<L>) {
         match self {
-            Self::Path { guides } => l.outlined(|l| PathTracer { slots, slot, guides }.generate(l)),
+            Self::Path { guides } => l.outlined(|l| PathTracer { records, slot, guides }.generate(l)),
             Self::Whitted { guides, shading } => {
-                l.outlined(|l| WhittedTracer { slots, slot, guides, shading }.generate(l))
+                l.outlined(|l| WhittedTracer { records, slot, guides, shading }.generate(l))
             }
         }
     }
 
-    fn take_hit<L: Lanes>(self, l: L, slots: &Slots<L>, kind: RayKind, slot: Uint<L>) -> Next<L> {
+    fn take_hit<L: Lanes>(self, l: L, records: &Records<L>, kind: RayKind, entry: Entry<L>) -> Next<L> {
+        let slot = records.rays(kind, entry).ray(l, entry.position).slot;
         match self {
             Self::Path { guides } => {
-                let tracer = PathTracer { slots, slot, guides };
+                let tracer = PathTracer { records, slot, guides };
                 match kind {
-                    RayKind::Segment => l.outlined(|l| tracer.shade(l)),
-                    RayKind::Shadow => l.outlined(|l| tracer.shadow(l)),
+                    RayKind::Segment => l.outlined(|l| tracer.shade(l, entry)),
+                    RayKind::Shadow => l.outlined(|l| tracer.shadow(l, entry)),
                 }
             }
             Self::Whitted { guides, shading } => {
-                let tracer = WhittedTracer { slots, slot, guides, shading };
+                let tracer = WhittedTracer { records, slot, guides, shading };
                 match kind {
-                    RayKind::Segment => l.outlined(|l| tracer.shade(l)),
-                    RayKind::Shadow => l.outlined(|l| tracer.shadow(l)),
+                    RayKind::Segment => l.outlined(|l| tracer.shade(l, entry)),
+                    RayKind::Shadow => l.outlined(|l| tracer.shadow(l, entry)),
                 }
             }
         }

@@ -4,6 +4,7 @@ use super::{LIGHTS, WhittedTracer};
 use crate::camera::View;
 use crate::context::SceneView;
 use crate::hit::{Hit, NEAREST};
+use crate::integrators::wavefront::Entry;
 use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, NONE};
 use crate::light::{LightSampler, Receiver, light_count};
@@ -46,15 +47,15 @@ pub const SLOT_QUADS: u32 = LightLoop::<Host>::QUADS + DirectLight::<Host>::QUAD
 #[lanes]
 impl<L: Lanes> WhittedTracer<'_, L> {
     fn light_loop_address(&self) -> Uint<L> {
-        self.slots.record(LIGHT_LOOPS, LightLoop::<L>::QUADS, self.slot)
+        self.records.slot_address(LIGHT_LOOPS, LightLoop::<L>::QUADS, self.slot)
     }
 
     fn sum_address(&self) -> Uint<L> {
-        self.slots.record(SUMS, DirectLight::<L>::QUADS, self.slot)
+        self.records.slot_address(SUMS, DirectLight::<L>::QUADS, self.slot)
     }
 
     fn bsdf_address(&self) -> Uint<L> {
-        self.slots.record(BSDFS, Bsdf::<L>::QUADS, self.slot)
+        self.records.slot_address(BSDFS, Bsdf::<L>::QUADS, self.slot)
     }
 
     /// The hit's direct lighting so far.
@@ -89,12 +90,13 @@ impl<L: Lanes> WhittedTracer<'_, L> {
     }
 
     /// Processes a traced shadow ray, and returns whether there is another to trace.
-    pub(super) fn gather_light(&self, l: L) -> Mask<L> {
+    pub(super) fn gather_light(&self, l: L, entry: Entry<L>) -> Mask<L> {
         let attenuation = Attenuation { glass: Glass::TintedIfLit, cutoff: TINY, max_layers: MAX_LAYERS };
-        let (is_under_way, transmittance) = self.slots.attenuate_shadow_ray(l, self.slot, |_| attenuation);
+        let (is_under_way, transmittance) =
+            self.records.attenuate_shadow_ray(l, entry, |_| attenuation, |_, _| ());
         l.when(!is_under_way, true.into(), |l| {
             let light_loop = LightLoop::load(l, Buffer::Paths, self.light_loop_address());
-            let scene = SceneView { context: self.slots.context, view: &View::at(l, light_loop.view) };
+            let scene = SceneView { context: self.records.context, view: &View::at(l, light_loop.view) };
             l.when(transmittance.greatest().gt(0.0), (), |l| {
                 l.outlined(|l| self.add_light(l, scene, &light_loop, transmittance))
             });
@@ -145,7 +147,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                     direction.flush_to_zero(),
                     far,
                 );
-                self.slots.start_shadow_ray(l, self.slot, QueuedRay { segment, view });
+                self.records.start_shadow_ray(l, QueuedRay { segment, view, slot: self.slot });
             });
             (found, index)
         })

@@ -9,7 +9,7 @@ mod shading;
 
 pub use shading::{Onward, Scattered, Shading, SurfacePoint};
 
-use super::wavefront::{Next, RayKind, Slots};
+use super::wavefront::{Entry, Next, RayKind, Records};
 use super::{MIN_THROUGHPUT, camera_media, spawn};
 use crate::camera::View;
 use crate::context::{Features, SceneView};
@@ -32,6 +32,7 @@ use response::Outgoing;
 #[derive(Clone, Copy, State)]
 #[record(quads = 9)]
 struct Branch<L: Lanes> {
+    /// It comes first, so that it can be read alone.
     segment: Segment<L>,
     /// The ray differentials of its origin and its direction, per sample.
     differentials: [[Vec3<L>; 2]; 2],
@@ -101,7 +102,7 @@ impl<L: Lanes> Branch<L> {
 
 /// The stages of one slot's tree of rays.
 pub struct WhittedTracer<'a, L: Lanes> {
-    pub slots: &'a Slots<'a, L>,
+    pub records: &'a Records<'a, L>,
     pub slot: Uint<L>,
     /// Whether it writes the denoising guides: albedo, normal and distance.
     pub guides: bool,
@@ -111,33 +112,27 @@ pub struct WhittedTracer<'a, L: Lanes> {
 #[lanes]
 impl<L: Lanes> WhittedTracer<'_, L> {
     fn progress_address(&self) -> Uint<L> {
-        self.slots.record(PROGRESS, Progress::<L>::QUADS, self.slot)
+        self.records.slot_address(PROGRESS, Progress::<L>::QUADS, self.slot)
     }
 
     fn deferred_address(&self) -> Uint<L> {
-        self.slots.record(DEFERRED, Deferred::<L>::QUADS, self.slot)
+        self.records.slot_address(DEFERRED, Deferred::<L>::QUADS, self.slot)
     }
 
     /// The address of the current branch at depth 0, and of those on the stack from 1 on.
     fn branch_address(&self, depth: Uint<L>) -> Uint<L> {
-        self.slots.record(depth * Branch::<L>::QUADS + BRANCHES, Branch::<L>::QUADS, self.slot)
+        self.records.slot_address(depth * Branch::<L>::QUADS + BRANCHES, Branch::<L>::QUADS, self.slot)
     }
 
     fn store_branch(&self, l: L, depth: Uint<L>, branch: &Branch<L>) {
         l.outlined(|l| branch.store(l, Buffer::Paths, self.branch_address(depth)));
     }
 
-    /// Makes a branch the current one.
-    fn follow(&self, l: L, branch: &Branch<L>, view: Uint<L>) {
-        self.store_branch(l, 0.into(), branch);
-        self.slots.rays(RayKind::Segment).set_ray(l, self.slot, QueuedRay { segment: branch.segment, view });
-    }
-
     /// Starts the tree at its camera.
     pub fn generate(&self, l: L) {
-        let Slots { context, wave } = *self.slots;
+        let Records { context, wave, .. } = *self.records;
         let (constants, (pixel, index)) =
-            (&context.constants, wave.tile.locate(self.slots.number(self.slot)));
+            (&context.constants, wave.tile.locate(self.records.sample_number(self.slot)));
         let sample = Sample::stratified(l, context, &pixel, index);
         let view = constants.view_index(sample.view.world.time_sample, pixel.camera);
         let (position, optics) = (sample.position(pixel.place), Optics::new(context, &sample.view));
@@ -156,7 +151,8 @@ impl<L: Lanes> WhittedTracer<'_, L> {
             is_unobstructed: true.into(),
             ..State::zero()
         };
-        self.follow(l, &branch, view);
+        self.store_branch(l, 0.into(), &branch);
+        self.records.start_segment(l, QueuedRay { segment: branch.segment, view, slot: self.slot });
         Progress { alpha: 1.0.into(), view, ..State::zero() }.store(
             l,
             Buffer::Paths,
@@ -165,11 +161,11 @@ impl<L: Lanes> WhittedTracer<'_, L> {
     }
 
     /// Shades the current branch's hit, starts its first shadow ray, and moves on to the next branch.
-    pub fn shade(&self, l: L) -> Next<L> {
+    pub fn shade(&self, l: L, entry: Entry<L>) -> Next<L> {
         let mut progress = Progress::load(l, Buffer::Paths, self.progress_address());
-        let scene = SceneView { context: self.slots.context, view: &View::at(l, progress.view) };
+        let scene = SceneView { context: self.records.context, view: &View::at(l, progress.view) };
         let branch = Branch::load(l, Buffer::Paths, self.branch_address(0.into()));
-        let hit = self.slots.rays(RayKind::Segment).hit(l, self.slot);
+        let hit = self.records.rays(RayKind::Segment, entry).hit(l, entry.position);
         progress.goes_on = false.into();
         progress = l.when(!hit.exists(), progress, |l| self.escape(l, scene, progress, &branch));
         let (mut progress, has_shadow_ray) = l.when(hit.exists(), (progress, false.into()), |l| {
@@ -178,10 +174,10 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         let resumes =
             !progress.goes_on & progress.waiting.is_nonzero() & forks(scene.context.features, self.shading);
         progress = l.when(resumes, progress, |l| {
-            self.follow(
+            self.store_branch(
                 l,
+                0.into(),
                 &Branch::load(l, Buffer::Paths, self.branch_address(progress.waiting)),
-                progress.view,
             );
             Progress { waiting: progress.waiting - 1, goes_on: true.into(), ..progress }
         });
@@ -189,8 +185,8 @@ impl<L: Lanes> WhittedTracer<'_, L> {
     }
 
     /// Processes a traced shadow ray. After the last light, it adds the deferred radiance of the lit surface.
-    pub fn shadow(&self, l: L) -> Next<L> {
-        let has_shadow_ray = self.gather_light(l);
+    pub fn shadow(&self, l: L, entry: Entry<L>) -> Next<L> {
+        let has_shadow_ray = self.gather_light(l, entry);
         l.when(!has_shadow_ray, Next::new(true.into(), false.into()), |l| {
             let mut progress = Progress::load(l, Buffer::Paths, self.progress_address());
             if self.shading.is_none() {
@@ -206,17 +202,26 @@ impl<L: Lanes> WhittedTracer<'_, L> {
     /// Keeps the progress for the next stage, or writes the sample if there is none.
     fn settle(&self, l: L, next: Next<L>, progress: Progress<L>) -> Next<L> {
         l.when(!next.has_ended(), (), |l| progress.store(l, Buffer::Paths, self.progress_address()));
+        l.when(next.has_segment(), (), |l| {
+            let segment = Segment::load(l, Buffer::Paths, self.branch_address(0.into()));
+            self.records.start_segment(l, QueuedRay { segment, view: progress.view, slot: self.slot });
+        });
         l.when(next.has_ended(), (), |l| {
-            let scene = SceneView { context: self.slots.context, view: &View::at(l, progress.view) };
+            let scene = SceneView { context: self.records.context, view: &View::at(l, progress.view) };
             let radiance = expose(l, scene, progress.radiance);
-            self.slots.wave.tile.write_sample(l, self.slots.number(self.slot), radiance, progress.alpha);
+            self.records.wave.tile.write_sample(
+                l,
+                self.records.sample_number(self.slot),
+                radiance,
+                progress.alpha,
+            );
         });
         next
     }
 
     fn note_guides(&self, l: L, branch: &Branch<L>, guides: [Vec3<L>; 2], distance: Float<L>) {
         l.when(branch.surfaces.eq(0) & self.guides, (), |l| {
-            self.slots.wave.tile.write_guides(l, self.slots.number(self.slot), guides, distance)
+            self.records.wave.tile.write_guides(l, self.records.sample_number(self.slot), guides, distance)
         });
     }
 
@@ -225,7 +230,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         let radiance =
             progress.radiance + branch.throughput * background::radiance(l, scene, branch.segment.direction);
         let hidden = Progress { alpha: progress.alpha - branch.throughput.mean(), ..progress };
-        (self.slots.wave.is_transparent & branch.is_unobstructed)
+        (self.records.wave.is_transparent & branch.is_unobstructed)
             .select(hidden, Progress { radiance, ..progress })
     }
 
@@ -314,13 +319,13 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         let throughput = |share: Vec3<L>, has_room: Mask<L>| {
             has_room.select((branch.throughput * share).flush_to_zero(), Vec3::splat(0.0))
         };
-        let may_fork = forks(self.slots.context.features, self.shading);
+        let may_fork = forks(self.records.context.features, self.shading);
         let mut current = Branch {
             segment: Segment { start: hit, ..branch.segment },
             throughput: throughput(scattered.through, branch.surfaces.lt(MAX_LAYERS) & may_fork),
             ..onward
         };
-        let may_bounce = branch.bounces.lt(self.slots.wave.max_bounces);
+        let may_bounce = branch.bounces.lt(self.records.wave.max_bounces);
         for (ray, is_transmitted) in [(scattered.refracted, true), (scattered.reflected, false)] {
             let throughput = throughput(ray.weight, may_bounce);
             let is_bright = throughput.greatest().ge(MIN_THROUGHPUT) & (may_fork || !is_transmitted);
@@ -342,7 +347,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                 (next, progress.waiting + is_stacked.to_uint())
             });
         }
-        l.when(current.is_bright(), (), |l| self.follow(l, &current, progress.view));
+        l.when(current.is_bright(), (), |l| self.store_branch(l, 0.into(), &current));
         Progress { goes_on: current.is_bright(), ..progress }
     }
 }

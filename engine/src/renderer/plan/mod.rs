@@ -149,9 +149,7 @@ impl FramePlan {
         match (self.wave_control, self.wavefront()) {
             (WaveControl::Polled, _) => Schedule::UntilEmpty,
             (WaveControl::Own, _) => Schedule::Rounds(0),
-            (WaveControl::Asynchronous, _) if std::env::var("ROUNDS").is_ok() => {
-                Schedule::Rounds(std::env::var("ROUNDS").unwrap().parse().unwrap())
-            }
+            // A Whitted sample's rays are coherent and few, so stages gain it nothing.
             (WaveControl::Asynchronous, Wavefront::Whitted { .. }) => Schedule::Rounds(0),
             (WaveControl::Asynchronous, Wavefront::Path { .. }) => {
                 Schedule::Rounds((self.settings.max_bounces + 1).min(MAX_STAGED_ROUNDS))

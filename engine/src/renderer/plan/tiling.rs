@@ -10,7 +10,7 @@ use std::fmt;
 const QUAD_BYTES: u64 = size_of::<Quad>() as u64;
 
 /// The most memory that samples take unless the settings say otherwise, if that is under an eighth of the device's.
-const DEFAULT_BUDGET: u64 = 1 << 30;
+const DEFAULT_BUDGET: u64 = 1 << 32;
 
 /// The most samples in one launch.
 const MAX_TILE: u64 = 1 << 25;
