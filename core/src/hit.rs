@@ -116,13 +116,21 @@ pub struct Ray<L: Lanes> {
 pub struct Shear<L: Lanes> {
     origin: Vec3<L>,
     slopes: [Float<L>; 2],
+    /// The change in t for each unit along the dominant axis.
+    rate: Float<L>,
+    /// A bound on how far a hit's t can lie outside its triangle's extent along that axis.
+    slack: Float<L>,
+    /// The least t that counts, less that slack.
+    start: Float<L>,
 }
 
 #[lanes]
 impl<L: Lanes> Shear<L> {
-    /// [`Crossing::is_inside`], for a triangle whose axes are permuted in the same way.
-    pub fn is_inside(&self, triangle: Triangle<L>) -> Mask<L> {
-        surround(shear(triangle.relative_to(self.origin), self.slopes).1)
+    /// Whether a triangle, whose axes are permuted in the same way, may be hit at a t of `end` at most. Only for culling.
+    pub fn may_hit(&self, triangle: Triangle<L>, end: Float<L>) -> Mask<L> {
+        let (Triangle { a, b, c }, edges) = shear(triangle.relative_to(self.origin), self.slopes);
+        let depths = Vec3::new(a.z, b.z, c.z) * self.rate;
+        surround(edges) & depths.greatest().ge(self.start) & depths.least().le(end + self.slack)
     }
 }
 
@@ -184,10 +192,13 @@ impl<L: Lanes> Ray<L> {
         Crossing { relative, sheared, edges }
     }
 
-    /// The permuted ray for the edge test, and the world axis that comes first in the permutation.
-    pub fn shear(&self) -> (Shear<L>, Uint<L>) {
+    /// Its [`Shear`], for hits from `start` on among triangles with no coordinate beyond `reach`; and the world axis that
+    /// comes first in the permutation.
+    pub fn shear(&self, start: Float<L>, reach: Float<L>) -> (Shear<L>, Uint<L>) {
         let first_axis = self.along_x.select(Uint::from(1), self.along_y.select(Uint::from(2), 0));
-        (Shear { origin: self.longest_last(self.origin), slopes: [self.shear.x, self.shear.y] }, first_axis)
+        let (origin, Vec3 { x, y, z: rate }) = (self.longest_last(self.origin), self.shear);
+        let slack = (origin.reach() + reach) * (2.0 * PAD) * rate.abs();
+        (Shear { origin, slopes: [x, y], rate, slack, start: start - slack }, first_axis)
     }
 
     /// The second step, where the crossing [is inside](Crossing::is_inside): whether it is a hit, and its t.

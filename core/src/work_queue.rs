@@ -2,7 +2,7 @@
 //!
 //! Its order depends on how a device schedules its threads, so no output may depend on it.
 
-use crate::lanes::{Atomic, Lanes, TableRow, Uint, lanes};
+use crate::lanes::{Atomic, Lanes, Stride, TableRow, Uint, lanes};
 use crate::layout::Buffer;
 use crate::parameters::threads;
 
@@ -42,17 +42,9 @@ impl<L: Lanes> WorkQueue<L> {
         TableRow { table: self.table, rows: self.capacity, index: position }
     }
 
-    /// Visits one index's share of the positions, so that any number of indices visit each position once.
-    pub fn for_each(&self, l: L, index: Uint<L>, visit: impl Fn(L, Uint<L>)) {
-        let length = self.length(l);
-        l.repeat(
-            index,
-            |position| position.lt(length),
-            |l, position| {
-                visit(l, position);
-                position + threads(l)
-            },
-        );
+    /// One index's share of the positions. Any number of indices have each position once between them.
+    pub fn share(&self, l: L, index: Uint<L>) -> Stride<L> {
+        Stride { start: index, end: self.length(l), step: threads(l) }
     }
 
     /// A position that no other lane has, which may lie beyond the queue's end. Each index of the launch starts with

@@ -12,7 +12,7 @@ use bitray_core::kernel::{self, Cast, Context, Kernel, Parameters};
 use bitray_core::lanes::{Host, Ieee, Scalar, Uint, lanes};
 use bitray_core::trace::Walker;
 use bitray_engine::host::Buffers;
-use fearless_simd::u32x16;
+use fearless_simd::{SimdBase, u32x16};
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
@@ -112,6 +112,7 @@ pub fn run<S: Isa>(
                     (features, integrator),
                     parameters,
                     job_indices(parameters, job),
+                    S::Native::LEN as u32,
                     run_stage,
                 );
             }
@@ -127,13 +128,13 @@ fn run_indices<S: Isa>(proof: S, memory: &Buffers, kernel: Kernel, indices: Rang
     match kernel {
         Kernel::Probes(features, outputs) => Wide::<u32x16<S>>::enter(proof, memory, |l| {
             let context = &Context::read(l, features);
-            l.for_each(indices, |l, index| kernel::probes(l, context, tracer, outputs, index));
+            l.for_each_vector(indices, |l, index| kernel::probes(l, context, tracer, outputs, index));
         }),
         Kernel::Cast(..) | Kernel::Trace(..) => Wide::<u32x16<S>>::enter(proof, memory, |l| {
-            l.for_each(indices, |l, index| kernel.run_rays(l, tracer, index))
+            l.for_each_vector(indices, |l, index| kernel.run_rays(l, tracer, index))
         }),
         _ => Wide::<S::Native>::enter(proof, memory, |l| {
-            l.for_each(indices, |l, index| kernel.run_shading(l, index))
+            l.for_each_vector(indices, |l, index| kernel.run_shading(l, index))
         }),
     }
 }

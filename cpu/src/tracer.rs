@@ -3,7 +3,7 @@
 use crate::packet::Packet;
 use crate::simd::{Vector, WIDTH, broadcast};
 use crate::stream::{RAYS, Stream};
-use crate::tree::Trees;
+use crate::tree::{Trees, WideTree};
 use crate::walk::{Geometry, Stack};
 use bitray_core::camera::{View, World};
 use bitray_core::hit::Hit;
@@ -51,8 +51,9 @@ impl WideTracer<'_> {
                 packet.best
             });
         }
+        let empty = WideTree::default();
         let walking = L::mask(rays) & best.1.ge(0.0) & geometry.flattened().is_some();
-        self.stream.borrow_mut().set(vector, query, best, walking);
+        self.stream.borrow_mut().set(geometry.flattened().unwrap_or(&empty), vector, query, best, walking);
     }
 
     fn walk<L: Vector>(&self, l: L, geometry: Geometry<L>, stop: Stop) {

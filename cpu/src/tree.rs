@@ -65,6 +65,17 @@ impl WideTree {
         self.corners.is_empty()
     }
 
+    /// The largest magnitude of any coordinate.
+    pub fn reach(&self) -> f32 {
+        let [center, half] = each(self.root, |values| Vec3::<Host>::from(values));
+        (center.abs() + half).greatest().0
+    }
+
+    /// Whether it is too large to stay in a core's own caches.
+    pub fn is_large(&self) -> bool {
+        self.corners.len() > 9 << 15
+    }
+
     /// Asks for what a link leads to, or most of it.
     pub fn prefetch(&self, link: Link) {
         let node = self.nodes.as_ptr().wrapping_add(link as usize).cast::<u8>();
@@ -90,16 +101,17 @@ impl WideTree {
 
     /// A leaf's triangles, and the bits of the lanes that hold one.
     pub fn leaf<L: Vector>(&self, link: Link) -> (Triangle<L>, u32) {
-        self.turned_leaf(link, 0)
+        self.turned_leaf(link, [0, 1, 2])
     }
 
-    /// The same, with the axes taken in turn from one of them on.
-    pub fn turned_leaf<L: Vector>(&self, link: Link, first_axis: usize) -> (Triangle<L>, u32) {
+    /// The same, with its axes in some order.
+    pub fn turned_leaf<L: Vector>(&self, link: Link, axes: [u32; 3]) -> (Triangle<L>, u32) {
         let (corners, count) = (self.leaf_corners(link), triangles(link).len());
-        let [x, y, z] = each([0, 2, 4], |shift| (0b01_00_10_01_00 >> (2 * first_axis + shift) & 3).min(2));
-        // SAFETY: `k` is 8 at most, and the corners hold eight runs and a vector.
-        let run = |k: usize| L::floats(unsafe { &*corners.as_ptr().add(k * count).cast() });
-        let [a, b, c] = each([0, 3, 6], |k| Vec3::new(run(k + x), run(k + y), run(k + z)));
+        let [x, y, z] = each(axes, |axis| corners.as_ptr().wrapping_add(axis.min(2) as usize * count));
+        // SAFETY: these are the first nine runs, and the corners hold eight runs and a vector.
+        let run = |first: *const f32, skip: usize| L::floats(unsafe { &*first.add(skip).cast() });
+        let [a, b, c] =
+            each([0, 3 * count, 6 * count], |skip| Vec3::new(run(x, skip), run(y, skip), run(z, skip)));
         (Triangle { a, b, c }, (1 << count) - 1)
     }
 

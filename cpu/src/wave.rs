@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicU32;
 
 /// The most samples in a wave. With fewer, more vectors of its last rounds are part empty. It is no power of two, so that
 /// a table's columns fall into different sets of the cache.
-pub const SLOTS: u32 = 528;
+pub const SLOTS: u32 = 1040;
 
 /// The words in a cache line.
 const LINE_WORDS: usize = 16;
@@ -21,12 +21,14 @@ thread_local! {
     static RECORDS: RefCell<Vec<AtomicU32>> = RefCell::default();
 }
 
-/// Traces some of a tile's samples, as the fused stage would. `run` runs a kernel for so many items.
+/// Traces some of a tile's samples, as the fused stage would. `run` runs a kernel for so many
+/// indices, and shades `lanes` of them at once.
 pub fn trace(
     memory: &Buffers,
     (features, integrator): (Features, Wavefront),
     parameters: &Parameters<Host>,
     samples: Range<u32>,
+    lanes: u32,
     run: impl Fn(&Buffers, Kernel, u32),
 ) {
     let wave =
@@ -42,10 +44,11 @@ pub fn trace(
             memory.load(Buffer::Counters, wave.queue(kind, Uint(round)).counters.0 as usize)
         };
         let launch = |memory: &mut Buffers, Step { stage, round }| {
-            // A stage's first index has work to do even if its queue is empty.
+            // One vector of indices loops over a whole queue, and the tracer needs only one index.
             let items = match stage {
+                Stage::Generate | Stage::Fused => wave.length.0,
+                Stage::Shade | Stage::Shadow => lanes,
                 Stage::Trace(_) => 1,
-                _ => stage.queue().map_or(wave.length.0, |kind| length(memory, kind, round).max(1)),
             };
             memory.set_parameters(&Parameters::new(
                 items,

@@ -6,7 +6,7 @@ use crate::lanes::{Float, Lanes, Mask, Vec3, each, lanes};
 use crate::layout::Buffer;
 use crate::sampling::on_disc;
 use crate::sensor::{CameraRay, Sensor};
-use crate::surface::SurfaceInteraction;
+use crate::surface::SpawnPoint;
 use crate::trace::Segment;
 
 /// A camera ray between the near and far clips, from a random point of the aperture if there is one.
@@ -33,13 +33,17 @@ pub fn from_camera<L: Lanes>(
 /// The ray that is reflected or transmitted at a hit. A direction on the wrong side is mirrored to the right one.
 #[lanes]
 pub fn from_surface<L: Lanes>(
-    interaction: &SurfaceInteraction<L>,
+    point: &SpawnPoint<L>,
     hit: Hit<L>,
     direction: Vec3<L>,
     is_transmitted: Mask<L>,
 ) -> Segment<L> {
-    let side = is_transmitted.select(-interaction.plane.facing, interaction.plane.facing);
+    let side = point.side(is_transmitted);
     let direction = direction.dot(side).flush_to_zero().lt(0.0).select(direction.reflect(side), direction);
-    let origin = interaction.triangle.corners.offset_origin(interaction.barycentrics, side);
-    Segment::leaving(hit, origin, direction.normalize_or(side).flush_to_zero(), FAR.into())
+    Segment::leaving(
+        hit,
+        point.origin(is_transmitted),
+        direction.normalize_or(side).flush_to_zero(),
+        FAR.into(),
+    )
 }

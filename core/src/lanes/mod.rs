@@ -196,6 +196,40 @@ pub trait Lanes: Primitives {
         let start = (Uint::from(0), state);
         self.repeat(start, |(i, _)| i.lt(count), |l, (i, state)| (i + 1, step(l, i, state))).1
     }
+
+    /// Visits each of some indices.
+    fn for_each(self, indices: Stride<Self>, visit: impl Fn(Self, Uint<Self>)) {
+        self.repeat(
+            indices.start,
+            |index| index.lt(indices.end),
+            |l, index| {
+                visit(l, index);
+                index + indices.step
+            },
+        );
+    }
+
+    /// The same, in two halves, where no index depends on another.
+    ///
+    /// Lanes may take several indices through `first` before any goes through `second`. A CPU runs a loop twice as fast
+    /// if it fits the cache of decoded instructions, which shading as a whole does not.
+    fn for_each_in_two_passes<T: Copy>(
+        self,
+        indices: Stride<Self>,
+        first: impl Fn(Self, Uint<Self>) -> T,
+        second: impl Fn(Self, &T),
+    ) {
+        self.for_each(indices, |l, index| second(l, &first(l, index)));
+    }
+}
+
+/// The indices from `start` on that are below `end`, in steps of `step`.
+#[derive(Clone, Copy)]
+#[expect(missing_docs, reason = "the type explains them")]
+pub struct Stride<L: Lanes> {
+    pub start: Uint<L>,
+    pub end: Uint<L>,
+    pub step: Uint<L>,
 }
 
 /// Lanes that each have a private array, as a tree walk needs.

@@ -40,6 +40,7 @@ pub struct LightSample<L: Lanes> {
 }
 
 /// Samples all the light in one camera's world.
+#[derive(Clone, Copy)]
 pub struct LightSampler<'a, L: Lanes> {
     scene: SceneView<'a, L>,
     /// The tables that it samples from.
@@ -154,7 +155,8 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
             is_distant.select((light_tables.distant, distant), (near.0, near.1 * (1.0 - distant)));
 
         let sample = l.when(is_environment, LightSample::zero(), |l| {
-            l.outlined(|l| self.toward_environment(l, [first, second]))
+            let this = *self;
+            l.outlined(move |l| this.toward_environment(l, [first, second]))
         });
         let (sample, probability) =
             l.when(!is_environment & root.power.gt(0.0), (sample, environment_map), |l| {
@@ -165,7 +167,10 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
                 let sample = l.either(
                     is_triangle & !is_distant,
                     |l| self.toward_triangle(l, point, &emitter, random),
-                    |l| l.outlined(|l| self.toward_light(l, point, emitter.index, random)),
+                    |l| {
+                        let (scene, point, index) = (self.scene, *point, emitter.index);
+                        l.outlined(move |l| Self::toward_light(l, scene, &point, index, random))
+                    },
                 );
                 (sample, probability * share * (1.0 - environment_map))
             });
@@ -190,15 +195,16 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         let hit = Hit { t: 0.0.into(), instance: emitter.instance, triangle: emitter.index };
         let (corners, barycentrics) = (emitter.corners, on_triangle(random));
         let plane = corners.plane(corners.at(barycentrics) - point.origin);
-        let offset = corners.offset_origin(barycentrics, plane.facing) - point.origin;
+        let offset = corners.spawn_point(barycentrics, plane.facing).origin(false.into()) - point.origin;
         let direction = offset.normalize_or(-plane.facing).flush_to_zero();
         let distance = offset.dot(direction);
         let varies = emitter.radiance.greatest().eq(0.0) | emitter.is_masked | context.features.variations;
         let light = l.when(varies, emitter.radiance, |l| {
-            l.outlined(|l| {
+            let (scene, is_masked) = (self.scene, emitter.is_masked);
+            l.outlined(move |l| {
                 let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
-                let material = material::resolve(l, self.scene, &mut triangle, hit);
-                let solid = l.when(emitter.is_masked & context.features.alpha_masks, true.into(), |l| {
+                let material = material::resolve(l, scene, &mut triangle, hit);
+                let solid = l.when(is_masked & context.features.alpha_masks, true.into(), |l| {
                     is_solid(l, context, &view.world, hit, barycentrics)
                 });
                 let surface = SurfaceInteraction::at(&triangle, barycentrics, plane, direction);
@@ -217,13 +223,13 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
     }
 
     fn toward_light(
-        &self,
         l: L,
+        scene: SceneView<L>,
         point: &ReferencePoint<L>,
         index: Uint<L>,
         random: [Float<L>; 2],
     ) -> LightSample<L> {
-        let source = IncidentLight::new(l, self.scene, index, point.origin, point.facing);
+        let source = IncidentLight::new(l, scene, index, point.origin, point.facing);
         let [x, y] = each(on_disc(random), |share| share * source.angular_radius);
         let direction = Frame::around(source.direction).world(Vec3::new(x, y, 1.0.into()));
         LightSample {

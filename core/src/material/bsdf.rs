@@ -114,6 +114,11 @@ impl<L: Lanes> BsdfParameters<L> {
         (self.specular + self.metallic + self.transmission).gt(0.0)
     }
 
+    /// Whether anything lies over its diffuse base. Only then does [`Bsdf::new`] use its random numbers.
+    pub fn is_layered(&self) -> Mask<L> {
+        self.is_specular() | self.coat.exists
+    }
+
     /// The Fresnel terms of a microfacet, given the cosine between its normal and the eye.
     pub fn split(&self, l: L, cosine: Float<L>) -> FresnelSplit<L> {
         l.outlined(|_| {
@@ -170,7 +175,7 @@ fn estimate_with_microfacet<L: Lanes>(
 #[lanes]
 impl<L: Lanes> Bsdf<L> {
     /// The BSDF for a unit direction above the shading normals. `random` must not be used for anything else.
-    pub fn new(l: L, parameters: BsdfParameters<L>, toward_eye: Vec3<L>, random: [Float<L>; 2]) -> Self {
+    pub fn new(l: L, parameters: &BsdfParameters<L>, toward_eye: Vec3<L>, random: [Float<L>; 2]) -> Self {
         let coat = &parameters.coat;
         let (coat_transmittance, coat_probability) = l.when(coat.exists, (1.0.into(), 0.0.into()), |l| {
             let [cosine, shadowing] = estimate_with_microfacet(l, &coat.surface, toward_eye, random);
@@ -190,7 +195,7 @@ impl<L: Lanes> Bsdf<L> {
             })
         });
         Self {
-            parameters,
+            parameters: *parameters,
             toward_eye,
             coat_transmittance,
             diffuse: diffuse * coat_transmittance,

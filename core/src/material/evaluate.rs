@@ -37,53 +37,62 @@ impl<L: Lanes> EvaluatedMaterial<L> {
         material: &Material<L>,
         media: Media<L>,
     ) -> Self {
-        l.outlined(|l| {
-            let address = interaction.triangle.material + material.extensions;
-            let extensions = l.when(
-                material.extensions.is_nonzero() & features.material_extensions,
-                MaterialExtensions::plain(),
-                |l| MaterialExtensions::load(l, Buffer::Library, address),
-            );
-            let textured = TexturedExtensions {
-                interaction,
-                extensions,
-                address,
-                texels: extension_texels(l, interaction, &extensions, address),
-            };
-            let (metallic, roughness) = interaction.metallic_roughness(l, material);
-            let normal = facing_eye(interaction, interaction.shading_normal(l, material, true));
-            let refracts = extensions.volume & material.transmission.gt(0.0) & features.volumes;
-            let is_window = material.transmission.gt(0.0) & !refracts & roughness.lt(WINDOW_ROUGHNESS);
-            let surface = textured.surface(
-                l,
-                material,
-                Frame::around(normal),
-                is_window.select(Float::from(0.0), roughness),
-            );
-            let (media, eta) = l.when(refracts, ([media; 2], extensions.ior), |l| {
-                let [before, beyond] = media.around(address, interaction.is_outside());
-                let eta = beyond.innermost(l).ior.over(before.innermost(l).ior);
-                // With equal indices, every microfacet would refract into the same direction.
-                let too_alike = (eta - 1.0).abs().lt(pow2(-10)) & !surface.is_smooth();
-                ([before, beyond], too_alike.select(Float::from(1.0 + pow2(-10)), eta))
-            });
-            let parameters = BsdfParameters {
-                base_color: interaction.base_color(l, material).max(Vec3::splat(0.0)).flush_to_zero(),
-                metallic: metallic.min(1.0).flush_to_zero(),
-                transmission: (material.transmission * textured.texel(ExtensionMap::Transmission).x)
-                    .min(1.0)
-                    .flush_to_zero(),
-                specular: (extensions.specular * textured.texel(ExtensionMap::Specular).x)
-                    .min(1.0)
-                    .flush_to_zero(),
-                specular_color: extensions.specular_color * textured.texel(ExtensionMap::SpecularColor),
-                eta,
-                refracts,
-                surface,
-                coat: textured.coat(l, features, surface),
-            };
-            Self { parameters, opacity: opacity(l, features, interaction, material), media }
-        })
+        l.outlined(|l| Self::inline(l, features, interaction, material, media))
+    }
+
+    /// The same with no call, for the one caller that is worth a copy of its own.
+    pub fn inline(
+        l: L,
+        features: Features,
+        interaction: &SurfaceInteraction<L>,
+        material: &Material<L>,
+        media: Media<L>,
+    ) -> Self {
+        let address = interaction.triangle.material + material.extensions;
+        let extensions = l.when(
+            material.extensions.is_nonzero() & features.material_extensions,
+            MaterialExtensions::plain(),
+            |l| MaterialExtensions::load(l, Buffer::Library, address),
+        );
+        let textured = TexturedExtensions {
+            interaction,
+            extensions,
+            address,
+            texels: extension_texels(l, interaction, &extensions, address),
+        };
+        let (metallic, roughness) = interaction.metallic_roughness(l, material);
+        let normal = facing_eye(interaction, interaction.shading_normal(l, material, true));
+        let refracts = extensions.volume & material.transmission.gt(0.0) & features.volumes;
+        let is_window = material.transmission.gt(0.0) & !refracts & roughness.lt(WINDOW_ROUGHNESS);
+        let surface = textured.surface(
+            l,
+            material,
+            Frame::around(normal),
+            is_window.select(Float::from(0.0), roughness),
+        );
+        let (media, eta) = l.when(refracts, ([media; 2], extensions.ior), |l| {
+            let [before, beyond] = media.around(address, interaction.is_outside());
+            let eta = beyond.innermost(l).ior.over(before.innermost(l).ior);
+            // With equal indices, every microfacet would refract into the same direction.
+            let too_alike = (eta - 1.0).abs().lt(pow2(-10)) & !surface.is_smooth();
+            ([before, beyond], too_alike.select(Float::from(1.0 + pow2(-10)), eta))
+        });
+        let parameters = BsdfParameters {
+            base_color: interaction.base_color(l, material).max(Vec3::splat(0.0)).flush_to_zero(),
+            metallic: metallic.min(1.0).flush_to_zero(),
+            transmission: (material.transmission * textured.texel(ExtensionMap::Transmission).x)
+                .min(1.0)
+                .flush_to_zero(),
+            specular: (extensions.specular * textured.texel(ExtensionMap::Specular).x)
+                .min(1.0)
+                .flush_to_zero(),
+            specular_color: extensions.specular_color * textured.texel(ExtensionMap::SpecularColor),
+            eta,
+            refracts,
+            surface,
+            coat: textured.coat(l, features, surface),
+        };
+        Self { parameters, opacity: opacity(l, features, interaction, material), media }
     }
 }
 
@@ -119,6 +128,9 @@ fn extension_texels<L: Lanes>(
 }
 
 /// A material's extensions, with their textures sampled at one point.
+///
+/// Outlined code takes a copy, so that SIMD lanes write one to memory only when they call it.
+#[derive(Clone, Copy)]
 struct TexturedExtensions<'a, L: Lanes> {
     interaction: &'a SurfaceInteraction<'a, L>,
     extensions: MaterialExtensions<L>,
@@ -144,13 +156,14 @@ impl<L: Lanes> TexturedExtensions<'_, L> {
         let (interaction, texel) = (self.interaction, self.texel(ExtensionMap::Anisotropy));
         let strength = (self.extensions.anisotropy * texel.z).min(1.0).flush_to_zero();
         let frame = l.when(strength.gt(0.0), frame, |l| {
-            l.outlined(|l| {
-                let mapped = self.has(ExtensionMap::Anisotropy);
+            let this = *self;
+            l.outlined(move |l| {
+                let mapped = this.has(ExtensionMap::Anisotropy);
                 let [x, y] =
                     mapped.select([texel.x * 2.0 - 1.0, texel.y * 2.0 - 1.0], [1.0.into(), 0.0.into()]);
-                let [cos, sin] = self.extensions.anisotropy_turn;
+                let [cos, sin] = this.extensions.anisotropy_turn;
                 let own =
-                    mapped.select(self.texture(ExtensionMap::Anisotropy), SurfaceInteraction::<L>::FIRST_UVS);
+                    mapped.select(this.texture(ExtensionMap::Anisotropy), SurfaceInteraction::<L>::FIRST_UVS);
                 let texture = material
                     .flags
                     .has(Map::Normal.bit())
@@ -168,19 +181,20 @@ impl<L: Lanes> TexturedExtensions<'_, L> {
             (extensions.clearcoat * self.texel(ExtensionMap::Clearcoat).x).min(1.0).flush_to_zero();
         let exists = strength.gt(0.0) & features.coats;
         let surface = l.when(exists, fallback, |l| {
-            l.outlined(|l| {
+            let this = *self;
+            l.outlined(move |l| {
                 let ((outward, side), map) = (interaction.smooth_normal(), ExtensionMap::ClearcoatNormal);
-                let normal = l.when(self.has(map), outward, |l| {
+                let normal = l.when(this.has(map), outward, |l| {
                     interaction.apply_normal_map(
                         l,
-                        self.texture(map),
-                        self.texel(map),
-                        extensions.clearcoat_normal_scale,
+                        this.texture(map),
+                        this.texel(map),
+                        this.extensions.clearcoat_normal_scale,
                         outward,
                     )
                 });
                 let roughness =
-                    extensions.clearcoat_roughness * self.texel(ExtensionMap::ClearcoatRoughness).y;
+                    this.extensions.clearcoat_roughness * this.texel(ExtensionMap::ClearcoatRoughness).y;
                 Ggx::new(
                     Frame::around(facing_eye(interaction, normal * side)),
                     roughness.min(1.0),

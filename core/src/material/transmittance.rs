@@ -41,7 +41,7 @@ pub fn surface_transmittance<L: Lanes>(
             }
             Glass::Physical(random) => {
                 let evaluated = EvaluatedMaterial::new(l, features, &interaction, &material, State::zero());
-                Bsdf::new(l, evaluated.parameters, interaction.toward_eye, random).straight_transmittance(l)
+                Bsdf::new(l, &evaluated.parameters, interaction.toward_eye, random).straight_transmittance(l)
             }
         });
     Vec3::splat(1.0).lerp(transmitted, opacity(l, features, &interaction, &material))

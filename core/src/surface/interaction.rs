@@ -1,6 +1,6 @@
 //! The local geometry where a ray meets a surface.
 
-use super::{MeshTriangle, Plane};
+use super::{MeshTriangle, Plane, SpawnPoint};
 use crate::hit::Ray;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, Map, Material, NONE, Texture};
@@ -188,7 +188,12 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
 
     /// The origin of rays that leave this point on the side that the ray came from.
     pub fn spawn_origin(&self) -> Vec3<L> {
-        self.triangle.corners.offset_origin(self.barycentrics, self.plane.facing)
+        self.spawn_point().origin(false.into())
+    }
+
+    /// This point, for rays that leave it on either side.
+    pub fn spawn_point(&self) -> SpawnPoint<L> {
+        self.triangle.corners.spawn_point(self.barycentrics, self.plane.facing)
     }
 
     /// Reflects `ray` about `normal`, keeping it above the surface. The differentials ignore curvature.

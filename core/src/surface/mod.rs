@@ -7,7 +7,7 @@ pub use interaction::{RayDifferential, SurfaceInteraction};
 use crate::camera::World;
 use crate::context::Context;
 use crate::hit::{Hit, Triangle};
-use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, each, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, Face, Instance, MATERIAL_STRIDE, Map, Material, Mesh, NONE, Texture, Vertex};
 use crate::math::{GRID, pow2};
 use crate::texture::{self, Footprint, interpolate};
@@ -169,11 +169,34 @@ impl<L: Lanes> Triangle<L> {
         Plane { normal, facing, front, inverse_area }
     }
 
-    /// The origin of rays that leave a point on the side of `normal`, offset past its rounding error.
-    pub fn offset_origin(&self, barycentrics: [Float<L>; 2], normal: Vec3<L>) -> Vec3<L> {
-        let (point, [to_b, to_c]) = (self.at(barycentrics), self.sides());
-        let height = point.reach() * pow2(-22) + to_b.reach().max(to_c.reach()) * pow2(-19) + 4.0 * GRID;
-        (point + normal * height).snap()
+    /// The point with these barycentrics, from which rays leave on the side of `facing` or on the other.
+    pub fn spawn_point(&self, barycentrics: [Float<L>; 2], facing: Vec3<L>) -> SpawnPoint<L> {
+        let (position, [to_b, to_c]) = (self.at(barycentrics), self.sides());
+        let height = position.reach() * pow2(-22) + to_b.reach().max(to_c.reach()) * pow2(-19) + 4.0 * GRID;
+        SpawnPoint { position, height, facing }
+    }
+}
+
+/// A point of a triangle that rays leave.
+#[derive(Clone, Copy, State)]
+pub struct SpawnPoint<L: Lanes> {
+    position: Vec3<L>,
+    /// A bound on the rounding error of the position.
+    height: Float<L>,
+    /// The unit normal of the triangle's near side.
+    pub facing: Vec3<L>,
+}
+
+#[lanes]
+impl<L: Lanes> SpawnPoint<L> {
+    /// The unit normal of the far side, or of the near one.
+    pub fn side(&self, is_far: Mask<L>) -> Vec3<L> {
+        is_far.select(-self.facing, self.facing)
+    }
+
+    /// The origin of rays that leave on that side, offset past the rounding error.
+    pub fn origin(&self, is_far: Mask<L>) -> Vec3<L> {
+        (self.position + self.side(is_far) * self.height).snap()
     }
 }
 

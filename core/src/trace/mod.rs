@@ -96,7 +96,7 @@ pub trait Tracer<L: Lanes> {
     /// Does one index's part of a trace stage, which writes the hit of each ray in a queue. The launch's indices may
     /// share the rays in any way.
     fn trace_queue(&self, l: L, context: &Context<L>, rays: &RayQueue<L>, index: Uint<L>) {
-        rays.queue.for_each(l, index, |l, position| rays.trace(l, context, self, position));
+        l.for_each(rays.queue.share(l, index), |l, position| rays.trace(l, context, self, position));
     }
 }
 

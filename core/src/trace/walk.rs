@@ -229,7 +229,7 @@ impl<L: Stacks> Tracer<L> for Walker {
     fn trace_queue(&self, l: L, context: &Context<L>, rays: &RayQueue<L>, index: Uint<L>) {
         // Only the walk of a single tree can be put down and taken up again.
         if context.features.overlays || context.features.instancing {
-            rays.queue.for_each(l, index, |l, position| rays.trace(l, context, self, position));
+            l.for_each(rays.queue.share(l, index), |l, position| rays.trace(l, context, self, position));
         } else {
             persistent::trace_queue(l, context, rays, index);
         }

@@ -76,7 +76,10 @@ fn rays_that_leave_a_surface_never_meet_it_again() {
         for _ in 0..1000 {
             let (direction, u) = (xyz::normalize(point(&mut rng, 1.0)), rng.uniform(0.0, 1.0));
             let side = facet.corners.plane(-Vec3::from(direction)).facing;
-            let origin = facet.corners.offset_origin([u, rng.uniform(0.0, 1.0 - u)].map(Float), side);
+            let origin = facet
+                .corners
+                .spawn_point([u, rng.uniform(0.0, 1.0 - u)].map(Float), side)
+                .origin(false.into());
             assert_eq!(trace(corners, origin.into(), direction), None, "size {size}, {reach} m out");
         }
     }

@@ -59,25 +59,23 @@ impl<S: Isa> Vector for Wide<'_, u32x16<S>> {
     fn gather_leaves(self, at: Uint<Self>) -> Leaf<Self> {
         let at = self.active.select(at.0, Self::u32(0));
         let mut quads = [[Uint::from(0); 4]; 3];
-        Self::gather_quads(self.quads(Buffer::Library), at, &mut quads);
+        // SAFETY: nothing writes the library during a launch.
+        unsafe { Self::gather_quads(self.quads(Buffer::Library), at, &raw mut quads[..]) };
         Leaf::from_words(quads.as_flattened())
     }
 
     fn gather<T: State<Self>, const N: usize>(records: &[[Quad; N]], indices: Uint<Self>) -> T {
         let mut quads = [[Uint::from(0); 4]; N];
-        Self::gather_quads(std::ptr::from_ref(records.as_flattened()), (indices * N as u32).0, &mut quads);
+        // SAFETY: both are references.
+        unsafe { Self::gather_quads(records.as_flattened(), (indices * N as u32).0, &raw mut quads[..]) };
         T::from_words(quads.as_flattened())
     }
 
     fn scatter<T: State<Self>, const N: usize>(records: &mut [[Quad; N]], indices: Uint<Self>, values: T) {
         let mut quads = [[Uint::from(0); 4]; N];
         values.to_words(quads.as_flattened_mut());
-        Self::scatter_quads(
-            std::ptr::from_mut(records.as_flattened_mut()),
-            (indices * N as u32).0,
-            &quads,
-            0,
-        );
+        // SAFETY: the records are a unique reference.
+        unsafe { Self::scatter_quads(records.as_flattened_mut(), (indices * N as u32).0, &quads, 0) };
     }
 
     fn prefetch_record(self, at: u32) {

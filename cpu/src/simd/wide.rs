@@ -1,14 +1,27 @@
 //! Memory and control flow on vectors of lanes.
 
 use super::{Isa, LANE_INDICES, WIDTH, Width, set_bits};
-use bitray_core::lanes::{Atomic, Lanes, Mask, Memory, Primitives, State, TableRow, Uint, each, lanes};
+use bitray_core::lanes::{
+    Atomic, Lanes, Mask, Memory, Primitives, State, Stride, TableRow, Uint, each, lanes,
+};
 use bitray_core::layout::{Buffer, Quad};
 use bitray_engine::host::Buffers;
 use fearless_simd::prelude::*;
 use fearless_simd::u32x4;
+use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::ptr::slice_from_raw_parts_mut;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// The vectors that go through the first half of a loop before any goes through the second.
+const VECTORS_IN_A_PASS: usize = 8;
+
+/// A vector's lanes in memory. Loading one from there is cheaper than the extraction that the compiler would choose.
+#[lanes]
+fn spilled<W: Width>(values: W) -> W {
+    std::hint::black_box(values)
+}
 
 /// The lanes that are running, and the memory that they reach.
 #[derive(Clone, Copy)]
@@ -25,7 +38,7 @@ impl<'a, W: Width> Wide<'a, W> {
     }
 
     /// Runs `body` on each index of a range, a vector at a time.
-    pub fn for_each(self, indices: Range<u32>, body: impl Fn(Self, Uint<Self>)) {
+    pub fn for_each_vector(self, indices: Range<u32>, body: impl Fn(Self, Uint<Self>)) {
         for start in indices.clone().step_by(W::LEN) {
             let index = Uint(Self::iota()) + start;
             self.when(index.lt(indices.end), (), |l| body(l, index));
@@ -67,8 +80,15 @@ impl<'a, W: Width> Wide<'a, W> {
         unsafe { run.as_ptr().cast::<[u32; N]>().read() }
     }
 
+    /// Panics unless a run of `length` items from each lane's index on lies within `all` items.
+    fn check(indices: W, length: usize, all: usize) {
+        let end = u32::try_from((all + 1).saturating_sub(length)).unwrap_or(u32::MAX);
+        assert!(indices.simd_lt(end).all_true(), "a record lies outside its buffer");
+    }
+
     fn gather_words(words: &[AtomicU32], indices: W) -> Uint<Self> {
-        assert!((indices.reduce_max() as usize) < words.len(), "a word lies outside its buffer");
+        Self::check(indices, 1, words.len());
+        let indices = spilled(indices);
         // SAFETY: every index was just checked, and nothing writes those words meanwhile.
         Uint(W::from_fn(W::Isa::TOKEN, |lane| unsafe {
             words.as_ptr().cast::<u32>().add(indices[lane] as usize).read()
@@ -78,13 +98,17 @@ impl<'a, W: Width> Wide<'a, W> {
     /// A buffer's quads. Lanes may write through it, as its words are atomics.
     pub(super) fn quads(self, buffer: Buffer) -> *mut [Quad] {
         let words = self.memory.words(buffer);
-        std::ptr::slice_from_raw_parts_mut(words.as_ptr().cast_mut().cast(), words.len() / 4)
+        slice_from_raw_parts_mut(words.as_ptr().cast_mut().cast(), words.len() / 4)
     }
 
-    /// Loads each lane's quads, and transposes them into a vector for each word. Nothing may write them meanwhile.
-    pub(super) fn gather_quads(memory: *const [Quad], at: W, quads: &mut [[Uint<Self>; 4]]) {
-        assert!(at.reduce_max() as usize + quads.len() <= memory.len(), "a record lies outside its buffer");
-        for (k, quad) in quads.iter_mut().enumerate() {
+    /// Loads each lane's quads, and transposes them into a vector for each word.
+    ///
+    /// # Safety
+    /// `memory` must be readable, with nothing writing the lanes' records meanwhile, and `quads` writable.
+    pub(super) unsafe fn gather_quads(memory: *const [Quad], at: W, quads: *mut [[Uint<Self>; 4]]) {
+        Self::check(at, quads.len(), memory.len());
+        let at = spilled(at);
+        for k in 0..quads.len() {
             let [a, b, c, d] = each([0, 1, 2, 3], |quarter| {
                 W::join(|nth| {
                     let at = at[quarter * W::LEN / 4 + nth] as usize + k;
@@ -94,13 +118,18 @@ impl<'a, W: Width> Wide<'a, W> {
             });
             let ((low_even, low_odd), (high_even, high_odd)) = (a.deinterleave(b), c.deinterleave(d));
             let ((x, z), (y, w)) = (low_even.deinterleave(high_even), low_odd.deinterleave(high_odd));
-            *quad = [Uint(x), Uint(y), Uint(z), Uint(w)];
+            // SAFETY: `k` is within it.
+            unsafe { quads.cast::<[Uint<Self>; 4]>().add(k).write([Uint(x), Uint(y), Uint(z), Uint(w)]) };
         }
     }
 
-    /// The other way. Nothing else may use those quads meanwhile, and lane `last` wins over any that share its address.
-    pub(super) fn scatter_quads(memory: *mut [Quad], at: W, quads: &[[Uint<Self>; 4]], last: usize) {
-        assert!(at.reduce_max() as usize + quads.len() <= memory.len(), "a record lies outside its buffer");
+    /// The other way. Lane `last` wins over any that share its address.
+    ///
+    /// # Safety
+    /// `memory` must be writable, with nothing else using the lanes' records meanwhile.
+    pub(super) unsafe fn scatter_quads(memory: *mut [Quad], at: W, quads: &[[Uint<Self>; 4]], last: usize) {
+        Self::check(at, quads.len(), memory.len());
+        let at = spilled(at);
         for (k, &[x, y, z, w]) in quads.iter().enumerate() {
             let ((low_even, high_even), (low_odd, high_odd)) = (x.0.interleave(z.0), y.0.interleave(w.0));
             let ((a, b), (c, d)) = (low_even.interleave(low_odd), high_even.interleave(high_odd));
@@ -146,17 +175,24 @@ impl<W: Width> Lanes for Wide<'_, W> {
 
     fn load_quads<const N: usize>(self, buffer: Buffer, at: Uint<Self>) -> [[Uint<Self>; 4]; N] {
         let (words, (at, uniform)) = (self.memory.words(buffer), self.settle(at));
+        let mut quads = [[Uint::from(0); 4]; N];
         // The lanes of a wave each have their own records.
         if !uniform || buffer == Buffer::Paths {
-            return self.outlined(|_| {
-                let mut quads = [[Uint::from(0); 4]; N];
-                Self::gather_quads(self.quads(buffer), at, &mut quads);
-                quads
-            });
+            let mut gathered = MaybeUninit::<[[Uint<Self>; 4]; N]>::uninit();
+            // SAFETY: no kernel writes a record while another lane reads it, and the gather fills the array.
+            let gathered = unsafe {
+                let (memory, target) = (self.quads(buffer), gathered.as_mut_ptr());
+                self.outlined(move |_| Self::gather_quads(memory, at, target));
+                gathered.assume_init_ref()
+            };
+            // Copied word by word, the result can stay in registers, whichever way it came.
+            for (quad, gathered) in quads.iter_mut().zip(gathered) {
+                *quad = each(*gathered, |word| word);
+            }
+            return quads;
         }
         // Inline, so that the words which nobody uses cost nothing.
         let record = &words[at[0] as usize * 4..][..N * 4];
-        let mut quads = [[Uint::from(0); 4]; N];
         for (k, quad) in quads.iter_mut().enumerate() {
             *quad = each(Self::read::<4>(record, k * 4), |word| word.into());
         }
@@ -189,7 +225,8 @@ impl<W: Width> Lanes for Wide<'_, W> {
 
     fn store_quads(self, buffer: Buffer, at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
         // Idle lanes take the first running lane's address, and that lane writes last, so that none branches.
-        self.outlined(|l| {
+        // SAFETY: no kernel lets two indices use one record.
+        self.outlined(|l| unsafe {
             Self::scatter_quads(
                 l.quads(buffer),
                 l.settle(at).0,
@@ -264,6 +301,31 @@ impl<W: Width> Lanes for Wide<'_, W> {
                 return state;
             }
             state = Mask(self.active).select(step(self, state), state);
+        }
+    }
+
+    fn for_each_in_two_passes<T: Copy>(
+        self,
+        Stride { mut start, end, step }: Stride<Self>,
+        first: impl Fn(Self, Uint<Self>) -> T,
+        second: impl Fn(Self, &T),
+    ) {
+        let mut halves = [const { MaybeUninit::<(Self, T)>::uninit() }; VECTORS_IN_A_PASS];
+        loop {
+            let mut count = 0;
+            while count < VECTORS_IN_A_PASS && (self.active & start.lt(end).0).any_true() {
+                let l = Self { active: self.active & start.lt(end).0, ..self };
+                l.outlined(|l| _ = halves[count].write((l, first(l, start))));
+                (count, start) = (count + 1, start + step);
+            }
+            for half in &halves[..count] {
+                // SAFETY: the first pass has written so many.
+                let (l, value) = unsafe { half.assume_init_ref() };
+                l.outlined(|l| second(l, value));
+            }
+            if count < VECTORS_IN_A_PASS {
+                return;
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! The vectors that hold a value for each lane.
 
-use super::Isa;
+use super::{Isa, WIDTH};
 use bitray_core::lanes::lanes;
 use fearless_simd::prelude::*;
 use fearless_simd::{
@@ -31,6 +31,11 @@ pub trait Width: SimdInt<Self::Isa, Element = u32, Signed = Self::I32, Mask = Se
     /// The words in the lanes of a mask, moved to the first lanes. The other lanes hold anything.
     #[inline(always)]
     fn compacted(self, mask: Self::Bool) -> Self {
+        if Self::LEN == WIDTH {
+            // Zen's compression waits for the register that it overwrites, so callers share one, and only shuffle.
+            let bytes = Self::from_fn(Self::Isa::TOKEN, |lane| 0x0302_0100 + 0x0404_0404 * lane as u32);
+            return self.swizzle_dyn(bytes.compress(mask).to_bytes());
+        }
         if Self::Isa::SHUFFLES {
             return self.compress(mask);
         }

@@ -6,7 +6,7 @@
 
 mod list;
 
-use crate::simd::{Row, Vector, WIDTH};
+use crate::simd::{Row, Vector, WIDTH, first, set_bits};
 use crate::tree::{Link, WideTree};
 use crate::walk::Geometry;
 use bitray_core::bvh::{LEAF, Leaf};
@@ -17,14 +17,14 @@ use bitray_core::trace::{Query, Slabs, Stop};
 use list::{Cursor, List};
 
 /// The most rays in a stream.
-pub const RAYS: usize = 256;
+pub const RAYS: usize = 512;
 
 /// The words in a ray's stack. The first vector of them is padding, which no ray reaches, and the last is room for one
 /// node's children. A ray that needs more is left to the packet walk.
 const STACK: usize = 9 * WIDTH;
 
 /// How many rays ahead of its turn a node or a leaf is fetched.
-const PREFETCH_DISTANCE: usize = 8;
+const PREFETCH_DISTANCE: usize = 16;
 
 const QUERY_QUADS: usize = Query::<Host>::WORDS.div_ceil(4);
 
@@ -52,8 +52,8 @@ impl<const WORDS: usize> Columns<WORDS> {
 /// A thread's working memory for this walk.
 pub struct Stream {
     slabs: Columns<{ Slabs::<Host>::WORDS }>,
-    /// Each ray's shear, and the axis that comes first in it.
-    shears: Columns<{ Shear::<Host>::WORDS + 1 }>,
+    /// Each ray's shear, and the order of the axes in it.
+    shears: Columns<{ Shear::<Host>::WORDS + 3 }>,
     queries: [[Quad; QUERY_QUADS]; RAYS],
     /// Each ray's best hit and its limit. Idle lanes write to the last.
     results: [[Quad; 1]; RAYS + 1],
@@ -94,6 +94,7 @@ impl Stream {
     /// Sets its `vector`th sixteen rays, each with its best hit and limit so far. Those of `walking` join the next walk.
     pub fn set<L: Vector>(
         &mut self,
+        tree: &WideTree,
         vector: usize,
         query: &Query<L>,
         best: (Hit<L>, Float<L>),
@@ -101,7 +102,9 @@ impl Stream {
     ) {
         let ray = L::lane_indices() + (vector * WIDTH) as u32;
         self.slabs.set(vector, Slabs::new(query));
-        self.shears.set(vector, query.ray.shear());
+        let (shear, first_axis) = query.ray.shear(query.start.t, tree.reach().into());
+        let next = |axis: Uint<L>| axis.eq(2).select(Uint::from(0), axis + 1);
+        self.shears.set(vector, (shear, [first_axis, next(first_axis), next(next(first_axis))]));
         L::scatter(&mut self.queries, ray, *query);
         L::scatter(&mut self.results, ray, best);
         self.overflowed[vector] = 0;
@@ -120,14 +123,14 @@ impl Stream {
             while self.at_nodes.length + self.at_leaves.length + self.resuming.length + self.crossing.length
                 > 0
             {
-                self.open_nodes::<L>(tree);
                 self.open_leaves(l, tree);
+                self.open_nodes::<L>(tree);
                 // The exact test waits for a full vector, unless few other rays are left to fill one.
                 let others = self.at_nodes.length + self.resuming.length;
                 while self.crossing.length >= WIDTH.min(others.max(1)) {
                     self.test_crossings(l, geometry, stop);
                 }
-                self.resume::<L>(tree);
+                self.resume::<L>(tree, stop == Stop::Nearest);
             }
         });
     }
@@ -136,7 +139,9 @@ impl Stream {
     fn open_nodes<L: Vector>(&mut self, tree: &WideTree) {
         let list = &mut self.at_nodes;
         for k in 0..list.length.min(RAYS) {
-            tree.prefetch_node(list.links[k + PREFETCH_DISTANCE]);
+            if tree.is_large() && k + PREFETCH_DISTANCE < list.length {
+                tree.prefetch_node(list.links[k + PREFETCH_DISTANCE]);
+            }
             let (node, top) = (&tree.nodes[list.links[k] as usize], list.tops[k] as usize);
             let (links, limit) = (L::uints(&node.links.0), Float::from(f32::from_bits(list.limits[k])));
             let (reached, entries) = self.slabs.get::<L, Slabs<L>>(list.rays[k]).reach(node.bounds(), limit);
@@ -152,11 +157,13 @@ impl Stream {
         let list = &mut self.at_leaves;
         let length = list.drain();
         for k in 0..length {
-            tree.prefetch_leaf(list.links[k + PREFETCH_DISTANCE]);
-            let (shear, first_axis) = self.shears.get::<L, (Shear<L>, Uint<L>)>(list.rays[k]);
-            let (triangles, present) =
-                tree.turned_leaf(list.links[k], crate::simd::first(first_axis) as usize);
-            list.notes[k] = L::bits(shear.is_inside(triangles)) & present;
+            if tree.is_large() && k + PREFETCH_DISTANCE < length {
+                tree.prefetch_leaf(list.links[k + PREFETCH_DISTANCE]);
+            }
+            let (shear, axes) = self.shears.get::<L, (Shear<L>, [Uint<L>; 3])>(list.rays[k]);
+            let (triangles, present) = tree.turned_leaf(list.links[k], each(axes, |axis| first(axis)));
+            list.notes[k] =
+                L::bits(shear.may_hit(triangles, f32::from_bits(list.limits[k]).into())) & present;
         }
         let first_new = self.crossing.length;
         for start in (0..length).step_by(WIDTH) {
@@ -192,7 +199,7 @@ impl Stream {
 
     /// Has each ray that has opened a node, or is resuming, take the nearest of the newest sixteen boxes on its stack.
     /// Where that lies beyond its limit they all do, and it drops them.
-    fn resume<L: Vector>(&mut self, tree: &WideTree) {
+    fn resume<L: Vector>(&mut self, tree: &WideTree, nearest_first: bool) {
         let length = self.resuming.drain();
         for start in (0..length).step_by(WIDTH) {
             let (cursors, exists) = self.resuming.vector::<L>(start, length);
@@ -201,6 +208,11 @@ impl Stream {
         let list = &mut self.at_nodes;
         let length = list.drain();
         for k in 0..length {
+            if !nearest_first {
+                let newest = (list.tops[k] as usize - 1).min(RAYS * STACK - 1);
+                (list.links[k], list.notes[k]) = (self.links[newest], self.entries[newest]);
+                continue;
+            }
             let start = (list.tops[k] as usize - WIDTH).min(RAYS * STACK - WIDTH);
             let entries = self.entries[start..].first_chunk_mut::<WIDTH>().expect("it is in range");
             let links = self.links[start..].first_chunk_mut::<WIDTH>().expect("it is in range");
@@ -219,20 +231,22 @@ impl Stream {
             let (matters, depth) =
                 (Float::from_bits(cursors.note).le(cursors.limit), cursors.top - cursors.ray * STACK as u32);
             let overflows = exists & depth.ge((STACK - WIDTH) as u32);
-            for lane in crate::simd::set_bits(L::bits(overflows)) {
+            for lane in set_bits(L::bits(overflows)) {
                 let ray = L::uint_row(cursors.ray).0[lane] as usize;
                 self.overflowed[ray / WIDTH] |= 1 << (ray % WIDTH);
             }
+            let dropped = (matters | !nearest_first).select(Uint::from(1), WIDTH as u32);
             let (exists, is_leaf) = (exists & !overflows, cursors.link.ge(LEAF));
-            let cursors =
-                Cursor { top: cursors.top - matters.select(Uint::from(1), WIDTH as u32), ..cursors };
-            self.resuming.push::<L, 3>(cursors, exists & !matters & depth.ge(2 * WIDTH as u32 + 1));
+            let cursors = Cursor { top: cursors.top - dropped, ..cursors };
+            self.resuming.push::<L, 3>(cursors, exists & !matters & (dropped + WIDTH as u32).lt(depth));
             self.at_leaves.push::<L, 4>(cursors, exists & matters & is_leaf);
             list.push::<L, 4>(cursors, exists & matters & !is_leaf);
         }
-        for k in 0..PREFETCH_DISTANCE {
-            tree.prefetch_node(self.at_nodes.links[k]);
-            tree.prefetch_leaf(self.at_leaves.links[k]);
-        }
+        self.at_leaves.links[..self.at_leaves.length.min(PREFETCH_DISTANCE)]
+            .iter()
+            .for_each(|&link| tree.prefetch_leaf(link));
+        self.at_nodes.links[..self.at_nodes.length.min(PREFETCH_DISTANCE)]
+            .iter()
+            .for_each(|&link| tree.prefetch_node(link));
     }
 }

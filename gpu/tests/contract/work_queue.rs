@@ -42,7 +42,7 @@ fn assert_drains(drain: impl Fn(Recorder, Uint<Recorder>)) {
 
 #[test]
 fn any_number_of_threads_share_a_queue_evenly() {
-    assert_drains(|l, index| work().for_each(l, index, visit));
+    assert_drains(|l, index| l.for_each(work().share(l, index), visit));
 }
 
 #[test]

@@ -112,7 +112,7 @@ impl Model {
                 surface: coat.ggx(),
             }),
         };
-        Bsdf::new(Host::default(), parameters, lane(eye), random.map(Float))
+        Bsdf::new(Host::default(), &parameters, lane(eye), random.map(Float))
     }
 
     /// The scattering function times the cosine, given the shares that pass the coat and reach the body.

@@ -1,5 +1,6 @@
 //! The path tracer's stages.
 
+mod scatter;
 mod vertex;
 
 use super::wavefront::{Entry, Next, RayKind, Records};
@@ -8,14 +9,14 @@ use crate::camera::View;
 use crate::context::{Features, SceneView};
 use crate::lanes::{Float, Host, Lanes, Mask, State, TableRow, Uint, Vec3, each, lanes};
 use crate::layout::Buffer;
-use crate::material::{self, Glass, Media};
+use crate::material::{Glass, Media};
 use crate::math::{TINY, pow2};
 use crate::sampling::Sampler;
 use crate::sensor::{Noise, Optics};
-use crate::surface::{MeshTriangle, SurfaceInteraction};
 use crate::trace::{QueuedRay, Segment};
 use crate::variation::expose;
 use crate::visibility::{Attenuation, MAX_LAYERS};
+use scatter::Scatterer;
 use vertex::Vertex;
 
 /// The pairs of stratified random numbers that the camera takes, and then each surface.
@@ -45,7 +46,7 @@ enum Dimension {
 /// One sample, on its way from the eye.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
-struct Path<L: Lanes> {
+pub struct Path<L: Lanes> {
     sampler: Sampler<L>,
     /// The surfaces that it has met, including those that it went straight through.
     surfaces: Uint<L>,
@@ -128,6 +129,13 @@ impl<L: Lanes> Path<L> {
     }
 }
 
+/// The weight of a sample of one pdf, beside another way to get it.
+#[lanes]
+fn power_heuristic<L: Lanes>(own: Float<L>, other: Float<L>) -> Float<L> {
+    let ratio = other.min(pow2(60)).over(own).min(pow2(30));
+    (1.0 + ratio * ratio).recip()
+}
+
 /// The stages of one slot's path.
 pub struct PathTracer<'a, L: Lanes> {
     pub records: &'a Records<'a, L>,
@@ -184,25 +192,14 @@ impl<L: Lanes> PathTracer<'_, L> {
         }
     }
 
-    /// Gathers what is emitted where the segment ends, and samples a light and the next segment.
-    pub fn shade(&self, l: L, entry: Entry<L>) -> Next<L> {
+    /// The first half of shading: it gathers what is emitted where the segment ends.
+    pub fn arrive(&self, l: L, entry: Entry<L>) -> Scatterer<L> {
         let (context, rays) = (self.records.context, self.records.rays(RayKind::Segment, entry));
         let (QueuedRay { segment, view, .. }, hit) =
             (rays.ray(l, entry.position), rays.hit(l, entry.position));
         let scene = SceneView { context, view: &View::at(l, view) };
         let path = Path::load_row(l, self.segment_payload(entry));
-        let vertex = Vertex { tracer: self, scene, view, segment, hit, path };
-        let (radiance, alpha) =
-            l.when(!hit.exists(), (path.radiance, 1.0.into()), |l| l.outlined(|l| vertex.escape(l)));
-        let (radiance, next) = l.when(hit.exists(), (radiance, Next::zero()), |l| {
-            let mut triangle = MeshTriangle::load(l, context, &scene.view.world, hit);
-            let material = material::resolve(l, scene, &mut triangle, hit);
-            let interaction =
-                SurfaceInteraction::without_footprint(&segment.query().ray, segment.direction, &triangle);
-            vertex.meet(l, &interaction, &material)
-        });
-        l.when(next.has_ended(), (), |l| self.write_sample(l, view, radiance, alpha));
-        next
+        Vertex { tracer: self, scene, segment, hit, path }.arrive(l, view)
     }
 
     /// Gathers the light that was sampled, once its shadow ray has got through.
@@ -232,6 +229,12 @@ impl<L: Lanes> PathTracer<'_, L> {
         let scene = SceneView { context: self.records.context, view: &View::at(l, view) };
         let radiance = expose(l, scene, radiance.min(Vec3::splat(pow2(60))));
         self.records.wave.tile.write_sample(l, self.records.sample_number(self.slot), radiance, alpha);
+    }
+
+    /// Light that has bounced so many times, within the clamp if that is more than once.
+    fn clamped(&self, l: L, light: Vec3<L>, bounces: Uint<L>) -> Vec3<L> {
+        let (light, most) = (light.min(Vec3::splat(pow2(60))).flush_to_zero(), self.records.wave.clamp);
+        l.when(bounces.ge(2) & light.greatest().gt(most), light, |_| light * most.over(light.greatest()))
     }
 
     fn media(&self, l: L) -> Media<L> {

@@ -107,9 +107,20 @@ impl Wavefront {
         };
         let records = &Records { context, wave, outlet: Outlet::Queues { shadow_round } };
         l.when(index.eq(0), (), |l| wave.recycle_queue(l, kind));
-        wave.queue(kind, wave.round).for_each(l, index, |l, position| {
-            self.take_hit(l, records, kind, Entry { round: wave.round, position });
-        });
+        let (queue, entry) = (wave.queue(kind, wave.round), |position| Entry { round: wave.round, position });
+        match (self, kind) {
+            (Self::Path { guides }, RayKind::Segment) => l.for_each_in_two_passes(
+                queue.share(l, index),
+                |l, position| {
+                    let slot = records.slot(l, kind, entry(position));
+                    PathTracer { records, slot, guides }.arrive(l, entry(position))
+                },
+                |l, vertex| _ = vertex.scatter(l, &PathTracer { records, slot: vertex.slot, guides }),
+            ),
+            _ => l.for_each(queue.share(l, index), |l, position| {
+                _ = self.take_hit(l, records, kind, entry(position))
+            }),
+        }
     }
 
     /// Does the work of one index of [`Stage::Fused`].
@@ -154,12 +165,12 @@ impl Wavefront {
     }
 
     fn take_hit<L: Lanes>(self, l: L, records: &Records<L>, kind: RayKind, entry: Entry<L>) -> Next<L> {
-        let slot = records.rays(kind, entry).ray(l, entry.position).slot;
+        let slot = records.slot(l, kind, entry);
         match self {
             Self::Path { guides } => {
                 let tracer = PathTracer { records, slot, guides };
                 match kind {
-                    RayKind::Segment => l.outlined(|l| tracer.shade(l, entry)),
+                    RayKind::Segment => l.outlined(|l| tracer.arrive(l, entry).scatter(l, &tracer)),
                     RayKind::Shadow => l.outlined(|l| tracer.shadow(l, entry)),
                 }
             }

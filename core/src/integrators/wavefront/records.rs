@@ -31,6 +31,11 @@ impl<L: Lanes> Records<'_, L> {
         self.wave.rays(self.context.features, kind, entry.round)
     }
 
+    /// The slot of an entry's sample.
+    pub fn slot(&self, l: L, kind: RayKind, entry: Entry<L>) -> Uint<L> {
+        self.rays(kind, entry).ray(l, entry.position).slot
+    }
+
     /// The address of a slot's record of `quads` quads, in the array that starts `start` quads into the integrator's
     /// share of each slot.
     pub fn slot_address(&self, start: impl Into<Uint<L>>, quads: u32, slot: Uint<L>) -> Uint<L> {

@@ -256,7 +256,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                 evaluated.media[0].innermost(l).transmittance(l, hit.t - branch.segment.start.t);
             branch.throughput = branch.throughput * transmittance;
         }
-        let bsdf = Bsdf::new(l, evaluated.parameters, interaction.toward_eye, State::zero());
+        let bsdf = Bsdf::new(l, &evaluated.parameters, interaction.toward_eye, State::zero());
         let has_shadow_ray = l.when(!progress.is_lit, false.into(), |l| {
             l.outlined(|l| self.start_lights(l, scene, progress.view, &interaction, &bsdf, hit))
         });
@@ -336,7 +336,12 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                 let direction_steps =
                     if is_transmitted { branch.differentials[1] } else { mirrored.direction_steps };
                 let next = Branch {
-                    segment: spawn::from_surface(interaction, hit, ray.direction, is_transmitted.into()),
+                    segment: spawn::from_surface(
+                        &interaction.spawn_point(),
+                        hit,
+                        ray.direction,
+                        is_transmitted.into(),
+                    ),
                     differentials: [mirrored.origin_steps, direction_steps],
                     throughput,
                     media: evaluated.media[usize::from(is_transmitted)],
