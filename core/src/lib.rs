@@ -8,6 +8,7 @@
 // The derive names this crate as its users do.
 extern crate self as bitray_core;
 
+mod buffer;
 pub mod bvh;
 pub mod camera;
 pub mod color;
@@ -16,7 +17,6 @@ pub mod embedded;
 pub mod film;
 pub mod hit;
 pub mod ids;
-mod integrator;
 pub mod integrators;
 pub mod kernel;
 pub mod lanes;
@@ -36,7 +36,6 @@ pub mod screw;
 pub mod sensor;
 mod settings;
 pub mod shader;
-mod shutter;
 pub mod surface;
 pub mod texture;
 pub mod trace;
@@ -46,12 +45,12 @@ pub mod work_queue;
 pub mod xyz;
 
 pub use camera::Camera;
-pub use integrator::{Fidelity, Integrator, Preset, ToneMapping};
 pub use named::UnknownName;
 pub use output::{Element, FlowStatus, Output, Outputs};
 pub use pose::Pose;
-pub use settings::{Setting, Settings, SettingsError};
-pub use shutter::{Lines, RollingShutter};
+pub use settings::{
+    Fidelity, Integrator, Lines, Preset, RollingShutter, Setting, Settings, SettingsError, ToneMapping,
+};
 
 /// The largest magnitude of a world coordinate, in metres.
 pub const MAX_COORDINATE: f32 = 16_777_216.0;

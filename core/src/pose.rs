@@ -1,6 +1,6 @@
 //! Poses as users hold them.
 
-use crate::lanes::{each, lanes};
+use crate::lanes::{Affine, Arithmetic, Lanes, Memory, Scalar, each, lanes};
 use crate::xyz::{self, Xyz};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -143,5 +143,20 @@ impl From<glam::Affine3A> for Pose {
     fn from(affine: glam::Affine3A) -> Self {
         let [x, y, z, origin] = affine.to_cols_array_2d();
         Self::from_axes([x, y, z], origin)
+    }
+}
+
+#[lanes]
+impl<L: Lanes> From<Pose> for Affine<L> {
+    fn from(pose: Pose) -> Self {
+        let [x, y, z] = pose.axes();
+        Self { x: x.into(), y: y.into(), z: z.into(), origin: pose.translation().into() }
+    }
+}
+
+#[lanes]
+impl<M: Memory, A: Arithmetic> From<Affine<Scalar<M, A>>> for Pose {
+    fn from(map: Affine<Scalar<M, A>>) -> Self {
+        Self::from_axes([map.x.into(), map.y.into(), map.z.into()], map.origin.into())
     }
 }

@@ -1,6 +1,7 @@
 //! The integrators' stages, over waves that are small enough to stay in a core's own cache.
 
-use bitray_core::integrators::wavefront::{RayKind, Schedule, Stage, Step, Wave, Wavefront};
+use bitray_core::integrators::Wavefront;
+use bitray_core::integrators::wavefront::{RayKind, Schedule, Stage, Step, Wave};
 use bitray_core::kernel::{Features, Kernel, Parameters};
 use bitray_core::lanes::{Host, Memory, Uint};
 use bitray_core::layout::Buffer;

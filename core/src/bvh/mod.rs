@@ -10,7 +10,7 @@ pub use crate::layout::Bounds;
 pub use shape::{Opened, Shape};
 
 use crate::hit::{PAD, Triangle};
-use crate::lanes::{Affine, Float, Lanes, State, Uint, Vec3, lanes};
+use crate::lanes::{Affine, Float, Lanes, STACK_WORDS, State, Uint, Vec3, lanes};
 use crate::math::{GRID, pow2};
 
 /// The link to nothing.
@@ -20,7 +20,8 @@ pub const END: u32 = LEAF - 1;
 pub const LEAF: u32 = 1 << 31;
 
 /// No path from a root to a leaf passes more nodes than this, whatever the geometry.
-pub const MAX_DEPTH: usize = 47;
+/// A walk's stack then has a word left for the link that ends it.
+pub const MAX_DEPTH: usize = STACK_WORDS - 1;
 
 /// The most triangles in a leaf.
 pub const LEAF_TRIANGLES: usize = 4;

@@ -7,9 +7,11 @@ pub mod camera_media;
 pub mod direct;
 mod path;
 mod spawn;
+mod stages;
 pub mod wavefront;
 mod whitted;
 
+pub use stages::Wavefront;
 pub use whitted::{Onward, Scattered, Shading, SurfacePoint};
 
 /// The throughput below which the direct and Whitted integrators drop a ray.

@@ -18,8 +18,9 @@ pub use overlays::{Import, is_valid_joint, is_valid_pose, is_valid_scale};
 pub use plan::probe_direction;
 
 use crate::film::FilmStage;
+use crate::integrators::Wavefront;
 use crate::integrators::camera_media;
-use crate::integrators::wavefront::{RayKind, Stage, Wave, Wavefront};
+use crate::integrators::wavefront::{RayKind, Stage, Wave};
 use crate::lanes::{Lanes, Stacks, Uint, lanes};
 use crate::layout::Field;
 use crate::trace::{Tracer, Walker};

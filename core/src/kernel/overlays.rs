@@ -48,7 +48,7 @@ pub fn patch<L: Lanes>(l: L, index: Uint<L>) {
 #[derive(Clone, Copy, State)]
 pub struct Import<L: Lanes> {
     /// The first motion key that it writes.
-    pub first_time_sample: Uint<L>,
+    pub first_key: Uint<L>,
     /// The number of input rows for each motion key.
     pub rows: Uint<L>,
 }
@@ -68,7 +68,7 @@ impl<L: Lanes> Import<L> {
         l.when(row.ne(NONE), (), |l| {
             let words = field.words();
             let source = (key * self.rows + row) * (words.end - words.start);
-            let target = (self.first_time_sample * constants.slots() + index) * (SlotPose::<L>::QUADS * 4);
+            let target = (self.first_key * constants.slots() + index) * (SlotPose::<L>::QUADS * 4);
             for word in words.clone() {
                 l.store_words(
                     Buffer::Poses,

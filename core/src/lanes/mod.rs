@@ -30,7 +30,7 @@ pub use table::TableRow;
 pub use values::{Float, Mask, Uint};
 pub use vector::{Affine, Vec3};
 
-use crate::layout::Buffer;
+use crate::buffer::Buffer;
 
 /// The operations that every device performs identically, on a backend's own value types.
 ///
@@ -247,5 +247,5 @@ pub trait Stacks: Lanes {
     fn peek(self, stack: &Self::Stack, index: Uint<Self>) -> Uint<Self>;
 }
 
-/// The length of a [`Stacks::Stack`]: the deepest tree, and a word that ends the walk.
-pub const STACK_WORDS: usize = crate::bvh::MAX_DEPTH + 1;
+/// The length of a [`Stacks::Stack`].
+pub const STACK_WORDS: usize = 48;

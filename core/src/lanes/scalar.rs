@@ -1,8 +1,7 @@
 //! One lane of ordinary scalar code: the reference that every other backend must match.
 
-use super::{Affine, Atomic, Lanes, Mask, Primitives, STACK_WORDS, Stacks, State, Uint, Vec3, lanes};
-use crate::Pose;
-use crate::layout::Buffer;
+use super::{Atomic, Lanes, Mask, Primitives, STACK_WORDS, Stacks, State, Uint, Vec3, lanes};
+use crate::buffer::Buffer;
 use core::marker::PhantomData;
 
 /// The buffers and parameters that [`Scalar`] lanes reach.
@@ -226,12 +225,5 @@ impl<M: Memory, A: Arithmetic> Stacks for Scalar<M, A> {
 impl<M: Memory, A: Arithmetic> From<Vec3<Scalar<M, A>>> for [f32; 3] {
     fn from(vector: Vec3<Scalar<M, A>>) -> Self {
         [vector.x.0, vector.y.0, vector.z.0]
-    }
-}
-
-#[lanes]
-impl<M: Memory, A: Arithmetic> From<Affine<Scalar<M, A>>> for Pose {
-    fn from(map: Affine<Scalar<M, A>>) -> Self {
-        Self::from_axes([map.x.into(), map.y.into(), map.z.into()], map.origin.into())
     }
 }

@@ -1,7 +1,6 @@
 //! Vectors and affine maps over lanes.
 
 use super::{Float, Lanes, Mask, State, each, lanes};
-use crate::Pose;
 use core::ops::{Add, Mul, Neg, Sub};
 
 /// A point, a direction or a colour in each lane.
@@ -171,7 +170,7 @@ pub struct Affine<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Affine<L> {
-    /// The map whose 3 x 4 matrix has these rows, as in a [`Pose`].
+    /// The map whose 3 x 4 matrix has these rows, as in a [`Pose`](crate::Pose).
     pub fn from_rows([a, b, c]: [[Float<L>; 4]; 3]) -> Self {
         let column = |k: usize| Vec3::new(a[k], b[k], c[k]);
         Self { x: column(0), y: column(1), z: column(2), origin: column(3) }
@@ -221,13 +220,5 @@ impl<L: Lanes> Mul for Affine<L> {
 
     fn mul(self, child: Self) -> Self {
         Self { origin: self.point(child.origin), ..child.map(|column| self.vector(column)) }
-    }
-}
-
-#[lanes]
-impl<L: Lanes> From<Pose> for Affine<L> {
-    fn from(pose: Pose) -> Self {
-        let [x, y, z] = pose.axes();
-        Self { x: x.into(), y: y.into(), z: z.into(), origin: pose.translation().into() }
     }
 }

@@ -1,11 +1,15 @@
 //! What a renderer renders.
 
 mod error;
+mod integrator;
 mod rules;
+mod shutter;
 
 pub use error::{Setting, SettingsError};
+pub use integrator::{Fidelity, Integrator, Preset, ToneMapping};
+pub use shutter::{Lines, RollingShutter};
 
-use crate::{Fidelity, Integrator, Output, Outputs, RollingShutter, ToneMapping};
+use crate::{Output, Outputs};
 
 /// The size of a batch, and what to make of it.
 ///

@@ -5,6 +5,7 @@ mod camera;
 mod embedded;
 mod hit;
 mod ids;
+mod layers;
 mod math;
 mod rng;
 mod screw;

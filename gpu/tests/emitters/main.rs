@@ -7,7 +7,8 @@ mod stages;
 mod wgsl;
 
 use bitray_core::film::FilmStage;
-use bitray_core::integrators::wavefront::{Schedule, Wavefront};
+use bitray_core::integrators::Wavefront;
+use bitray_core::integrators::wavefront::Schedule;
 use bitray_core::kernel::{Cast, Features, Image, Kernel};
 use bitray_core::lanes::{Atomic, Lanes};
 use bitray_core::layout::{Buffer, Field};

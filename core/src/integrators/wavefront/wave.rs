@@ -17,7 +17,7 @@ const QUEUES: u32 = 4;
 
 /// Where the tables start, in quads for each slot.
 pub(super) const SHADOW_STATES: u32 = QUEUES * RayQueue::<Host>::QUADS;
-pub(super) const SHARED_QUADS: u32 = SHADOW_STATES + 2 * Shadow::<Host>::QUADS;
+pub const SHARED_QUADS: u32 = SHADOW_STATES + 2 * Shadow::<Host>::QUADS;
 
 /// Where a ray waits, among those of its kind.
 #[derive(Clone, Copy, State)]
@@ -106,14 +106,14 @@ impl<L: Lanes> Wave<L> {
     }
 
     /// Starts the counters, for a first round with a segment in every slot.
-    pub(super) fn start_queues(&self, l: L) {
+    pub(in crate::integrators) fn start_queues(&self, l: L) {
         self.queue(RayKind::Segment, 0.into()).reset(l, self.length);
         self.queue(RayKind::Segment, 1.into()).reset(l, 0.into());
         self.queue(RayKind::Shadow, 0.into()).reset(l, 0.into());
     }
 
     /// Empties the one queue that is idle while this round's hits of a kind are taken in.
-    pub(super) fn recycle_queue(&self, l: L, kind: RayKind) {
+    pub(in crate::integrators) fn recycle_queue(&self, l: L, kind: RayKind) {
         let idle = match kind {
             RayKind::Segment => self.queue(RayKind::Shadow, self.round + 1),
             RayKind::Shadow => self.queue(RayKind::Segment, self.round),
@@ -122,7 +122,7 @@ impl<L: Lanes> Wave<L> {
     }
 
     /// The `index`th ray of this round's two queues, taken one after the other, and its kind.
-    pub(super) fn queued(&self, l: L, index: Uint<L>) -> (Entry<L>, Next<L>) {
+    pub(in crate::integrators) fn queued(&self, l: L, index: Uint<L>) -> (Entry<L>, Next<L>) {
         let segments = self.queue(RayKind::Segment, self.round).length(l);
         let shadow_rays = self.queue(RayKind::Shadow, self.round).length(l);
         let is_segment = index.lt(segments);

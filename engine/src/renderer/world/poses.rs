@@ -164,10 +164,8 @@ impl PoseWriter<'_> {
         self.slot_table.upload_rows(self.queue, self.overlays, self.flags)?;
         self.queue.reserve(Buffer::Input, keys.len() * rows * field.words().len())?;
         input.send(self.queue, Buffer::Input, 0)?;
-        let (constants, import) = (
-            self.settings.constants(),
-            Import { first_time_sample: Uint(keys.start), rows: Uint(rows as u32) },
-        );
+        let (constants, import) =
+            (self.settings.constants(), Import { first_key: Uint(keys.start), rows: Uint(rows as u32) });
         let threads = keys.len() as u32 * constants.slots().0;
         self.queue.launch(Kernel::Import(field), &Parameters::new(threads, constants, import))
     }

@@ -1,6 +1,6 @@
 //! The choice of integrator, fidelity and tone mapping.
 
-use crate::Settings;
+use super::Settings;
 use crate::named::named;
 
 named! {

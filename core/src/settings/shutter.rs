@@ -1,6 +1,6 @@
 //! The rolling shutter.
 
-use crate::SettingsError;
+use super::SettingsError;
 use crate::named::named;
 
 /// A shutter that exposes an image line by line, between the cameras and poses at shutter open and close.
