@@ -69,7 +69,7 @@ pub struct Hit<L: Lanes> {
     pub triangle: Uint<L>,
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Hit<L> {
     /// No triangle, at `t`. It comes after every real hit at the same t.
     pub fn none(t: impl Into<Float<L>>) -> Self {

@@ -30,7 +30,7 @@ fn polynomial<L: Lanes, const N: usize>(x: Float<L>, coefficients: [f32; N]) -> 
     sum
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Float<L> {
     /// `1 / self`, within 1.5 ulp, for magnitudes from 2^-124 to 2^124.
     pub fn recip(self) -> Self {
@@ -138,7 +138,7 @@ impl<L: Lanes> Float<L> {
     }
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Vec3<L> {
     /// This vector at unit length, and the reciprocal of its length. Both are zero below a length of 2^-70.
     pub fn direction_and_inverse_length(self) -> (Self, Float<L>) {

@@ -85,7 +85,7 @@ pub struct Frame<L: Lanes> {
     pub normal: Vec3<L>,
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Frame<L> {
     /// Any frame with this unit normal (Duff and others 2017).
     pub fn around(normal: Vec3<L>) -> Self {

@@ -10,11 +10,28 @@ use syn::{Attribute, Expr, parse_macro_input, parse_quote};
 /// SIMD code left out of line loses its caller's target features and runs twenty times slower. Inlining is left to the
 /// compiler on microcontrollers, which have no SIMD and little flash, and in an unoptimised build of the core, where
 /// inlined calls do not share stack slots and a kernel would overflow a thread's stack.
+///
+/// `#[lanes(operations)]` is for an `impl<L: Lanes>` of small functions that are called from everywhere. It runs each
+/// body through `Primitives::operation`, so that the compiler optimises it once, and not at every call.
 #[proc_macro_attribute]
-pub fn lanes(_: TokenStream, item: TokenStream) -> TokenStream {
+pub fn lanes(option: TokenStream, item: TokenStream) -> TokenStream {
     let mut item = parse_macro_input!(item as syn::Item);
+    match (option.to_string().as_str(), &mut item) {
+        ("", _) => {}
+        ("operations", syn::Item::Impl(block)) => Operations.visit_item_impl_mut(block),
+        _ => panic!("the one option is `operations`, on an impl block"),
+    }
     ForceInline.visit_item_mut(&mut item);
     quote!(#item).into()
+}
+
+struct Operations;
+
+impl VisitMut for Operations {
+    fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
+        let body = &function.block;
+        function.block = parse_quote!({ L::operation(move || #body) });
+    }
 }
 
 struct ForceInline;

@@ -13,7 +13,9 @@ pub fn backend() -> HostBackend<impl Runner> {
 }
 
 /// The same backend with every quirk that a device is allowed. It too must give the same bits.
-#[inline(never)]
+///
+/// Only tests use it, so it is inline: a program that does not call it compiles none of its kernels.
+#[inline]
 pub fn flushing_backend() -> HostBackend<impl Runner> {
     HostBackend::new(OneLane {
         name: "scalar, flushing subnormals",

@@ -92,6 +92,13 @@ pub trait Primitives: Copy {
     fn not(a: Self::Bool) -> Self::Bool;
     fn select_f32(mask: Self::Bool, a: Self::F32, b: Self::F32) -> Self::F32;
     fn select_u32(mask: Self::Bool, a: Self::U32, b: Self::U32) -> Self::U32;
+
+    /// Runs a short piece of arithmetic, in a function that the compiler is free to optimise before it inlines it.
+    /// Inlining everything first takes three times as long to build.
+    #[inline]
+    fn operation<T>(body: impl FnOnce() -> T) -> T {
+        body()
+    }
 }
 
 /// A token for the lanes that are running. It reaches memory and steers control flow.

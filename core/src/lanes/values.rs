@@ -17,14 +17,14 @@ pub struct Mask<L: Lanes>(pub L::Bool);
 
 macro_rules! operators {
     ($type:ident from $scalar:ident: $($operator:ident $method:ident $primitive:ident),*) => {
-        #[lanes]
+        #[lanes(operations)]
         impl<L: Lanes> From<$scalar> for $type<L> {
             fn from(value: $scalar) -> Self {
                 Self(L::$scalar(value))
             }
         }
         $(
-            #[lanes]
+            #[lanes(operations)]
             impl<L: Lanes> $operator for $type<L> {
                 type Output = Self;
 
@@ -33,7 +33,7 @@ macro_rules! operators {
                 }
             }
 
-            #[lanes]
+            #[lanes(operations)]
             impl<L: Lanes> $operator<$scalar> for $type<L> {
                 type Output = Self;
 
@@ -42,7 +42,7 @@ macro_rules! operators {
                 }
             }
 
-            #[lanes]
+            #[lanes(operations)]
             impl<L: Lanes> $operator<$type<L>> for $scalar {
                 type Output = $type<L>;
 
@@ -59,7 +59,7 @@ operators!(Mask from bool: BitAnd bitand and, BitOr bitor or, BitXor bitxor xor)
 operators!(Uint from u32: Add add wrapping_add, Sub sub wrapping_sub, Mul mul wrapping_mul, Div div divide,
     BitAnd bitand bit_and, BitOr bitor bit_or, BitXor bitxor bit_xor, Shl shl shift_left, Shr shr shift_right);
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Neg for Float<L> {
     type Output = Self;
 
@@ -68,7 +68,7 @@ impl<L: Lanes> Neg for Float<L> {
     }
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Not for Mask<L> {
     type Output = Self;
 
@@ -77,7 +77,7 @@ impl<L: Lanes> Not for Mask<L> {
     }
 }
 
-#[lanes]
+#[lanes(operations)]
 #[expect(missing_docs, reason = "these mirror the methods of f32")]
 impl<L: Lanes> Float<L> {
     pub fn lt(self, other: impl Into<Self>) -> Mask<L> {
@@ -144,7 +144,7 @@ impl<L: Lanes> Float<L> {
     }
 }
 
-#[lanes]
+#[lanes(operations)]
 #[expect(missing_docs, reason = "these mirror the methods of u32")]
 impl<L: Lanes> Uint<L> {
     pub fn lt(self, other: impl Into<Self>) -> Mask<L> {
@@ -216,7 +216,7 @@ impl<L: Lanes> Mask<L> {
     }
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Zip<L> for Mask<L> {
     fn float(&self, a: Float<L>, b: Float<L>) -> Float<L> {
         Float(L::select_f32(self.0, a.0, b.0))

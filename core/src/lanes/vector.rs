@@ -13,7 +13,7 @@ pub struct Vec3<L: Lanes> {
     pub z: Float<L>,
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Vec3<L> {
     /// A vector from its components.
     pub fn new(x: Float<L>, y: Float<L>, z: Float<L>) -> Self {
@@ -111,7 +111,7 @@ impl<L: Lanes> Vec3<L> {
 
 macro_rules! by_components {
     ($($operator:ident $method:ident),*) => {$(
-        #[lanes]
+        #[lanes(operations)]
         impl<L: Lanes> $operator for Vec3<L> {
             type Output = Self;
 
@@ -120,7 +120,7 @@ macro_rules! by_components {
             }
         }
 
-        #[lanes]
+        #[lanes(operations)]
         impl<L: Lanes> $operator<Float<L>> for Vec3<L> {
             type Output = Self;
 
@@ -129,7 +129,7 @@ macro_rules! by_components {
             }
         }
 
-        #[lanes]
+        #[lanes(operations)]
         impl<L: Lanes> $operator<f32> for Vec3<L> {
             type Output = Self;
 
@@ -142,7 +142,7 @@ macro_rules! by_components {
 
 by_components!(Add add, Sub sub, Mul mul);
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Neg for Vec3<L> {
     type Output = Self;
 
@@ -151,7 +151,7 @@ impl<L: Lanes> Neg for Vec3<L> {
     }
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> From<[f32; 3]> for Vec3<L> {
     fn from([x, y, z]: [f32; 3]) -> Self {
         Self::new(x.into(), y.into(), z.into())
@@ -168,7 +168,7 @@ pub struct Affine<L: Lanes> {
     pub origin: Vec3<L>,
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> Affine<L> {
     /// The map whose 3 x 4 matrix has these rows, as in a [`Pose`](crate::Pose).
     pub fn from_rows([a, b, c]: [[Float<L>; 4]; 3]) -> Self {

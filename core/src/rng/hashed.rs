@@ -9,7 +9,7 @@ pub struct HashedStream<L: Lanes> {
     state: Uint<L>,
 }
 
-#[lanes]
+#[lanes(operations)]
 impl<L: Lanes> HashedStream<L> {
     /// The stream of a seed.
     pub fn new(seed: Uint<L>) -> Self {

@@ -31,6 +31,10 @@ impl<W: Width> Primitives for Wide<'_, W> {
         W::Bool::splat(W::Isa::TOKEN, value)
     }
 
+    fn operation<T>(body: impl FnOnce() -> T) -> T {
+        W::Isa::TOKEN.vectorize(body)
+    }
+
     /// No instruction set divides integers, and kernels seldom do.
     fn divide(a: W, b: W) -> W {
         W::from_fn(W::Isa::TOKEN, |lane| a[lane] / b[lane].max(1))

@@ -33,11 +33,11 @@ impl<S: Isa> Vector for Wide<'_, u32x16<S>> {
     }
 
     fn mask(bits: u32) -> Mask<Self> {
-        Mask(mask32x16::from_bitmask(S::TOKEN, bits.into()))
+        Self::operation(move || Mask(mask32x16::from_bitmask(S::TOKEN, bits.into())))
     }
 
     fn bits(mask: Mask<Self>) -> u32 {
-        mask.0.to_bitmask() as u32
+        Self::operation(move || mask.0.to_bitmask() as u32)
     }
 
     fn active(self) -> u32 {

@@ -63,14 +63,22 @@ impl<'a, W: Width> Wide<'a, W> {
     }
 
     pub(super) fn active_bits(self) -> u32 {
-        self.active.to_bitmask() as u32
+        Self::operation(move || self.active.to_bitmask() as u32)
+    }
+
+    /// The running lanes in which a condition holds, and whether there are any.
+    fn narrowed(self, condition: Mask<Self>) -> (Self, bool) {
+        let active = (Mask(self.active) & condition).0;
+        (Self { active, ..self }, Self::operation(move || active.any_true()))
     }
 
     /// Each lane's index, with the first running lane's in place of idle lanes' garbage; and whether all are equal.
     fn settle(self, indices: Uint<Self>) -> (W, bool) {
-        let first = indices.0[self.active_bits().trailing_zeros() as usize % W::LEN];
-        let settled = self.active.select(indices.0, Self::u32(first));
-        (settled, settled.simd_eq(first).all_true())
+        Self::operation(move || {
+            let first = indices.0[self.active_bits().trailing_zeros() as usize % W::LEN];
+            let settled = self.active.select(indices.0, Self::u32(first));
+            (settled, settled.simd_eq(first).all_true())
+        })
     }
 
     /// The `N` words from `index` on, which no other thread is writing.
@@ -200,6 +208,7 @@ impl<W: Width> Lanes for Wide<'_, W> {
     }
 
     fn store_words(self, buffer: Buffer, word: Uint<Self>, values: &[Uint<Self>]) {
+Self::operation(move || {
         let (words, at) = (self.memory.words(buffer), word.0);
         let steps = (at.rotate_elements_left::<1>() - at).simd_eq(1).to_bitmask();
         if let ([value], 0xFFFF, 0x7777) = (values, self.active_bits(), steps & 0x7777) {
@@ -221,6 +230,7 @@ impl<W: Width> Lanes for Wide<'_, W> {
                 word.store(value.0[lane % W::LEN], Relaxed);
             }
         }
+    })
     }
 
     fn store_quads(self, buffer: Buffer, at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
@@ -256,13 +266,14 @@ impl<W: Width> Lanes for Wide<'_, W> {
         for (column, word) in quads.as_flattened()[..words].iter().enumerate() {
             // SAFETY: likewise, and atomics may be written through.
             let run = unsafe { from_raw_parts_mut(start.add(column * stride), W::LEN) };
-            is_written
+            Self::operation(move || is_written
                 .select(word.0.compacted(self.active), W::from_slice(W::Isa::TOKEN, run))
-                .store_slice(run);
+                .store_slice(run));
         }
     }
 
     fn atomic(self, operation: Atomic, buffer: Buffer, word: Uint<Self>, value: Uint<Self>) -> Uint<Self> {
+Self::operation(move || {
         let ((words, uniform), active) = (self.settle(word), self.active_bits());
         if uniform && operation == Atomic::Add && value.0.simd_eq(1).all_true() {
             // A queue's tickets: one update serves every lane.
@@ -274,6 +285,7 @@ impl<W: Width> Lanes for Wide<'_, W> {
             old[lane] = self.memory.atomic(operation, buffer, words[lane] as usize, value.0[lane]);
         }
         Uint(W::from_slice(W::Isa::TOKEN, &old[..W::LEN]))
+    })
     }
 
     fn vote(self, condition: Mask<Self>) -> Uint<Self> {
@@ -281,12 +293,8 @@ impl<W: Width> Lanes for Wide<'_, W> {
     }
 
     fn when<T: State<Self>>(self, condition: Mask<Self>, otherwise: T, then: impl FnOnce(Self) -> T) -> T {
-        let active = self.active & condition.0;
-        if active.any_true() {
-            Mask(active).select(then(Self { active, ..self }), otherwise)
-        } else {
-            otherwise
-        }
+        let (l, any) = self.narrowed(condition);
+        if any { Mask(l.active).select(then(l), otherwise) } else { otherwise }
     }
 
     fn repeat<T: State<Self>>(
@@ -296,8 +304,9 @@ impl<W: Width> Lanes for Wide<'_, W> {
         mut step: impl FnMut(Self, T) -> T,
     ) -> T {
         loop {
-            self.active &= proceed(state).0;
-            if !self.active.any_true() {
+            let any;
+            (self, any) = self.narrowed(proceed(state));
+            if !any {
                 return state;
             }
             state = Mask(self.active).select(step(self, state), state);
@@ -313,8 +322,7 @@ impl<W: Width> Lanes for Wide<'_, W> {
         let mut halves = [const { MaybeUninit::<(Self, T)>::uninit() }; VECTORS_IN_A_PASS];
         loop {
             let mut count = 0;
-            while count < VECTORS_IN_A_PASS && (self.active & start.lt(end).0).any_true() {
-                let l = Self { active: self.active & start.lt(end).0, ..self };
+            while count < VECTORS_IN_A_PASS && let (l, true) = self.narrowed(start.lt(end)) {
                 l.outlined(|l| _ = halves[count].write((l, first(l, start))));
                 (count, start) = (count + 1, start + step);
             }

@@ -70,6 +70,11 @@ impl Primitives for Recorder {
     type U32 = Value;
     type Bool = Value;
 
+    #[inline(never)]
+    fn operation<T>(body: impl FnOnce() -> T) -> T {
+        body()
+    }
+
     recorded!(unary: neg Neg F32, abs Abs F32, floor Floor F32, from_bits FromBits F32, convert Convert F32,
         to_bits ToBits U32, truncate Truncate U32, reverse_bits ReverseBits U32, not Not Bool);
     recorded!(binary F32: add Add, sub Sub, mul Mul, min Min, max Max);
