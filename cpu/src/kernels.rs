@@ -7,10 +7,10 @@ use crate::tracer::WideTracer;
 use crate::tree::Trees;
 use crate::walk::{Entry, STACK_ENTRIES};
 use crate::{image, wave};
-use bitray_core::integrators::wavefront::Stage;
-use bitray_core::kernel::{self, Cast, Context, Kernel, Parameters};
+use bitray_core::integrators::wavefront::{Stage, Wave};
+use bitray_core::kernel::{Arguments, Cast, Context, Kernel, Parameters, Probes};
 use bitray_core::lanes::{Host, Ieee, Scalar, Uint, lanes};
-use bitray_core::trace::Walker;
+use bitray_core::trace::{Tracer, Walker};
 use bitray_engine::host::Buffers;
 use fearless_simd::{SimdBase, u32x16};
 use std::cell::{Cell, RefCell};
@@ -127,11 +127,14 @@ pub fn run<S: Isa>(
 fn run_indices<S: Isa>(proof: S, memory: &Buffers, kernel: Kernel, indices: Range<u32>, tracer: &WideTracer) {
     match kernel {
         Kernel::Probes(features, outputs) => Wide::<u32x16<S>>::enter(proof, memory, |l| {
-            let context = &Context::read(l, features);
-            l.for_each_vector(indices, |l, index| kernel::probes(l, context, tracer, outputs, index));
+            tracer.trace_range(l, &Context::read(l, features), &Probes(outputs), indices)
         }),
-        Kernel::Cast(..) | Kernel::Trace(..) => Wide::<u32x16<S>>::enter(proof, memory, |l| {
-            l.for_each_vector(indices, |l, index| kernel.run_rays(l, tracer, index))
+        Kernel::Cast(features, cast) => Wide::<u32x16<S>>::enter(proof, memory, |l| {
+            tracer.trace_range(l, &Context::read(l, features), &cast, indices)
+        }),
+        Kernel::Trace(features, kind) => Wide::<u32x16<S>>::enter(proof, memory, |l| {
+            let wave = Wave::read(l);
+            tracer.trace_queue(l, &Context::read(l, features), &wave.rays(features, kind, wave.round), 0.into())
         }),
         _ => Wide::<S::Native>::enter(proof, memory, |l| {
             l.for_each_vector(indices, |l, index| kernel.run_shading(l, index))

@@ -18,7 +18,7 @@ pub struct Packet<'a, L: Vector> {
     slabs: Rows<{ Slabs::<Host>::WORDS }>,
     rays: Rows<{ Ray::<Host>::WORDS }>,
     /// The bits of all its rays, and of those that reached the entry being visited.
-    pub all: u32,
+    all: u32,
     current: u32,
     /// Each ray's best hit, and its limit, as [`Geometry::judge`] takes them.
     pub best: (Hit<L>, Float<L>),
@@ -35,6 +35,12 @@ impl<'a, L: Vector> Packet<'a, L> {
     ) -> Self {
         let slabs = Rows::new(Slabs::new(query));
         Self { geometry, query, stop, slabs, rays: Rows::new(query.ray), all: rays, current: rays, best }
+    }
+
+    /// Has only these rays walk from now on, and says whether there are any.
+    pub fn select(&mut self, rays: u32) -> bool {
+        self.all = rays;
+        rays != 0
     }
 }
 

@@ -89,11 +89,6 @@ impl<'a, L: Vector> Geometry<'a, L> {
         (link != END).then(|| &self.tracer.trees[&(link & !LEAF)])
     }
 
-    /// Whether any static instance is not flattened.
-    pub fn has_instances(&self) -> bool {
-        first(self.world.scene.instanced) != END
-    }
-
     /// Visits the overlays, the flattened triangles and the other instances.
     pub fn walk(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
         if self.context.features.overlays {

@@ -6,7 +6,7 @@ use super::whitted::WhittedTracer;
 use crate::context::{Context, Features};
 use crate::lanes::{Lanes, Uint, lanes};
 use crate::shader::ShaderProgram;
-use crate::trace::Tracer;
+use crate::trace::{RaySource, Tracer};
 
 /// An integrator, with the settings that are folded into its stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

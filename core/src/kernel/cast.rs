@@ -2,13 +2,14 @@
 
 use super::labels::distance_bits;
 use crate::bvh::{Bounds, BoxTransform, Leaf, MARGIN};
+use crate::camera::World;
 use crate::context::Context;
 use crate::hit::{FAR, Hit, NEAREST, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE};
 use crate::math::pow2;
 use crate::surface::MeshTriangle;
-use crate::trace::{Query, Search, Stop, Tracer, search};
+use crate::trace::{Query, RaySource, Search, Stop, search};
 use crate::{Output, Outputs};
 
 /// What to find out about each [`CastRay`].
@@ -56,87 +57,74 @@ pub struct Answer<L: Lanes> {
     pub front: Mask<L>,
 }
 
-/// Traces one probe of one camera.
+/// The probes of every camera, and the outputs that they write.
+#[derive(Clone, Copy)]
+pub struct Probes(pub Outputs);
+
 #[lanes]
-pub fn probes<L: Lanes>(
-    l: L,
-    context: &Context<L>,
-    tracer: &impl Tracer<L>,
-    outputs: Outputs,
-    index: Uint<L>,
-) {
-    let constants = &context.constants;
-    let (camera, probe) = index.div_rem(constants.probes);
-    l.when(constants.wants(l, camera, outputs), (), |l| {
+impl<L: Lanes> RaySource<L> for Probes {
+    fn stop(&self) -> Stop {
+        Stop::Nearest
+    }
+
+    fn exists(&self, l: L, Context { constants, .. }: &Context<L>, index: Uint<L>) -> Mask<L> {
+        constants.wants(l, index.div_rem(constants.probes).0, self.0)
+    }
+
+    fn ray(&self, l: L, Context { constants, .. }: &Context<L>, index: Uint<L>) -> (World<L>, Query<L>) {
+        let (camera, probe) = index.div_rem(constants.probes);
         let view = constants.view(l, 0.into(), camera);
-        let direction = view
-            .pinhole
-            .frame()
-            .vector(Vec3::load(l, Buffer::ProbeDirections, probe))
-            .normalize()
-            .flush_to_zero();
-        let query = Query {
-            ray: Ray::new(view.pinhole.origin, direction),
-            start: Hit::none(NEAREST),
-            far: FAR.into(),
-        };
-        let hit = tracer.trace(l, context, &view.world, &query, Stop::Nearest);
+        let direction = view.pinhole.frame().vector(Vec3::load(l, Buffer::ProbeDirections, probe));
+        let ray = Ray::new(view.pinhole.origin, direction.normalize().flush_to_zero());
+        (view.world, Query { ray, start: Hit::none(NEAREST), far: FAR.into() })
+    }
+
+    fn answer(&self, l: L, Context { constants, .. }: &Context<L>, index: Uint<L>, hit: Hit<L>) {
+        let (camera, probe) = index.div_rem(constants.probes);
         for (output, word) in [
             (Output::ProbeDistance, distance_bits(hit.exists(), hit.t)),
             (Output::ProbeHit, hit.exists().to_uint()),
         ] {
-            if outputs.contains(output) {
+            if self.0.contains(output) {
                 let row = constants.row(l, camera, output);
                 l.when(row.ne(NONE), (), |l| {
                     l.store_words(Buffer::Output(output), row * constants.probes + probe, &[word])
                 });
             }
         }
-    });
+    }
 }
 
-/// Answers one ray of a [`Cast::Closest`] or a [`Cast::Occlusion`].
+/// The rays of a [`Cast::Closest`] or a [`Cast::Occlusion`].
 #[lanes]
-pub fn cast<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, kind: Cast, index: Uint<L>) {
-    let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
-    let world = context.constants.view(l, 0.into(), input.camera).world;
-    let direction = input.direction.normalize().flush_to_zero();
-    let [near, far] = each([input.near, input.far], |limit| limit.clamp(NEAREST, FAR));
-    let query =
-        Query { ray: Ray::new(input.origin.flush_to_zero().snap(), direction), start: Hit::none(near), far };
-    let hit = tracer.trace(
-        l,
-        context,
-        &world,
-        &query,
-        if kind == Cast::Closest { Stop::Nearest } else { Stop::Any },
-    );
-    if kind != Cast::Closest {
-        return l.store_words(Buffer::Answers, index, &[hit.exists().to_uint()]);
+impl<L: Lanes> RaySource<L> for Cast {
+    fn stop(&self) -> Stop {
+        if *self == Self::Closest { Stop::Nearest } else { Stop::Any }
     }
-    let (distance, Hit { instance, triangle, .. }) = (distance_bits(hit.exists(), hit.t), hit);
-    let bare = Answer {
-        distance,
-        instance,
-        triangle,
-        class: NONE.into(),
-        normal: Vec3::splat(0.0),
-        front: false.into(),
-    };
-    let answer = l.when(hit.exists(), bare, |l| {
-        let triangle = MeshTriangle::load(l, context, &world, hit);
-        let (plane, mirrored) = (
-            triangle.corners.plane(direction),
-            triangle.instance.transform.determinant().robust_sign().lt(0.0),
-        );
-        Answer {
-            class: triangle.instance.class,
-            normal: plane.facing.flush_to_zero(),
-            front: plane.front ^ mirrored,
-            ..bare
+
+    fn ray(&self, l: L, context: &Context<L>, index: Uint<L>) -> (World<L>, Query<L>) {
+        let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
+        let [near, far] = each([input.near, input.far], |limit| limit.clamp(NEAREST, FAR));
+        let ray = Ray::new(input.origin.flush_to_zero().snap(), input.direction.normalize().flush_to_zero());
+        (context.constants.view(l, 0.into(), input.camera).world, Query { ray, start: Hit::none(near), far })
+    }
+
+    fn answer(&self, l: L, context: &Context<L>, index: Uint<L>, hit: Hit<L>) {
+        if *self != Self::Closest {
+            return l.store_words(Buffer::Answers, index, &[hit.exists().to_uint()]);
         }
-    });
-    answer.store(l, Buffer::Answers, index * Answer::<L>::QUADS);
+        let (distance, Hit { instance, triangle, .. }) = (distance_bits(hit.exists(), hit.t), hit);
+        let bare = Answer { distance, instance, triangle, class: NONE.into(), normal: Vec3::splat(0.0), front: false.into() };
+        let answer = l.when(hit.exists(), bare, |l| {
+            let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
+            let world = context.constants.view(l, 0.into(), input.camera).world;
+            let triangle = MeshTriangle::load(l, context, &world, hit);
+            let plane = triangle.corners.plane(input.direction.normalize().flush_to_zero());
+            let mirrored = triangle.instance.transform.determinant().robust_sign().lt(0.0);
+            Answer { class: triangle.instance.class, normal: plane.facing.flush_to_zero(), front: plane.front ^ mirrored, ..bare }
+        });
+        answer.store(l, Buffer::Answers, index * Answer::<L>::QUADS);
+    }
 }
 
 /// Answers one point of a [`Cast::Touch`].

@@ -11,8 +11,7 @@ mod views;
 
 pub use crate::context::{Context, Features, FrameConstants};
 pub use crate::parameters::{Arguments, PARAMETER_WORDS, Parameters};
-use cast::cast;
-pub use cast::{Answer, Cast, CastRay, probes};
+pub use cast::{Answer, Cast, CastRay, Probes};
 pub use image::{BLOCK, FirstHit, Image, PixelMean};
 pub use overlays::{Import, is_valid_joint, is_valid_pose, is_valid_scale};
 pub use plan::probe_direction;
@@ -23,7 +22,7 @@ use crate::integrators::camera_media;
 use crate::integrators::wavefront::{RayKind, Stage, Wave};
 use crate::lanes::{Lanes, Stacks, Uint, lanes};
 use crate::layout::Field;
-use crate::trace::{Tracer, Walker};
+use crate::trace::{RaySource, Tracer, Walker};
 use crate::{Fidelity, Outputs};
 
 /// A program, with the settings that are folded into it. Each says which [`Arguments`] it takes, if any.
@@ -108,13 +107,12 @@ impl Kernel {
         });
     }
 
-    /// The same for casts of rays, and for the trace stage. This and the next two let a backend run each kind of kernel
-    /// on lanes that suit it, and compile it for those alone.
-    pub fn run_rays<L: Lanes>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
+    /// The same for casts of rays, and for the trace stage.
+    fn run_rays<L: Lanes>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
         let (Self::Cast(features, _) | Self::Trace(features, _)) = self else { unreachable!() };
         let context = &Context::read(l, features);
         match self {
-            Self::Cast(_, kind) => l.outlined(|l| cast(l, context, tracer, kind, index)),
+            Self::Cast(_, kind) => l.outlined(|l| kind.trace(l, context, tracer, index)),
             Self::Trace(_, kind) => l.outlined(|l| {
                 let wave = &Wave::read(l);
                 tracer.trace_queue(l, context, &wave.rays(features, kind, wave.round), index)
@@ -123,7 +121,8 @@ impl Kernel {
         }
     }
 
-    /// The same for the integrators' and the film's stages that trace nothing.
+    /// The same for the integrators' and the film's stages that trace nothing. This and the next let a backend run
+    /// each kind of kernel on lanes that suit it, and compile it for those alone.
     pub fn run_shading<L: Lanes>(self, l: L, index: Uint<L>) {
         let (Self::Wavefront(features, ..) | Self::Film(features, _)) = self else { unreachable!() };
         let context = &Context::read(l, features);
@@ -169,7 +168,7 @@ impl Kernel {
         let context = &Context::read(l, features);
         match self {
             Self::Image(_, image) => l.outlined(|l| image.run(l, context, tracer, index)),
-            Self::Probes(_, outputs) => probes(l, context, tracer, outputs, index),
+            Self::Probes(_, outputs) => Probes(outputs).trace(l, context, tracer, index),
             _ => {}
         }
     }

@@ -13,7 +13,7 @@ pub struct Vec3<L: Lanes> {
     pub z: Float<L>,
 }
 
-#[lanes(operations)]
+#[lanes]
 impl<L: Lanes> Vec3<L> {
     /// A vector from its components.
     pub fn new(x: Float<L>, y: Float<L>, z: Float<L>) -> Self {
@@ -40,7 +40,10 @@ impl<L: Lanes> Vec3<L> {
     pub fn all(self, test: impl Fn(Float<L>) -> Mask<L>) -> Mask<L> {
         test(self.x) & test(self.y) & test(self.z)
     }
+}
 
+#[lanes(operations)]
+impl<L: Lanes> Vec3<L> {
     /// The dot product.
     pub fn dot(self, other: Self) -> Float<L> {
         self.x * other.x + self.y * other.y + self.z * other.z

@@ -4,10 +4,12 @@ mod descent;
 mod persistent;
 mod queue;
 mod slabs;
+mod source;
 mod walk;
 
 pub use queue::{QueuedRay, RayQueue};
 pub use slabs::{Slabs, TiltedSlabs};
+pub use source::RaySource;
 pub use walk::{Leaves, Search, Walker, search};
 
 use crate::bvh::{Leaf, leaf_flags};

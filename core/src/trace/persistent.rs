@@ -5,9 +5,9 @@
 //! of its lanes wait for it.
 
 use super::descent::Cursor;
-use super::{Query, QueuedRay, RayQueue, Slabs};
+use super::{Query, RayQueue, RaySource, Slabs};
 use crate::bvh::{END, Leaf, leaf_flags};
-use crate::camera::{View, World};
+use crate::camera::World;
 use crate::context::Context;
 use crate::hit::Hit;
 use crate::lanes::{Lanes, Mask, Stacks, State, Uint, lanes};
@@ -39,13 +39,12 @@ pub fn trace_queue<L: Stacks>(l: L, context: &Context<L>, rays: &RayQueue<L>, in
         let fetches = has_ended & (l.vote(has_ended).ge(QUORUM) | l.vote(!has_ended).eq(0));
         let (mut walk, goes_on) = l.when(fetches, (walk, true.into()), |l| {
             let position = l.when(!is_first, index, |l| {
-                rays.set_hit(l, walk.position, walk.best);
+                rays.answer(l, context, walk.position, walk.best);
                 rays.queue.claim(l)
             });
             let exists = position.lt(rays.queue.length(l));
             let walk = l.when(exists, walk, |l| {
-                let QueuedRay { segment, view, .. } = rays.ray(l, position);
-                let (world, query) = (View::at(l, view).world, segment.query());
+                let (world, query) = rays.ray(l, context, position);
                 let (best, at) = (Hit::none(query.far), Cursor::at_root(world.scene.flattened));
                 Walk { position, world, query, slabs: Slabs::new(&query), best, at }
             });

@@ -1,7 +1,7 @@
 //! Rays that wait in memory, as a trace stage finds them.
 
-use super::{Segment, Stop, Tracer};
-use crate::camera::View;
+use super::{Query, RaySource, Segment, Stop};
+use crate::camera::{View, World};
 use crate::context::Context;
 use crate::hit::Hit;
 use crate::lanes::{Lanes, State, Uint, lanes};
@@ -34,7 +34,7 @@ impl<L: Lanes> RayQueue<L> {
     pub const QUADS: u32 = QueuedRay::<L>::QUADS + Hit::<L>::QUADS;
 
     /// The ray at a position.
-    pub fn ray(&self, l: L, position: Uint<L>) -> QueuedRay<L> {
+    pub fn queued(&self, l: L, position: Uint<L>) -> QueuedRay<L> {
         QueuedRay::load_row(l, self.queue.row(position))
     }
 
@@ -47,16 +47,20 @@ impl<L: Lanes> RayQueue<L> {
     pub fn hit(&self, l: L, position: Uint<L>) -> Hit<L> {
         Hit::load_row(l, self.queue.row(position).after(QueuedRay::<L>::QUADS))
     }
+}
 
-    /// Writes the hit of the ray at a position.
-    pub fn set_hit(&self, l: L, position: Uint<L>, hit: Hit<L>) {
-        hit.store_row(l, self.queue.row(position).after(QueuedRay::<L>::QUADS));
+#[lanes]
+impl<L: Lanes> RaySource<L> for RayQueue<L> {
+    fn stop(&self) -> Stop {
+        self.stop
     }
 
-    /// Finds and writes the hit of the ray at a position.
-    pub fn trace(&self, l: L, context: &Context<L>, tracer: &(impl Tracer<L> + ?Sized), position: Uint<L>) {
-        let QueuedRay { segment, view, .. } = self.ray(l, position);
-        let hit = tracer.trace(l, context, &View::at(l, view).world, &segment.query(), self.stop);
-        self.set_hit(l, position, hit);
+    fn ray(&self, l: L, _: &Context<L>, position: Uint<L>) -> (World<L>, Query<L>) {
+        let QueuedRay { segment, view, .. } = self.queued(l, position);
+        (View::at(l, view).world, segment.query())
+    }
+
+    fn answer(&self, l: L, _: &Context<L>, position: Uint<L>, hit: Hit<L>) {
+        hit.store_row(l, self.queue.row(position).after(QueuedRay::<L>::QUADS));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::descent::Cursor;
 use super::persistent;
-use super::{Query, RayQueue, Slabs, Stop, TiltedSlabs, Tracer};
+use super::{Query, RayQueue, RaySource, Slabs, Stop, TiltedSlabs, Tracer};
 use crate::bvh::{Bounds, BoxTransform, Leaf, Tree, leaf_flags};
 use crate::camera::World;
 use crate::context::Context;

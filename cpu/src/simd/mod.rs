@@ -84,6 +84,8 @@ pub trait Vector: Lanes {
     fn active(self) -> u32;
     /// The same memory, with every lane running.
     fn all(self) -> Self;
+    /// The same memory, with the lanes of a mask running. It must hold in some.
+    fn only(self, lanes: Mask<Self>) -> Self;
     fn rough_recip(value: Float<Self>) -> Float<Self>;
     fn ceil(value: Float<Self>) -> Float<Self>;
     /// [`Leaf::load`], inline and without a branch, for lanes that seldom agree.

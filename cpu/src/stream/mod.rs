@@ -6,12 +6,14 @@
 
 mod list;
 
-use crate::simd::{Row, Vector, WIDTH, first, set_bits};
+use crate::simd::{Row, Rows, Vector, WIDTH, first, set_bits};
+use crate::tracer::Rays;
+use bitray_core::camera::World;
 use crate::tree::{Link, WideTree};
 use crate::walk::Geometry;
 use bitray_core::bvh::{LEAF, Leaf};
 use bitray_core::hit::{Hit, Shear};
-use bitray_core::lanes::{Float, Host, Mask, State, Uint, each, lanes};
+use bitray_core::lanes::{Float, Host, State, Uint, each, lanes};
 use bitray_core::layout::Quad;
 use bitray_core::trace::{Query, Slabs, Stop};
 use list::{Cursor, List};
@@ -57,8 +59,9 @@ pub struct Stream {
     queries: [[Quad; QUERY_QUADS]; RAYS],
     /// Each ray's best hit and its limit. Idle lanes write to the last.
     results: [[Quad; 1]; RAYS + 1],
-    /// For each vector of rays, the bits of those whose stacks overflowed.
-    overflowed: [u32; RAYS / WIDTH],
+    worlds: [Rows<{ World::<Host>::WORDS }>; RAYS / WIDTH],
+    /// For each vector of rays, the bits of those that have another scene, or whose stacks overflowed.
+    unfinished: [u32; RAYS / WIDTH],
     /// The boxes that each ray has reached and not yet opened: the t at which it enters them, and their links.
     entries: Box<[u32; RAYS * STACK]>,
     links: Box<[Link; RAYS * STACK]>,
@@ -78,7 +81,8 @@ impl Default for Stream {
             shears: Columns([[Row::default(); _]; _]),
             queries: [[[0; 4]; _]; _],
             results: [[[0; 4]]; _],
-            overflowed: [0; _],
+            worlds: [Rows::default(); _],
+unfinished: [0; _],
             entries: words(f32::MAX.to_bits()),
             links: words(0),
             at_nodes: List::default(),
@@ -91,35 +95,37 @@ impl Default for Stream {
 
 #[lanes]
 impl Stream {
-    /// Sets its `vector`th sixteen rays, each with its best hit and limit so far. Those of `walking` join the next walk.
-    pub fn set<L: Vector>(
-        &mut self,
-        tree: &WideTree,
-        vector: usize,
-        query: &Query<L>,
-        best: (Hit<L>, Float<L>),
-        walking: Mask<L>,
-    ) {
-        let ray = L::lane_indices() + (vector * WIDTH) as u32;
+    /// Sets its `vector`th sixteen rays, each with its best hit and limit so far. Those of `streamed` join the next
+    /// walk, and must have the scene of `geometry`.
+    pub fn set<L: Vector>(&mut self, geometry: Geometry<L>, vector: usize, rays: &Rays<L>, best: (Hit<L>, Float<L>), streamed: u32) {
+        let (ray, query) = (L::lane_indices() + (vector * WIDTH) as u32, &rays.query);
+        L::scatter(&mut self.queries, ray, *query);
+        L::scatter(&mut self.results, ray, best);
+        (self.worlds[vector], self.unfinished[vector]) = (Rows::new(rays.worlds), rays.lanes & !streamed);
+        let Some(tree) = geometry.flattened() else { return };
         self.slabs.set(vector, Slabs::new(query));
         let (shear, first_axis) = query.ray.shear(query.start.t, tree.reach().into());
         let next = |axis: Uint<L>| axis.eq(2).select(Uint::from(0), axis + 1);
         self.shears.set(vector, (shear, [first_axis, next(first_axis), next(next(first_axis))]));
-        L::scatter(&mut self.queries, ray, *query);
-        L::scatter(&mut self.results, ray, best);
-        self.overflowed[vector] = 0;
-        let top = ray * STACK as u32 + WIDTH as u32;
-        self.at_nodes.push::<L, 4>(Cursor { ray, top, limit: best.1, ..State::zero() }, walking);
+        let at_root = Cursor { ray, top: ray * STACK as u32 + WIDTH as u32, limit: best.1, ..State::zero() };
+        self.at_nodes.push::<L, 4>(at_root, L::mask(streamed) & best.1.ge(0.0));
     }
 
-    /// The best hits and limits of its `vector`th sixteen rays, and the bits of those whose walk is unfinished.
+    /// Its `vector`th sixteen rays.
+    pub fn rays<L: Vector>(&self, vector: usize, lanes: u32) -> Rays<L> {
+        let query = L::gather(&self.queries, L::lane_indices() + (vector * WIDTH) as u32);
+        Rays { lanes, worlds: self.worlds[vector].load(), query }
+    }
+
+    /// Their best hits and limits, and the bits of those that still need their flattened triangles walked.
     pub fn results<L: Vector>(&self, vector: usize) -> ((Hit<L>, Float<L>), u32) {
-        (L::gather(&self.results, L::lane_indices() + (vector * WIDTH) as u32), self.overflowed[vector])
+        (L::gather(&self.results, L::lane_indices() + (vector * WIDTH) as u32), self.unfinished[vector])
     }
 
-    /// Walks the rays that were set through a tree of world-space triangles.
-    pub fn walk<L: Vector>(&mut self, l: L, geometry: Geometry<L>, tree: &WideTree, stop: Stop) {
+    /// Walks the rays that were set through their flattened triangles.
+    pub fn walk<L: Vector>(&mut self, l: L, geometry: Geometry<L>, stop: Stop) {
         l.outlined(|l| {
+            let Some(tree) = geometry.flattened() else { return };
             while self.at_nodes.length + self.at_leaves.length + self.resuming.length + self.crossing.length
                 > 0
             {
@@ -233,7 +239,7 @@ impl Stream {
             let overflows = exists & depth.ge((STACK - WIDTH) as u32);
             for lane in set_bits(L::bits(overflows)) {
                 let ray = L::uint_row(cursors.ray).0[lane] as usize;
-                self.overflowed[ray / WIDTH] |= 1 << (ray % WIDTH);
+                self.unfinished[ray / WIDTH] |= 1 << (ray % WIDTH);
             }
             let dropped = (matters | !nearest_first).select(Uint::from(1), WIDTH as u32);
             let (exists, is_leaf) = (exists & !overflows, cursors.link.ge(LEAF));

@@ -7,7 +7,7 @@ use bitray_core::hit::Hit;
 use bitray_core::kernel::{Context, Kernel, Parameters};
 use bitray_core::lanes::{Float, Host, Ieee, Scalar, Uint};
 use bitray_core::layout::{Buffer, Instance, NONE};
-use bitray_core::trace::{Query, RayQueue, Slabs, Stop, Tracer};
+use bitray_core::trace::{Query, RayQueue, RaySource, Slabs, Stop, Tracer};
 use bitray_engine::host::{self, Buffers, HostBackend, Launch, Runner};
 use bitray_engine::{Device, DeviceInfo};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};

@@ -196,7 +196,7 @@ impl<L: Lanes> PathTracer<'_, L> {
     pub fn arrive(&self, l: L, entry: Entry<L>) -> Scatterer<L> {
         let (context, rays) = (self.records.context, self.records.rays(RayKind::Segment, entry));
         let (QueuedRay { segment, view, .. }, hit) =
-            (rays.ray(l, entry.position), rays.hit(l, entry.position));
+            (rays.queued(l, entry.position), rays.hit(l, entry.position));
         let scene = SceneView { context, view: &View::at(l, view) };
         let path = Path::load_row(l, self.segment_payload(entry));
         Vertex { tracer: self, scene, segment, hit, path }.arrive(l, view)
@@ -204,7 +204,7 @@ impl<L: Lanes> PathTracer<'_, L> {
 
     /// Gathers the light that was sampled, once its shadow ray has got through.
     pub fn shadow(&self, l: L, entry: Entry<L>) -> Next<L> {
-        let view = self.records.rays(RayKind::Shadow, entry).ray(l, entry.position).view;
+        let view = self.records.rays(RayKind::Shadow, entry).queued(l, entry.position).view;
         let row = self.shadow_payload(entry);
         let load = |l: L| (Path::load_row(l, row), Pending::load_row(l, row.after(Path::<L>::QUADS)));
         let attenuation = |l: L| {

@@ -33,7 +33,7 @@ impl<L: Lanes> Records<'_, L> {
 
     /// The slot of an entry's sample.
     pub fn slot(&self, l: L, kind: RayKind, entry: Entry<L>) -> Uint<L> {
-        self.rays(kind, entry).ray(l, entry.position).slot
+        self.rays(kind, entry).queued(l, entry.position).slot
     }
 
     /// The address of a slot's record of `quads` quads, in the array that starts `start` quads into the integrator's
@@ -84,7 +84,7 @@ impl<L: Lanes> Records<'_, L> {
             Shadow::clear()
         };
         let (goes_on, shadow) = shadow.past(l, features, hit, |l| {
-            let mut ray = rays.ray(l, entry.position);
+            let mut ray = rays.queued(l, entry.position);
             let scene = SceneView { context: self.context, view: &View::at(l, ray.view) };
             let (goes_on, shadow) = shadow.through(l, scene, &ray.segment, hit, attenuation(l));
             ray.segment.start = hit;
