@@ -61,14 +61,29 @@ pub fn render_tile<L: Vector>(
                 let sample_of = |number: usize| {
                     let (place, exists) = area.pixels(blocks[number]);
                     let l = l.only(exists);
-                    (l, place, l.outlined(|l| image.sample(l, &context, &Pixel { place, ..any_pixel }, index.into())))
+                    (
+                        l,
+                        place,
+                        l.outlined(|l| {
+                            image.sample(l, &context, &Pixel { place, ..any_pixel }, index.into())
+                        }),
+                    )
                 };
                 let ask = |number| {
                     let (l, place, sample) = sample_of(number);
                     let ray = Optics::new(&context, &sample.view).ray(l, sample.position(place));
-                    (Rays { lanes: l.active(), worlds: sample.view.world, query: ray.query(&context.constants) }, ray)
+                    (
+                        Rays {
+                            lanes: l.active(),
+                            worlds: sample.view.world,
+                            query: ray.query(&context.constants),
+                        },
+                        ray,
+                    )
                 };
-                let answer = |number, ray, hit| shade(blocks[number], index, &FirstHit { sample: &sample_of(number).2, ray, hit });
+                let answer = |number, ray, hit| {
+                    shade(blocks[number], index, &FirstHit { sample: &sample_of(number).2, ray, hit })
+                };
                 tracer.trace_vectors(l, &context, Stop::Nearest, count, ask, answer);
                 continue;
             }
@@ -80,7 +95,14 @@ pub fn render_tile<L: Vector>(
                     for block in area.blocks() {
                         let (image, (place, exists)) = (depth_alone(image), area.pixels(block));
                         let pixel = image.pixel(&target, camera, place);
-                        image.shade(l.only(exists), &context, tracer, &pixel, &tile.first_hit(block), PixelMean::zero());
+                        image.shade(
+                            l.only(exists),
+                            &context,
+                            tracer,
+                            &pixel,
+                            &tile.first_hit(block),
+                            PixelMean::zero(),
+                        );
                     }
                 });
             }

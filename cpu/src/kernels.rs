@@ -134,7 +134,12 @@ fn run_indices<S: Isa>(proof: S, memory: &Buffers, kernel: Kernel, indices: Rang
         }),
         Kernel::Trace(features, kind) => Wide::<u32x16<S>>::enter(proof, memory, |l| {
             let wave = Wave::read(l);
-            tracer.trace_queue(l, &Context::read(l, features), &wave.rays(features, kind, wave.round), 0.into())
+            tracer.trace_queue(
+                l,
+                &Context::read(l, features),
+                &wave.rays(features, kind, wave.round),
+                0.into(),
+            )
         }),
         _ => Wide::<S::Native>::enter(proof, memory, |l| {
             l.for_each_vector(indices, |l, index| kernel.run_shading(l, index))

@@ -42,7 +42,9 @@ struct Parts {
 #[lanes]
 fn sharing_scene<L: Vector>(worlds: &World<L>, world: &World<L>) -> Mask<L> {
     let (scenes, scene) = (worlds.scene, world.scene);
-    scenes.instances.eq(scene.instances) & scenes.flattened.eq(scene.flattened) & scenes.instanced.eq(scene.instanced)
+    scenes.instances.eq(scene.instances)
+        & scenes.flattened.eq(scene.flattened)
+        & scenes.instanced.eq(scene.instanced)
 }
 
 #[lanes]
@@ -65,7 +67,8 @@ impl WideTracer<'_> {
             while done + length < count && length < asked.len() {
                 let (rays, kept) = ask(done + length);
                 if rays.lanes != 0 {
-                    let world = streamed_world.get_or_insert(broadcast(rays.worlds, rays.lanes.trailing_zeros() as usize));
+                    let world = streamed_world
+                        .get_or_insert(broadcast(rays.worlds, rays.lanes.trailing_zeros() as usize));
                     let streamed = rays.lanes & L::bits(sharing_scene(&rays.worlds, world));
                     if streamed == 0 {
                         break;
@@ -88,13 +91,20 @@ impl WideTracer<'_> {
     }
 
     /// Traces the rays of a range of indices.
-    pub fn trace_range<L: Vector>(&self, l: L, context: &Context<L>, source: &impl RaySource<L>, indices: Range<u32>) {
+    pub fn trace_range<L: Vector>(
+        &self,
+        l: L,
+        context: &Context<L>,
+        source: &impl RaySource<L>,
+        indices: Range<u32>,
+    ) {
         let vector = |number: usize| L::lane_indices() + (indices.start + (number * WIDTH) as u32);
         let ask = |number| {
             let exists = vector(number).lt(indices.end);
             let exists = l.all().when(exists, false.into(), |l| source.exists(l, context, vector(number)));
             let lanes = L::bits(exists);
-            let (worlds, query) = if lanes == 0 { State::zero() } else { source.ray(l.only(exists), context, vector(number)) };
+            let (worlds, query) =
+                if lanes == 0 { State::zero() } else { source.ray(l.only(exists), context, vector(number)) };
             (Rays { lanes, worlds, query }, exists)
         };
         let answer = |number, exists, hit| source.answer(l.only(exists), context, vector(number), hit);
@@ -102,11 +112,26 @@ impl WideTracer<'_> {
     }
 
     /// Puts some rays in the stream, as its `vector`th sixteen. Overlays are usually nearest, so they go first.
-    fn begin<L: Vector>(&self, l: L, geometry: Geometry<L>, rays: &Rays<L>, stop: Stop, vector: usize, streamed: u32) {
+    fn begin<L: Vector>(
+        &self,
+        l: L,
+        geometry: Geometry<L>,
+        rays: &Rays<L>,
+        stop: Stop,
+        vector: usize,
+        streamed: u32,
+    ) {
         l.outlined(|l| {
             let mut best = (Hit::none(rays.query.far), rays.query.far);
             if geometry.context.features.overlays {
-                best = self.walk_packets(l, geometry.context, rays, stop, Parts { overlays: rays.lanes, ..Parts::default() }, best);
+                best = self.walk_packets(
+                    l,
+                    geometry.context,
+                    rays,
+                    stop,
+                    Parts { overlays: rays.lanes, ..Parts::default() },
+                    best,
+                );
             }
             self.stream.borrow_mut().set(geometry, vector, rays, best, streamed);
         });
@@ -117,7 +142,11 @@ impl WideTracer<'_> {
         l.outlined(|l| {
             let stream = self.stream.borrow();
             let (mut best, flattened) = stream.results::<L>(vector);
-            let parts = Parts { overlays: 0, flattened, instances: if context.features.instancing { lanes } else { 0 } };
+            let parts = Parts {
+                overlays: 0,
+                flattened,
+                instances: if context.features.instancing { lanes } else { 0 },
+            };
             if parts.flattened | parts.instances != 0 {
                 best = self.walk_packets(l, context, &stream.rays(vector, lanes), stop, parts, best);
             }
@@ -139,8 +168,10 @@ impl WideTracer<'_> {
             let (mut waiting, l) = (parts.overlays | parts.flattened | parts.instances, l.all());
             while waiting != 0 {
                 let world = &broadcast(*worlds, waiting.trailing_zeros() as usize);
-                let same_overlays = worlds.time_sample.eq(world.time_sample) & worlds.overlays.eq(world.overlays);
-                let alike = waiting & L::bits(sharing_scene(worlds, world) & (same_overlays | (parts.overlays == 0)));
+                let same_overlays =
+                    worlds.time_sample.eq(world.time_sample) & worlds.overlays.eq(world.overlays);
+                let alike =
+                    waiting & L::bits(sharing_scene(worlds, world) & (same_overlays | (parts.overlays == 0)));
                 let geometry = Geometry { context, world, tracer: self };
                 let mut packet = Packet::new(geometry, query, stop, 0, best);
                 if packet.select(alike & parts.overlays) {
@@ -165,7 +196,10 @@ impl<L: Vector> Tracer<L> for WideTracer<'_> {
         l.outlined(|l| {
             let (lanes, unbeaten) = (l.active(), (Hit::none(query.far), query.far));
             let overlays = if context.features.overlays { lanes } else { 0 };
-            let (rays, parts) = (Rays { lanes, worlds: *worlds, query: *query }, Parts { overlays, flattened: lanes, instances: lanes });
+            let (rays, parts) = (
+                Rays { lanes, worlds: *worlds, query: *query },
+                Parts { overlays, flattened: lanes, instances: lanes },
+            );
             let (hit, limit) = self.walk_packets(l, context, &rays, stop, parts, unbeaten);
             stop.report(hit, limit.lt(0.0))
         })

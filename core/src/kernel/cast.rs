@@ -114,14 +114,26 @@ impl<L: Lanes> RaySource<L> for Cast {
             return l.store_words(Buffer::Answers, index, &[hit.exists().to_uint()]);
         }
         let (distance, Hit { instance, triangle, .. }) = (distance_bits(hit.exists(), hit.t), hit);
-        let bare = Answer { distance, instance, triangle, class: NONE.into(), normal: Vec3::splat(0.0), front: false.into() };
+        let bare = Answer {
+            distance,
+            instance,
+            triangle,
+            class: NONE.into(),
+            normal: Vec3::splat(0.0),
+            front: false.into(),
+        };
         let answer = l.when(hit.exists(), bare, |l| {
             let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
             let world = context.constants.view(l, 0.into(), input.camera).world;
             let triangle = MeshTriangle::load(l, context, &world, hit);
             let plane = triangle.corners.plane(input.direction.normalize().flush_to_zero());
             let mirrored = triangle.instance.transform.determinant().robust_sign().lt(0.0);
-            Answer { class: triangle.instance.class, normal: plane.facing.flush_to_zero(), front: plane.front ^ mirrored, ..bare }
+            Answer {
+                class: triangle.instance.class,
+                normal: plane.facing.flush_to_zero(),
+                front: plane.front ^ mirrored,
+                ..bare
+            }
         });
         answer.store(l, Buffer::Answers, index * Answer::<L>::QUADS);
     }

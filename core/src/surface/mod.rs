@@ -16,13 +16,12 @@ use crate::texture::{self, Footprint, interpolate};
 #[lanes]
 pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id: Uint<L>) -> Instance<L> {
     let scene = world.scene;
-    let index = id - scene.instance_count;
-    let placed = id.ge(scene.instance_count) & context.features.overlays;
-    l.either(
-        placed,
-        |l| Instance::load(l, Buffer::Placed, context.constants.placed_address(world.time_sample, index)),
-        |l| Instance::load(l, Buffer::Library, scene.instances + id * Instance::<L>::QUADS),
-    )
+    let load_static = |l: L| Instance::load(l, Buffer::Library, scene.instances + id * Instance::<L>::QUADS);
+    if !context.features.overlays {
+        return load_static(l);
+    }
+    let address = context.constants.placed_address(world.time_sample, id - scene.instance_count);
+    l.either(id.ge(scene.instance_count), |l| Instance::load(l, Buffer::Placed, address), |l| load_static(l))
 }
 
 /// One triangle of one instance.

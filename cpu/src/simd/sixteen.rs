@@ -49,7 +49,8 @@ impl<S: Isa> Vector for Wide<'_, u32x16<S>> {
     }
 
     fn only(self, lanes: Mask<Self>) -> Self {
- Self { active: lanes.0, ..self } }
+        Self { active: lanes.0, ..self }
+    }
 
     fn rough_recip(value: Float<Self>) -> Float<Self> {
         Float(if S::RECIP_ERROR > 0.0 { value.0.approximate_recip() } else { Self::f32(1.0) / value.0 })

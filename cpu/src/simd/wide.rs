@@ -17,12 +17,6 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 /// The vectors that go through the first half of a loop before any goes through the second.
 const VECTORS_IN_A_PASS: usize = 8;
 
-/// A vector's lanes in memory. Loading one from there is cheaper than the extraction that the compiler would choose.
-#[lanes]
-fn spilled<W: Width>(values: W) -> W {
-    std::hint::black_box(values)
-}
-
 /// The lanes that are running, and the memory that they reach.
 #[derive(Clone, Copy)]
 pub struct Wide<'a, W: Width> {
@@ -96,7 +90,6 @@ impl<'a, W: Width> Wide<'a, W> {
 
     fn gather_words(words: &[AtomicU32], indices: W) -> Uint<Self> {
         Self::check(indices, 1, words.len());
-        let indices = spilled(indices);
         // SAFETY: every index was just checked, and nothing writes those words meanwhile.
         Uint(W::from_fn(W::Isa::TOKEN, |lane| unsafe {
             words.as_ptr().cast::<u32>().add(indices[lane] as usize).read()
@@ -109,13 +102,23 @@ impl<'a, W: Width> Wide<'a, W> {
         slice_from_raw_parts_mut(words.as_ptr().cast_mut().cast(), words.len() / 4)
     }
 
+    /// [`gather_quads`](Self::gather_quads) in a function of its own, whose arguments are all in registers.
+    #[inline(never)]
+    unsafe fn gather_outlined<const N: usize>(
+        memory: *const [Quad],
+        at: &W,
+        quads: *mut [[Uint<Self>; 4]; N],
+    ) {
+        // SAFETY: the caller's promise passes on.
+        W::Isa::TOKEN.vectorize(move || unsafe { Self::gather_quads(memory, *at, quads) });
+    }
+
     /// Loads each lane's quads, and transposes them into a vector for each word.
     ///
     /// # Safety
     /// `memory` must be readable, with nothing writing the lanes' records meanwhile, and `quads` writable.
     pub(super) unsafe fn gather_quads(memory: *const [Quad], at: W, quads: *mut [[Uint<Self>; 4]]) {
         Self::check(at, quads.len(), memory.len());
-        let at = spilled(at);
         for k in 0..quads.len() {
             let [a, b, c, d] = each([0, 1, 2, 3], |quarter| {
                 W::join(|nth| {
@@ -137,7 +140,6 @@ impl<'a, W: Width> Wide<'a, W> {
     /// `memory` must be writable, with nothing else using the lanes' records meanwhile.
     pub(super) unsafe fn scatter_quads(memory: *mut [Quad], at: W, quads: &[[Uint<Self>; 4]], last: usize) {
         Self::check(at, quads.len(), memory.len());
-        let at = spilled(at);
         for (k, &[x, y, z, w]) in quads.iter().enumerate() {
             let ((low_even, high_even), (low_odd, high_odd)) = (x.0.interleave(z.0), y.0.interleave(w.0));
             let ((a, b), (c, d)) = (low_even.interleave(low_odd), high_even.interleave(high_odd));
@@ -164,7 +166,7 @@ impl<W: Width> Lanes for Wide<'_, W> {
         if uniform {
             return Self::read::<1>(words, indices[0] as usize)[0].into();
         }
-        self.outlined(|_| Self::gather_words(words, indices))
+        Self::operation(move || Self::gather_words(words, indices))
     }
 
     fn load_texel(self, image: Uint<Self>, offset: Uint<Self>) -> Uint<Self> {
@@ -190,7 +192,7 @@ impl<W: Width> Lanes for Wide<'_, W> {
             // SAFETY: no kernel writes a record while another lane reads it, and the gather fills the array.
             let gathered = unsafe {
                 let (memory, target) = (self.quads(buffer), gathered.as_mut_ptr());
-                self.outlined(move |_| Self::gather_quads(memory, at, target));
+                Self::gather_outlined::<N>(memory, &at, target);
                 gathered.assume_init_ref()
             };
             // Copied word by word, the result can stay in registers, whichever way it came.
@@ -208,29 +210,29 @@ impl<W: Width> Lanes for Wide<'_, W> {
     }
 
     fn store_words(self, buffer: Buffer, word: Uint<Self>, values: &[Uint<Self>]) {
-Self::operation(move || {
-        let (words, at) = (self.memory.words(buffer), word.0);
-        let steps = (at.rotate_elements_left::<1>() - at).simd_eq(1).to_bitmask();
-        if let ([value], 0xFFFF, 0x7777) = (values, self.active_bits(), steps & 0x7777) {
-            // Rows of a block of pixels.
-            for lane in (0..W::LEN).step_by(4) {
-                let run = &words[at[lane] as usize..][..4];
-                // SAFETY: the run is checked, atomics may be written through, and no other lane has these words.
-                unsafe {
-                    run.as_ptr()
-                        .cast::<u32>()
-                        .cast_mut()
-                        .copy_from_nonoverlapping(value.0.as_slice()[lane..].as_ptr(), 4)
-                };
+        Self::operation(move || {
+            let (words, at) = (self.memory.words(buffer), word.0);
+            let steps = (at.rotate_elements_left::<1>() - at).simd_eq(1).to_bitmask();
+            if let ([value], 0xFFFF, 0x7777) = (values, self.active_bits(), steps & 0x7777) {
+                // Rows of a block of pixels.
+                for lane in (0..W::LEN).step_by(4) {
+                    let run = &words[at[lane] as usize..][..4];
+                    // SAFETY: the run is checked, atomics may be written through, and no other lane has these words.
+                    unsafe {
+                        run.as_ptr()
+                            .cast::<u32>()
+                            .cast_mut()
+                            .copy_from_nonoverlapping(value.0.as_slice()[lane..].as_ptr(), 4)
+                    };
+                }
+                return;
             }
-            return;
-        }
-        for lane in set_bits(self.active_bits()) {
-            for (word, value) in words[at[lane % W::LEN] as usize..][..values.len()].iter().zip(values) {
-                word.store(value.0[lane % W::LEN], Relaxed);
+            for lane in set_bits(self.active_bits()) {
+                for (word, value) in words[at[lane % W::LEN] as usize..][..values.len()].iter().zip(values) {
+                    word.store(value.0[lane % W::LEN], Relaxed);
+                }
             }
-        }
-    })
+        })
     }
 
     fn store_quads(self, buffer: Buffer, at: Uint<Self>, quads: &[[Uint<Self>; 4]]) {
@@ -266,26 +268,28 @@ Self::operation(move || {
         for (column, word) in quads.as_flattened()[..words].iter().enumerate() {
             // SAFETY: likewise, and atomics may be written through.
             let run = unsafe { from_raw_parts_mut(start.add(column * stride), W::LEN) };
-            Self::operation(move || is_written
-                .select(word.0.compacted(self.active), W::from_slice(W::Isa::TOKEN, run))
-                .store_slice(run));
+            Self::operation(move || {
+                is_written
+                    .select(word.0.compacted(self.active), W::from_slice(W::Isa::TOKEN, run))
+                    .store_slice(run)
+            });
         }
     }
 
     fn atomic(self, operation: Atomic, buffer: Buffer, word: Uint<Self>, value: Uint<Self>) -> Uint<Self> {
-Self::operation(move || {
-        let ((words, uniform), active) = (self.settle(word), self.active_bits());
-        if uniform && operation == Atomic::Add && value.0.simd_eq(1).all_true() {
-            // A queue's tickets: one update serves every lane.
-            let first = self.memory.atomic(operation, buffer, words[0] as usize, active.count_ones());
-            return Uint(Self::iota().expand(self.active)) + first;
-        }
-        let mut old = [0; WIDTH];
-        for lane in set_bits(active) {
-            old[lane] = self.memory.atomic(operation, buffer, words[lane] as usize, value.0[lane]);
-        }
-        Uint(W::from_slice(W::Isa::TOKEN, &old[..W::LEN]))
-    })
+        Self::operation(move || {
+            let ((words, uniform), active) = (self.settle(word), self.active_bits());
+            if uniform && operation == Atomic::Add && value.0.simd_eq(1).all_true() {
+                // A queue's tickets: one update serves every lane.
+                let first = self.memory.atomic(operation, buffer, words[0] as usize, active.count_ones());
+                return Uint(Self::iota().expand(self.active)) + first;
+            }
+            let mut old = [0; WIDTH];
+            for lane in set_bits(active) {
+                old[lane] = self.memory.atomic(operation, buffer, words[lane] as usize, value.0[lane]);
+            }
+            Uint(W::from_slice(W::Isa::TOKEN, &old[..W::LEN]))
+        })
     }
 
     fn vote(self, condition: Mask<Self>) -> Uint<Self> {
@@ -322,7 +326,9 @@ Self::operation(move || {
         let mut halves = [const { MaybeUninit::<(Self, T)>::uninit() }; VECTORS_IN_A_PASS];
         loop {
             let mut count = 0;
-            while count < VECTORS_IN_A_PASS && let (l, true) = self.narrowed(start.lt(end)) {
+            while count < VECTORS_IN_A_PASS
+                && let (l, true) = self.narrowed(start.lt(end))
+            {
                 l.outlined(|l| _ = halves[count].write((l, first(l, start))));
                 (count, start) = (count + 1, start + step);
             }

@@ -8,10 +8,10 @@ mod list;
 
 use crate::simd::{Row, Rows, Vector, WIDTH, first, set_bits};
 use crate::tracer::Rays;
-use bitray_core::camera::World;
 use crate::tree::{Link, WideTree};
 use crate::walk::Geometry;
 use bitray_core::bvh::{LEAF, Leaf};
+use bitray_core::camera::World;
 use bitray_core::hit::{Hit, Shear};
 use bitray_core::lanes::{Float, Host, State, Uint, each, lanes};
 use bitray_core::layout::Quad;
@@ -82,7 +82,7 @@ impl Default for Stream {
             queries: [[[0; 4]; _]; _],
             results: [[[0; 4]]; _],
             worlds: [Rows::default(); _],
-unfinished: [0; _],
+            unfinished: [0; _],
             entries: words(f32::MAX.to_bits()),
             links: words(0),
             at_nodes: List::default(),
@@ -97,7 +97,14 @@ unfinished: [0; _],
 impl Stream {
     /// Sets its `vector`th sixteen rays, each with its best hit and limit so far. Those of `streamed` join the next
     /// walk, and must have the scene of `geometry`.
-    pub fn set<L: Vector>(&mut self, geometry: Geometry<L>, vector: usize, rays: &Rays<L>, best: (Hit<L>, Float<L>), streamed: u32) {
+    pub fn set<L: Vector>(
+        &mut self,
+        geometry: Geometry<L>,
+        vector: usize,
+        rays: &Rays<L>,
+        best: (Hit<L>, Float<L>),
+        streamed: u32,
+    ) {
         let (ray, query) = (L::lane_indices() + (vector * WIDTH) as u32, &rays.query);
         L::scatter(&mut self.queries, ray, *query);
         L::scatter(&mut self.results, ray, best);
