@@ -54,7 +54,7 @@ impl<L: Lanes> Shadow<L> {
     ) -> (Mask<L>, Self) {
         let is_translucent = hit.exists() & !hit.is_known_opaque() & features.translucency;
         let ended = Self { transmittance: hit.exists().select(Vec3::splat(0.0), self.transmittance), ..self };
-        l.when(is_translucent, (false.into(), ended), |l| l.outlined(|l| through(l)))
+        l.when(is_translucent, (false.into(), ended), |l| l.outlined(through))
     }
 
     /// Attenuates the ray by a hit that may be translucent. Returns whether to trace on, and the new state.

@@ -67,7 +67,7 @@ impl WideTree {
 
     /// The largest magnitude of any coordinate.
     pub fn reach(&self) -> f32 {
-        let [center, half] = each(self.root, |values| Vec3::<Host>::from(values));
+        let [center, half] = self.root.map(Vec3::<Host>::from);
         (center.abs() + half).greatest().0
     }
 

@@ -61,7 +61,7 @@ impl<L: Lanes> Ggx<L> {
         self.is_smooth().select(Float::from(0.0), ((self.alpha[0] + self.alpha[1]) * 0.5).sqrt())
     }
 
-    /// This surface, [widened](widen) for a light of an angular radius.
+    /// This surface, widened for a light of an angular radius.
     pub fn widened(self, angular_radius: Float<L>) -> Self {
         let widen = |alpha: Float<L>| widen(alpha, angular_radius, pow2(-7));
         Self { alpha: [widen(self.alpha[0]), widen(self.alpha[1])], ..self }

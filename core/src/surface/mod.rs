@@ -16,12 +16,16 @@ use crate::texture::{self, Footprint, interpolate};
 #[lanes]
 pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id: Uint<L>) -> Instance<L> {
     let scene = world.scene;
-    let load_static = |l: L| Instance::load(l, Buffer::Library, scene.instances + id * Instance::<L>::QUADS);
+    let static_address = scene.instances + id * Instance::<L>::QUADS;
     if !context.features.overlays {
-        return load_static(l);
+        return Instance::load(l, Buffer::Library, static_address);
     }
-    let address = context.constants.placed_address(world.time_sample, id - scene.instance_count);
-    l.either(id.ge(scene.instance_count), |l| Instance::load(l, Buffer::Placed, address), |l| load_static(l))
+    let placed_address = context.constants.placed_address(world.time_sample, id - scene.instance_count);
+    l.either(
+        id.ge(scene.instance_count),
+        |l| Instance::load(l, Buffer::Placed, placed_address),
+        |l| Instance::load(l, Buffer::Library, static_address),
+    )
 }
 
 /// One triangle of one instance.

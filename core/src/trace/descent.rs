@@ -54,7 +54,7 @@ impl<L: Stacks> Cursor<L> {
         reaches: impl Fn(Bounds<L>) -> (Mask<L>, Float<L>),
     ) -> Self {
         let node = Node::load(l, Buffer::Library, self.link);
-        let [(left, left_order), (right, right_order)] = each(node.bounds, |bounds| reaches(bounds));
+        let [(left, left_order), (right, right_order)] = each(node.bounds, reaches);
         let right_first = right & (!left | right_order.lt(left_order));
         let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
         let depth = l.when(left & right, self.depth, |l| {

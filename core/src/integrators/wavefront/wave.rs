@@ -69,7 +69,7 @@ impl<L: Lanes> Arguments<L> for Wave<L> {}
 
 #[lanes]
 impl<L: Lanes> Wave<L> {
-    /// The words of [`Buffer::Counters`] that it uses.
+    /// The words of [`Buffer::Counters`](crate::layout::Buffer::Counters) that it uses.
     pub const COUNTERS: u32 = QUEUES * WorkQueue::<L>::COUNTERS;
 
     /// The address of the table or array that starts so many quads into each slot's share.
