@@ -85,7 +85,7 @@ pub use views::{Framing, default_cameras};
 
 /// What it takes to write a backend. Hand one to [`Device::new`], and check it against the `oracle`.
 pub mod backend {
-    pub use bitray_core::{kernel, lanes, layout};
+    pub use bitray_core::{bvh, camera, hit, kernel, lanes, layout, trace, work_queue};
     pub use bitray_engine::backend::{Backend, Content, Queue};
     pub use bitray_engine::host;
     #[cfg(all(feature = "oracle", not(target_arch = "wasm32")))]

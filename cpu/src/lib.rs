@@ -1,7 +1,7 @@
 //! The SIMD and multi-threaded backend of bitray.
 //!
-//! It picks its instruction set at run time, and needs no build flags. Cameras' rays are found by one walk for
-//! each tile of pixels, other rays in packets of sixteen, and both are shaded by `bitray_core` a vector at a time.
+//! It picks its instruction set at run time, and needs no build flags. A pinhole camera's rays are found by one walk for
+//! each tile of pixels, and other rays in streams or packets. `bitray_core` shades them all, a vector at a time.
 
 mod image;
 mod instructions;

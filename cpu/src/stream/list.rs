@@ -58,7 +58,7 @@ impl List {
         (cursors, L::lane_indices().lt((end - start) as u32))
     }
 
-    /// Appends the cursors in some lanes, with the first `FIELDS` of their fields.
+    /// Appends the cursors in some lanes, with the first `FIELDS` of their fields: those that this list's step reads.
     pub fn push<L: Vector, const FIELDS: usize>(&mut self, cursors: Cursor<L>, lanes: Mask<L>) {
         let at = self.length.min(RAYS);
         L::compress(cursors.ray, lanes, &mut self.rays[at..]);

@@ -30,7 +30,7 @@ const PREFETCH_DISTANCE: usize = 16;
 
 const QUERY_QUADS: usize = Query::<Host>::WORDS.div_ceil(4);
 
-/// A value of `WORDS` words for each ray.
+/// A value of `WORDS` words for each ray. A spare row keeps the columns in different sets of the cache.
 struct Columns<const WORDS: usize>([[Row<u32>; RAYS / WIDTH + 1]; WORDS]);
 
 #[lanes]
@@ -210,8 +210,10 @@ impl Stream {
         self.resuming.push::<L, 3>(cursors, goes_on & !crosses_more);
     }
 
-    /// Has each ray that has opened a node, or is resuming, take the nearest of the newest sixteen boxes on its stack.
-    /// Where that lies beyond its limit they all do, and it drops them.
+    /// Has each ray that has opened a node, or is resuming, take its next box from its stack.
+    ///
+    /// That is the nearest of the newest sixteen. If it lies beyond the ray's limit they all do, and are dropped. Order
+    /// gains a shadow ray little, so that takes the newest.
     fn resume<L: Vector>(&mut self, tree: &WideTree, nearest_first: bool) {
         let length = self.resuming.drain();
         for start in (0..length).step_by(WIDTH) {
@@ -255,11 +257,11 @@ impl Stream {
             self.at_leaves.push::<L, 4>(cursors, exists & matters & is_leaf);
             list.push::<L, 4>(cursors, exists & matters & !is_leaf);
         }
-        self.at_leaves.links[..self.at_leaves.length.min(PREFETCH_DISTANCE)]
-            .iter()
-            .for_each(|&link| tree.prefetch_leaf(link));
-        self.at_nodes.links[..self.at_nodes.length.min(PREFETCH_DISTANCE)]
-            .iter()
-            .for_each(|&link| tree.prefetch_node(link));
+        for &link in &self.at_leaves.links[..self.at_leaves.length.min(PREFETCH_DISTANCE)] {
+            tree.prefetch_leaf(link);
+        }
+        for &link in &self.at_nodes.links[..self.at_nodes.length.min(PREFETCH_DISTANCE)] {
+            tree.prefetch_node(link);
+        }
     }
 }
