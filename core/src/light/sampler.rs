@@ -76,8 +76,8 @@ impl<L: Lanes> ReferencePoint<L> {
             ((root, Float::from(1.0)), state),
             |((link, _), _)| link.lt(LEAF),
             |l, ((link, probability), state)| {
-                let halves =
-                    each([0, 1], |k| Cluster::load(l, Buffer::Library, link + k * Cluster::<L>::QUADS));
+                let halves: [Cluster<L>; 2] =
+                    State::from_words(l.load_quads::<4>(Buffer::Library, link).as_flattened());
                 let first = self.first_probability(&halves);
                 let (takes_first, state) = turn(state, first, halves[1].link & !LEAF);
                 let (link, share) =
@@ -158,22 +158,21 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
             let this = *self;
             l.outlined(move |l| this.toward_environment(l, [first, second]))
         });
-        let (sample, probability) =
-            l.when(!is_environment & root.power.gt(0.0), (sample, environment_map), |l| {
-                let ((leaf, probability), first) =
-                    point.descend(l, root.link, pick, |pick, first, _| choose(pick, first));
-                let random = [probability.lt(pow2(-8)).select(spare, first), second];
-                let emitter = Emitter::load(l, Buffer::Library, leaf ^ LEAF);
-                let sample = l.either(
-                    is_triangle & !is_distant,
-                    |l| self.toward_triangle(l, point, &emitter, random),
-                    |l| {
-                        let (scene, point, index) = (self.scene, *point, emitter.index);
-                        l.outlined(move |l| Self::toward_light(l, scene, &point, index, random))
-                    },
-                );
-                (sample, probability * share * (1.0 - environment_map))
-            });
+        let has_emitter = !is_environment & root.power.gt(0.0);
+        let root = has_emitter.select(root.link, LEAF);
+        let ((leaf, probability), first) = point.descend(l, root, pick, |pick, first, _| choose(pick, first));
+        let random = [probability.lt(pow2(-8)).select(spare, first), second];
+        let (emitter, is_triangle) = (leaf ^ LEAF, is_triangle & !is_distant);
+        let sample = l.when(has_emitter & is_triangle, sample, |l| {
+            self.toward_triangle(l, point, &Emitter::load(l, Buffer::Library, emitter), random)
+        });
+        let sample = l.when(has_emitter & !is_triangle, sample, |l| {
+            let (scene, point) = (self.scene, *point);
+            l.outlined(move |l| {
+                Self::toward_light(l, scene, &point, Emitter::load(l, Buffer::Library, emitter).index, random)
+            })
+        });
+        let probability = has_emitter.select(probability * share * (1.0 - environment_map), environment_map);
         LightSample { pdf: (sample.pdf * probability).max(pow2(-60)), ..sample }
     }
 

@@ -5,7 +5,7 @@ use super::media::Media;
 use super::microfacet::Ggx;
 use super::opacity;
 use crate::context::Features;
-use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, ExtensionMap, Map, Material, MaterialExtensions};
 use crate::math::pow2;
 use crate::sampling::Frame;
@@ -180,21 +180,17 @@ impl<L: Lanes> TexturedExtensions<'_, L> {
         let strength =
             (extensions.clearcoat * self.texel(ExtensionMap::Clearcoat).x).min(1.0).flush_to_zero();
         let exists = strength.gt(0.0) & features.coats;
+        let (map, is_mapped) =
+            (ExtensionMap::ClearcoatNormal, exists & self.has(ExtensionMap::ClearcoatNormal));
+        let (outward, side) = l.when(exists, State::zero(), |l| l.outlined(|_| interaction.smooth_normal()));
+        let normal = l.when(is_mapped, outward, |l| {
+            let (texture, texel, scale) =
+                (self.texture(map), self.texel(map), extensions.clearcoat_normal_scale);
+            l.outlined(move |l| interaction.apply_normal_map(l, texture, texel, scale, outward))
+        });
         let surface = l.when(exists, fallback, |l| {
-            let this = *self;
-            l.outlined(move |l| {
-                let ((outward, side), map) = (interaction.smooth_normal(), ExtensionMap::ClearcoatNormal);
-                let normal = l.when(this.has(map), outward, |l| {
-                    interaction.apply_normal_map(
-                        l,
-                        this.texture(map),
-                        this.texel(map),
-                        this.extensions.clearcoat_normal_scale,
-                        outward,
-                    )
-                });
-                let roughness =
-                    this.extensions.clearcoat_roughness * this.texel(ExtensionMap::ClearcoatRoughness).y;
+            let roughness = extensions.clearcoat_roughness * self.texel(ExtensionMap::ClearcoatRoughness).y;
+            l.outlined(move |_| {
                 Ggx::new(
                     Frame::around(facing_eye(interaction, normal * side)),
                     roughness.min(1.0),

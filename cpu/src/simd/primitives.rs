@@ -35,9 +35,12 @@ impl<W: Width> Primitives for Wide<'_, W> {
         W::Isa::TOKEN.vectorize(body)
     }
 
-    /// No instruction set divides integers, and kernels seldom do.
+    /// No instruction set divides integers. A double has enough digits for the quotient to round down rightly.
     fn divide(a: W, b: W) -> W {
-        W::from_fn(W::Isa::TOKEN, |lane| a[lane] / b[lane].max(1))
+        // SAFETY: the quotient is finite, and at most the dividend.
+        W::from_fn(W::Isa::TOKEN, |lane| unsafe {
+            (f64::from(a[lane]) / f64::from(b[lane].max(1))).to_int_unchecked()
+        })
     }
 
     primitives! {

@@ -21,8 +21,7 @@ enum Light {
 
 impl Light {
     fn settings(self) -> Settings {
-        let traced =
-            Settings { outputs: Output::ALL.into(), max_bounces: 3, ..Settings::default() };
+        let traced = Settings { outputs: Output::ALL.into(), max_bounces: 3, ..Settings::default() };
         match self {
             Self::Direct => Settings { outputs: Outputs::DIRECT, ..Settings::default() },
             Self::Whitted => Settings { integrator: Integrator::Whitted, ..traced },

@@ -50,7 +50,7 @@ fn any_memory_budget_gives_the_same_bits() {
     }
     let scene = DEVICE.load(&cornell_box()).unwrap();
     let refusal = Renderer::new(&scene, Settings { memory_budget: Some(15), ..path(9) }).unwrap_err();
-    assert_eq!(refusal.to_string(), "the memory budget is 15 bytes, but must be 16 or more");
+    assert_eq!(refusal.to_string(), "the memory budget is 15 bytes, but must be 560 or more");
 }
 
 /// A device on which a renderer that `open` makes has just too little room for its whole batch, less some bytes.
@@ -87,9 +87,11 @@ fn a_batch_in_parts_equals_the_whole() {
 fn samples_accumulate_while_a_batch_goes_in_and_out_of_parts() {
     let settings =
         Settings { progressive: true, cameras: 4, memory_budget: Some(1 << 20), ..sized(16, 16, path(2)) };
-    let device = cramped(0, |device| Renderer::new(&device.load(&cornell_box()).ok()?, settings).ok());
+    // Tiles take half of a device at most, so the library must be large for their size to decide the parts.
+    let stage = Scene { background: panorama(512, 256, |_| grey(0.5)), ..cornell_box() };
+    let device = cramped(0, |device| Renderer::new(&device.load(&stage).ok()?, settings).ok());
     let [mut whole, mut divided] =
-        [&*DEVICE, &device].map(|device| open_on(device, &cornell_box(), settings, &[box_view(); 4]));
+        [&*DEVICE, &device].map(|device| open_on(device, &stage, settings, &[box_view(); 4]));
     let mut was_whole = false;
     for samples in [1, 2, 2, 1, 1] {
         [&mut whole, &mut divided].into_iter().for_each(|renderer| renderer.set_samples(samples).unwrap());

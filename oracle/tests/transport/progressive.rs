@@ -114,12 +114,14 @@ fn refused_calls_queries_and_optical_flow_keep_the_samples() {
 
 #[test]
 fn the_plan_counts_samples_and_bytes() {
-    let plan = in_box(Settings { memory_budget: Some(4096), ..sized(10, 6, path(50)) }).plan().unwrap();
+    // A sample has a quad for its result, 18 for its rays and hits, and 16 for its path.
+    let budget = 256 * 35 * 16;
+    let plan = in_box(Settings { memory_budget: Some(budget), ..sized(10, 6, path(50)) }).plan().unwrap();
     assert_eq!(
         (plan.integrator, plan.samples, plan.parts, plan.tile_samples),
         (Integrator::Path, 50, 1, 256)
     );
-    assert_eq!([plan.output_bytes, plan.film_bytes, plan.tile_bytes], [60 * 12, 60 * 32, 4096]);
+    assert_eq!([plan.output_bytes, plan.film_bytes, plan.tile_bytes], [60 * 12, 60 * 32, budget]);
     assert!(plan.to_string().contains("50 for each pixel of 10x6"), "{plan}");
     let realtime = in_box(sized(11, 6, path(50)).with_preset(Preset::Realtime)).plan().unwrap();
     assert_eq!((realtime.samples, realtime.traced_size), (1, [6, 3]));

@@ -48,17 +48,15 @@ pub struct Scatterer<L: Lanes> {
 impl<L: Lanes> Scatterer<L> {
     /// Queues the path's shadow ray or its next segment, or writes its sample.
     pub fn scatter(&self, l: L, tracer: &PathTracer<L>) -> Next<L> {
-        let unscattered = ((self.path, self.straight_on), State::zero());
-        let ((path, segment), (unshadowed, shadow_ray)) = l.when(self.surface.scatters, unscattered, |l| {
-            let is_layered = self.surface.parameters.is_layered();
-            let random =
-                l.when(is_layered, State::zero(), |_| self.path.independent_pair(Dimension::Microfacet));
-            let bsdf = &Bsdf::new(l, &self.surface.parameters, -self.straight_on.direction, random);
-            let light = l.when(self.may_bounce(tracer) & bsdf.is_rough(), State::zero(), |l| {
-                self.sample_light(l, tracer, bsdf)
-            });
-            (self.sample_bsdf(l, tracer, bsdf), light)
+        let Surface { scatters, parameters, .. } = &self.surface;
+        let random = l.when(parameters.is_layered(), State::zero(), |_| {
+            self.path.independent_pair(Dimension::Microfacet)
         });
+        let bsdf = &Bsdf::new(l, parameters, -self.straight_on.direction, random);
+        let is_lit = *scatters & self.may_bounce(tracer) & bsdf.is_rough();
+        let (unshadowed, shadow_ray) = l.when(is_lit, State::zero(), |l| self.sample_light(l, tracer, bsdf));
+        let (path, segment) =
+            l.when(*scatters, (self.path, self.straight_on), |l| self.sample_bsdf(l, tracer, bsdf));
         let has_shadow_ray = unshadowed.greatest().gt(0.0);
         let next = Next::new(has_shadow_ray, path.goes_on());
         l.when(has_shadow_ray, (), |l| {
