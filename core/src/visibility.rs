@@ -11,9 +11,9 @@ pub const MAX_LAYERS: u32 = 1024;
 
 /// How an integrator attenuates shadow rays.
 #[derive(Clone, Copy)]
-pub struct Attenuation<L: Lanes> {
+pub struct Attenuation<G> {
     /// How transmissive materials filter shadow rays.
-    pub glass: Glass<L>,
+    pub glass: G,
     /// A transmittance below this is zero. It is [`TINY`](crate::math::TINY) at least.
     pub cutoff: f32,
     /// The most surfaces that they pass.
@@ -64,7 +64,7 @@ impl<L: Lanes> Shadow<L> {
         scene: SceneView<L>,
         segment: &Segment<L>,
         hit: Hit<L>,
-        Attenuation { glass, cutoff, max_layers }: Attenuation<L>,
+        Attenuation { glass, cutoff, max_layers }: Attenuation<impl Glass<L>>,
     ) -> (Mask<L>, Self) {
         let left = self.transmittance * surface_transmittance(l, scene, segment, hit, glass);
         let goes_on = left.greatest().ge(cutoff) & self.layers.lt(max_layers);
@@ -85,7 +85,7 @@ pub fn transmittance<L: Lanes>(
     scene: SceneView<L>,
     tracer: &impl Tracer<L>,
     segment: &Segment<L>,
-    attenuation: Attenuation<L>,
+    attenuation: Attenuation<impl Glass<L>>,
 ) -> Vec3<L> {
     let (SceneView { context, view }, query) = (scene, segment.query());
     let (_, shadow) = l.iterate((segment.start, Shadow::clear()), |l, (start, shadow)| {

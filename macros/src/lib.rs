@@ -12,7 +12,8 @@ use syn::{Attribute, Expr, parse_macro_input, parse_quote};
 /// inlined calls do not share stack slots and a kernel would overflow a thread's stack.
 ///
 /// `#[lanes(operations)]` is for an `impl<L: Lanes>` of small functions that are called from everywhere. It runs each
-/// body through `Primitives::operation`, so that the compiler optimises it once, and not at every call.
+/// body through `Primitives::operation`, so that the compiler optimises it once, and not at every call. On
+/// microcontrollers that would only take flash.
 #[proc_macro_attribute]
 pub fn lanes(option: TokenStream, item: TokenStream) -> TokenStream {
     let mut item = parse_macro_input!(item as syn::Item);
@@ -30,7 +31,12 @@ struct Operations;
 impl VisitMut for Operations {
     fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
         let body = &function.block;
-        function.block = parse_quote!({ L::operation(move || #body) });
+        function.block = parse_quote!({
+            #[cfg(target_os = "none")]
+            #body
+            #[cfg(not(target_os = "none"))]
+            L::operation(move || #body)
+        });
     }
 }
 

@@ -38,6 +38,8 @@ pub struct Buffers<'a> {
 }
 
 impl Memory for &Buffers<'_> {
+    const IS_MINIMAL: bool = true;
+
     #[inline]
     fn parameter(self, index: usize) -> u32 {
         self.parameters[index]

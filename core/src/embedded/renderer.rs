@@ -193,8 +193,12 @@ impl<'a> Renderer<'a> {
         hidden.map_or(Ok(()), |slot| Err(Error::HiddenPart { overlay: slot / length, slot: slot % length }))
     }
 
-    /// The words of an output of the last frame, camera by camera; none if the settings lack it.
+    /// The words of an output of the last frame, camera by camera.
+    ///
+    /// # Panics
+    /// If the settings lack that output.
     pub fn words(&self, output: Output) -> &[u32] {
+        assert!(self.settings.outputs.contains(output), "the settings lack this output");
         &self.words[self.buffers[Buffer::Output(output).index()].clone()]
     }
 

@@ -146,7 +146,7 @@ impl Image {
     ) -> PixelMean<L> {
         let (constants, FirstHit { sample, ray, hit }) = (&context.constants, first);
         labels::write(l, context, pixel, &sample.view, ray, *hit);
-        if self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD)) {
+        if !L::IS_MINIMAL && self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD)) {
             l.outlined(|l| flow::write(l, context, tracer, pixel, first));
         }
         if !self.outputs.intersects(Outputs::COLOR) {

@@ -104,6 +104,9 @@ pub trait Primitives: Copy {
 /// A token for the lanes that are running. It reaches memory and steers control flow.
 #[lanes]
 pub trait Lanes: Primitives {
+    /// Whether their renderer refuses lenses, noise and optical flow. Kernels then leave those out, which saves flash.
+    const IS_MINIMAL: bool = false;
+
     /// Word `index` of the launch's [`Parameters`](crate::kernel::Parameters).
     fn parameter(self, index: usize) -> Uint<Self>;
 

@@ -6,6 +6,9 @@ use core::marker::PhantomData;
 
 /// The buffers and parameters that [`Scalar`] lanes reach.
 pub trait Memory: Copy {
+    /// The [`Lanes::IS_MINIMAL`] of the lanes that work on it.
+    const IS_MINIMAL: bool = false;
+
     /// Word `index` of the launch's parameters.
     fn parameter(self, index: usize) -> u32;
 
@@ -157,6 +160,8 @@ impl<M: Memory, A: Arithmetic> Scalar<M, A> {
 
 #[lanes]
 impl<M: Memory, A: Arithmetic> Lanes for Scalar<M, A> {
+    const IS_MINIMAL: bool = M::IS_MINIMAL;
+
     fn parameter(self, index: usize) -> Uint<Self> {
         Uint(self.0.parameter(index))
     }

@@ -13,7 +13,7 @@ pub use bsdf::{Bsdf, BsdfParameters, BsdfSample, BsdfValue, Coat, FresnelSplit};
 pub use evaluate::EvaluatedMaterial;
 pub use media::{Media, Medium};
 pub use microfacet::Ggx;
-pub use transmittance::{Glass, surface_transmittance};
+pub use transmittance::{Glass, PhysicalGlass, TintedGlass, surface_transmittance};
 
 use crate::context::{Features, SceneView};
 use crate::hit::Hit;

@@ -1,7 +1,7 @@
 //! The transmittance of one surface for shadow rays, which do not refract.
 
 use super::{Bsdf, EvaluatedMaterial, opacity, resolve};
-use crate::context::SceneView;
+use crate::context::{Features, SceneView};
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, State, Vec3, lanes};
 use crate::layout::{Buffer, ExtensionMap, Map, Material, MaterialExtensions, material_flags};
@@ -9,41 +9,77 @@ use crate::surface::{MeshTriangle, SurfaceInteraction};
 use crate::trace::Segment;
 
 /// How transmissive materials filter shadows.
+pub trait Glass<L: Lanes>: Copy {
+    /// Whether an unlit material transmits too.
+    const UNLIT_TRANSMITS: bool;
+
+    /// The share of light that passes a transmissive material.
+    fn transmittance(
+        self,
+        l: L,
+        features: Features,
+        point: &SurfaceInteraction<L>,
+        material: &Material<L>,
+    ) -> Vec3<L>;
+}
+
+/// Transmissive materials tint shadows by their base colour.
 #[derive(Clone, Copy)]
-pub enum Glass<L: Lanes> {
-    /// Transmissive materials tint shadows by their base colour.
-    Tinted,
-    /// As `Tinted`, but unlit materials are opaque.
-    TintedIfLit,
-    /// Only smooth, thin, lit materials transmit, as their BSDF does. It holds the BSDF's two random numbers.
-    Physical([Float<L>; 2]),
+pub struct TintedGlass<const UNLIT_TRANSMITS: bool>;
+
+/// Only smooth, thin, lit materials transmit, as their BSDF does. It holds the BSDF's two random numbers.
+#[derive(Clone, Copy)]
+pub struct PhysicalGlass<L: Lanes>(pub [Float<L>; 2]);
+
+#[lanes]
+impl<L: Lanes, const UNLIT: bool> Glass<L> for TintedGlass<UNLIT> {
+    const UNLIT_TRANSMITS: bool = UNLIT;
+
+    fn transmittance(
+        self,
+        l: L,
+        features: Features,
+        point: &SurfaceInteraction<L>,
+        material: &Material<L>,
+    ) -> Vec3<L> {
+        tint(l, features.material_extensions, point, material)
+    }
+}
+
+#[lanes]
+impl<L: Lanes> Glass<L> for PhysicalGlass<L> {
+    const UNLIT_TRANSMITS: bool = false;
+
+    fn transmittance(
+        self,
+        l: L,
+        features: Features,
+        point: &SurfaceInteraction<L>,
+        material: &Material<L>,
+    ) -> Vec3<L> {
+        let evaluated = EvaluatedMaterial::new(l, features, point, material, State::zero());
+        Bsdf::new(l, &evaluated.parameters, point.toward_eye, self.0).straight_transmittance(l)
+    }
 }
 
 /// The transmittance of the surface that a shadow ray hits.
 #[lanes]
-pub fn surface_transmittance<L: Lanes>(
+pub fn surface_transmittance<L: Lanes, G: Glass<L>>(
     l: L,
     scene: SceneView<L>,
     segment: &Segment<L>,
     hit: Hit<L>,
-    glass: Glass<L>,
+    glass: G,
 ) -> Vec3<L> {
     let features = scene.context.features;
     let mut triangle = MeshTriangle::load(l, scene.context, &scene.view.world, hit);
     let material = resolve(l, scene, &mut triangle, hit);
     let interaction =
         SurfaceInteraction::without_footprint(&segment.query().ray, segment.direction, &triangle);
-    let may_transmit = !material.flags.has(material_flags::UNLIT) | matches!(glass, Glass::Tinted);
-    let transmitted =
-        l.when(material.transmission.gt(0.0) & may_transmit, Vec3::splat(0.0), |l| match glass {
-            Glass::Tinted | Glass::TintedIfLit => {
-                tint(l, features.material_extensions, &interaction, &material)
-            }
-            Glass::Physical(random) => {
-                let evaluated = EvaluatedMaterial::new(l, features, &interaction, &material, State::zero());
-                Bsdf::new(l, &evaluated.parameters, interaction.toward_eye, random).straight_transmittance(l)
-            }
-        });
+    let may_transmit = !material.flags.has(material_flags::UNLIT) | G::UNLIT_TRANSMITS;
+    let transmitted = l.when(material.transmission.gt(0.0) & may_transmit, Vec3::splat(0.0), |l| {
+        glass.transmittance(l, features, &interaction, &material)
+    });
     Vec3::splat(1.0).lerp(transmitted, opacity(l, features, &interaction, &material))
 }
 

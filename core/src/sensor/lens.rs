@@ -102,7 +102,11 @@ impl<'a, L: Lanes> Optics<'a, L> {
 
     /// Whether the lens is a plain pinhole.
     pub fn is_pinhole(&self, l: L) -> Mask<L> {
-        if self.context.features.lenses { self.lens(l).is(LensKind::Pinhole) } else { true.into() }
+        if !L::IS_MINIMAL && self.context.features.lenses {
+            self.lens(l).is(LensKind::Pinhole)
+        } else {
+            true.into()
+        }
     }
 
     /// The pinhole ray through a position, in pixels from the top left corner.

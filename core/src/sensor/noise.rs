@@ -34,7 +34,7 @@ impl<L: Lanes> Noise<L> {
 
     /// A pixel's exposed linear colour, with noise.
     pub fn color(l: L, context: &Context<L>, pixel: &Pixel<L>, color: Vec3<L>) -> Vec3<L> {
-        if !context.features.noise {
+        if L::IS_MINIMAL || !context.features.noise {
             return color;
         }
         let (noise, random) = Self::at(l, context, pixel);
@@ -52,7 +52,7 @@ impl<L: Lanes> Noise<L> {
         direction: Vec3<L>,
         t: Float<L>,
     ) -> (Mask<L>, Float<L>) {
-        if !context.features.noise {
+        if L::IS_MINIMAL || !context.features.noise {
             return (true.into(), t);
         }
         l.outlined(|l| {

@@ -6,7 +6,7 @@ use crate::Fidelity;
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, Uint, Vec3, lanes};
 use crate::light::IncidentLight;
-use crate::material::Glass;
+use crate::material::TintedGlass;
 use crate::rng::HashedStream;
 use crate::trace::{Segment, Tracer};
 use crate::visibility::{self, Attenuation, MAX_LAYERS};
@@ -43,7 +43,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         let is_soft = light.angular_radius.flush_to_zero().gt(0.0);
         let share = is_soft.select(Float::from(1.0 / SOFT_SAMPLES as f32), 1.0);
         let attenuation =
-            Attenuation { glass: Glass::Tinted, cutoff: MIN_THROUGHPUT, max_layers: MAX_LAYERS - 1 };
+            Attenuation { glass: TintedGlass::<true>, cutoff: MIN_THROUGHPUT, max_layers: MAX_LAYERS - 1 };
         let (_, sum) = l.iterate((Uint::from(0), Vec3::splat(0.0)), |l, (sample, sum)| {
             let segment =
                 Segment::leaving(hit, origin, self.toward_sample(light, sample, share), light.clearance);

@@ -9,7 +9,7 @@ use crate::camera::View;
 use crate::context::{Features, SceneView};
 use crate::lanes::{Float, Host, Lanes, Mask, State, TableRow, Uint, Vec3, each, lanes};
 use crate::layout::Buffer;
-use crate::material::{Glass, Media};
+use crate::material::{Media, PhysicalGlass};
 use crate::math::{TINY, pow2};
 use crate::sampling::Sampler;
 use crate::sensor::{Noise, Optics};
@@ -209,7 +209,7 @@ impl<L: Lanes> PathTracer<'_, L> {
         let load = |l: L| (Path::load_row(l, row), Pending::load_row(l, row.after(Path::<L>::QUADS)));
         let attenuation = |l: L| {
             let random = load(l).0.independent_pair(Dimension::ShadowMicrofacet);
-            Attenuation { glass: Glass::Physical(random), cutoff: TINY, max_layers: MAX_LAYERS }
+            Attenuation { glass: PhysicalGlass(random), cutoff: TINY, max_layers: MAX_LAYERS }
         };
         let (is_under_way, transmittance) =
             self.records.attenuate_shadow_ray(l, entry, attenuation, |l, next| {

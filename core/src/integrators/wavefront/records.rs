@@ -4,6 +4,7 @@ use super::wave::{Entry, RayKind, SHADOW_STATES, SHARED_QUADS, Wave};
 use crate::camera::View;
 use crate::context::{Context, SceneView};
 use crate::lanes::{Lanes, Mask, TableRow, Uint, Vec3, lanes};
+use crate::material::Glass;
 use crate::trace::{QueuedRay, RayQueue};
 use crate::visibility::{Attenuation, Shadow};
 
@@ -69,11 +70,11 @@ impl<L: Lanes> Records<'_, L> {
     /// Takes in the hit of a shadow ray. If the ray goes on, this queues it again, and tells `requeued` where.
     ///
     /// It returns whether the ray goes on, and otherwise its transmittance.
-    pub fn attenuate_shadow_ray(
+    pub fn attenuate_shadow_ray<G: Glass<L>>(
         &self,
         l: L,
         entry: Entry<L>,
-        attenuation: impl FnOnce(L) -> Attenuation<L>,
+        attenuation: impl FnOnce(L) -> Attenuation<G>,
         requeued: impl FnOnce(L, Entry<L>),
     ) -> (Mask<L>, Vec3<L>) {
         let (features, rays) = (self.context.features, self.rays(RayKind::Shadow, entry));

@@ -8,7 +8,7 @@ use crate::integrators::wavefront::Entry;
 use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, NONE};
 use crate::light::{LightSampler, Receiver, light_count};
-use crate::material::{Bsdf, Glass};
+use crate::material::{Bsdf, TintedGlass};
 use crate::math::TINY;
 use crate::surface::SurfaceInteraction;
 use crate::trace::{QueuedRay, Segment};
@@ -91,7 +91,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
 
     /// Processes a traced shadow ray, and returns whether there is another to trace.
     pub(super) fn gather_light(&self, l: L, entry: Entry<L>) -> Mask<L> {
-        let attenuation = Attenuation { glass: Glass::TintedIfLit, cutoff: TINY, max_layers: MAX_LAYERS };
+        let attenuation = Attenuation { glass: TintedGlass::<false>, cutoff: TINY, max_layers: MAX_LAYERS };
         let (is_under_way, transmittance) =
             self.records.attenuate_shadow_ray(l, entry, |_| attenuation, |_, _| ());
         l.when(!is_under_way, true.into(), |l| {
