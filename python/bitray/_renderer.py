@@ -46,7 +46,7 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         near: Pixels see only what is deeper than this, in metres.
         far: Pixels see only what is this deep at most.
         alpha_masks: Whether alpha masks cut holes.
-        anti_aliasing: Colour takes this many samples across each pixel, and as many down.
+        anti_aliasing: Colour takes this many samples across each pixel, and as many down. By default 1.
         blur: Colour takes this many samples between shutter open and close.
         rolling_shutter: How lines are exposed one after the other, if they are.
         probes: The number of probes of each camera, for `probe_distance` and `probe_hit`.
@@ -86,7 +86,7 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         near: float = 0.0,
         far: float = math.inf,
         alpha_masks: bool = True,
-        anti_aliasing: int = 1,
+        anti_aliasing: int | None = None,
         blur: int = 0,
         rolling_shutter: RollingShutter | None = None,
         probes: int = 0,

@@ -134,7 +134,7 @@ def test_renderers_of_a_backend_share_a_library():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda _: bitray.Renderer(wall(), outputs=["colour"]), bitray.InputError, "'colour'.*rgb"),
+        (lambda _: bitray.Renderer(wall(), outputs=["colour"]), bitray.InputError, '"colour".*rgb'),
         (lambda _: bitray.Renderer(wall(), width=-1), bitray.InputError, "width"),
         (lambda _: bitray.Renderer(wall(), backend="metal"), bitray.InputError, "'metal'.*cuda"),
         (lambda _: bitray.Renderer("room.glb"), bitray.InputError, "load_scene"),
