@@ -167,6 +167,13 @@ impl Renderer {
     pub fn on_progress(&mut self, report: impl FnMut(Progress) + Send + 'static) {
         self.executor.film.on_progress(Box::new(report));
     }
+
+    /// Has a GPU take even small tiles through the path tracer's stages, as it does large ones. No bit changes; the
+    /// corpus does this so that its small frames check those kernels.
+    #[doc(hidden)]
+    pub fn stage_small_tiles(&mut self) {
+        self.executor.film.stage_small_tiles();
+    }
 }
 
 /// # Accumulating samples

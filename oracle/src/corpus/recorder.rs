@@ -26,6 +26,10 @@ impl Recorder<'_> {
     ) -> Result<Renderer, Error> {
         let settings = Settings { cameras: cameras.len() as u32, ..settings };
         let mut renderer = Renderer::new(&self.device.load_with(scene, flatten)?, settings)?;
+        // The temporal cases check the one kernel that small frames take, and the others the stages.
+        if !settings.temporal {
+            renderer.stage_small_tiles();
+        }
         renderer.set_cameras(cameras)?;
         let overlays: Vec<_> = (0..settings.overlays).collect();
         (0..settings.cameras).try_for_each(|camera| renderer.set_overlays(camera, &overlays))?;

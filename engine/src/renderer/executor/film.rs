@@ -32,6 +32,10 @@ impl Film {
         (self.samples, self.revision) = (samples, world.revision());
     }
 
+    pub fn stage_small_tiles(&mut self) {
+        self.tiles.stages_small_tiles = true;
+    }
+
     pub fn on_progress(&mut self, report: Box<dyn FnMut(Progress) + Send>) {
         self.tiles.report = Some(report);
     }

@@ -6,6 +6,7 @@ use super::waves;
 use crate::Error;
 use crate::renderer::plan::Tiling;
 use bitray_core::film::{Film, Tile};
+use bitray_core::integrators::wavefront::Schedule;
 use bitray_core::kernel::Kernel;
 use bitray_core::lanes::{Host, State, Uint};
 use bitray_core::layout::Buffer;
@@ -16,7 +17,8 @@ use std::ops::Range;
 /// lanes trace coherent rays, and few enough that adding them up in order is quick.
 const SAMPLES_AT_ONCE: [u32; 2] = [16, 1024];
 
-/// Tiles have a multiple of this many pixels where they can, so that each array of their records starts on a cache line.
+/// Tiles have a multiple of this many pixels where they can, so that each column of their records starts on a cache
+/// line.
 const PIXEL_ALIGNMENT: u32 = 8;
 
 /// How far a frame has come.
@@ -32,6 +34,8 @@ pub struct Progress {
 #[derive(Default)]
 pub struct TileScheduler {
     pacer: TilePacer,
+    /// Whether even a tile that is too small to gain from stages takes them.
+    pub stages_small_tiles: bool,
     /// Hears of each tile that is added to the film.
     pub report: Option<Box<dyn FnMut(Progress) + Send>>,
 }
@@ -52,12 +56,20 @@ impl TileScheduler {
             done: u64::from(film.first_camera.0) * per_camera,
             total: u64::from(launcher.plan.settings.cameras) * per_camera,
         };
-        trace_tiles(&mut self.pacer, launcher, tiling, film, samples, |launcher, tile| {
-            launcher.run(kernel, tile.pixels.0, tile)?;
-            progress.done += u64::from(tile.sample_count().0);
-            self.report.iter_mut().for_each(|report| report(progress));
-            Ok(())
-        })
+        trace_tiles(
+            &mut self.pacer,
+            self.stages_small_tiles,
+            launcher,
+            tiling,
+            film,
+            samples,
+            |launcher, tile| {
+                launcher.run(kernel, tile.pixels.0, tile)?;
+                progress.done += u64::from(tile.sample_count().0);
+                self.report.iter_mut().for_each(|report| report(progress));
+                Ok(())
+            },
+        )
     }
 
     /// Traces the first sample of each pixel, and hands `read` their records in order. It leaves the film alone.
@@ -68,18 +80,27 @@ impl TileScheduler {
         film: Film<Host>,
         mut read: impl FnMut(&[u32]),
     ) -> Result<(), Error> {
-        trace_tiles(&mut self.pacer, launcher, tiling, film, 0..1, |launcher, tile| {
-            let words = tile.pixels.0 as usize * 4;
-            launcher.queue.download(Buffer::Samples, words)?;
-            read(&launcher.queue.downloaded(Buffer::Samples)[..words]);
-            Ok(())
-        })
+        trace_tiles(
+            &mut self.pacer,
+            self.stages_small_tiles,
+            launcher,
+            tiling,
+            film,
+            0..1,
+            |launcher, tile| {
+                let words = tile.pixels.0 as usize * 4;
+                launcher.queue.download(Buffer::Samples, words)?;
+                read(&launcher.queue.downloaded(Buffer::Samples)[..words]);
+                Ok(())
+            },
+        )
     }
 }
 
 /// Traces these samples of each pixel of the film. `take` gets each tile while the sample buffer holds it.
 fn trace_tiles(
     pacer: &mut TilePacer,
+    stages_small_tiles: bool,
     launcher: &mut Launcher,
     tiling: &Tiling,
     film: Film<Host>,
@@ -114,7 +135,14 @@ fn trace_tiles(
             film,
         };
         let watch = Stopwatch::start();
-        waves::trace_tile(launcher, tiling, tile)?;
+        let schedule = match plan.schedule() {
+            // Each stage lasts as long as its slowest ray, which costs more than it saves where most of a GPU is idle.
+            Schedule::Rounds(_) if length * at_once < tiling.concurrency / 2 && !stages_small_tiles => {
+                Schedule::Rounds(0)
+            }
+            schedule => schedule,
+        };
+        waves::trace_tile(launcher, tiling, schedule, tile)?;
         take(launcher, tile)?;
         first_pixel = (first_pixel + length) % pixels;
         first_sample += if first_pixel == 0 { at_once } else { 0 };

@@ -5,7 +5,7 @@ use crate::backend::{Queue, WaveControl};
 use crate::renderer::plan::Tiling;
 use crate::{Error, Settings};
 use bitray_core::film::{Tile, jitter};
-use bitray_core::integrators::wavefront::{RayKind, Step, Wave};
+use bitray_core::integrators::wavefront::{RayKind, Schedule, Step, Wave};
 use bitray_core::kernel::{FrameConstants, Parameters};
 use bitray_core::lanes::{Float, Host, Mask, Uint};
 use bitray_core::layout::Buffer;
@@ -26,7 +26,12 @@ pub fn reserve(queue: &mut dyn Queue, tiling: &Tiling) -> Result<(), Error> {
 }
 
 /// Writes a record for each sample of a tile to the sample buffer.
-pub fn trace_tile(launcher: &mut Launcher, tiling: &Tiling, mut tile: Tile<Host>) -> Result<(), Error> {
+pub fn trace_tile(
+    launcher: &mut Launcher,
+    tiling: &Tiling,
+    schedule: Schedule,
+    mut tile: Tile<Host>,
+) -> Result<(), Error> {
     let (plan, settings, mut constants) = (launcher.plan, &launcher.plan.settings, launcher.constants);
     let jitter = jitter(constants.frame.0).map(Float);
     if settings.temporal {
@@ -52,7 +57,7 @@ pub fn trace_tile(launcher: &mut Launcher, tiling: &Tiling, mut tile: Tile<Host>
         let parameters = Parameters::new(threads, constants, Wave { round: Uint(round), ..wave });
         launcher.queue.launch(plan.stage_kernel(stage), &parameters)
     };
-    plan.schedule().run(launcher, launch, |launcher, round| {
+    schedule.run(launcher, launch, |launcher, round| {
         launcher.check_cancel()?;
         launcher.queue.download(Buffer::Counters, COUNTERS)?;
         let counters = launcher.queue.downloaded(Buffer::Counters);
