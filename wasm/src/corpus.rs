@@ -1,6 +1,7 @@
 //! The conformance corpus.
 
 use crate::backends;
+use crate::error::Exception;
 use crate::js::{self, Result};
 use bitray::backend::Backend;
 use bitray_cpu::Share;
@@ -39,9 +40,10 @@ impl Corpus {
     ) -> Result<()> {
         let case = bitray_oracle::corpus().iter().find(|case| name == case.name());
         let case = case.ok_or_else(|| js::expected("name", "one of Corpus.cases()"))?;
-        Ok(match &mut self.0 {
+        let verdict = match &mut self.0 {
             Subject::Blocking(device) => case.verify(device),
             Subject::Asynchronous(backend) => case.verify_async(&mut **backend).await,
-        }?)
+        };
+        verdict.map_err(|failure| Exception::new(&failure.to_string()))
     }
 }
