@@ -26,7 +26,7 @@ pub use background::{Background, Panorama};
 pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind};
 pub use builtin::{House, house, quadrotor, robot_arm};
 pub use error::SceneError;
-pub use load::{Animation, Clip, animation_from_bytes, load_animation};
+pub use load::{Animation, Clip, Loader, Report, Source, animation_from_bytes, load_animation};
 #[cfg(feature = "robots")]
 pub use load::{RobotGeometry, RobotOptions, load_robot, load_robot_with};
 pub use load::{

@@ -8,13 +8,14 @@ use bitray_core::{Pose, xyz};
 pub struct Robot {
     /// A name for people.
     pub name: String,
-    /// One part for each link, of the same name and with the same frame, depth first from the root.
+    /// One part for each link, of the same name and with the same frame, depth first from the root. A joint
+    /// with several coordinates adds a part with no shape for each but the last.
     pub asset: Asset,
     /// The joints that move and mimic no other, in the order of their parts.
     pub joints: Vec<RobotJoint>,
     /// How each of the asset's joint coordinates follows from [`joints`](Self::joints).
     pub couplings: Vec<Coupling>,
-    /// What the loader left out of the meshes, each named once.
+    /// What the loader left out, each named once.
     pub ignored: Vec<String>,
 }
 

@@ -24,12 +24,13 @@ pub(super) enum Format {
 
 impl Format {
     /// The format by the file's extension, or else by its content.
-    pub(super) fn of_file(path: &Path, bytes: &[u8]) -> Loaded<Self> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    pub(super) fn of(path: Option<&Path>, bytes: &[u8]) -> Loaded<Self> {
+        let extension =
+            path.and_then(Path::extension).unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         Self::of_extension(&extension).map_or_else(|| Self::of_bytes(bytes), Ok)
     }
 
-    pub(super) fn of_bytes(bytes: &[u8]) -> Loaded<Self> {
+    fn of_bytes(bytes: &[u8]) -> Loaded<Self> {
         let extension = usual_extension(bytes);
         // Format signatures cannot be matched in UTF-16, so decode it first.
         #[cfg(feature = "robots")]
@@ -41,7 +42,7 @@ impl Format {
         match extension {
             "glb" | "gltf" => Some(Self::Gltf),
             #[cfg(feature = "robots")]
-            "urdf" => Some(Self::Urdf),
+            "urdf" | "xacro" => Some(Self::Urdf),
             #[cfg(feature = "robots")]
             _ => MeshFormat::of_extension(extension).map(Self::Mesh),
             #[cfg(not(feature = "robots"))]

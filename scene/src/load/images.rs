@@ -1,8 +1,10 @@
 //! Decoding textures, to the same bytes on every platform. Colour profiles are ignored, as glTF asks.
 
+#[cfg(feature = "ktx2")]
+use super::basis;
 use super::budget::Budget;
-use super::{Context, Loaded};
-use crate::Image;
+use super::{Context, Loaded, panorama};
+use crate::{Image, srgb};
 use image::codecs::webp::WebPDecoder;
 use image::{ImageFormat, ImageReader, Limits};
 use jpeg_decoder::PixelFormat;
@@ -21,6 +23,9 @@ pub(super) struct EncodedImage<'a> {
 impl<'a> EncodedImage<'a> {
     /// Reads the header alone. The format is told from the bytes, since names and MIME types often lie.
     pub(super) fn new(bytes: Cow<'a, [u8]>, budget: &Budget) -> Loaded<Self> {
+        if image::guess_format(&bytes).is_ok_and(|format| format == ImageFormat::OpenExr) {
+            panorama::check_layers(&bytes, budget)?;
+        }
         let size = (codec(&bytes).size)(&bytes)?;
         reserve(size, size_of::<[u8; 4]>(), budget)?;
         Ok(Self { bytes, size })
@@ -41,31 +46,56 @@ fn codec(bytes: &[u8]) -> Codec {
     match bytes {
         _ if bytes.starts_with(JPEG_MAGIC) => Codec { size: jpeg_size, texels: decode_jpeg },
         #[cfg(feature = "ktx2")]
-        _ if bytes.starts_with(super::ktx2::MAGIC) => {
-            Codec { size: super::ktx2::size, texels: super::ktx2::decode }
-        }
-        _ => Codec { size: png_or_webp_size, texels: decode_png_or_webp },
+        _ if basis::is_basis(bytes) => Codec { size: basis::size, texels: basis::decode },
+        _ => Codec { size: other_size, texels: decode_other },
     }
 }
 
 /// Naming the formats keeps them from depending on which features of `image` the user's program turns on.
-fn png_or_webp_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
-    match image::guess_format(bytes) {
+fn other_size(bytes: &[u8]) -> Loaded<(u32, u32)> {
+    use ImageFormat::*;
+    match format(bytes) {
         // The decoder does not check that a frame has the size that it claims, and then panics.
-        Ok(ImageFormat::WebP)
-            if WebPDecoder::new(Cursor::new(bytes)).about("bad header")?.has_animation() =>
-        {
+        Some(WebP) if WebPDecoder::new(Cursor::new(bytes)).about("bad header")?.has_animation() => {
             Err("it is an animated WebP; save one frame of it".into())
         }
-        Ok(ImageFormat::Png | ImageFormat::WebP) => size(bytes),
+        Some(Hdr | OpenExr | Png | WebP) => size(bytes),
+        #[cfg(feature = "robots")]
+        Some(Tiff) if holds_jpeg(bytes)? => {
+            Err("it is a TIFF with JPEG compression, which decodes differently by platform; save it as PNG or JPEG".into())
+        }
+        #[cfg(feature = "robots")]
+        Some(Bmp | Dds | Farbfeld | Gif | Ico | Pnm | Qoi | Tga | Tiff) => size(bytes),
         _ => Err("it is not an image of a supported format; save it as PNG or JPEG".into()),
     }
 }
 
+fn format(bytes: &[u8]) -> Option<ImageFormat> {
+    // TGA has no signature, so its kind of palette, its kind of image and its bits a pixel must do.
+    let is_tga = matches!(bytes, [_, 1, 1 | 9, ..] | [_, 0 | 1, 2 | 3 | 10 | 11, ..])
+        && matches!(bytes.get(16), Some(8 | 15 | 16 | 24 | 32));
+    image::guess_format(bytes).ok().or(is_tga.then_some(ImageFormat::Tga))
+}
+
+#[cfg(feature = "robots")]
+fn holds_jpeg(tiff: &[u8]) -> Loaded<bool> {
+    use tiff::tags::{CompressionMethod, Tag};
+    let mut decoder = tiff::decoder::Decoder::new(Cursor::new(tiff)).about("bad header")?;
+    let method = decoder.find_tag_unsigned(Tag::Compression).about("bad header")?;
+    Ok(matches!(
+        method.and_then(CompressionMethod::from_u16),
+        Some(CompressionMethod::JPEG | CompressionMethod::ModernJPEG)
+    ))
+}
+
 /// Avoids `into_rgba8`, which is not generic, and so is compiled at the low optimisation level of `image`.
-fn decode_png_or_webp(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
+fn decode_other(bytes: &[u8]) -> Loaded<Vec<[u8; 4]>> {
     let image = decode(bytes)?;
     let channels = image.color().channel_count();
+    if let Some(linear) = image.as_flat_samples_f32() {
+        let texel = |it: &[f32]| srgb::encode([it[0], it[1], it[2], it.get(3).copied().unwrap_or(1.0)]);
+        return Ok(linear.samples.chunks_exact(channels.into()).map(texel).collect());
+    }
     Ok(match image.as_flat_samples_u16() {
         Some(wide) => to_rgba(wide.samples, channels, |sample| ((u32::from(sample) + 128) / 257) as u8),
         None if channels == 4 => bytemuck::try_cast_vec(image.into_bytes())
@@ -94,8 +124,7 @@ pub(super) fn reserve((width, height): (u32, u32), texel_bytes: usize, budget: &
 }
 
 fn reader(bytes: &[u8]) -> Loaded<ImageReader<Cursor<&[u8]>>> {
-    let format = image::guess_format(bytes).about("bad header")?;
-    Ok(ImageReader::with_format(Cursor::new(bytes), format))
+    Ok(ImageReader::with_format(Cursor::new(bytes), format(bytes).ok_or("bad header")?))
 }
 
 pub(super) fn size(bytes: &[u8]) -> Loaded<(u32, u32)> {

@@ -1,12 +1,13 @@
 //! Reading scenes, assets and panoramas from files, which may be broken or hostile.
 
+#[cfg(feature = "ktx2")]
+mod basis;
 mod budget;
 mod files;
 mod format;
 mod gltf;
 mod images;
-#[cfg(feature = "ktx2")]
-mod ktx2;
+mod loader;
 #[cfg(feature = "robots")]
 mod meshes;
 mod panorama;
@@ -20,9 +21,8 @@ mod xml;
 
 use crate::{Asset, Scene, SceneError};
 pub use budget::has_address_space;
-use files::Files;
-use format::Format;
 pub use gltf::{Animation, Clip};
+pub use loader::{Loader, Report, Source};
 pub use regular::read_regular_file;
 use std::path::Path;
 #[cfg(feature = "robots")]
@@ -35,24 +35,25 @@ type Loaded<T> = Result<T, String>;
 /// [`Scene::validate`].
 ///
 /// glTF's (x, y, z) becomes (x, -z, y). Each mesh node becomes an instance, in depth-first order, and its class
-/// is the `extras.semantic` of the node or its nearest ancestor. [`Scene::ignored`] names what was left out.
+/// is the `extras.semantic` of the node or its nearest ancestor. [`Scene::ignored`] names what was left out,
+/// and warnings go to standard error. A [`Loader`] returns them instead.
 ///
 /// OBJ, STL and PLY coordinates load as they are, and Collada's by the file's unit and up axis. A robot stands
 /// in its rest pose. These five formats need the `robots` feature.
 pub fn load_scene(path: impl AsRef<Path>) -> Result<Scene, SceneError> {
-    let path = path.as_ref();
-    from_file(path, |bytes, files| Format::of_file(path, bytes)?.scene(bytes, files))
+    Loader::default().scene(Source::Path(path.as_ref())).map(Report::printed)
 }
 
 /// Like [`load_scene`], for the bytes of a file that refers to no other. They tell the format.
 pub fn scene_from_bytes(bytes: &[u8]) -> Result<Scene, SceneError> {
-    from_bytes(bytes, |bytes, files| Format::of_bytes(bytes)?.scene(bytes, files))
+    Loader::default().scene(Source::Bytes(bytes)).map(Report::printed)
 }
 
 /// Loads any file that [`load_scene`] reads as an asset. The result passes [`Asset::validate`].
 ///
 /// Each glTF node becomes a fixed part of the same name, in depth-first order, as does each instance of the other
 /// mesh formats. A URDF's links become parts with their joints. Lights and cameras are left out.
+/// [`Loader::asset`] lists all that is.
 ///
 /// ```no_run
 /// use bitray_scene::{Joint, load_asset};
@@ -62,40 +63,22 @@ pub fn scene_from_bytes(bytes: &[u8]) -> Result<Scene, SceneError> {
 /// # Ok::<(), bitray_scene::SceneError>(())
 /// ```
 pub fn load_asset(path: impl AsRef<Path>) -> Result<Asset, SceneError> {
-    let path = path.as_ref();
-    from_file(path, |bytes, files| Format::of_file(path, bytes)?.asset(bytes, files))
+    Loader::default().asset(Source::Path(path.as_ref())).map(Report::printed)
 }
 
 /// Like [`load_asset`], for the bytes of a file that refers to no other. They tell the format.
 pub fn asset_from_bytes(bytes: &[u8]) -> Result<Asset, SceneError> {
-    from_bytes(bytes, |bytes, files| Format::of_bytes(bytes)?.asset(bytes, files))
+    Loader::default().asset(Source::Bytes(bytes)).map(Report::printed)
 }
 
 /// Loads a glTF file with its clips. [`Animation::scene_at`] gives what [`load_scene`] would, but at any time.
 pub fn load_animation(path: impl AsRef<Path>) -> Result<Animation, SceneError> {
-    from_file(path.as_ref(), gltf::animation)
+    Loader::default().animation(Source::Path(path.as_ref())).map(Report::printed)
 }
 
 /// Like [`load_animation`], for the bytes of a file that refers to no other.
 pub fn animation_from_bytes(bytes: &[u8]) -> Result<Animation, SceneError> {
-    from_bytes(bytes, gltf::animation)
-}
-
-fn from_file<T>(path: &Path, parse: impl FnOnce(&[u8], &Files) -> Loaded<T>) -> Result<T, SceneError> {
-    let files = Files::new(path.parent(), 0);
-    files.read(path).and_then(|bytes| parse(&bytes, &files)).map_err(blame(path))
-}
-
-fn from_bytes<T>(bytes: &[u8], parse: fn(&[u8], &Files) -> Loaded<T>) -> Result<T, SceneError> {
-    parse(bytes, &Files::new(None, bytes.len())).map_err(blame(Path::new("<bytes>")))
-}
-
-fn blame(path: &Path) -> impl FnOnce(String) -> SceneError {
-    // Parsers quote the text that they stumble on, which can be the whole file.
-    |problem| SceneError::File {
-        path: path.into(),
-        problem: format!("{problem:.1000}").replace(char::is_control, " "),
-    }
+    Loader::default().animation(Source::Bytes(bytes)).map(Report::printed)
 }
 
 /// Puts the name of the thing being read in front of a problem.

@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 use super::files::Files;
-use super::{Context, Loaded, from_bytes, from_file, images};
+use super::{Context, Loaded, Loader, Report, Source, images};
 use crate::{Panorama, Scene, SceneError};
 use exr::{compression::Compression, meta::MetaData};
 use image::ImageFormat;
@@ -14,12 +14,12 @@ impl Panorama {
     /// Values are clamped from 0 to [`Scene::MAX_RADIANCE`], since resampled files often dip below zero and
     /// half floats overflow in the sun. A NaN is an error.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, SceneError> {
-        from_file(path.as_ref(), parse)
+        Loader::default().load(Source::Path(path.as_ref()), parse).map(Report::printed)
     }
 
     /// Like [`Panorama::load`], for a file's bytes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SceneError> {
-        from_bytes(bytes, parse)
+        Loader::default().load(Source::Bytes(bytes), parse).map(Report::printed)
     }
 }
 
@@ -49,7 +49,7 @@ fn parse(bytes: &[u8], files: &Files) -> Loaded<Panorama> {
 }
 
 /// An EXR's size is that of its display window, but its layers are decoded at their own, with all their channels.
-fn check_layers(bytes: &[u8], budget: &Budget) -> Loaded<()> {
+pub(super) fn check_layers(bytes: &[u8], budget: &Budget) -> Loaded<()> {
     for layer in MetaData::read_from_buffered(bytes, false).about("bad header")?.headers {
         // Its decoder uses the platform's own `powf` and `cos`.
         if matches!(layer.compression, Compression::DWAA(_) | Compression::DWAB(_)) {

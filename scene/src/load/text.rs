@@ -11,8 +11,18 @@ pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The lines that hold something, trimmed, whatever ends them.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    all_lines(text).filter(|line| !line.is_empty())
+}
+
+/// Like [`lines`], each after its number from 1.
+pub(super) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(all_lines(text)).filter(|(_, line)| !line.is_empty())
+}
+
+/// Like [`lines`], with the blank ones.
+pub(super) fn all_lines(text: &str) -> impl Iterator<Item = &str> {
     // A search for one character is much faster than one for either of two.
-    text.lines().flat_map(|line| line.split('\r')).map(str::trim).filter(|line| !line.is_empty())
+    text.lines().flat_map(|line| line.split('\r')).map(str::trim)
 }
 
 /// The first word, and the rest from the next word on.
@@ -21,7 +31,7 @@ pub(super) fn first_word(line: &str) -> (&str, &str) {
 }
 
 pub(super) fn number<T: FromStr>(word: &str) -> Loaded<T> {
-    word.trim().parse().map_err(|_| format!("{:?} is not a valid number", format!("{word:.40}")))
+    word.trim().parse().map_err(|_| format!("\"{word:.40}\" is not a valid number"))
 }
 
 pub(super) fn numbers<T: FromStr>(text: &str) -> Loaded<Vec<T>> {

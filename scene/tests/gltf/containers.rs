@@ -1,7 +1,7 @@
 //! Files as people save them, and what a file may refer to.
 
 use crate::builder::*;
-use bitray_scene::{Scene, SceneError, load_scene, scene_from_bytes};
+use bitray_scene::{Loader, Scene, SceneError, Source, load_scene, scene_from_bytes};
 use image::ImageFormat;
 use serde_json::json;
 use std::fs;
@@ -18,7 +18,7 @@ fn load_with_image(folder: &Path, uri: &str) -> Result<Scene, SceneError> {
     fs::write(folder.join("geometry ❤.bin"), &file.binary).unwrap();
     let text = format!("\u{FEFF}{:#}", file.json).replace('\n', "\r\n");
     fs::write(folder.join("MODEL.GLTF"), text).unwrap();
-    load_scene(folder.join("MODEL.GLTF"))
+    Ok(Loader::default().strict(true).scene(Source::Path(&folder.join("MODEL.GLTF")))?.value)
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn textures_are_found_through_their_samplers() {
         ("<p>0 1 2</p>", "<input semantic='TEXCOORD' source='#uvs' offset='1'/><p>0 0 1 1 2 0</p>"),
     ]);
     let folder = Folder::new();
-    folder.assert_refused("a.dae", &file, "maps/four colors.png: cannot be read");
+    folder.assert_strictly_refused("a.dae", &file, "maps/four colors.png: cannot be read");
     folder.write("maps/four colors.png", four_colors());
     let instance = folder.scene("a.dae", &file).instances.remove(0);
     let texture = instance.materials[0].base_color_texture.as_ref().unwrap();

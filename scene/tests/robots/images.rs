@@ -46,6 +46,80 @@ fn every_png_layout_gives_the_texels_that_image_converts_it_to() {
 }
 
 #[test]
+fn lossless_formats_give_the_same_texels_whatever_the_file_is_called() {
+    use ImageFormat::*;
+    let load = loader();
+    let expected = load(&encode(Png)).unwrap();
+    let image = image::load_from_memory(&encode(Png)).unwrap();
+    for format in [Bmp, Farbfeld, Gif, Ico, Pnm, Qoi, Tga, Tiff] {
+        let mut bytes = Cursor::new(Vec::new());
+        let layout: DynamicImage =
+            if format == Farbfeld { image.to_rgba16().into() } else { image.to_rgba8().into() };
+        layout.write_to(&mut bytes, format).unwrap();
+        assert!(load(bytes.get_ref()).unwrap() == expected, "{format:?}");
+        for length in 0..bytes.get_ref().len().min(200) {
+            assert!(load(&bytes.get_ref()[..length]).ok().is_none_or(|it| it == expected), "{format:?}");
+        }
+    }
+}
+
+#[test]
+fn float_images_hold_linear_light() {
+    let image = DynamicImage::from(image::Rgb32FImage::from_pixel(1, 1, [0.0, 0.5, 2.0].into()));
+    for format in [ImageFormat::Hdr, ImageFormat::OpenExr] {
+        let mut bytes = Cursor::new(Vec::new());
+        image.write_to(&mut bytes, format).unwrap();
+        assert_eq!(loader()(bytes.get_ref()).unwrap().texels, [[0, 188, 255, 255]]);
+    }
+}
+
+#[test]
+fn a_tiff_with_jpeg_compression_is_refused() {
+    const UNCOMPRESSED: &[u8] = b"\x03\x01\x03\0\x01\0\0\0\x01";
+    let mut bytes = encode(ImageFormat::Tiff);
+    let entry = bytes.windows(UNCOMPRESSED.len()).position(|it| it == UNCOMPRESSED).unwrap();
+    bytes[entry + 8] = 7;
+    assert!(loader()(&bytes).unwrap_err().to_string().contains("JPEG compression"));
+}
+
+#[cfg(feature = "ktx2")]
+#[test]
+fn a_basis_texture_is_upright_whichever_way_it_is_stored() {
+    use crate::builder::File;
+    use serde_json::json;
+    let (first, second) = ([10, 20, 30, 255], [40, 50, 60, 255]);
+    let block = |color| (0x17 | u128::from(u32::from_le_bytes(color)) << 5).to_le_bytes();
+    for (flags, top, bottom) in [(0, first, second), (2, second, first)] {
+        // A header, and one slice of UASTC that is 4 x 8 texels: two blocks, each of one colour.
+        let mut basis = vec![0; 100];
+        let header = [
+            (0, b's'),
+            (1, b'B'),
+            (2, 0x13),
+            (4, 77),
+            (8, 55),
+            (14, 1),
+            (17, 1),
+            (20, 1),
+            (21, flags),
+            (65, 77),
+        ];
+        for (offset, byte) in
+            header.into_iter().chain([(82, 4), (84, 8), (86, 1), (88, 2), (90, 100), (94, 32)])
+        {
+            basis[offset] = byte;
+        }
+        basis.extend([block(first), block(second)].concat());
+        let mut file = File::textured();
+        file.json["images"][0] = json!({"bufferView": file.view(&basis), "mimeType": "image/x-basis"});
+        file.json["textures"][0] = json!({"extensions": {"GOOGLE_texture_basis": {"source": 0}}});
+        file.json["extensionsRequired"] = json!(["GOOGLE_texture_basis"]);
+        let texture = file.scene().instances[0].materials[0].base_color_texture.clone().unwrap();
+        assert_eq!(texture.image.texels, [[top; 16], [bottom; 16]].concat());
+    }
+}
+
+#[test]
 fn a_truncated_image_never_gives_other_texels() {
     let load = loader();
     for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP] {

@@ -130,15 +130,13 @@ fn texture_options_and_opacity_maps_apply() {
 
 #[test]
 fn faults_are_named() {
-    Folder::new().assert_refused("a.obj", QUAD, "quad.mtl: cannot be read");
-    with_library(LIBRARY.replace("four.png", "gone.png")).assert_refused(
+    with_library(b"newmtl gr\xFCn\nnewmtl gr\xF6n").assert_refused("a.obj", QUAD, "as UTF-8");
+    with_library("").assert_strictly_refused("a.obj", QUAD, "quad.mtl: is empty");
+    with_library("newmtl four\nKd 0,5 1 1").assert_refused(
         "a.obj",
         QUAD,
-        "gone.png: cannot be read",
+        "line 2 of its library: kd 0,5 1 1: \"0,5\" is not a valid number",
     );
-    with_library(b"newmtl gr\xFCn\nnewmtl gr\xF6n").assert_refused("a.obj", QUAD, "as UTF-8");
-    with_library("").assert_refused("a.obj", QUAD, "quad.mtl: is empty");
-    with_library("newmtl four\nKd 0,5 1 1").assert_refused("a.obj", QUAD, "\"0,5\" is not a valid number");
     assert!(
         scene_from_bytes(QUAD.as_bytes()).unwrap_err().to_string().contains("quad.mtl: is a separate file")
     );
@@ -146,7 +144,8 @@ fn faults_are_named() {
         ("f 1 2 4", "no vertex 4"),
         ("f 1 2 -4", "no vertex -4"),
         ("vt 0 0\nf 1/-9 2/1 3/1", "no texture coordinate -9"),
-        ("f 1 2", "at least 3"),
+        ("f 1 2", "no faces"),
+        ("f 1 \\\n2 3\n\nv 1", "line 7: `v 1`"),
         ("v 1 two 3", "`v 1 two 3`"),
         ("v nan 0 0\nf 1 2 3 4", "NaN"),
         ("", "no faces"),

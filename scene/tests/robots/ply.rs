@@ -78,11 +78,35 @@ fn meshlab_textures_are_read() {
         "property list uchar float texcoord\ncomment TextureFile my scan.png\nend_header",
     );
     let ply = ply.replace("4 0 1 2 3", "4 0 1 2 3 8 0 0 1 0 1 1 0 1");
-    folder.assert_refused("a.ply", &ply, "my scan.png: cannot be read");
+    folder.assert_strictly_refused("a.ply", &ply, "my scan.png: cannot be read");
     folder.write("my scan.png", four_colors());
     let instance = folder.scene("a.ply", &ply).instances.remove(0);
     assert_eq!(instance.mesh.uv_sets[0], [[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]]);
     assert_eq!(instance.materials[0].base_color_texture.as_ref().unwrap().image.texels, FOUR_COLORS);
+}
+
+#[test]
+fn each_face_shows_its_own_atlas() {
+    let folder = Folder::new();
+    folder.write("four.png", four_colors());
+    folder.write("one.ppm", "P3 1 1 255 1 2 3 ");
+    let more = "property list uchar float texcoord\nproperty int texnumber\n\
+        comment TextureFile four.png\ncomment TextureFile one.ppm\nend_header";
+    let faces = "4 0 1 2 3 8 0 0 1 0 1 1 0 1 1\n3 0 1 2 6 0 0 1 0 1 1 0\n3 0 1 2 6 0 0 1 0 1 1 -1";
+    let ply = text().replace("end_header", more).replace("face 1", "face 3").replace("4 0 1 2 3", faces);
+    let instance = folder.scene("a.ply", &ply).instances.remove(0);
+    assert_eq!(instance.mesh.material_slots, [1, 1, 0, 2]);
+    let textures = instance.materials.iter().map(|it| it.base_color_texture.as_ref());
+    let firsts: Vec<_> = textures.map(|texture| texture.map(|it| it.image.texels[0])).collect();
+    assert_eq!(firsts, [Some(FOUR_COLORS[0]), Some([1, 2, 3, 255]), None]);
+    folder.assert_refused("a.ply", ply.replace("1 1 -1", "1 1 2"), "texnumber 2, but there are 2");
+}
+
+#[test]
+fn a_parse_error_is_no_dump_of_the_parser() {
+    let ply = text().replace("vertex 4", "vertex four");
+    let error = bitray_scene::scene_from_bytes(ply.as_bytes()).unwrap_err().to_string();
+    assert!(error.contains("element vertex four") && !error.contains('{'), "{error}");
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn urls_are_only_text() {
     for (name, model) in models(&folder, "https://example.invalid/a.png") {
         // The others look for a file of that name beside the model.
         let reason = if name == "a.urdf" { "https:// is not read" } else { "a.png: cannot be read" };
-        folder.assert_refused(name, model, reason);
+        folder.assert_strictly_refused(name, model, reason);
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::builder::{FOUR_COLORS, encode, world_triangles};
 use bitray_core::xyz;
 use bitray_engine::{Device, Renderer, Settings};
-use bitray_scene::{Scene, load_scene};
+use bitray_scene::{Loader, Report, Scene, Source, load_scene};
 use std::fs;
 use std::path::PathBuf;
 
@@ -31,9 +31,23 @@ impl Folder {
         load_scene(self.write(name, contents)).unwrap()
     }
 
+    pub fn report(&self, name: &str, contents: impl AsRef<[u8]>) -> Report<Scene> {
+        Loader::default().scene(Source::Path(&self.write(name, contents))).unwrap()
+    }
+
     #[track_caller]
     pub fn assert_refused(&self, name: &str, contents: impl AsRef<[u8]>, reason: &str) {
-        let error = load_scene(self.write(name, contents)).unwrap_err().to_string();
+        self.assert_refused_by(Loader::default(), name, contents.as_ref(), reason);
+    }
+
+    #[track_caller]
+    pub fn assert_strictly_refused(&self, name: &str, contents: impl AsRef<[u8]>, reason: &str) {
+        self.assert_refused_by(Loader::default().strict(true), name, contents.as_ref(), reason);
+    }
+
+    #[track_caller]
+    fn assert_refused_by(&self, loader: Loader, name: &str, contents: &[u8], reason: &str) {
+        let error = loader.scene(Source::Path(&self.write(name, contents))).unwrap_err().to_string();
         assert!(error.contains(name) && error.contains(reason) && !error.contains('\n'), "{error}");
     }
 }

@@ -71,6 +71,32 @@ fn links_become_parts_and_mimics_follow_their_chain() {
 }
 
 #[test]
+fn a_joint_with_several_coordinates_is_a_chain() {
+    let [x, y, z] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+    let (slide, turn) = (|axis| Joint::Prismatic { axis }, |axis| Joint::Revolute { axis });
+    let turns = [("j/yaw", turn(z)), ("j/pitch", turn(y)), ("j/roll", turn(x))];
+    let folder = Folder::new();
+    for (kind, axis, steps) in [
+        ("floating", "0 0 0", [[("j/x", slide(x)), ("j/y", slide(y)), ("j/z", slide(z))], turns].concat()),
+        ("spherical", "0 0 0", turns.into()),
+        ("planar", "0 0 1", vec![("j/x", slide(x)), ("j/y", slide(y)), ("j/yaw", turn(z))]),
+        ("planar", "1 0 0", vec![("j/x", slide(y)), ("j/y", slide(z)), ("j/yaw", turn(x))]),
+    ] {
+        let joint = format!(
+            "<link name='world'/><joint name='j' type='{kind}'><parent link='world'/><child link='only'/>\
+             <origin xyz='1 2 3'/><axis xyz='{axis}'/></joint></robot>"
+        );
+        let urdf = one_link("<geometry><box size='2 2 2'/></geometry>").replace("</robot>", &joint);
+        assert_eq!(folder.scene("a.urdf", urdf).bounds(), Some([[0.0, 1.0, 2.0], [2.0, 3.0, 4.0]]));
+        let robot = load_robot(folder.path("a.urdf")).unwrap();
+        let found: Vec<_> =
+            robot.joints.iter().map(|it| (&*it.name, robot.asset.parts[it.part].joint)).collect();
+        assert_eq!(found, steps);
+        assert_eq!(robot.asset.parts[steps.len()].name, "only");
+    }
+}
+
+#[test]
 fn a_declared_encoding_applies() {
     for (label, name) in [("ISO-8859-1", &b"Fu\xDF"[..]), ("utf-16", "Fuß".as_bytes())] {
         let start = format!("<?xml version='1.0' encoding='{label}'?><robot name='r'><link name='");
@@ -147,7 +173,7 @@ fn materials_may_have_textures() {
     let urdf = one_link(
         "<geometry><box size='1 1 1'/></geometry><material name='m'><texture filename='four.png'/></material>",
     );
-    folder.assert_refused("a.urdf", &urdf, "link only: texture four.png: cannot be read");
+    folder.assert_strictly_refused("a.urdf", &urdf, "link only: texture four.png: cannot be read");
     folder.write("four.png", four_colors());
     let material = folder.scene("a.urdf", urdf).instances[0].materials[0].clone();
     assert_eq!(material.base_color_texture.unwrap().image.texels, FOUR_COLORS);
@@ -209,8 +235,6 @@ fn packages_are_found_through_the_environment() {
 #[test]
 fn faults_are_named() {
     for (from, to, reason) in [
-        ("continuous", "floating", "joint spin is floating"),
-        ("continuous", "planar", "joint spin is planar"),
         ("mimic joint=\"turn", "mimic joint=\"tip", "leads to no independent joint"),
         ("child link=\"tag", "child link=\"tog", "joint glue: there is no link tog"),
         ("child link=\"tag", "child link=\"tip", "link tip hangs from both"),
@@ -221,7 +245,7 @@ fn faults_are_named() {
             "base and stray both have no parent",
         ),
         ("<link name=\"tag\"/>", "<link name='tag'/><link name='tag'/>", "two links are named tag"),
-        ("<link name=\"tag\"/>", "<xacro:tag/>", "expand them"),
+        ("<link name=\"tag\"/>", "<xacro:tag/>", "xacro"),
         ("2 4 6", "2,0 4 6", "link base"),
         ("0 0 2", "0 0 0", "axis is zero"),
         ("0 0 10", "0 0 nan", "NaN"),

@@ -25,6 +25,13 @@ pub(in crate::load) fn asset(bytes: &[u8], files: &Files) -> Loaded<Asset> {
     let hierarchy = Hierarchy::new(&document)?;
     let instances = Instances::read(&document, &hierarchy, &BTreeSet::new())?;
     let meshes = instances.meshes(&hierarchy.rest);
+    let nodes = || hierarchy.nodes.iter().map(|node| &document.root.nodes[node.index]);
+    let has_lights =
+        nodes().any(|node| node.extensions.as_ref().is_some_and(|it| it.khr_lights_punctual.is_some()));
+    let has_cameras = nodes().any(|node| node.camera.is_some());
+    let extras =
+        [("animations", document.animations.is_some()), ("cameras", has_cameras), ("lights", has_lights)];
+    extras.into_iter().filter(|&(_, is_present)| is_present).for_each(|(what, _)| document.ignore(what));
     let mut asset = Asset::default();
     let mut splits: Vec<Split> = Vec::new();
     for node in &hierarchy.nodes {

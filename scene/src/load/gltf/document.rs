@@ -8,8 +8,7 @@ use gltf_json::root::Get;
 use gltf_json::validation::Checked;
 use gltf_json::{self as json, Index};
 use serde_json::Value;
-use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
 
 pub(super) struct Document<'a> {
     pub root: json::Root,
@@ -21,14 +20,13 @@ pub(super) struct Document<'a> {
     /// Decompressed buffer views, also read when first needed.
     #[cfg(feature = "meshopt")]
     views: Vec<OnceCell<Loaded<Option<Vec<u8>>>>>,
-    ignored: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> Document<'a> {
     pub(super) fn new(bytes: &'a [u8], files: &'a Files<'a>) -> Loaded<Self> {
         let Parsed { root, animations, binary_chunk, morphs_looks } = parse(bytes)?;
         let morphs = morphs_looks.then(|| "morphs of colours and texture coordinates".into());
-        let ignored = RefCell::new(extensions::ignored(&root)?.chain(morphs).collect());
+        extensions::ignored(&root)?.chain(morphs).for_each(|what| files.ignore(what));
         Ok(Self {
             buffers: vec![OnceCell::new(); root.buffers.len()],
             #[cfg(feature = "meshopt")]
@@ -37,17 +35,12 @@ impl<'a> Document<'a> {
             animations,
             files,
             binary_chunk,
-            ignored,
         })
     }
 
     /// Notes that something in the file has no effect.
     pub(super) fn ignore(&self, what: &str) {
-        self.ignored.borrow_mut().insert(what.into());
-    }
-
-    pub(super) fn ignored(&self) -> Vec<String> {
-        self.ignored.borrow().iter().cloned().collect()
+        self.files.ignore(what);
     }
 
     /// See [`Budget::spend`](crate::load::budget::Budget::spend).

@@ -10,6 +10,7 @@ pub(super) const ANISOTROPY: &str = "KHR_materials_anisotropy";
 pub(super) const BASIS: &str = "KHR_texture_basisu";
 pub(super) const CLEARCOAT: &str = "KHR_materials_clearcoat";
 pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
+pub(super) const GOOGLE_BASIS: &str = "GOOGLE_texture_basis";
 pub(super) const MESHOPT: [&str; 2] = ["KHR_meshopt_compression", "EXT_meshopt_compression"];
 pub(super) const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 pub(super) const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
@@ -44,7 +45,7 @@ const REFINEMENTS: &[&str] = &[
 /// The cargo feature that reads an extension, and whether it is on.
 fn feature(extension: &str) -> Option<(&'static str, bool)> {
     match extension {
-        BASIS => Some(("ktx2", cfg!(feature = "ktx2"))),
+        BASIS | GOOGLE_BASIS => Some(("ktx2", cfg!(feature = "ktx2"))),
         DRACO => Some(("draco", cfg!(feature = "draco"))),
         _ => MESHOPT.contains(&extension).then_some(("meshopt", cfg!(feature = "meshopt"))),
     }

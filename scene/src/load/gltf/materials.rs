@@ -53,6 +53,7 @@ pub(super) struct Draft<'a> {
     pub material: Material,
     document: &'a Document<'a>,
     textures: Vec<(Slot, Reference)>,
+    has_emissive_texture: bool,
     glossy: Option<&'a PbrSpecularGlossiness>,
 }
 
@@ -60,7 +61,13 @@ impl<'a> Draft<'a> {
     fn new(document: &'a Document, json: &'a json::Material) -> Loaded<Self> {
         let (pbr, extensions) = (&json.pbr_metallic_roughness, json.extensions.as_ref());
         let glossy = extensions.and_then(|it| it.pbr_specular_glossiness.as_ref());
-        let mut draft = Self { material: factors(json)?, document, textures: Vec::new(), glossy };
+        let mut draft = Self {
+            material: factors(json)?,
+            document,
+            textures: Vec::new(),
+            has_emissive_texture: json.emissive_texture.is_some(),
+            glossy,
+        };
         let (color, roughness) = match glossy {
             Some(glossy) => (&glossy.diffuse_texture, &glossy.specular_glossiness_texture),
             None => (&pbr.base_color_texture, &pbr.metallic_roughness_texture),
@@ -86,7 +93,11 @@ impl<'a> Draft<'a> {
 
     fn finish(mut self, images: &Images) -> Loaded<Material> {
         for (slot, reference) in &self.textures {
-            *slot(&mut self.material) = Some(images.texture(reference));
+            *slot(&mut self.material) = images.texture(reference);
+        }
+        // The factor beside a texture is mostly white, and alone would light up the whole surface.
+        if self.has_emissive_texture && self.material.emissive_texture.is_none() {
+            self.material.emissive = [0.0; 3];
         }
         match self.glossy {
             Some(glossy) => specular::convert(self.material, glossy, &self.document.files.budget),

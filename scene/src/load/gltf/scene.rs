@@ -43,7 +43,7 @@ impl Stage {
             lights.extend(light(document, node).about(subject)?.map(|light| (index, light)));
             viewpoints.extend(viewpoint(document, node).about(subject)?.map(|view| (index, view)));
         }
-        Ok(Self { hierarchy, instances, lights, viewpoints, ignored: document.ignored() })
+        Ok(Self { hierarchy, instances, lights, viewpoints, ignored: document.files.ignored() })
     }
 
     pub(super) fn at_rest(&self) -> Loaded<Scene> {

@@ -98,11 +98,12 @@ fn source(texture: &json::Texture) -> Loaded<Index<json::Image>> {
         return Ok(texture.source);
     }
     let others = texture.extensions.as_ref().map(|extensions| &extensions.others);
-    let alternative: Option<Alternative> = extensions::find(others, &[extensions::WEBP, extensions::BASIS])?;
+    let alternative: Option<Alternative> =
+        extensions::find(others, &[extensions::WEBP, extensions::BASIS, extensions::GOOGLE_BASIS])?;
     Ok(alternative.ok_or("it has no image in a supported format")?.source)
 }
 
-/// Decoded images, by their index in the file.
+/// Decoded images, by their index in the file. Those whose files are absent have no entry.
 pub(super) struct Images(BTreeMap<Index<json::Image>, Arc<Image>>);
 
 impl Images {
@@ -110,9 +111,10 @@ impl Images {
         let open = |index| {
             let image = document.get("image", index)?;
             let label = label(index, image);
-            Ok((index, open(document, image, &label)?, label))
+            Ok(open(document, image, &label)?.map(|image| (index, image, label)))
         };
-        let encoded = wanted.into_iter().map(open).collect::<Loaded<Vec<_>>>()?;
+        let encoded =
+            wanted.into_iter().map(open).filter_map(Result::transpose).collect::<Loaded<Vec<_>>>()?;
         let decode =
             |(index, image, label): (_, EncodedImage, _)| Ok((index, image.decode().about(label)?.into()));
         // Collecting every result first keeps the reported error independent of the threads.
@@ -120,19 +122,22 @@ impl Images {
         decoded.into_iter().collect::<Loaded<_>>().map(Self)
     }
 
-    pub(super) fn texture(&self, reference: &Reference) -> Texture {
+    pub(super) fn texture(&self, reference: &Reference) -> Option<Texture> {
         let &Reference { image, wrap, nearest, uv_set, transform } = reference;
-        Texture { image: self.0[&image].clone(), wrap, nearest, uv_set, transform }
+        Some(Texture { image: self.0.get(&image)?.clone(), wrap, nearest, uv_set, transform })
     }
 }
 
-fn open<'a>(document: &'a Document, image: &json::Image, label: &str) -> Loaded<EncodedImage<'a>> {
+fn open<'a>(document: &'a Document, image: &json::Image, label: &str) -> Loaded<Option<EncodedImage<'a>>> {
     let bytes = match (&image.uri, image.buffer_view) {
         (_, Some(view)) => document.view(view).about(label)?.into(),
-        (Some(uri), None) => document.files.fetch(uri).about("an image")?.into(),
+        (Some(uri), None) => match document.files.fetch_texture(uri).about("an image")? {
+            Some(bytes) => bytes.into(),
+            None => return Ok(None),
+        },
         (None, None) => return Err(format!("{label} has no data")),
     };
-    EncodedImage::new(bytes, &document.files.budget).about(label)
+    EncodedImage::new(bytes, &document.files.budget).map(Some).about(label)
 }
 
 fn label(index: Index<json::Image>, image: &json::Image) -> String {

@@ -12,7 +12,6 @@ use super::Loaded;
 use super::files::Files;
 use crate::{Instance, Material, Mesh, Scene};
 use bitray_core::Pose;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 pub(super) use surface::{Textures, colored, unnamed};
 
@@ -33,7 +32,6 @@ pub(super) struct Model {
     pub instances: Vec<Instance>,
     /// What turns the file's up axis to Z.
     pub upright: Pose,
-    pub ignored: BTreeSet<String>,
 }
 
 impl MeshFormat {
@@ -62,9 +60,9 @@ impl MeshFormat {
     }
 
     pub(super) fn scene(self, bytes: &[u8], files: &Files) -> Loaded<Scene> {
-        let Model { instances, upright, ignored } = self.read(bytes, files, &Material::default())?;
+        let Model { instances, upright } = self.read(bytes, files, &Material::default())?;
         let mut scene: Scene = instances.into_iter().map(|instance| instance.moved_by(upright)).collect();
-        scene.ignored.extend(ignored);
+        scene.ignored = files.ignored();
         scene.validate().map_err(|error| error.to_string())?;
         Ok(scene)
     }

@@ -1,7 +1,7 @@
 //! Wavefront OBJ.
 //!
 //! `tobj` misaligns attributes that only some faces of a group have, and overflows on wild indices. Checking a file
-//! for that is most of reading it, so `tobj` reads only the materials.
+//! for that is most of reading it.
 
 use super::mtl::Library;
 use super::{Model, VERTEX_BYTES, instance, polygon, surface};
@@ -61,15 +61,16 @@ struct Statements<'a> {
     /// The greatest value in any vertex colour, if there are any.
     brightest: Option<f32>,
     libraries: Vec<&'a str>,
-    ignored: BTreeSet<String>,
+    ignored: BTreeSet<&'static str>,
 }
 
 pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Model> {
     let text = joined_lines(text::decode(bytes));
     let mut statements = Statements::default();
-    for line in text::lines(&text) {
-        statements.add(line).about(format_args!("the line `{line:.80}`"))?;
+    for (number, line) in text::numbered_lines(&text) {
+        statements.add(line).about(format_args!("line {number}: `{line:.80}`"))?;
     }
+    statements.ignored.iter().for_each(|&what| files.ignore(what));
     files.budget.spend(statements.runs.len() as u64, size_of::<(Part, Material, Mesh, Faces)>())?;
     let mut library = Library::read(&statements.libraries, files)?;
     let mut objects: Vec<(&str, Mesh, Vec<Material>)> = Vec::new();
@@ -90,7 +91,7 @@ pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Mode
     }
     let instances =
         objects.into_iter().map(|(name, mesh, materials)| instance(name, mesh, materials)).collect();
-    Ok(Model { instances, ignored: &statements.ignored | &library.ignored, ..Model::default() })
+    Ok(Model { instances, ..Model::default() })
 }
 
 /// A backslash continues a statement on the next line, but in a comment it is only the end of a Windows path.
@@ -98,8 +99,18 @@ fn joined_lines(text: Cow<str>) -> Cow<str> {
     if !text.contains('\\') {
         return text;
     }
-    let statements = text::lines(&text).filter(|line| !line.starts_with('#'));
-    statements.flat_map(|line| line.strip_suffix('\\').map_or([line, "\n"], |start| [start, " "])).collect()
+    let (mut joined, mut breaks) = (String::new(), 0);
+    for line in text::all_lines(&text) {
+        // The breaks follow the whole statement, so that later lines keep their numbers.
+        breaks += 1;
+        let line = if line.starts_with('#') { "" } else { line };
+        match line.strip_suffix('\\') {
+            Some(start) => joined.extend([start, " "]),
+            None if line.is_empty() && joined.ends_with(' ') => {}
+            None => joined.extend([line, &"\n".repeat(std::mem::take(&mut breaks))]),
+        }
+    }
+    joined.into()
 }
 
 impl<'a> Statements<'a> {
@@ -130,8 +141,8 @@ impl<'a> Statements<'a> {
         Ok(())
     }
 
-    fn ignore(&mut self, what: &str) {
-        self.ignored.insert(what.into());
+    fn ignore(&mut self, what: &'static str) {
+        self.ignored.insert(what);
     }
 
     fn add_position(&mut self, mut words: impl Iterator<Item = &'a str> + Clone) -> Loaded<()> {
@@ -156,7 +167,8 @@ impl<'a> Statements<'a> {
             self.face.push(self.corner(word)?);
         }
         if self.face.len() < 3 {
-            return Err("a face needs at least 3 corners".into());
+            self.ignore("faces with fewer than 3 corners");
+            return Ok(());
         }
         let attributes = [0, 1, 2].map(|kind| self.face.iter().all(|corner| corner[kind] != ABSENT));
         let run = Run { attributes, ..self.current };

@@ -5,7 +5,7 @@ use crate::load::files::Files;
 use crate::load::{Context, Loaded, text};
 use crate::{Instance, Material, Mesh, Part};
 use foldhash::HashMap;
-use std::io::Cursor;
+use std::io::{self, Cursor};
 
 const HEADER_BYTES: usize = 80;
 const TRIANGLE_BYTES: u64 = 50;
@@ -61,8 +61,8 @@ fn text_solids(text: &str) -> Vec<(&str, Vec<u8>)> {
 /// Corners with the same bits become one vertex.
 fn mesh(solid: Vec<u8>) -> Loaded<Mesh> {
     let (mut mesh, mut vertices) = (Mesh::default(), HashMap::default());
-    for facet in stl_io::create_stl_reader(&mut Cursor::new(solid)).about("bad STL")? {
-        let corners = facet.about("bad STL")?.vertices.map(|corner| {
+    for facet in stl_io::create_stl_reader(&mut Cursor::new(solid)).map_err(describe).about("bad STL")? {
+        let corners = facet.map_err(describe).about("bad STL")?.vertices.map(|corner| {
             *vertices.entry(bytemuck::cast::<_, [u32; 3]>(corner.0)).or_insert_with(|| {
                 mesh.positions.push(corner.0);
                 mesh.positions.len() as u32 - 1
@@ -71,4 +71,9 @@ fn mesh(solid: Vec<u8>) -> Loaded<Mesh> {
         mesh.triangles.push(corners);
     }
     Ok(mesh)
+}
+
+/// The parser quotes a line as a Rust list of its words.
+fn describe(error: io::Error) -> String {
+    error.to_string().replace("[\"", "`").replace("\", \"", " ").replace("\"]", "`")
 }

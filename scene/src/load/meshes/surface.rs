@@ -1,11 +1,11 @@
 //! The colours and textures of older formats, as metallic-roughness materials.
 
-use crate::load::files::{Files, is_relative};
+use crate::load::files::{Files, Found, NO_SUCH_FILE, is_relative};
 use crate::load::images::EncodedImage;
 use crate::load::{Context, Loaded};
 use crate::{AlphaMode, Image, Material, Mesh, Texture, srgb};
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// A matte material, blended if its alpha is below 1. Values are clamped from 0 to 1.
@@ -47,25 +47,19 @@ pub(super) fn uv([u, v]: [f32; 2]) -> [f32; 2] {
 
 /// Where a file that a model names should be.
 ///
-/// Exporters write absolute paths of the author's machine. Those stand for the file of that name beside the model.
-pub(super) fn locate(name: &str, files: &Files) -> Loaded<PathBuf> {
+/// Exporters write paths of the author's machine. One that is absolute or leads nowhere stands for the file of that
+/// name beside the model.
+pub(super) fn locate(name: &str, files: &Files) -> Loaded<Found> {
     let name = name.trim_matches('"');
-    let name = if is_relative(name) { name } else { name.rsplit(['/', '\\']).next().unwrap_or(name) };
-    let path = files.resolve(name)?;
-    Ok(if path.exists() { path } else { in_any_case(files.folder()?, name).unwrap_or(path) })
-}
-
-/// The file that Windows and macOS, where most models are made, would open for a relative path.
-fn in_any_case(folder: &Path, name: &str) -> Option<PathBuf> {
-    name.split(['/', '\\']).try_fold(folder.join("."), |folder, step| {
-        Some(folder.join(step)).filter(|exact| exact.exists()).or_else(|| {
-            let entries = folder.read_dir().ok()?.flatten();
-            entries
-                .filter(|entry| entry.file_name().eq_ignore_ascii_case(step))
-                .map(|entry| entry.path())
-                .min()
-        })
-    })
+    let last = name.rsplit(['/', '\\']).next().unwrap_or(name);
+    for path in [name, last].into_iter().filter(|path| is_relative(path)) {
+        if let Ok(found) = files.resolve(path)?
+            && !found.is_dir()
+        {
+            return Ok(Ok(found));
+        }
+    }
+    Ok(Err(NO_SUCH_FILE.into()))
 }
 
 /// The images of one file, each decoded once.
@@ -73,12 +67,24 @@ fn in_any_case(folder: &Path, name: &str) -> Option<PathBuf> {
 pub(in crate::load) struct Textures(HashMap<PathBuf, Arc<Image>>);
 
 impl Textures {
-    /// The image that a model names.
-    pub(super) fn named(&mut self, name: &str, files: &Files) -> Loaded<Arc<Image>> {
-        locate(name, files).and_then(|path| self.at(path, files)).about(format_args!("texture {name:.200}"))
+    /// The image that a model names, unless it is absent.
+    pub(super) fn named(&mut self, name: &str, files: &Files) -> Loaded<Option<Arc<Image>>> {
+        self.found(name, locate(name, files), files)
     }
 
-    pub(in crate::load) fn at(&mut self, path: PathBuf, files: &Files) -> Loaded<Arc<Image>> {
+    /// Like [`named`](Self::named), given the outcome of the search for it.
+    pub(in crate::load) fn found(
+        &mut self,
+        name: &str,
+        search: Loaded<Found>,
+        files: &Files,
+    ) -> Loaded<Option<Arc<Image>>> {
+        let subject = format_args!("texture {name:.200}");
+        let path = files.texture(name, search.about(subject)?)?;
+        path.map(|path| self.decode(path, files)).transpose().about(subject)
+    }
+
+    fn decode(&mut self, path: PathBuf, files: &Files) -> Loaded<Arc<Image>> {
         if let Some(image) = self.0.get(&path) {
             return Ok(image.clone());
         }

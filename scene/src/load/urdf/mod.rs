@@ -1,17 +1,22 @@
-//! URDF, through `urdf-rs`.
+//! URDF, read from `roxmltree`'s tree.
+//!
+//! `urdf-rs` refuses a file for a fault in a part that is not used, and its errors do not say where they are.
 
+mod attributes;
 mod paths;
-mod prune;
+mod skeleton;
 mod tree;
 mod visuals;
+#[cfg(feature = "xacro")]
+mod xacro;
 
 use super::files::Files;
-use super::{Context, Loaded, from_file};
+use super::{Context, Loaded, Loader, Report, Source, xml};
 use crate::{Asset, Joint, Part, Robot, Scene, SceneError};
 use bitray_core::Pose;
+use skeleton::Skeleton;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use urdf_rs::JointType;
 use visuals::Visuals;
 
 /// How [`load_robot_with`] reads a robot.
@@ -37,7 +42,7 @@ pub enum RobotGeometry {
     Collision,
 }
 
-/// Loads a URDF file. The robot's asset passes [`Asset::validate`].
+/// Loads a URDF or xacro file. The robot's asset passes [`Asset::validate`].
 ///
 /// ```no_run
 /// let robot = bitray_scene::load_robot("panda.urdf")?;
@@ -51,7 +56,7 @@ pub fn load_robot(path: impl AsRef<Path>) -> Result<Robot, SceneError> {
 
 /// Like [`load_robot`], with options.
 pub fn load_robot_with(path: impl AsRef<Path>, options: &RobotOptions) -> Result<Robot, SceneError> {
-    from_file(path.as_ref(), |bytes, files| robot(bytes, files, options))
+    Loader::default().robot(Source::Path(path.as_ref()), options).map(Report::printed)
 }
 
 pub(super) fn scene(bytes: &[u8], files: &Files) -> Loaded<Scene> {
@@ -61,55 +66,41 @@ pub(super) fn scene(bytes: &[u8], files: &Files) -> Loaded<Scene> {
 }
 
 pub(super) fn robot(bytes: &[u8], files: &Files, options: &RobotOptions) -> Loaded<Robot> {
-    let urdf = prune::parse(bytes)?;
-    let links = tree::depth_first(&urdf)?;
-    let mut visuals = Visuals::new(&urdf, files, options);
+    let text = xml::decode(bytes);
+    let is_named_xacro =
+        files.path().and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case("xacro"));
+    // An undeclared prefix has become part of its element's name.
+    let has_macros = text.contains("<xacro:") || text.contains("<xacro_");
+    match (has_macros, is_named_xacro && text.contains('$')) {
+        (false, false) => plain_robot(&text, files, options),
+        #[cfg(feature = "xacro")]
+        _ => {
+            let expanded = xml::decode(xacro::expand(files, &options.packages)?.as_bytes());
+            plain_robot(&expanded, files, options).about("with its macros expanded")
+        }
+        #[cfg(not(feature = "xacro"))]
+        _ => Err("it holds xacro macros; build with the feature `xacro`".into()),
+    }
+}
+
+fn plain_robot(text: &str, files: &Files, options: &RobotOptions) -> Loaded<Robot> {
+    let document = xml::parse(text, "robot")?;
+    let root = document.root_element();
+    let skeleton = Skeleton::read(root, files)?;
+    let links = tree::depth_first(&skeleton)?;
+    let mut visuals = Visuals::new(root, files, options);
     let mut asset = Asset::default();
     for &tree::Node { link, joint, parent } in &links {
         asset.add(Part {
             name: link.name.clone(),
             parent,
-            origin: joint.map_or(Pose::IDENTITY, |joint| pose(&joint.origin)),
-            joint: joint.map_or(Ok(Joint::Fixed), motion)?,
-            visual: visuals.of(link).about(format_args!("link {}", link.name))?,
+            origin: joint.map_or(Pose::IDENTITY, |joint| joint.origin),
+            joint: joint.map_or(Joint::Fixed, |joint| joint.motion),
+            visual: visuals.of(link).about(format_args!("link {:.80}", link.name))?,
         });
     }
     asset.validate().map_err(|error| error.to_string())?;
-    let (joints, couplings) = tree::coordinates(&links)?;
-    Ok(Robot {
-        name: urdf.name.clone(),
-        asset,
-        joints,
-        couplings,
-        ignored: visuals.ignored.into_iter().collect(),
-    })
-}
-
-fn motion(joint: &urdf_rs::Joint) -> Loaded<Joint> {
-    let axis = joint.axis.xyz.map(|value| value as f32);
-    let kind = match joint.joint_type {
-        JointType::Fixed => return Ok(Joint::Fixed),
-        JointType::Revolute | JointType::Continuous => return Ok(Joint::Revolute { axis }),
-        JointType::Prismatic => return Ok(Joint::Prismatic { axis }),
-        JointType::Floating => "floating",
-        JointType::Planar => "planar",
-        JointType::Spherical => "spherical",
-    };
-    Err(format!(
-        "joint {} is {kind}, but a joint may have only one coordinate; make it fixed and move the robot by its \
-         pose, or split it into prismatic and revolute joints",
-        joint.name
-    ))
-}
-
-/// Roll, pitch and yaw turn about the fixed X, Y and Z axes, in that order. Working in f64 keeps right angles square.
-fn pose(origin: &urdf_rs::Pose) -> Pose {
-    let [(sr, cr), (sp, cp), (sy, cy)] = origin.rpy.map(libm::sincos);
-    let [x, y, z] = *origin.xyz;
-    let rows = [
-        [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, x],
-        [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, y],
-        [0.0 - sp, cp * sr, cp * cr, z],
-    ];
-    Pose(rows.map(|row| row.map(|value| value as f32)))
+    let (joints, couplings) = tree::coordinates(&links, files)?;
+    let name = root.attribute("name").unwrap_or_default().into();
+    Ok(Robot { name, asset, joints, couplings, ignored: files.ignored() })
 }

@@ -1,20 +1,21 @@
 //! How links hang together, and how joints follow one another.
 
+use super::skeleton::{Joint, Link, Skeleton};
 use crate::load::Loaded;
+use crate::load::files::Files;
 use crate::{Coupling, RobotJoint};
-use std::collections::HashMap;
-use urdf_rs::{Joint, JointType, Link};
+use std::collections::{HashMap, HashSet};
 
 pub(super) struct Node<'a> {
-    pub link: &'a Link,
+    pub link: &'a Link<'a>,
     /// The joint that it hangs from, unless it is the root.
-    pub joint: Option<&'a Joint>,
+    pub joint: Option<&'a Joint<'a>>,
     /// The parent's place in the same list.
     pub parent: Option<usize>,
 }
 
 /// The links from the root down, with siblings in the order of their joints in the file.
-pub(super) fn depth_first(robot: &urdf_rs::Robot) -> Loaded<Vec<Node<'_>>> {
+pub(super) fn depth_first<'a>(robot: &'a Skeleton) -> Loaded<Vec<Node<'a>>> {
     let places = index("links", robot.links.iter().map(|link| link.name.as_str()))?;
     index("joints", robot.joints.iter().map(|joint| joint.name.as_str()))?;
     let mut joints: Vec<Option<&Joint>> = vec![None; robot.links.len()];
@@ -23,12 +24,12 @@ pub(super) fn depth_first(robot: &urdf_rs::Robot) -> Loaded<Vec<Node<'_>>> {
         let place = |name: &str| {
             places.get(name).copied().ok_or_else(|| format!("joint {}: there is no link {name}", joint.name))
         };
-        let child = place(&joint.child.link)?;
-        children[place(&joint.parent.link)?].push(child);
+        let child = place(&joint.child)?;
+        children[place(&joint.parent)?].push(child);
         if let Some(other) = joints[child].replace(joint) {
             return Err(format!(
                 "link {} hangs from both {} and {}; links must form a tree",
-                joint.child.link, other.name, joint.name
+                joint.child, other.name, joint.name
             ));
         }
     }
@@ -61,23 +62,25 @@ fn index<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Loaded<HashMap
 }
 
 /// The independent joints, and a coupling for each joint that moves.
-pub(super) fn coordinates(nodes: &[Node]) -> Loaded<(Vec<RobotJoint>, Vec<Coupling>)> {
+pub(super) fn coordinates(nodes: &[Node], files: &Files) -> Loaded<(Vec<RobotJoint>, Vec<Coupling>)> {
     let joints = nodes.iter().enumerate().filter_map(|(part, node)| Some((part, node.joint?)));
-    let moving: Vec<_> = joints.filter(|(_, joint)| joint.joint_type != JointType::Fixed).collect();
+    let moving: Vec<_> = joints.filter(|(_, joint)| joint.motion != crate::Joint::Fixed).collect();
+    let names: HashSet<_> = moving.iter().map(|(_, joint)| joint.name.as_str()).collect();
     let mut independent = Vec::new();
     let mut followers: HashMap<&str, Vec<_>> = HashMap::new();
     let mut pending = Vec::new();
     for (place, &(part, joint)) in moving.iter().enumerate() {
         if let Some(mimic) = &joint.mimic {
-            followers.entry(&mimic.joint).or_default().push((
-                place,
-                mimic.multiplier.unwrap_or(1.0),
-                mimic.offset.unwrap_or(0.0),
-            ));
-        } else {
-            pending.push((place, independent.len(), 1.0, 0.0));
-            independent.push(RobotJoint { name: joint.name.clone(), part, limits: limits(joint)? });
+            if names.contains(mimic.leader) {
+                followers.entry(mimic.leader).or_default().push((place, mimic.multiplier, mimic.offset));
+                continue;
+            }
+            let problem =
+                format_args!("joint {} mimics {}, which is missing or fixed", joint.name, mimic.leader);
+            files.warn(problem, "it has a coordinate of its own")?;
         }
+        pending.push((place, independent.len(), 1.0, 0.0));
+        independent.push(RobotJoint { name: joint.name.clone(), part, limits: joint.limits });
     }
     let mut couplings = vec![None; moving.len()];
     while let Some((place, joint, multiplier, offset)) = pending.pop() {
@@ -92,22 +95,9 @@ pub(super) fn coordinates(nodes: &[Node]) -> Loaded<(Vec<RobotJoint>, Vec<Coupli
         Some(coupling) if coupling.multiplier.is_finite() && coupling.offset.is_finite() => Ok(coupling),
         Some(_) => Err(format!("joint {}: its mimic multiplier and offset must be finite", joint.name)),
         None => {
-            let leader = joint.mimic.as_ref().map_or("", |mimic| &mimic.joint);
-            Err(format!(
-                "joint {} mimics {leader}, which is missing, is fixed, or leads to no independent joint",
-                joint.name
-            ))
+            let leader = joint.mimic.as_ref().map_or("", |mimic| mimic.leader);
+            Err(format!("joint {} mimics {leader}, which leads to no independent joint", joint.name))
         }
     };
     Ok((independent, couplings.into_iter().zip(&moving).map(checked).collect::<Loaded<_>>()?))
-}
-
-fn limits(joint: &Joint) -> Loaded<[f32; 2]> {
-    match [joint.limit.lower, joint.limit.upper].map(|limit| limit as f32) {
-        _ if joint.joint_type == JointType::Continuous => Ok([f32::NEG_INFINITY, f32::INFINITY]),
-        [lower, upper] if lower.is_nan() || upper.is_nan() => {
-            Err(format!("joint {}: a limit is NaN", joint.name))
-        }
-        limits => Ok(limits),
-    }
 }

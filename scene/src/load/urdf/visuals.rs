@@ -1,14 +1,16 @@
 //! What links look like.
 
-use super::{RobotGeometry, RobotOptions, paths, pose};
+use super::attributes::{self, Element, required, required_numbers};
+use super::skeleton::{Link, own_children};
+use super::{RobotGeometry, RobotOptions, paths};
 use crate::load::files::Files;
 use crate::load::format::Format;
 use crate::load::meshes::{self, FROM_Y_UP, Textures, VERTEX_BYTES};
+use crate::load::xml::{Place, find, tag};
 use crate::load::{Context, Loaded, gltf};
 use crate::{Instance, Material, Mesh, Part};
 use bitray_core::Pose;
-use std::collections::{BTreeSet, HashMap};
-use urdf_rs::{Geometry, Link};
+use std::collections::HashMap;
 
 /// Round shapes have this many segments, and so lie within 0.25% of their radius.
 const SEGMENTS: u32 = 64;
@@ -17,103 +19,116 @@ pub(super) struct Visuals<'a> {
     files: &'a Files<'a>,
     options: &'a RobotOptions,
     /// The first definition of each material's name.
-    named: HashMap<&'a str, &'a urdf_rs::Material>,
+    named: HashMap<&'a str, Element<'a>>,
     /// Each mesh file's instances, with the paint that it was last read with.
     meshes: HashMap<&'a str, (Material, Vec<Instance>)>,
     textures: Textures,
-    pub ignored: BTreeSet<String>,
 }
 
 impl<'a> Visuals<'a> {
-    pub(super) fn new(robot: &'a urdf_rs::Robot, files: &'a Files, options: &'a RobotOptions) -> Self {
-        let inline =
-            robot.links.iter().flat_map(|link| &link.visual).filter_map(|visual| visual.material.as_ref());
-        let defined = robot.materials.iter().chain(inline).filter(|material| is_definition(material));
-        let named = defined.rev().map(|material| (material.name.as_str(), material)).collect();
-        Self {
-            files,
-            options,
-            named,
-            meshes: HashMap::new(),
-            textures: Textures::default(),
-            ignored: BTreeSet::new(),
+    pub(super) fn new(robot: Element<'a>, files: &'a Files, options: &'a RobotOptions) -> Self {
+        let visuals = own_children(robot, "link").flat_map(|link| own_children(link, "visual"));
+        let inline = visuals.filter_map(|visual| own_children(visual, "material").next());
+        let mut named = HashMap::new();
+        for material in own_children(robot, "material").chain(inline).filter(|&it| is_definition(it)) {
+            named.entry(material.attribute("name").unwrap_or_default()).or_insert(material);
         }
+        Self { files, options, named, meshes: HashMap::new(), textures: Textures::default() }
     }
 
     /// All of a link's shapes as one instance, in the link's frame.
-    pub(super) fn of(&mut self, link: &'a Link) -> Loaded<Option<Instance>> {
-        let shapes: Vec<_> = match self.options.geometry {
-            RobotGeometry::Visual => {
-                link.visual.iter().map(|it| (&it.geometry, &it.origin, it.material.as_ref())).collect()
-            }
-            RobotGeometry::Collision => {
-                link.collision.iter().map(|it| (&it.geometry, &it.origin, None)).collect()
-            }
-        };
+    pub(super) fn of(&mut self, link: &Link<'a>) -> Loaded<Option<Instance>> {
+        let is_visual = self.options.geometry == RobotGeometry::Visual;
+        let kind = if is_visual { "visual" } else { "collision" };
         let mut pieces = Vec::new();
-        for (geometry, origin, material) in shapes {
+        for element in link.element.into_iter().flat_map(|link| own_children(link, kind)) {
+            let Some(shape) = self.shape_of(element)? else { continue };
+            let material = own_children(element, "material").next().filter(|_| is_visual);
             let paint = material.map_or(Ok(Material::default()), |material| self.material(material))?;
-            pieces.extend(self.shape(geometry, paint)?.into_iter().map(|piece| piece.moved_by(pose(origin))));
+            let origin = attributes::origin(element, self.files)?;
+            pieces.extend(self.instances(shape, paint)?.into_iter().map(|piece| piece.moved_by(origin)));
         }
         let whole = if pieces.len() > 1 { Some(merge(&pieces, self.files)?) } else { pieces.pop() };
         Ok(whole.map(|whole| whole.with_name(&link.name).with_class(0)))
     }
 
-    fn material(&mut self, material: &'a urdf_rs::Material) -> Loaded<Material> {
-        let name = material.name.as_str();
+    /// The first shape that we know in a `<visual>` or `<collision>`. Simulators add their own, such as planes.
+    fn shape_of(&self, element: Element<'a>) -> Loaded<Option<Element<'a>>> {
+        let shapes = || {
+            own_children(element, "geometry")
+                .take(1)
+                .flat_map(|it| it.children())
+                .filter(|it| it.is_element())
+        };
+        let known =
+            shapes().find(|&it| matches!(tag(it), "box" | "capsule" | "cylinder" | "mesh" | "sphere"));
+        match (known, shapes().next()) {
+            (Some(_), _) => {}
+            (None, None) => self.files.ignore(format!("<{}> elements with no shape", tag(element))),
+            (None, Some(other)) => {
+                let problem =
+                    format_args!("{} is not a box, capsule, cylinder, mesh or sphere", Place(other));
+                self.files.warn(problem, "it is left out")?;
+                self.files.ignore(format!("<{:.80}> shapes", tag(other)));
+            }
+        }
+        Ok(known)
+    }
+
+    fn material(&mut self, material: Element<'a>) -> Loaded<Material> {
+        let name = material.attribute("name").unwrap_or_default();
         let named = self.named.get(name).copied().filter(|_| !name.is_empty());
-        let Some(definition) = Some(material).filter(|it| is_definition(it)).or(named) else {
-            self.ignored.extend((!name.is_empty()).then(|| format!("the undefined material {name:.80}")));
+        let Some(definition) = Some(material).filter(|&it| is_definition(it)).or(named) else {
+            if !name.is_empty() {
+                self.files.ignore(format!("the undefined material {name:.80}"));
+            }
             return Ok(Material::default());
         };
-        let mut paint = meshes::colored(
-            definition.color.as_ref().map_or([1.0; 4], |it| it.rgba.map(|value| value as f32)),
-        );
-        if let Some(urdf_rs::Texture { filename }) = &definition.texture {
-            let path = paths::locate(filename, self.files, &self.options.packages);
-            let image = path.and_then(|path| self.textures.at(path, self.files));
-            paint.base_color_texture = Some(image.about(format_args!("texture {filename:.200}"))?.into());
+        let rgba =
+            find(definition, "color").map_or(Ok(None), |color| attributes::color(color, self.files))?;
+        let mut paint = meshes::colored(rgba.unwrap_or([1.0; 4]).map(|value| value as f32));
+        if let Some(name) = texture_name(definition) {
+            let search = paths::locate(name, self.files, &self.options.packages);
+            paint.base_color_texture = self.textures.found(name, search, self.files)?.map(Into::into);
         }
         Ok(paint)
     }
 
-    fn shape(&mut self, geometry: &'a Geometry, paint: Material) -> Loaded<Vec<Instance>> {
-        let mesh = match *geometry {
-            Geometry::Box { size } => Mesh::cuboid(size.map(|side| side as f32)),
-            Geometry::Sphere { radius } => Mesh::sphere(radius as f32, SEGMENTS),
-            Geometry::Cylinder { radius, length } => Mesh::cylinder(radius as f32, length as f32, SEGMENTS),
-            Geometry::Capsule { radius, length } => Mesh::capsule(radius as f32, length as f32, SEGMENTS),
-            Geometry::Mesh { ref filename, scale } => {
-                if self.meshes.get(filename.as_str()).is_none_or(|(known, _)| *known != paint) {
-                    let instances =
-                        self.read(filename, &paint).about(format_args!("mesh {filename:.200}"))?;
-                    self.meshes.insert(filename, (paint, instances));
-                }
-                let instances = &self.meshes[filename.as_str()].1;
-                self.files.budget.spend(instances.len() as u64, size_of::<Part>())?;
-                let scale =
-                    Pose::from_scale(scale.map_or([1.0; 3], |scale| scale.map(|factor| factor as f32)));
-                return Ok(instances.iter().map(|instance| instance.clone().moved_by(scale)).collect());
-            }
+    fn instances(&mut self, shape: Element<'a>, paint: Material) -> Loaded<Vec<Instance>> {
+        let files = self.files;
+        let length = |name| required_numbers(shape, name, files).map(|[length]| length as f32);
+        let mesh = match tag(shape) {
+            "box" => Mesh::cuboid(required_numbers(shape, "size", files)?.map(|side| side as f32)),
+            "sphere" => Mesh::sphere(length("radius")?, SEGMENTS),
+            "cylinder" => Mesh::cylinder(length("radius")?, length("length")?, SEGMENTS),
+            "capsule" => Mesh::capsule(length("radius")?, length("length")?, SEGMENTS),
+            _ => return self.mesh(shape, paint),
         };
-        pay_for(&mesh, self.files)?;
+        pay_for(&mesh, files)?;
         Ok(vec![Instance::new(mesh, paint)])
     }
 
+    fn mesh(&mut self, shape: Element<'a>, paint: Material) -> Loaded<Vec<Instance>> {
+        let name = required(shape, "filename")?;
+        if self.meshes.get(name).is_none_or(|(known, _)| *known != paint) {
+            let instances = self.read(name, &paint).about(format_args!("mesh {name:.200}"))?;
+            self.meshes.insert(name, (paint, instances));
+        }
+        let instances = &self.meshes[name].1;
+        self.files.budget.spend(instances.len() as u64, size_of::<Part>())?;
+        let scale = Pose::from_scale(attributes::scale(shape, self.files)?.map(|factor| factor as f32));
+        Ok(instances.iter().map(|instance| instance.clone().moved_by(scale)).collect())
+    }
+
     /// A mesh file's instances along its own axes: ROS heeds a Collada file's unit, but not its up axis.
-    fn read(&mut self, uri: &str, paint: &Material) -> Loaded<Vec<Instance>> {
-        let path = paths::locate(uri, self.files, &self.options.packages)?;
+    fn read(&self, uri: &str, paint: &Material) -> Loaded<Vec<Instance>> {
+        let path = paths::locate(uri, self.files, &self.options.packages)??;
         let (bytes, files) = (self.files.read(&path)?, self.files.beside(&path));
-        let instances = match Format::of_file(&path, &bytes)? {
+        let instances = match Format::of(Some(&path), &bytes)? {
             Format::Urdf => return Err("is a robot, not a mesh".into()),
-            Format::Mesh(format) => {
-                let model = format.read(&bytes, &files, paint)?;
-                self.ignored.extend(model.ignored);
-                model.instances
-            }
+            Format::Mesh(format) => format.read(&bytes, &files, paint)?.instances,
             Format::Gltf => {
                 let scene = gltf::scene(&bytes, &files)?;
-                self.ignored.extend(scene.ignored);
                 let turn = if self.options.gltf_y_up { Pose::IDENTITY } else { FROM_Y_UP.inverse() };
                 scene
                     .instances
@@ -127,8 +142,12 @@ impl<'a> Visuals<'a> {
     }
 }
 
-fn is_definition(material: &urdf_rs::Material) -> bool {
-    material.color.is_some() || material.texture.is_some()
+fn is_definition(material: Element) -> bool {
+    find(material, "color").is_some() || texture_name(material).is_some()
+}
+
+fn texture_name<'a>(material: Element<'a>) -> Option<&'a str> {
+    own_children(material, "texture").find_map(|it| it.attribute("filename").filter(|name| !name.is_empty()))
 }
 
 /// Puts `paint` in place of glTF's default material, which a surface has when it names none.

@@ -3,7 +3,7 @@
 use super::{Node, Reader};
 use crate::load::files::percent_decoded;
 use crate::load::meshes::surface;
-use crate::load::xml::{content, find, tag};
+use crate::load::xml::{Place, content, find, tag};
 use crate::load::{Context, Loaded, text};
 use crate::{Material, Texture, Wrap};
 
@@ -59,33 +59,38 @@ impl<'a> Reader<'a> {
         let surface = setting("source").map_or(name, content);
         let id = setting("instance_image").and_then(|it| it.attribute("url"));
         let id = id.or(parameter(surface, "surface/init_from").map(content)).unwrap_or(surface);
-        let image = self.lookup("image", id).ok_or_else(|| format!("the file has no <image> {id:.80}"))?;
-        let path = find(image, "init_from/ref")
-            .or(find(image, "init_from"))
-            .map(content)
-            .filter(|it| !it.is_empty());
-        let path = path.ok_or_else(|| format!("image {id:.80} names no file; export it as one"))?;
-        // `file://textures/wood.png` is how some exporters spell a relative path.
-        let image = self.textures.named(&percent_decoded(path.trim_start_matches("file://")), self.files)?;
+        let file =
+            self.lookup("image", id).and_then(|it| find(it, "init_from/ref").or(find(it, "init_from")));
+        let image = match file.map(content).filter(|it| !it.is_empty()) {
+            // `file://textures/wood.png` is how some exporters spell a relative path.
+            Some(path) => {
+                self.textures.named(&percent_decoded(path.trim_start_matches("file://")), self.files)
+            }
+            None => self.textures.found(id, Ok(Err("no <image> names a file for it".into())), self.files),
+        }?;
         let wrap = ["wrap_s", "wrap_t"].map(|side| match setting(side).map(content) {
             Some("MIRROR") => Wrap::Mirror,
             Some("CLAMP" | "BORDER") => Wrap::Clamp,
             _ => Wrap::Repeat,
         });
-        Ok(Some(Texture { wrap, ..image.into() }))
+        Ok(image.map(|image| Texture { wrap, ..image.into() }))
     }
 }
 
 fn scalar(shader: Node, path: &str) -> Loaded<Option<f32>> {
-    find(shader, path).map(|value| text::number(content(value))).transpose().about(path)
+    find(shader, path).map(|value| text::number(content(value)).about(Place(value))).transpose().about(path)
 }
 
 fn color(shader: Node, path: &str) -> Loaded<Option<[f32; 4]>> {
     let Some(value) = find(shader, path) else { return Ok(None) };
-    match text::numbers(content(value)).about(path)?[..] {
+    match text::numbers(content(value)).about(Place(value)).about(path)?[..] {
         [red, green, blue] => Ok(Some([red, green, blue, 1.0])),
         [red, green, blue, alpha] => Ok(Some([red, green, blue, alpha])),
-        _ => Err(format!("{path}: it needs 3 or 4 numbers")),
+        _ => Err(format!(
+            "{path}: {}: it needs 3 or 4 numbers, but has \"{:.80}\"",
+            Place(value),
+            content(value)
+        )),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Node, Reader};
 use crate::Mesh;
 use crate::load::meshes::{VERTEX_BYTES, polygon, surface};
-use crate::load::xml::{children, content, find, tag};
+use crate::load::xml::{Place, children, content, find, tag};
 use crate::load::{Context, Loaded, text};
 use foldhash::HashMap;
 use std::mem::take;
@@ -61,10 +61,7 @@ impl<'a> Reader<'a> {
         for primitive in element.children().flat_map(|shape| shape.children()) {
             match tag(primitive) {
                 "triangles" | "polylist" | "polygons" | "trifans" | "tristrips" => {
-                    mesh.append(
-                        &self.primitive(primitive).about(format_args!("<{}>", tag(primitive)))?,
-                        symbols.len() as u32,
-                    );
+                    mesh.append(&self.primitive(primitive).about(Place(primitive))?, symbols.len() as u32);
                     symbols.push(primitive.attribute("material").unwrap_or_default());
                 }
                 "lines" | "linestrips" => self.ignore("lines"),
@@ -143,7 +140,7 @@ impl<'a> Reader<'a> {
         let array = find(element, "float_array")
             .map_or_else(|| self.follow(accessor, "source", "float_array"), Ok)?;
         self.files.budget.spend(content(array).len() as u64, 2)?;
-        let mut values = text::numbers(content(array))?;
+        let mut values = text::numbers(content(array)).about(Place(array))?;
         values.drain(..setting("offset", 0)?.min(values.len()));
         let source = Rc::new(Source { values, stride: setting("stride", 1)?.max(1) });
         self.sources.insert(element.id(), source.clone());

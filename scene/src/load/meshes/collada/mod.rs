@@ -8,7 +8,7 @@ mod geometry;
 use super::surface::{self, Textures};
 use super::{FROM_Y_UP, Model, instance};
 use crate::load::files::{Files, percent_decoded};
-use crate::load::xml::{self, children, content, find, tag};
+use crate::load::xml::{self, Place, children, content, find, tag};
 use crate::load::{Context, Loaded, text};
 use crate::{Material, Part};
 use bitray_core::Pose;
@@ -59,8 +59,11 @@ pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Mode
         Some(link) => reader.follow(link, "url", "visual_scene")?,
         None => find(root, "library_visual_scenes/visual_scene").ok_or("it has no visual scene")?,
     };
-    let unit = find(root, "asset/unit").and_then(|unit| unit.attribute("meter"));
-    reader.walk(scene, Pose::from_scale([unit.map_or(Ok(1.0), text::number).about("<unit>")?; 3]))?;
+    let meter = |unit: Node<'_>| {
+        unit.attribute("meter").map(|it| text::number(it).about(format_args!("{} meter", Place(unit))))
+    };
+    reader
+        .walk(scene, Pose::from_scale([find(root, "asset/unit").and_then(meter).unwrap_or(Ok(1.0))?; 3]))?;
     if find(root, "library_animations/animation").is_some() {
         reader.ignore("animations");
     }
@@ -77,8 +80,8 @@ fn upright(root: Node) -> Loaded<Pose> {
 }
 
 impl<'a> Reader<'a> {
-    fn ignore(&mut self, what: &str) {
-        self.model.ignored.insert(what.into());
+    fn ignore(&self, what: &str) {
+        self.files.ignore(what);
     }
 
     fn lookup(&self, kind: &str, url: &str) -> Option<Node<'a>> {
@@ -90,8 +93,9 @@ impl<'a> Reader<'a> {
     /// The element of a kind that an attribute refers to.
     fn follow(&self, link: Node<'a>, attribute: &str, kind: &str) -> Loaded<Node<'a>> {
         let url = link.attribute(attribute).unwrap_or_default();
-        self.lookup(kind, url)
-            .ok_or_else(|| format!("<{}> refers to {url:.80}, but the file has no such <{kind}>", tag(link)))
+        self.lookup(kind, url).ok_or_else(|| {
+            format!("{} {attribute}=\"{url:.80}\": the file has no such <{kind}>", Place(link))
+        })
     }
 
     /// Adds the geometry under `scene`, depth first.
@@ -185,7 +189,7 @@ fn transform(element: Node) -> Loaded<Option<Pose>> {
         "skew" => Err("it is not supported; export with matrices".into()),
         _ => return Ok(None),
     };
-    transform.map(Some).about(format_args!("<{}>", tag(element)))
+    transform.map(Some).about(Place(element))
 }
 
 /// The frame at an eye whose -Z axis points at a target, with +Y towards an up vector.

@@ -3,10 +3,10 @@
 mod spelling;
 
 use super::surface::{self, Textures};
-use super::{Model, VERTEX_BYTES, polygon};
+use super::{Model, VERTEX_BYTES, instance, polygon};
 use crate::load::files::Files;
 use crate::load::{Context, Loaded, text};
-use crate::{Instance, Material, Mesh};
+use crate::{Material, Mesh};
 use ply_rs_bw::parser::{Parser, Reader};
 use ply_rs_bw::ply::{Header, Property, PropertyAccess, PropertyAccessResult};
 
@@ -22,6 +22,8 @@ struct Element {
     corners: Option<Vec<u32>>,
     /// Two texture coordinates for each corner, as MeshLab writes them.
     corner_uvs: Vec<f32>,
+    /// Which `TextureFile` a face shows. MeshLab writes -1 for none.
+    atlas: i32,
 }
 
 impl PropertyAccess for Element {
@@ -49,6 +51,7 @@ impl PropertyAccess for Element {
             ("green" | "g" | "diffuse_green", _) => self.color.get_or_insert_default()[1] = share,
             ("blue" | "b" | "diffuse_blue", _) => self.color.get_or_insert_default()[2] = share,
             ("vertex_indices" | "vertex_index", list) => self.corners = list.to_u32_list(),
+            ("texnumber", _) => self.atlas = value as i32,
             ("texcoord", Property::ListFloat(uvs)) => self.corner_uvs = uvs,
             ("texcoord", Property::ListDouble(uvs)) => {
                 self.corner_uvs = uvs.iter().map(|&it| it as f32).collect()
@@ -70,32 +73,37 @@ pub(super) fn read(bytes: &[u8], files: &Files, paint: &Material) -> Loaded<Mode
         }
         files.budget.spend(element.count as u64, size_of::<Element>())?;
     }
-    let elements =
-        Parser::<Element>::new().read_payload(&mut Reader::new(&*body), &header).about("bad PLY")?;
+    let elements = Parser::<Element>::new()
+        .read_payload(&mut Reader::new(&*body), &header)
+        .map_err(spelling::describe)
+        .about("bad PLY data after the header")?;
     let [vertices, faces] = ["vertex", "face"].map(|name| elements.get(name).map_or(&[][..], Vec::as_slice));
-    let mut mesh = mesh(vertices, faces, files)?;
-    let material = match texture_name(&header)? {
-        Some(name) if !mesh.uv_sets.is_empty() => {
-            // Scanners store the same colours both ways, and their product would be too dark.
-            mesh.colors.clear();
-            Material::textured(Textures::default().named(name, files)?)
-        }
-        _ => surface::unnamed(&mesh, paint),
-    };
-    Ok(Model { instances: vec![Instance::new(mesh, material)], ..Model::default() })
-}
-
-fn texture_name(header: &Header) -> Loaded<Option<&str>> {
-    let comments = header.comments.iter().map(|comment| text::first_word(comment));
-    let names: Vec<_> = comments.filter(|(key, _)| key.eq_ignore_ascii_case("TextureFile")).collect();
-    match names[..] {
-        [] => Ok(None),
-        [(_, name)] => Ok(Some(name)),
-        _ => Err(format!("it has {} textures, but a PLY may have one; save it as OBJ or glTF", names.len())),
+    let names = texture_names(&header);
+    let mut mesh = mesh(vertices, faces, names.len(), files)?;
+    let mut images = Vec::new();
+    let mut textures = Textures::default();
+    for name in names.iter().filter(|_| !mesh.uv_sets.is_empty()) {
+        files.budget.spend(1, size_of::<Material>())?;
+        images.push(textures.named(name, files)?);
     }
+    if images.iter().any(Option::is_some) {
+        // Scanners store the same colours both ways, and their product would be too dark.
+        mesh.colors.clear();
+    }
+    images.resize(mesh.material_slots.iter().max().map_or(1, |&last| last as usize + 1), None);
+    let material =
+        |image: Option<_>| image.map_or_else(|| surface::unnamed(&mesh, paint), Material::textured);
+    let materials = images.into_iter().map(material).collect();
+    Ok(Model { instances: vec![instance("", mesh, materials)], ..Model::default() })
 }
 
-fn mesh(vertices: &[Element], faces: &[Element], files: &Files) -> Loaded<Mesh> {
+fn texture_names(header: &Header) -> Vec<&str> {
+    let comments = header.comments.iter().map(|comment| text::first_word(comment));
+    comments.filter(|(key, _)| key.eq_ignore_ascii_case("TextureFile")).map(|(_, name)| name).collect()
+}
+
+/// With several atlases, each has a material slot, and the next is for faces that have none.
+fn mesh(vertices: &[Element], faces: &[Element], atlases: usize, files: &Files) -> Loaded<Mesh> {
     let mut mesh = Mesh::default();
     let colors = vertices.iter().chain(faces).filter_map(|element| element.color);
     let white = surface::white(colors.flatten().fold(0.0, f32::max));
@@ -110,21 +118,34 @@ fn mesh(vertices: &[Element], faces: &[Element], files: &Files) -> Loaded<Mesh> 
         let corners = face.corners.as_deref().ok_or("a face lacks vertex_indices of 0 and above")?;
         if shared {
             polygon::add(&mut mesh, corners, &[])?;
-            continue;
+        } else {
+            files.budget.spend(corners.len() as u64, VERTEX_BYTES)?;
+            let first = mesh.positions.len() as u32;
+            for (place, &corner) in corners.iter().enumerate() {
+                let vertex = vertices.get(corner as usize);
+                let vertex = vertex.ok_or_else(|| {
+                    format!("a face uses vertex {corner}, but there are {}", vertices.len())
+                })?;
+                let uv = face.corner_uvs.as_chunks().0.get(place).copied().or(vertex.uv);
+                add_vertex(&mut mesh, vertex, uv, vertex.color.or(face.color), white)?;
+            }
+            polygon::add(&mut mesh, &Vec::from_iter(first..first + corners.len() as u32), &[])?;
         }
-        files.budget.spend(corners.len() as u64, VERTEX_BYTES)?;
-        let first = mesh.positions.len() as u32;
-        for (place, &corner) in corners.iter().enumerate() {
-            let vertex = vertices.get(corner as usize);
-            let vertex = vertex
-                .ok_or_else(|| format!("a face uses vertex {corner}, but there are {}", vertices.len()))?;
-            let uv = face.corner_uvs.as_chunks().0.get(place).copied().or(vertex.uv);
-            add_vertex(&mut mesh, vertex, uv, vertex.color.or(face.color), white)?;
+        if atlases > 1 {
+            mesh.material_slots.resize(mesh.triangles.len(), slot(face, atlases)?);
         }
-        polygon::add(&mut mesh, &Vec::from_iter(first..first + corners.len() as u32), &[])?;
     }
     mesh.uv_sets.iter_mut().for_each(|uvs| uvs.resize(mesh.positions.len(), [0.0; 2]));
     Ok(mesh)
+}
+
+fn slot(face: &Element, atlases: usize) -> Loaded<u32> {
+    match usize::try_from(face.atlas) {
+        Ok(atlas) if atlas >= atlases => {
+            Err(format!("a face has texnumber {atlas}, but there are {atlases} textures"))
+        }
+        atlas => Ok(atlas.unwrap_or(atlases) as u32),
+    }
 }
 
 fn add_vertex(

@@ -5,6 +5,7 @@ use crate::load::{Context, Loaded, text};
 use ply_rs_bw::parser::{Parser, Reader};
 use ply_rs_bw::ply::{Encoding, Header};
 use std::borrow::Cow;
+use std::fmt::Display;
 
 /// The header, and the data after it.
 pub(super) fn split(bytes: &[u8]) -> Loaded<(Header, Cow<'_, [u8]>)> {
@@ -19,13 +20,20 @@ pub(super) fn split(bytes: &[u8]) -> Loaded<(Header, Cow<'_, [u8]>)> {
         }
     }
     let header = Parser::<Element>::new().read_header(&mut Reader::new(header.as_bytes()));
-    let header = header.about("bad PLY header")?;
+    let header = header.map_err(describe).about("bad PLY header")?;
     if header.encoding != Encoding::Ascii {
         return Ok((header, binary.into()));
     }
     let numbers: String =
         lines.flat_map(|line| line.split_whitespace().flat_map(number).chain(["\n"])).collect();
     Ok((header, numbers.into_bytes().into()))
+}
+
+/// The parser's message, without the dump of its own state that follows the faulty line.
+pub(super) fn describe(error: impl Display) -> String {
+    let message = error.to_string();
+    let words = message.split("Error:").next().unwrap_or_default().split_whitespace();
+    words.filter(|&word| word != "String:").collect::<Vec<_>>().join(" ")
 }
 
 /// Where the data starts, if it is not text.

@@ -1,27 +1,19 @@
 //! XML, for Collada and URDF.
 
+mod repair;
+
 use super::{Context, Loaded};
 use encoding_rs::{Encoding, UTF_8};
 use roxmltree::{Document, Node, ParsingOptions};
+use std::fmt;
 
 /// Limits on attributes and namespaces, since the parser's time and memory are quadratic in them.
 const MAX_ATTRIBUTES: usize = 1024;
 const MAX_NAMESPACES: usize = 4096;
 
-/// A file's text with its comments blanked.
-///
-/// ROS tools accept comments that XML forbids: rows of dashes, and a licence above the declaration.
+/// A file's text, made well-formed where other tools would read it.
 pub(super) fn decode(bytes: &[u8]) -> String {
-    let text = declared_encoding(bytes).unwrap_or(UTF_8).decode(bytes).0;
-    let (mut kept, mut rest) = (String::new(), &*text);
-    while let Some((before, opened)) = rest.split_once("<!--")
-        && let Some((comment, after)) = opened.split_once("-->")
-    {
-        kept.push_str(before);
-        kept.extend(comment.matches('\n'));
-        rest = after;
-    }
-    kept + rest
+    repair::repair(&declared_encoding(bytes).unwrap_or(UTF_8).decode(bytes).0)
 }
 
 /// What `<?xml encoding="..."?>` names. A byte order mark overrides it.
@@ -42,10 +34,20 @@ pub(super) fn parse<'a>(text: &'a str, root: &str) -> Loaded<Document<'a>> {
     }
     // Entities can multiply a file's size.
     let options = ParsingOptions { allow_dtd: !text.contains("<!ENTITY"), ..ParsingOptions::default() };
-    let document = Document::parse_with_options(text.trim_start(), options).about("bad XML")?;
+    let document = Document::parse_with_options(text, options).about("bad XML")?;
     match tag(document.root_element()) {
         found if found == root => Ok(document),
         found => Err(format!("its root element is <{found}>, not <{root}>")),
+    }
+}
+
+/// An element's line and name, for messages. The line is counted only when it is shown.
+pub(super) struct Place<'a>(pub Node<'a, 'a>);
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let line = self.0.document().text_pos_at(self.0.range().start).row;
+        write!(formatter, "line {line}: <{:.80}>", tag(self.0))
     }
 }
 
