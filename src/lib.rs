@@ -26,7 +26,8 @@
 //! The default feature `cli` builds the `bitray` program. A library needs none of it. The default features `draco`,
 //! `ktx2` and `meshopt` read compressed glTF, `robots` reads URDF, OBJ, STL, PLY and Collada, and `images` writes
 //! PNG and EXR files and image sequences. The default feature `oracle` adds the scalar reference backend and the
-//! conformance corpus. The feature `oidn` adds Open Image Denoise.
+//! conformance corpus, and the default feature `xacro` reads robots that are written with macros. The feature `oidn`
+//! adds Open Image Denoise.
 #![forbid(unsafe_code)]
 
 // The command line uses this crate as any program would.
@@ -65,9 +66,9 @@ pub use bitray_engine::{
 };
 pub use bitray_scene::{
     AlphaMode, Animation, Asset, Background, Clip, House, Image, Instance, InstanceOutline, Joint, Light,
-    LightKind, Material, Mesh, Outline, Panorama, Part, Scene, SceneError, Texture, Viewpoint, Wrap,
-    animation_from_bytes, asset_from_bytes, house, load_animation, load_asset, load_scene, quadrotor,
-    robot_arm, scene_from_bytes,
+    LightKind, Loader, Material, Mesh, Outline, Panorama, Part, Report, Scene, SceneError, Source, Texture,
+    Viewpoint, Wrap, animation_from_bytes, asset_from_bytes, house, load_animation, load_asset, load_scene,
+    quadrotor, robot_arm, scene_from_bytes,
 };
 #[cfg(feature = "robots")]
 pub use bitray_scene::{

@@ -9,7 +9,7 @@ from typing import Any
 from . import _native
 from ._arrays import ArrayLike, floats
 from ._device import Backend, Device, Options, open_device
-from ._errors import InputError
+from ._errors import InputError, warn_of
 from ._film import Progress
 from ._load import FilePath, Source, load_panorama
 from ._scene import Scene
@@ -47,9 +47,14 @@ class Animation:
         return names.index(clip) if isinstance(clip, str) else int(clip)
 
 
-def load_animation(source: Source) -> Animation:
-    """Loads a glTF file with its clips, which move nodes, skins and morph targets."""
-    return Animation(_native.Animation(source))
+def load_animation(source: Source, *, strict: bool = False) -> Animation:
+    """Loads a glTF file with its clips, which move nodes, skins and morph targets.
+
+    `strict` is as for `load_scene`.
+    """
+    raw, _, warnings = _native.Animation.load(source, strict)
+    warn_of(warnings)
+    return Animation(raw)
 
 
 def render_animation(

@@ -1,3 +1,6 @@
+import warnings
+
+
 class Error(Exception):
     """The base of bitray's exceptions. Unless it says otherwise, the call changed nothing."""
 
@@ -66,6 +69,16 @@ class ForkError(Error, RuntimeError):
 
 class BusyError(Error, RuntimeError):
     """Two threads used one renderer at once."""
+
+
+class LoadWarning(UserWarning):
+    """A file was loaded, but may not look as its author meant: a texture is absent, for example."""
+
+
+def warn_of(messages: list[str]) -> None:
+    """Warns at the line that called the loading function."""
+    for message in messages:
+        warnings.warn(message, LoadWarning, stacklevel=3)
 
 
 def require_count(name: str, count: int, most: int) -> None:

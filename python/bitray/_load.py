@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from . import _native
 from ._arrays import Floats
-from ._errors import InputError, require_count
+from ._errors import InputError, require_count, warn_of
 from ._scene import Asset, Scene
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -14,14 +14,24 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | bytes
 
 
-def load_scene(source: Source) -> Scene:
-    """Loads a file of glTF, OBJ, STL, PLY, Collada or URDF. glTF's (x, y, z) becomes (x, -z, y)."""
-    return _native.load_scene(source)
+def load_scene(source: Source, *, strict: bool = False) -> Scene:
+    """Loads a file of glTF, OBJ, STL, PLY, Collada, URDF or xacro. glTF's (x, y, z) becomes (x, -z, y).
+
+    A fault such as an absent texture gives a `LoadWarning`. `strict` refuses it, and an absent MTL file.
+    """
+    scene, _, warnings = _native.load_scene(source, strict)
+    warn_of(warnings)
+    return scene
 
 
-def load_asset(source: Source) -> Asset:
-    """Loads a file as something that can move. Each node or link becomes a part of the same name."""
-    return _native.load_asset(source)
+def load_asset(source: Source, *, strict: bool = False) -> Asset:
+    """Loads a file as something that can move. Each node or link becomes a part of the same name.
+
+    `strict` is as for `load_scene`.
+    """
+    asset, ignored, warnings = _native.load_asset(source, strict)
+    warn_of(warnings)
+    return replace(asset, ignored=ignored)
 
 
 def load_panorama(source: Source) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import ArrayLike, Floats, floats
+from ._errors import warn_of
 from ._scene import Asset
 
 
@@ -58,10 +59,19 @@ def load_robot(
     packages: Mapping[str, str | os.PathLike[str]] | None = None,
     geometry: Literal["visual", "collision"] = "visual",
     gltf_y_up: bool = False,
+    xacro_arguments: Mapping[str, str | float] | None = None,
+    strict: bool = False,
 ) -> Robot:
-    """Loads a URDF file.
+    """Loads a URDF or xacro file.
 
     `packages` has the folders of packages that lie neither around the file nor on ROS's search paths.
-    `gltf_y_up` turns glTF meshes from Y-up.
+    `gltf_y_up` turns glTF meshes from Y-up. `xacro_arguments` has what each `$(arg NAME)` stands for.
+    `strict` is as for `load_scene`.
     """
-    return _native.load_robot(path, dict(packages or {}), geometry, gltf_y_up)
+    arguments = {name: str(value) for name, value in (xacro_arguments or {}).items()}
+    robot, ignored, warnings = _native.load_robot(
+        path, dict(packages or {}), geometry, gltf_y_up, arguments, strict
+    )
+    warn_of(warnings)
+    robot.asset.ignored = ignored
+    return robot

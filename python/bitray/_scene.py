@@ -102,6 +102,8 @@ class Asset:
 
     #: Each comes after its parent. Joint coordinates follow the order of the parts that move.
     parts: list[Part] = field(default_factory=list)
+    #: What the loader left out.
+    ignored: list[str] = field(default_factory=list)
 
     def add(self, part: Part) -> int:
         """Adds a part and returns its index."""

@@ -5,8 +5,8 @@ use crate::error::Outcome;
 use crate::process::{Pace, in_pool, pool};
 use crate::progress::Reporter;
 use crate::record::{Object, from_python, to_python};
-use crate::scene::read;
-use bitray::{Player, images};
+use crate::scene::{Reported, read};
+use bitray::{Loader, Player, images};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,9 +17,10 @@ pub struct Animation(bitray::Animation);
 
 #[pymethods]
 impl Animation {
-    #[new]
-    fn new(source: &Object) -> Outcome<Self> {
-        read(source, bitray::animation_from_bytes, bitray::load_animation).map(Self)
+    #[staticmethod]
+    fn load(source: &Object, strict: bool) -> Outcome<Reported<Self>> {
+        let report = read(source, |source| Loader::default().strict(strict).animation(source))?;
+        Ok((Self(report.value), report.ignored, report.warnings))
     }
 
     fn clips(&self) -> Vec<(&str, f32)> {

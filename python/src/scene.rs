@@ -3,7 +3,7 @@
 use crate::error::{Outcome, bad_input};
 use crate::process::in_pool;
 use crate::record::{Object, Record, from_python, to_python};
-use bitray::{Asset, House, Mesh, Panorama, RobotOptions, Scene, SceneError};
+use bitray::{Asset, House, Loader, Mesh, Panorama, Report, RobotOptions, Scene, SceneError, Source};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::collections::BTreeMap;
@@ -16,40 +16,42 @@ fn build<T: Record + Send>(
     to_python(py, &in_pool(py, work)?)
 }
 
+/// A loaded value, what was ignored, and the warnings.
+pub type Reported<T> = (T, Vec<String>, Vec<String>);
+
 /// Reads a file, given its bytes or its path.
 pub fn read<T: Send>(
     source: &Object,
-    from_bytes: fn(&[u8]) -> Result<T, SceneError>,
-    from_path: fn(PathBuf) -> Result<T, SceneError>,
+    load: impl FnOnce(Source) -> Result<T, SceneError> + Send,
 ) -> Outcome<T> {
     if let Ok(bytes) = source.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
-        return in_pool(source.py(), || from_bytes(bytes));
+        return in_pool(source.py(), || load(Source::Bytes(bytes)));
     }
-    let path = source.extract()?;
-    in_pool(source.py(), || from_path(path))
+    let path: PathBuf = source.extract()?;
+    in_pool(source.py(), || load(Source::Path(&path)))
 }
 
-fn load<'py, T: Record + Send>(
-    source: &Object<'py>,
-    from_bytes: fn(&[u8]) -> Result<T, SceneError>,
-    from_path: fn(PathBuf) -> Result<T, SceneError>,
-) -> Outcome<Object<'py>> {
-    to_python(source.py(), &read(source, from_bytes, from_path)?)
+fn reported<T: Record>(py: Python, report: Report<T>) -> Outcome<Reported<Object>> {
+    Ok((to_python(py, &report.value)?, report.ignored, report.warnings))
 }
 
 #[pyfunction]
-pub fn load_scene<'py>(source: &Object<'py>) -> Outcome<Object<'py>> {
-    load(source, bitray::scene_from_bytes, bitray::load_scene)
+pub fn load_scene<'py>(source: &Object<'py>, strict: bool) -> Outcome<Reported<Object<'py>>> {
+    reported(source.py(), read(source, |source| Loader::default().strict(strict).scene(source))?)
 }
 
 #[pyfunction]
-pub fn load_asset<'py>(source: &Object<'py>) -> Outcome<Object<'py>> {
-    load(source, bitray::asset_from_bytes, bitray::load_asset)
+pub fn load_asset<'py>(source: &Object<'py>, strict: bool) -> Outcome<Reported<Object<'py>>> {
+    reported(source.py(), read(source, |source| Loader::default().strict(strict).asset(source))?)
 }
 
 #[pyfunction]
 pub fn load_panorama<'py>(source: &Object<'py>) -> Outcome<Object<'py>> {
-    load(source, Panorama::from_bytes, Panorama::load)
+    let panorama = read(source, |source| match source {
+        Source::Path(path) => Panorama::load(path),
+        Source::Bytes(bytes) => Panorama::from_bytes(bytes),
+    })?;
+    to_python(source.py(), &panorama)
 }
 
 #[pyfunction]
@@ -58,9 +60,14 @@ pub fn load_robot<'py>(
     packages: BTreeMap<String, PathBuf>,
     geometry: &Object<'py>,
     gltf_y_up: bool,
-) -> Outcome<Object<'py>> {
+    xacro_arguments: BTreeMap<String, String>,
+    strict: bool,
+) -> Outcome<Reported<Object<'py>>> {
     let options = RobotOptions { packages, geometry: from_python(geometry)?, gltf_y_up };
-    build(geometry.py(), || bitray::load_robot_with(path, &options))
+    let loader = xacro_arguments
+        .into_iter()
+        .fold(Loader::default().strict(strict), |loader, (name, value)| loader.xacro_argument(name, value));
+    reported(geometry.py(), in_pool(geometry.py(), || loader.robot(Source::Path(&path), &options))?)
 }
 
 #[pyfunction]

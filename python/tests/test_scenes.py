@@ -105,3 +105,14 @@ def test_files_load_from_paths_and_bytes(data):
 def test_a_missing_file_is_named():
     with pytest.raises(bitray.SceneError, match=r"nowhere\.glb"):
         bitray.load_scene("nowhere.glb")
+
+
+def test_an_absent_texture_is_a_warning_unless_the_load_is_strict(tmp_path):
+    path = tmp_path / "a.urdf"
+    visual = "<geometry><sphere radius='1'/></geometry><material><texture filename='gone.png'/></material>"
+    path.write_text(f"<robot><link name='a'><visual>{visual}</visual></link></robot>")
+    for load in bitray.load_scene, bitray.load_asset, bitray.load_robot:
+        with pytest.warns(bitray.LoadWarning, match="texture gone"):
+            assert load(path).ignored == ["the absent texture gone.png"]
+        with pytest.raises(bitray.SceneError, match="texture gone"):
+            load(path, strict=True)

@@ -103,12 +103,15 @@ pub struct JobArguments {
 
 #[derive(Args)]
 pub struct SceneArguments {
-    /// A glTF, OBJ, STL, PLY, Collada, URDF or .bitray file [default: the built-in house]
+    /// A glTF, OBJ, STL, PLY, Collada, URDF, xacro or .bitray file [default: the built-in house]
     #[arg(value_name = "SCENE")]
     pub path: Option<PathBuf>,
     /// Chooses the built-in house, the default cameras, the noise and the paths
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    /// Refuse a file whose textures or material libraries are absent, or that gives any other warning
+    #[arg(long, requires = "path")]
+    pub strict: bool,
 }
 
 #[derive(Args)]
@@ -193,6 +196,10 @@ pub struct DeviceArguments {
 }
 
 impl SceneArguments {
+    pub fn loader(&self) -> bitray::Loader {
+        bitray::Loader::default().strict(self.strict)
+    }
+
     pub fn name(&self) -> String {
         self.path.as_ref().map_or_else(|| "the built-in house".into(), |path| path.display().to_string())
     }

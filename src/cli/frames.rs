@@ -55,7 +55,7 @@ fn span(text: &str) -> Result<Span, &'static str> {
 pub fn run(arguments: &RenderArguments, span: Span) -> Result<()> {
     let path = arguments.job.scene.path.as_deref().context("--frames needs a glTF file")?;
     let options = arguments.job.device.apply()?;
-    let animation = bitray::load_animation(path)?;
+    let animation = terminal::warned(arguments.job.scene.loader().animation(bitray::Source::Path(path))?);
     let clip = find_clip(animation.clips(), arguments.animation.clip.as_deref());
     let clip = clip.with_context(|| path.display().to_string())?;
     let job = Job::animated(&arguments.job, options, animation.scene_at(clip, 0.0)?)?;

@@ -1,6 +1,7 @@
 //! The scene that a command names.
 
 use super::arguments::SceneArguments;
+use super::terminal;
 use anyhow::{Result, ensure};
 use bitray::{Background, Device, Error, Outline, PackedScene, Panorama, Scene, SceneHandle};
 use std::path::Path;
@@ -21,7 +22,7 @@ impl Source {
                 );
                 return Ok(Self::Packed(PackedScene::read(path)?));
             }
-            Some(path) => bitray::load_scene(path)?,
+            Some(path) => terminal::warned(arguments.loader().scene(bitray::Source::Path(path))?),
             None => bitray::house(arguments.seed),
         };
         Self::new(scene, environment)

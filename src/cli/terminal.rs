@@ -22,6 +22,14 @@ pub fn complain(problem: &str) {
     let _ = writeln!(io::stderr(), "bitray: error: {}", plain(problem));
 }
 
+/// What was loaded, once its warnings are printed.
+pub fn warned<T>(report: bitray::Report<T>) -> T {
+    for warning in &report.warnings {
+        let _ = writeln!(io::stderr(), "bitray: warning: {}", plain(warning));
+    }
+    report.value
+}
+
 /// Text with its control, line-break and direction codes written as JSON's escapes, so that JSON stays JSON.
 fn plain(text: &str) -> String {
     let is_code = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

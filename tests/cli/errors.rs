@@ -43,6 +43,17 @@ fn bad_arguments() {
 }
 
 #[test]
+fn an_absent_texture_is_a_warning_unless_the_load_is_strict() {
+    let here = Workspace::new();
+    here.write("a.obj", b"mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3");
+    here.write("a.mtl", b"newmtl m\nmap_Kd gone.png");
+    let output = here.command("info a.obj").output().unwrap();
+    assert!(output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).starts_with("bitray: warning: a.obj: texture gone.png"));
+    assert_each_fails(&here, &[("render a.obj --strict", "gone.png")]);
+}
+
+#[test]
 fn missing_and_broken_files() {
     let here = Workspace::new();
     here.write("broken.glb", b"glTF\x02\0\0\0\xff\xff");

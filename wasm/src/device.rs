@@ -4,7 +4,7 @@ use crate::js::{self, Result};
 use crate::renderer::Renderer;
 use crate::scene::{Asset, Scene};
 use crate::{backends, settings};
-use bitray::{House, Panorama, SceneError};
+use bitray::{House, Loader, Panorama, SceneError, Source};
 use bitray_cpu::Share;
 use wasm_bindgen::prelude::*;
 
@@ -75,7 +75,8 @@ impl Device {
         #[wasm_bindgen(unchecked_param_type = "ArrayBuffer | ArrayBufferView")] bytes: &JsValue,
         #[wasm_bindgen(unchecked_optional_param_type = "string")] name: &JsValue,
     ) -> Result<Asset> {
-        Asset::load(&self.device, parse(bytes, name, bitray::asset_from_bytes)?)
+        let report = parse(bytes, name, |bytes| Loader::default().asset(Source::Bytes(bytes)))?;
+        Asset::load(&self.device, report.value, report.ignored)
     }
 
     /// A scene like this one, with an equirectangular `.hdr` or `.exr` file for its background. In the path tracer
@@ -104,7 +105,7 @@ impl Device {
     /// A drone 0.35 m across, of five parts. Its four joints turn the propellers.
     pub fn quadrotor(&self) -> Result<Asset> {
         js::require_room(BUILT_IN_BYTES, "the quadrotor")?;
-        Asset::load(&self.device, bitray::quadrotor())
+        Asset::load(&self.device, bitray::quadrotor(), Vec::new())
     }
 
     /// A renderer whose cameras all see `scene`.

@@ -64,12 +64,13 @@ impl Scene {
 pub struct Asset {
     pub(crate) handle: AssetHandle,
     part_names: Vec<String>,
+    ignored: Vec<String>,
 }
 
 impl Asset {
-    pub(crate) fn load(device: &bitray::Device, source: bitray::Asset) -> Result<Self> {
+    pub(crate) fn load(device: &bitray::Device, source: bitray::Asset, ignored: Vec<String>) -> Result<Self> {
         let handle = device.load_asset(&source)?;
-        Ok(Self { handle, part_names: source.parts.into_iter().map(|part| part.name).collect() })
+        Ok(Self { handle, part_names: source.parts.into_iter().map(|part| part.name).collect(), ignored })
     }
 }
 
@@ -78,6 +79,10 @@ impl Asset {
     /// What it consists of.
     #[wasm_bindgen(unchecked_return_type = "AssetInfo")]
     pub fn info(&self) -> JsValue {
-        js::object([("parts", js::strings(&self.part_names)), ("joints", self.handle.joint_count().into())])
+        js::object([
+            ("parts", js::strings(&self.part_names)),
+            ("joints", self.handle.joint_count().into()),
+            ("ignored", js::strings(&self.ignored)),
+        ])
     }
 }

@@ -117,6 +117,8 @@ export interface AssetInfo {
     parts: string[];
     /** The number of joint coordinates. */
     joints: number;
+    /** What the loader left out. */
+    ignored: string[];
 }
 
 /** The nearest hit of each ray. A miss is as in the outputs of the same names. */
