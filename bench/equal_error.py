@@ -37,7 +37,7 @@ DARK = 0.01
 # The search for bitray's sample count ends within this share below the error, or after so many steps.
 NEAR, STEPS = 0.1, 4
 
-# The share by which the means may differ beyond their noise, since the two treat shading normals differently.
+# The share by which the means may differ beyond their noise, for shading normals and multiple scattering.
 MEAN_SLACK = 0.01
 
 
@@ -58,7 +58,8 @@ class Result:
 class Contest:
     def __init__(self, scene: Scene, arguments: argparse.Namespace, program: Path, folder: Path) -> None:
         self.arguments = arguments
-        self.mitsuba = Mitsuba(scene, arguments.side)
+        # Compensation would cost Mitsuba time that its users do not pay.
+        self.mitsuba = Mitsuba(scene, arguments.side, is_compensated=False)
         self.bitray = Bitray(program, scene, arguments.side, folder)
         self.seeds = count()
 

@@ -81,6 +81,7 @@ class Trial:
         np.save(self.folder / "cameras.npy", scattered_cameras((0, 0, REACH / 4), 1, cameras))
         command = [*layers.bench(self.layer, self.built, self.backend), self.folder / scene, *options]
         command += ["--cameras", self.folder / "cameras.npy", "--seconds", self.seconds]
+        command += ["--fidelity", "medium"]
         try:
             output, usage = measure(name, *command)
         except ProgramError as error:

@@ -12,9 +12,9 @@ from programs import ProgramError, run
 CAMERAS = 4096
 FIELD_OF_VIEW = math.radians(80)
 
-# The peers treat alpha-masked surfaces as solid. Their distances should be ours to within the tolerance.
-SOLID = "--no-alpha-masks"
-DEPTH = ("--outputs", "depth", SOLID)
+# The peers see every surface as solid, from both sides. Their distances should be ours within the tolerance.
+SOLID, TWO_SIDED = "--no-alpha-masks", "--two-sided"
+DEPTH = ("--outputs", "depth", SOLID, TWO_SIDED)
 TOLERANCE = 1e-4
 
 # A point in the open (FLU metres), and how far from it along each axis cameras may stand.

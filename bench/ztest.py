@@ -95,7 +95,7 @@ def reference(name: str, spp: int, cache: Path) -> Floats:
     key = hashlib.sha256(repr((sources, mi.__version__, TUNING, SIDE, SEEDS, spp)).encode()).hexdigest()
     path = cache / f"{name}-{key[:16]}.npy"
     if not path.exists():
-        mitsuba = Mitsuba(gallery.SCENES[name](), SIDE)
+        mitsuba = Mitsuba(gallery.SCENES[name](), SIDE, is_compensated=True)
         cache.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial.npy")
         np.save(partial, [mitsuba.render(TUNING, spp, seed).image for seed in range(SEEDS)])

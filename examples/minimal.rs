@@ -9,10 +9,10 @@ fn main() -> Result<(), bitray::Error> {
     };
     let device = bitray::open(Backend::Auto)?;
     let handle = device.load(&scene)?;
-    let cameras = bitray::default_cameras(&scene, &handle, &Framing { count: 4, ..Framing::default() })?;
 
-    let mut renderer = Renderer::new(&handle, Settings { cameras: 4, ..Settings::default() })?;
-    renderer.set_cameras(&cameras)?;
+    let settings = Settings { cameras: 4, ..Settings::default() };
+    let mut renderer = Renderer::new(&handle, settings)?;
+    renderer.set_cameras(&bitray::default_cameras(&scene, &handle, &Framing::of(&settings))?)?;
     let frame = renderer.render()?;
 
     for (camera, depths) in frame.depth().chunks(64 * 64).enumerate() {

@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+use crate::backend::host;
 use crate::{Element, Error, Frame, Output, Outputs, Settings};
 use atomic_write_file::AtomicWriteFile;
 use image::codecs::{openexr::OpenExrEncoder, png::PngEncoder};
@@ -131,6 +132,7 @@ impl<'a> ImageFile<'a> {
 
     /// The file's bytes.
     pub fn encode(&self) -> io::Result<Vec<u8>> {
+        self.require_room().map_err(|error| io::Error::new(io::ErrorKind::OutOfMemory, error))?;
         let mut bytes = Vec::new();
         let outcome = match self.output {
             Output::Rgb => self.write(PngEncoder::new(&mut bytes), self.words, ExtendedColorType::Rgba8),
@@ -149,8 +151,18 @@ impl<'a> ImageFile<'a> {
         if !path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)) {
             return Err(SaveError::Extension { path: path.into(), output, extension });
         }
+        self.require_room()?;
         let written = self.encode().and_then(|bytes| write_whole(path, &bytes));
         written.map_err(|problem| SaveError::Write { path: path.into(), problem })
+    }
+
+    /// The encoders abort when memory runs out. They hold the channels, a copy of them, and a file that may have doubled.
+    fn require_room(&self) -> Result<(), Error> {
+        let texel_bytes = if self.output == Output::Rgb { 4 } else { 16 };
+        host::require_room(
+            u128::from(self.size[0]) * u128::from(self.size[1]) * texel_bytes * 4,
+            "an image file",
+        )
     }
 
     fn write(&self, encoder: impl ImageEncoder, words: &[u32], kind: ExtendedColorType) -> ImageResult<()> {

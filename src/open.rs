@@ -65,6 +65,7 @@ fn open_fastest(wanted: Options) -> Result<Device, Error> {
         .filter(|found| {
             !found.info.emulated && (wanted.device.is_none() || wanted.device == found.options.device)
         })
+        .filter(|found| !may_be_hidden(found.options))
         .find_map(|found| open_with(Options { allow_inexact: wanted.allow_inexact, ..found.options }).ok());
     match (gpu, wanted.device) {
         (Some(gpu), _) => Ok(gpu),
@@ -74,6 +75,19 @@ fn open_fastest(wanted: Options) -> Result<Device, Error> {
             reason: format!("no real GPU of index {index} could be opened; name a backend to see why"),
         }),
     }
+}
+
+/// Whether `CUDA_VISIBLE_DEVICES` may hide a GPU that another API lists. Those that it shows are CUDA's to open.
+fn may_be_hidden(Options { backend, device, .. }: Options) -> bool {
+    const NVIDIA: u32 = 0x10DE;
+    let vendors = || match backend {
+        Backend::Vulkan => Vulkan::vendors(),
+        #[cfg(feature = "webgpu")]
+        Backend::WebGpu => WebGpu::vendors(),
+        _ => Ok(Vec::new()),
+    };
+    std::env::var_os("CUDA_VISIBLE_DEVICES").is_some()
+        && vendors().is_ok_and(|vendors| device.and_then(|index| vendors.get(index)) == Some(&NVIDIA))
 }
 
 /// What one backend has on this machine.

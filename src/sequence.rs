@@ -104,8 +104,7 @@ impl<'a> Player<'a> {
 
         let mut renderer = Renderer::new(&handle, settings)?;
         renderer.set_seed(seed);
-        let aspect = settings.width as f32 / settings.height as f32;
-        let framing = Framing { count: settings.cameras as usize, aspect, fov, seed };
+        let framing = Framing { fov, seed, ..Framing::of(&settings) };
         let shots = match &stage.sequence.cameras {
             Some(cameras) => {
                 renderer.set_cameras(cameras)?;

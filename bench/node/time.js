@@ -12,7 +12,8 @@ async function bitray() {
     const { Device, load } = await import("../../wasm/dist/index.js");
     await load();
     const device = Device.cpu();
-    const settings = { width: side, height: side, cameras: count, outputs: ["depth"], alphaMasks: false };
+    const solid = { alphaMasks: false, twoSided: true };
+    const settings = { width: side, height: side, cameras: count, outputs: ["depth"], ...solid };
     const renderer = device.renderer(device.loadScene(readFileSync(scene), scene), settings);
     return () => {
         renderer.setCameras(cameras);

@@ -6,15 +6,15 @@ from functools import partial
 from statistics import geometric_mean
 from typing import Literal
 
-from workload import DEPTH, SOLID
+from workload import DEPTH, SOLID, TWO_SIDED
 
 from .trial import Batch, Trial
 
 CPU_SMALL, CPU_LARGE, GPU_SMALL, GPU_LARGE = (256, 64), (16, 256), (4096, 64), (256, 256)
 MASKED_DEPTH, MASKED_MEDIUM = ("--outputs", "depth"), ("--outputs", "rgb", "--fidelity", "medium")
-MEDIUM = (*MASKED_MEDIUM, SOLID)
+MEDIUM = (*MASKED_MEDIUM, SOLID, TWO_SIDED)
 PROBES = ("--outputs", "probe_distance", "--probes", "256", SOLID)
-LIDAR = ("--outputs", "range", "--lens", "spinning:22.5,-22.5", SOLID)
+LIDAR = ("--outputs", "range", "--lens", "spinning:22.5,-22.5", SOLID, TWO_SIDED)
 RATE = "mrays_per_s"
 
 # Scaling is measured on frames long enough that starting Embree's threads does not count.
@@ -128,7 +128,8 @@ def cpu_memory(trial: Trial) -> Reading:
 
 
 def one_camera(trial: Trial) -> Reading:
-    return Reading(1e6 / trial.bench(*trial.choose("cuda"), "--count", 1, "--size", "64x64")["frames_per_s"])
+    one_camera = "--count", 1, "--size", "64x64", "--fidelity", "medium"
+    return Reading(1e6 / trial.bench(*trial.choose("cuda"), *one_camera)["frames_per_s"])
 
 
 def start_up(backend: str) -> Read:

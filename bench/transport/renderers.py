@@ -52,9 +52,9 @@ class Frame:
 
 
 class Mitsuba:
-    def __init__(self, scene: Scene, side: int) -> None:
+    def __init__(self, scene: Scene, side: int, *, is_compensated: bool) -> None:
         self.scene, self.side = scene, side
-        self.loaded = to_mitsuba.load_scene(scene)
+        self.loaded = to_mitsuba.load_scene(scene, is_compensated)
 
     def sensor(self, tuning: Tuning, spp: int) -> "mi.Sensor":
         sampler = {"type": tuning.sampler, "sample_count": spp}

@@ -9,6 +9,7 @@ import mitsuba as mi
 import numpy as np
 import numpy.typing as npt
 
+from . import multiple_scattering
 from .meshes import Floats, Mesh, basis, unit
 from .scene import (
     BLACK,
@@ -35,8 +36,9 @@ HAIR = 1e-5
 SPOT_TEXELS = 512
 
 
-def load_scene(scene: Scene) -> "mi.Scene":
-    bsdfs = {material: mi.load_dict(bsdf(material)) for _, material in scene.surfaces}
+def load_scene(scene: Scene, is_compensated: bool) -> "mi.Scene":
+    """Mitsuba's rough surfaces scatter once, unless they are compensated."""
+    bsdfs = {material: mi.load_dict(bsdf(material, is_compensated)) for _, material in scene.surfaces}
     surfaces = [side for surface in scene.surfaces for side in sides(surface)]
     parts = [shape(mesh, material, bsdfs[material]) for mesh, material in surfaces]
     parts += [emitter(light) for light in scene.lights]
@@ -98,27 +100,34 @@ def two_sided(inner: Plugin) -> Plugin:
     return {"type": "twosided", "bsdf": inner}
 
 
-def bsdf(material: Material) -> Plugin:
+def bsdf(material: Material, is_compensated: bool) -> Plugin:
+    def rough(single: Plugin, alphas: tuple[float, float], color: Rgb, eta: float = 0.0) -> Plugin:
+        if not is_compensated:
+            return single
+        multiple_scattering.register()
+        lobe = {"alpha_u": alphas[0], "alpha_v": alphas[1], "color": mi.ScalarColor3f(color), "eta": eta}
+        return {"type": multiple_scattering.NAME, "single": single, **lobe}
+
     match material:
         case Matte(color, image, opacity):
             solid = two_sided({"type": "diffuse", "reflectance": texture(color, image)})
             return solid if opacity == 1 else {"type": "mask", "opacity": opacity, "bsdf": solid}
         case Metal(roughness, color) if color != WHITE:
             metal = {"base_color": rgb(color), "metallic": 1.0, "roughness": roughness}
-            return two_sided({"type": "principled", **metal})
+            return two_sided(rough({"type": "principled", **metal}, (roughness**2,) * 2, color))
         case Metal(0):
             return two_sided({"type": "conductor", "material": "none"})
         case Metal(roughness, _, anisotropy):
-            alpha = roughness**2
-            lobe = {"distribution": "ggx", "alpha_u": alpha + (1 - alpha) * anisotropy**2, "alpha_v": alpha}
-            return two_sided({"type": "roughconductor", "material": "none", **lobe})
+            alphas = roughness**2 + (1 - roughness**2) * anisotropy**2, roughness**2
+            lobe = {"distribution": "ggx", "alpha_u": alphas[0], "alpha_v": alphas[1]}
+            return two_sided(rough({"type": "roughconductor", "material": "none", **lobe}, alphas, WHITE))
         case Glass(roughness, ior, color):
             glass = {"type": "dielectric", "int_ior": ior, "ext_ior": 1.0}
             glass |= {} if color == WHITE else {"specular_transmittance": rgb(color)}
-            rough = {"type": "roughdielectric", "distribution": "ggx", "alpha": roughness**2}
-            return glass | rough if roughness else glass
+            lobe = {"type": "roughdielectric", "distribution": "ggx", "alpha": roughness**2}
+            return rough(glass | lobe, (roughness**2,) * 2, color, ior) if roughness else glass
         case Lamp():
-            return bsdf(Matte(BLACK))
+            return bsdf(Matte(BLACK), is_compensated)
 
 
 def interior(material: Material) -> Plugin | None:

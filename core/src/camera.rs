@@ -58,6 +58,25 @@ impl Camera {
         Self::from_fov(Pose::looking_at(eye, target), horizontal_fov, aspect)
     }
 
+    /// Whether its image plane is a square around its axis, as [`from_fov`](Self::from_fov) makes for an aspect of 1.
+    pub fn is_square(&self) -> bool {
+        let (axis, side) = (self.direction(0.5, 0.5), xyz::length(self.dir_du));
+        let is_slight = |value: f32, scale: f32| value.abs() <= scale * pow2(-14);
+        let is_centred = |edge| is_slight(xyz::dot(axis, edge), xyz::length(self.dir_00) * side);
+        is_slight(xyz::length(self.dir_dv) - side, side) && is_centred(self.dir_du) && is_centred(self.dir_dv)
+    }
+
+    /// This camera, with its image plane scaled about its middle by a factor across and one down.
+    pub fn zoomed_out(self, [across, down]: [f32; 2]) -> Self {
+        let dir_00 = self.direction((1.0 - across) / 2.0, (1.0 - down) / 2.0);
+        Self {
+            dir_00,
+            dir_du: xyz::scale(self.dir_du, across),
+            dir_dv: xyz::scale(self.dir_dv, down),
+            ..self
+        }
+    }
+
     fn from_window(pose: Pose, [left, up]: [f32; 2], [width, height]: [f32; 2]) -> Self {
         Self {
             position: pose.translation(),

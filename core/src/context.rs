@@ -74,6 +74,8 @@ pub struct FrameConstants<L: Lanes> {
     pub near: Float<L>,
     /// Hits count up to this depth.
     pub far: Float<L>,
+    /// Whether cameras see the backs of one-sided materials too.
+    pub two_sided: Mask<L>,
     /// The side of the anti-aliasing grid.
     pub grid: Uint<L>,
     /// One over `grid`.

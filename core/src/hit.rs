@@ -1,6 +1,6 @@
 //! The ray-triangle test, which defines what a ray sees without reference to any BVH.
 //!
-//! A ray's hit is the least (t, instance, triangle) among all world-space triangles that pass.
+//! A ray's hit is the first by [`Rank`] among all world-space triangles that pass.
 //!
 //! No step can underflow in a way that shows. Vertices and origins are multiples of 2^-32 and shears of 2^-30, so
 //! sheared coordinates are multiples of 2^-62 and edge functions of 2^-124. Only a product with a barycentric weight
@@ -17,8 +17,15 @@ pub const NEAREST: f32 = pow2(-30);
 /// A t beyond everything.
 pub const FAR: f32 = pow2(30);
 
-/// A triangle's box is padded by this fraction of its largest coordinate relative to the ray's origin.
+/// A triangle's box is padded by this fraction of its largest coordinate relative to the ray's origin, or of the
+/// origin's own.
 pub const PAD: f32 = pow2(-20);
+
+/// A bound on the relative rounding error of a coordinate that has been through a transform or two.
+const ROUNDING: f32 = pow2(-21);
+
+/// The most pads by which a hit's distance counts as uncertain, however thin or oblique its triangle is.
+const MAX_UNCERTAINTY: f32 = 256.0;
 
 /// The least magnitude of a direction's component, and the step that shear factors are snapped to.
 const LEAST_SLOPE: f32 = pow2(-30);
@@ -63,6 +70,19 @@ impl<L: Lanes> Triangle<L> {
 pub struct Hit<L: Lanes> {
     /// The distance, in lengths of the ray's direction.
     pub t: Float<L>,
+    /// See [`Rank::sort_key`]. Walks cull by this.
+    pub sort_key: Float<L>,
+    /// The instance id, or `NONE`.
+    pub instance: Uint<L>,
+    /// The index in the instance's mesh, or `NONE`.
+    pub triangle: Uint<L>,
+}
+
+/// A place in the total order of a ray's hits: by sort key, then the later instance, then the later triangle.
+#[derive(Clone, Copy, State)]
+pub struct Rank<L: Lanes> {
+    /// The t of a front face. A back face's is greater by its rounding error, so that it loses to a coincident front face.
+    pub sort_key: Float<L>,
     /// The instance id, or `NONE`.
     pub instance: Uint<L>,
     /// The index in the instance's mesh, or `NONE`.
@@ -71,9 +91,10 @@ pub struct Hit<L: Lanes> {
 
 #[lanes(operations)]
 impl<L: Lanes> Hit<L> {
-    /// No triangle, at `t`. It comes after every real hit at the same t.
+    /// No triangle, at `t`. It comes after every real hit with that sort key.
     pub fn none(t: impl Into<Float<L>>) -> Self {
-        Self { t: t.into(), instance: NONE.into(), triangle: NONE.into() }
+        let t = t.into();
+        Self { t, sort_key: t, instance: NONE.into(), triangle: NONE.into() }
     }
 
     /// Whether there is a triangle.
@@ -86,16 +107,45 @@ impl<L: Lanes> Hit<L> {
         self.t.eq(0.0)
     }
 
-    /// Whether this comes strictly before `other`, by t, then instance, then triangle.
+    /// Its place in the order.
+    pub fn rank(self) -> Rank<L> {
+        Rank { sort_key: self.sort_key, instance: self.instance, triangle: self.triangle }
+    }
+}
+
+#[lanes(operations)]
+impl<L: Lanes> Rank<L> {
+    /// The start of a ray that has met nothing yet, and sees what lies beyond `near`.
+    pub fn beyond(near: impl Into<Float<L>>) -> Self {
+        Hit::none(near).rank()
+    }
+
+    /// The start of a new ray that leaves this one's triangle.
+    pub fn leaving(self) -> Self {
+        Self { sort_key: NEAREST.into(), ..self }
+    }
+
+    /// Whether this comes strictly before `other`.
     pub fn precedes(self, other: Self) -> Mask<L> {
-        let lesser_triangle = self.instance.eq(other.instance) & self.triangle.lt(other.triangle);
-        self.t.lt(other.t) | (self.t.eq(other.t) & (self.instance.lt(other.instance) | lesser_triangle))
+        // Adding 1 wraps `NONE` around, to be the earliest instance.
+        let is_later = (other.instance + 1).lt(self.instance + 1)
+            | (self.instance.eq(other.instance) & other.triangle.lt(self.triangle));
+        self.sort_key.lt(other.sort_key) | (self.sort_key.eq(other.sort_key) & is_later)
     }
 
     /// Whether this comes after `start` and is another triangle: a ray never meets one twice.
     pub fn follows(self, start: Self) -> Mask<L> {
         start.precedes(self) & (self.instance.ne(start.instance) | self.triangle.ne(start.triangle))
     }
+}
+
+/// What rounding leaves open about a hit's t.
+#[derive(Clone, Copy, State)]
+pub struct Uncertainty<L: Lanes> {
+    /// Up to this t, the ray's origin may as well lie on the triangle.
+    pub at_origin: Float<L>,
+    /// The greatest t that the triangle, or a coincident one, could as well have.
+    pub farthest: Float<L>,
 }
 
 /// A ray, with the shear that takes it onto its longest axis (Woop, Benthin and Wald 2013).
@@ -206,23 +256,58 @@ impl<L: Lanes> Ray<L> {
     /// The t is clamped into the triangle's own padded box. That lets traversal skip any box that contains this one and
     /// starts beyond the best hit, even for slivers, whose t is ill-conditioned.
     pub fn distance(&self, crossing: &Crossing<L>) -> (Mask<L>, Float<L>) {
-        let (low, high) = crossing.relative.extent();
-        let pad = high.greatest().max(-low.least()) * PAD;
-        let (to_low, to_high) = ((low - pad) * self.inverse, (high + pad) * self.inverse);
-        let (entry, exit) = (to_low.min(to_high).greatest(), to_low.max(to_high).least());
-        let mut t = crossing.sheared.at(crossing.barycentrics()).z * self.shear.z;
+        let (entry, exit) = self.interval(crossing);
+        let t = crossing.sheared.at(crossing.barycentrics()).z * self.shear.z;
 
         // On an axis-aligned triangle t needs no barycentrics, whose error grows with the triangle. So floors and walls
         // are exact at any size, coplanar ones tie, and an eye that lies on one does not see it.
-        let to_plane = low * self.inverse;
-        t = low.x.eq(high.x).select(to_plane.x, t);
-        t = low.y.eq(high.y).select(to_plane.y, t);
-        t = low.z.eq(high.z).select(to_plane.z, t);
+        let t = crossing.if_axis_aligned(crossing.relative.extent().0 * self.inverse, t);
 
         // Edge functions that round to zero would pass rays anywhere on the line of a degenerate triangle.
         let (low, high) = crossing.sheared.extent();
         let surrounds_ray = low.x.max(low.y).le(0.0) & high.x.min(high.y).ge(0.0);
         (surrounds_ray & entry.le(exit), t.clamp(entry, exit))
+    }
+
+    /// Whether it meets the side from which the corners run clockwise, where the crossing is inside.
+    pub fn meets_back(&self, crossing: &Crossing<L>) -> Mask<L> {
+        crossing.edges.least().ge(0.0) ^ self.shear.z.gt(0.0)
+    }
+
+    /// The uncertainty of a hit's `t`. Like OpenGL's polygon offset, it grows with the slope.
+    pub fn uncertainty(&self, crossing: &Crossing<L>, t: Float<L>) -> Uncertainty<L> {
+        let ((low, high), [to_b, to_c]) = (crossing.relative.extent(), crossing.relative.sides());
+        let coordinate_errors = high.max(-low).max(self.origin.abs()) * ROUNDING;
+        let (low, high) = crossing.sheared.extent();
+        let (size, rate, most) = (high - low, self.shear.z.abs(), self.max_uncertainty(crossing));
+        // The rounding of the corners moves the plane, and that of the edge functions the point within it.
+        let volume = to_b.cross(to_c).abs().dot(coordinate_errors) + size.x * size.y * size.z * ROUNDING;
+        let error = (volume.over(crossing.area().abs()) * rate).min(most);
+        // This does not depend on the triangle's size, so coplanar back faces tie too.
+        let error = crossing.if_axis_aligned(coordinate_errors * self.inverse.abs(), error);
+        // A coordinate near zero may be what is left of larger ones. A huge floor must not add to that allowance.
+        let cancelled = self.pad(crossing).min(PAD) * 0.25 * rate;
+        Uncertainty {
+            at_origin: (error + cancelled).min(most),
+            farthest: (t + error).min(self.interval(crossing).1),
+        }
+    }
+
+    /// A cheap bound on [`Uncertainty::at_origin`].
+    pub fn max_uncertainty(&self, crossing: &Crossing<L>) -> Float<L> {
+        self.pad(crossing) * MAX_UNCERTAINTY * self.shear.z.abs()
+    }
+
+    fn pad(&self, crossing: &Crossing<L>) -> Float<L> {
+        let (low, high) = crossing.relative.extent();
+        high.greatest().max(-low.least()).max(self.origin.reach()) * PAD
+    }
+
+    /// The t at which it enters the triangle's padded box, and leaves it.
+    fn interval(&self, crossing: &Crossing<L>) -> (Float<L>, Float<L>) {
+        let ((low, high), pad) = (crossing.relative.extent(), self.pad(crossing));
+        let (to_low, to_high) = ((low - pad) * self.inverse, (high + pad) * self.inverse);
+        (to_low.min(to_high).greatest(), to_low.max(to_high).least())
     }
 }
 
@@ -242,7 +327,19 @@ impl<L: Lanes> Crossing<L> {
 
     /// The barycentric coordinates of the second and third corner, where the crossing is inside.
     pub fn barycentrics(&self) -> [Float<L>; 2] {
-        let scale = (self.edges.x + self.edges.y + self.edges.z).recip();
+        let scale = self.area().recip();
         [self.edges.y * scale, self.edges.z * scale]
+    }
+
+    /// Twice the triangle's signed area, as the ray sees it.
+    fn area(&self) -> Float<L> {
+        self.edges.x + self.edges.y + self.edges.z
+    }
+
+    /// The value for the axis that the triangle is perpendicular to, if there is one.
+    fn if_axis_aligned(&self, values: Vec3<L>, otherwise: Float<L>) -> Float<L> {
+        let (low, high) = self.relative.extent();
+        let value = low.x.eq(high.x).select(values.x, otherwise);
+        low.z.eq(high.z).select(values.z, low.y.eq(high.y).select(values.y, value))
     }
 }

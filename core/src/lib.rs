@@ -56,4 +56,4 @@ pub use settings::{
 pub const MAX_COORDINATE: f32 = 16_777_216.0;
 
 /// Names the pictures that this release makes. It changes whenever any output bit can.
-pub const PIXEL_VERSION: u32 = 1;
+pub const PIXEL_VERSION: u32 = 2;

@@ -122,6 +122,11 @@ impl<L: Lanes> Float<L> {
         Self::from_bits((bits & MAGNITUDE_BITS).lt(TINY.to_bits()).select(Uint::from(0), bits))
     }
 
+    /// `self`, moved by one period at most into the period that begins at `start`.
+    pub fn wrap(self, start: Self, period: Self) -> Self {
+        self.lt(start).select(self + period, self.gt(start + period).select(self - period, self))
+    }
+
     /// -1 or 1. Anything too small for a device to tell from zero reliably counts as positive.
     pub fn robust_sign(self) -> Self {
         self.lt(-pow2(-100)).select(Self::from(-1.0), 1.0)
@@ -159,6 +164,11 @@ impl<L: Lanes> Vec3<L> {
     pub fn normalize_or(self, fallback: Self) -> Self {
         let (unit, inverse_length) = self.direction_and_inverse_length();
         inverse_length.gt(0.0).select(unit, fallback)
+    }
+
+    /// This direction, mirrored if it points behind the plane with a unit normal.
+    pub fn mirrored_toward(self, normal: Self) -> Self {
+        self.dot(normal).flush_to_zero().lt(0.0).select(self.reflect(normal), self)
     }
 
     /// This point on the [`GRID`].

@@ -42,9 +42,7 @@ pub trait Variation<L: Lanes>: State<L> {
                 *word = l.load(buffer, index * Self::WORDS as u32 + k as u32);
             }
             let (valid, variation) = Self::checked(&words, context.constants.palette_length);
-            l.when(!valid, (), |l| {
-                l.store_words(Buffer::Faults, (Fault::Variation as u32).into(), &[view.camera + 1])
-            });
+            Fault::Variation.raise_if(l, !valid, view.camera);
             variation
         })
     }

@@ -3,10 +3,11 @@
 use crate::context::{Features, SceneView};
 use crate::hit::Hit;
 use crate::lanes::{Lanes, Mask, State, Uint, Vec3, lanes};
+use crate::layout::Fault;
 use crate::material::{Glass, surface_transmittance};
 use crate::trace::{Query, Segment, Stop, Tracer};
 
-/// The most surfaces that one ray passes. What lies beyond them is black.
+/// The most surfaces that one ray passes. More are a [`Fault::Layers`].
 pub const MAX_LAYERS: u32 = 1024;
 
 /// How an integrator attenuates shadow rays.
@@ -16,8 +17,6 @@ pub struct Attenuation<G> {
     pub glass: G,
     /// A transmittance below this is zero. It is [`TINY`](crate::math::TINY) at least.
     pub cutoff: f32,
-    /// The most surfaces that they pass.
-    pub max_layers: u32,
 }
 
 /// The state of a shadow ray.
@@ -28,6 +27,12 @@ pub struct Shadow<L: Lanes> {
     pub transmittance: Vec3<L>,
     /// The number of surfaces passed.
     pub layers: Uint<L>,
+}
+
+/// Whether a path may go on that has met so many surfaces, with so many bounces among them.
+#[lanes]
+pub fn is_within_layers<L: Lanes>(surfaces: Uint<L>, bounces: Uint<L>) -> Mask<L> {
+    surfaces.lt((bounces + 1) * (MAX_LAYERS + 1))
 }
 
 /// The early exit that shadow rays allow. Every early exit means zero transmittance, so any such hit will do.
@@ -64,10 +69,12 @@ impl<L: Lanes> Shadow<L> {
         scene: SceneView<L>,
         segment: &Segment<L>,
         hit: Hit<L>,
-        Attenuation { glass, cutoff, max_layers }: Attenuation<impl Glass<L>>,
+        Attenuation { glass, cutoff }: Attenuation<impl Glass<L>>,
     ) -> (Mask<L>, Self) {
         let left = self.transmittance * surface_transmittance(l, scene, segment, hit, glass);
-        let goes_on = left.greatest().ge(cutoff) & self.layers.lt(max_layers);
+        let (is_bright, has_room) = (left.greatest().ge(cutoff), self.layers.lt(MAX_LAYERS));
+        Fault::Layers.raise_if(l, is_bright & !has_room, scene.view.camera);
+        let goes_on = is_bright & has_room;
         (
             goes_on,
             Self {
@@ -93,7 +100,7 @@ pub fn transmittance<L: Lanes>(
             tracer.trace(l, context, &view.world, &Query { start, ..query }, shadow_stop(context.features));
         let (goes_on, shadow) =
             shadow.past(l, context.features, hit, |l| shadow.through(l, scene, segment, hit, attenuation));
-        (goes_on, (hit, shadow))
+        (goes_on, (hit.rank(), shadow))
     });
     shadow.transmittance
 }

@@ -85,8 +85,7 @@ impl<L: Vector> Visitor<L> for Packet<'_, L> {
                 let first = site.tree.first_records(entry.link.into());
                 let mut leaf = l.gather_leaves(first + crossed.trailing_zeros() * Leaf::<L>::QUADS);
                 if let Some(&(id, ref boxes)) = site.placement {
-                    leaf =
-                        Leaf { corners: leaf.corners.to_world(boxes.transform), instance: id.into(), ..leaf };
+                    leaf = leaf.placed(id.into(), boxes.transform, boxes.is_mirrored);
                 }
                 self.best = self.geometry.judge(l, self.query, self.stop, &leaf, self.best);
                 crossed & (crossed - 1)

@@ -11,6 +11,9 @@ use std::ops::Range;
 const NODE_QUADS: usize = bvh::Node::<Host>::QUADS as usize;
 const LEAF_QUADS: usize = Leaf::<Host>::QUADS as usize;
 
+/// The [`leaf_flags`] that rasterising needs.
+const RASTER_FLAGS: [u32; 3] = [leaf_flags::MASKED, leaf_flags::ONE_SIDED, leaf_flags::MIRRORED];
+
 /// The trees of a library, by the address of their first node.
 pub type Trees = FxHashMap<u32, WideTree>;
 
@@ -34,8 +37,8 @@ pub struct WideTree {
     pub triangle_counts: Vec<u32>,
     /// For each leaf, a run for each coordinate of each corner. Runs are as long as the leaf, with no padding.
     corners: Vec<f32>,
-    /// A bit for each triangle that has an alpha mask, or nothing if none has.
-    masked: Vec<u8>,
+    /// For each of [`RASTER_FLAGS`], a bit for each triangle that has it, or nothing if none has.
+    flags: [Vec<u8>; RASTER_FLAGS.len()],
     /// The library address of the first triangle's record.
     first_record: u32,
     /// The binary tree's root box.
@@ -125,11 +128,13 @@ impl WideTree {
         ((links ^ LEAF) >> WIDTH.ilog2()) * LEAF_QUADS as u32 + self.first_record
     }
 
-    /// The bits of a leaf's lanes that have an alpha mask.
-    pub fn masked(&self, link: Link) -> u32 {
+    /// The bits of a leaf's lanes that have an alpha mask, of those that are one-sided, and of those that are mirrored.
+    pub fn flags(&self, link: Link) -> [u32; 3] {
         let first = triangles(link).start;
-        let bytes = self.masked.get(first / 8..).and_then(|bytes| bytes.first_chunk());
-        bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes) >> (first % 8))
+        each(self.flags.each_ref(), |bits| {
+            let bytes = bits.get(first / 8..).and_then(|bytes| bytes.first_chunk());
+            bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes) >> (first % 8))
+        })
     }
 }
 
@@ -190,9 +195,9 @@ impl WideTree {
             for (k, value) in [a, b, c].map(Vec3::to_array).as_flattened().iter().enumerate() {
                 self.corners[run.start * 9 + k * run.len() + lane] = value.0;
             }
-            if flags.has(leaf_flags::MASKED).0 {
-                self.masked.resize(self.corners.len() / 9 / 8 + 4, 0);
-                self.masked[triangle / 8] |= 1 << (triangle % 8);
+            for (bits, _) in self.flags.iter_mut().zip(RASTER_FLAGS).filter(|&(_, flag)| flags.has(flag).0) {
+                bits.resize(self.corners.len() / 9 / 8 + 4, 0);
+                bits[triangle / 8] |= 1 << (triangle % 8);
             }
         }
         link

@@ -79,7 +79,7 @@ impl<'a, L: Vector> Geometry<'a, L> {
         best: (Hit<L>, Float<L>),
     ) -> (Hit<L>, Float<L>) {
         let (is_better, hit) = query.judge(l, self.context, self.world, leaf, best.0);
-        let limit = stop.settles(leaf.flags).select(Float::from(-1.0), hit.t).min(best.1);
+        let limit = stop.settles(leaf.flags).select(Float::from(-1.0), hit.sort_key).min(best.1);
         (is_better & L::mask(l.active())).select((hit, limit), best)
     }
 

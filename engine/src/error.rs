@@ -23,6 +23,7 @@ pub enum Error {
     /// A checkpoint cannot be resumed.
     #[error("the checkpoint cannot be resumed: {0}")]
     Checkpoint(&'static str),
+
     /// A backend has no device here.
     #[error("the {backend} backend is not available: {reason}")]
     Unavailable {
@@ -90,12 +91,16 @@ pub enum Error {
     },
 
     /// An element of an input cannot be rendered.
-    #[error("{what} {index} is not valid: it must be {requirement}")]
+    #[error("{place}{}{what} {index} is not valid: it is {value}, but must be {requirement}", if place.is_empty() { "" } else { ": " })]
     Invalid {
         /// What the element is.
         what: &'static str,
         /// Its index.
         index: usize,
+        /// The world and the part, or the camera, that it is for; empty where its index says that.
+        place: String,
+        /// The element.
+        value: String,
         /// What it has to be.
         requirement: &'static str,
     },
@@ -127,6 +132,17 @@ pub enum Error {
     BadVariation {
         /// One of the cameras at fault.
         camera: u32,
+    },
+
+    /// A ray met more than a limit allows, so some of a camera's colour is wrong. The rest of the frame is good.
+    #[error("a ray of camera {camera} went through more than {most} {what}, so some of its pixels are wrong")]
+    TooDeep {
+        /// One of the cameras at fault.
+        camera: u32,
+        /// What it met.
+        what: &'static str,
+        /// The limit.
+        most: u32,
     },
 
     /// An overlay has no room for an asset.
@@ -187,6 +203,25 @@ impl From<SettingsError> for Error {
 }
 
 impl Error {
+    /// Whether the device met a bad input or a limit, and finished the frame all the same.
+    pub fn is_fault(&self) -> bool {
+        matches!(
+            self,
+            Self::BlindCamera { .. }
+                | Self::HiddenPart { .. }
+                | Self::BadVariation { .. }
+                | Self::TooDeep { .. }
+        )
+    }
+
+    /// This error, with what an invalid element is for, given its index.
+    pub(crate) fn located(mut self, locate: impl FnOnce(usize) -> String) -> Self {
+        if let Self::Invalid { index, place, .. } = &mut self {
+            *place = locate(*index);
+        }
+        self
+    }
+
     /// `Ok` if `holds`, and otherwise that `name` is out of range.
     pub(crate) fn require(
         holds: bool,

@@ -37,6 +37,13 @@ pub fn zeroed<T: bytemuck::Zeroable>(length: usize, purpose: &'static str) -> Re
     zeros.filter(has_room).ok_or(Error::OutOfMemory { purpose, bytes })
 }
 
+/// An empty vector with room for `length` elements, or an error where `with_capacity` would abort.
+pub fn with_capacity<T>(length: usize, purpose: &'static str) -> Result<Vec<T>, Error> {
+    let mut values = Vec::new();
+    let bytes = length as u128 * size_of::<T>() as u128;
+    values.try_reserve_exact(length).map(|()| values).map_err(|_| Error::OutOfMemory { purpose, bytes })
+}
+
 /// Fails unless this process could have so many more bytes. It goes before allocations that would abort.
 pub fn require_room(bytes: u128, purpose: &'static str) -> Result<(), Error> {
     let fits = bytes <= memory().into() && has_address_space(bytes);

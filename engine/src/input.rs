@@ -3,6 +3,7 @@
 use crate::backend::Queue;
 use crate::{Error, Settings};
 use bitray_core::layout::{Buffer, MotionKey};
+use std::fmt::Debug;
 use std::marker::PhantomData;
 
 /// A dense array in a device's own memory: a CUDA pointer, or on the CPU backends an ordinary one.
@@ -54,15 +55,16 @@ impl<T> Input<'_, T> {
     }
 
     /// Fails unless it has `expected` elements and, as far as the host can see, each is valid.
-    pub(crate) fn check(&self, expected: usize, rule: &Rule<T>) -> Result<(), Error> {
+    pub(crate) fn check(&self, expected: usize, rule: &Rule<T>) -> Result<(), Error>
+    where
+        T: Debug,
+    {
         let actual = self.length();
         if actual != expected {
             return Err(Error::Length { what: rule.plural, expected, actual });
         }
         let Self::Host(values) = self else { return Ok(()) };
-        (rule.first_invalid)(values).map_or(Ok(()), |index| {
-            Err(Error::Invalid { what: rule.singular, index, requirement: rule.requirement })
-        })
+        (rule.first_invalid)(values).map_or(Ok(()), |index| Err(rule.refusal(index, &values[index])))
     }
 }
 
@@ -100,6 +102,14 @@ pub(crate) struct Rule<T> {
     pub plural: &'static str,
     pub requirement: &'static str,
     pub first_invalid: fn(&[T]) -> Option<usize>,
+}
+
+impl<T: Debug> Rule<T> {
+    /// The error for an element that breaks it.
+    pub fn refusal(&self, index: usize, element: &T) -> Error {
+        let Self { singular: what, requirement, .. } = *self;
+        Error::Invalid { what, index, place: String::new(), value: format!("{element:?}"), requirement }
+    }
 }
 
 /// The index of the first value that fails a test. The first pass has no early exit, so that it vectorises.
@@ -177,7 +187,10 @@ impl<'a, T> Motion<'a, T> {
     }
 
     /// Fails unless each input is good, and the settings have a use for it.
-    pub(crate) fn check(&self, settings: &Settings, expected: usize, rule: &Rule<T>) -> Result<(), Error> {
+    pub(crate) fn check(&self, settings: &Settings, expected: usize, rule: &Rule<T>) -> Result<(), Error>
+    where
+        T: Debug,
+    {
         if self.open.is_some() && settings.times() == 0 {
             return Err(Error::Misuse("values at shutter open need blur samples or a rolling shutter"));
         }

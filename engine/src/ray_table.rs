@@ -27,11 +27,14 @@ impl RayTable {
         Self { width, height, directions: places.map(direction).collect(), origins: Vec::new() }
     }
 
-    /// A spinning lidar, with a row for each beam's elevation in degrees. It turns clockwise from straight
+    /// A spinning lidar, with a row for each beam's elevation in degrees. It turns clockwise from
     /// behind, so that the image reads like a panorama with straight ahead in column `columns / 2`.
     pub fn spinning(elevations: &[f32], columns: u32) -> Self {
         Self::from_angles(columns, elevations.len() as u32, |x, y| {
-            [180.0 - 360.0 * f64::from(x) / f64::from(columns), elevations[y as usize].into()]
+            [
+                360.0 * (f64::from(columns / 2) - f64::from(x)) / f64::from(columns),
+                elevations[y as usize].into(),
+            ]
         })
     }
 

@@ -3,11 +3,11 @@
 use crate::{Error, RaysHandle};
 use bitray_core::lanes::{Float, Host, State, Uint};
 use bitray_core::math::pow2;
-use bitray_core::sensor::{self, Distortion, LensKind};
+use bitray_core::sensor::{self, Distortion, LensKind, Tilt};
 
 /// How a camera's pixels map to rays.
 ///
-/// The two distorted kinds take their calibration matrix from the camera, as made by
+/// The distorted kinds take their calibration matrix from the camera, as made by
 /// [`Camera::from_intrinsics`](bitray_core::Camera::from_intrinsics). The last three use only its position and
 /// orientation. Where a lens has no ray, pixels are black and miss.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +21,17 @@ pub enum Lens {
         radial: [f32; 6],
         /// p1 and p2.
         tangential: [f32; 2],
+    },
+    /// OpenCV's full model, with a thin prism and a tilted sensor.
+    ThinPrism {
+        /// k1 to k6.
+        radial: [f32; 6],
+        /// p1 and p2.
+        tangential: [f32; 2],
+        /// s1 to s4.
+        prism: [f32; 4],
+        /// τx and τy, in radians.
+        tilt: [f32; 2],
     },
     /// Kannala and Brandt's model, as in `cv::fisheye`. Clipping applies to range.
     Fisheye {
@@ -44,18 +55,23 @@ pub enum Lens {
 }
 
 impl Lens {
-    /// The lens of OpenCV's distortion vector: k1, k2, p1, p2, and optionally k3, or k3 to k6.
+    /// The lens of OpenCV's distortion vector: k1, k2, p1, p2, and then optionally k3, k4 to k6, s1 to s4, and
+    /// τx and τy.
     pub fn from_opencv(coefficients: &[f32]) -> Result<Self, Error> {
         let count = coefficients.len();
         Error::require(
-            [4, 5, 8].contains(&count),
+            [4, 5, 8, 12, 14].contains(&count),
             "the number of distortion coefficients",
             count,
-            "4, 5 or 8",
+            "4, 5, 8, 12 or 14",
         )?;
-        let [k1, k2, p1, p2, k3, k4, k5, k6] =
+        let [k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, tau_x, tau_y] =
             std::array::from_fn(|k| coefficients.get(k).copied().unwrap_or(0.0));
-        Ok(Self::RadialTangential { radial: [k1, k2, k3, k4, k5, k6], tangential: [p1, p2] })
+        let (radial, tangential) = ([k1, k2, k3, k4, k5, k6], [p1, p2]);
+        Ok(match count {
+            ..=8 => Self::RadialTangential { radial, tangential },
+            _ => Self::ThinPrism { radial, tangential, prism: [s1, s2, s3, s4], tilt: [tau_x, tau_y] },
+        })
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
@@ -67,6 +83,10 @@ impl Lens {
         match self {
             Self::Pinhole | Self::Table(_) => Ok(()),
             Self::RadialTangential { radial, tangential } => distortion(radial).and(distortion(tangential)),
+            Self::ThinPrism { radial, tangential, prism, tilt } => distortion(radial)
+                .and(distortion(tangential))
+                .and(distortion(prism))
+                .and(within("the tilt", tilt, -1.5, 1.5)),
             Self::Fisheye { coefficients, fov } => {
                 distortion(coefficients).and(within("the field of view", &[*fov], 0.001, 360.0))
             }
@@ -90,9 +110,23 @@ impl Lens {
         let flushed = |value| Float(value).flush_to_zero();
         match *self {
             Self::Pinhole => of(LensKind::Pinhole, [1.0; 2]),
-            Self::RadialTangential { radial: [k1, k2, k3, k4, k5, k6], tangential } => {
-                let (numerator, denominator) = ([k1, k2, k3, 0.0].map(flushed), [k4, k5, k6].map(flushed));
-                let distortion = Distortion { numerator, denominator, tangential: tangential.map(flushed) };
+            Self::RadialTangential { radial, tangential } => {
+                Self::ThinPrism { radial, tangential, prism: [0.0; 4], tilt: [0.0; 2] }.record()
+            }
+            Self::ThinPrism {
+                radial: [k1, k2, k3, k4, k5, k6],
+                tangential,
+                prism: [s1, s2, s3, s4],
+                tilt,
+            } => {
+                let [sin, cos] = [libm::sinf, libm::cosf].map(|function| tilt.map(function).map(flushed));
+                let distortion = Distortion {
+                    numerator: [k1, k2, k3, 0.0].map(flushed),
+                    denominator: [k4, k5, k6].map(flushed),
+                    tangential: tangential.map(flushed),
+                    prism: [[s1, s2], [s3, s4]].map(|pair| pair.map(flushed)),
+                    tilt: if tilt == [0.0; 2] { State::zero() } else { Tilt { sin, cos } },
+                };
                 sensor::Lens { distortion, ..of(LensKind::RadialTangential, [distortion.reach().0; 2]) }
             }
             Self::Fisheye { coefficients, fov } => {

@@ -1,6 +1,6 @@
 //! Writes `golden.txt` from the scalar backend: `cargo run -p bitray-oracle --example bless`.
 //!
-//! It adds hashes freely. It changes one only under a new `PIXEL_VERSION` that `CHANGELOG.md` names.
+//! It adds hashes freely. It changes one only under a `PIXEL_VERSION` that `CHANGELOG.md` names as unreleased.
 //! Look at the corpus first, with the `pictures` example.
 
 use bitray_core::PIXEL_VERSION;

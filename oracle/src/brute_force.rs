@@ -6,17 +6,27 @@ use bitray_core::lanes::{Affine, Float, Host, Vec3};
 use bitray_core::{Camera, Pose};
 use bitray_engine::{Ray, Settings, probe_direction};
 use bitray_scene::{Instance, Scene};
+use std::cmp::Reverse;
 
 /// World-space triangles, every one of which is tested against each ray. Alpha masks count as solid.
 ///
 /// Every traversal must find the same hits, bit for bit.
 #[derive(Clone, Default)]
 pub struct BruteForce {
-    triangles: Vec<(Triangle<Host>, u32, u32)>,
+    faces: Vec<Face>,
 }
 
-/// A hit. Hits are ordered by t, then instance, then triangle.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy)]
+struct Face {
+    corners: Triangle<Host>,
+    instance: u32,
+    triangle: u32,
+    is_mirrored: bool,
+    is_one_sided: bool,
+}
+
+/// A hit.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Nearest {
     /// A pixel's depth or another ray's distance, in metres.
     pub t: f32,
@@ -41,9 +51,16 @@ impl BruteForce {
         let [parent, own] =
             [parent, instance.transform].map(|pose| Affine::from(pose).map(Vec3::flush_to_zero));
         let (transform, mesh) = ((parent * own).map(Vec3::flush_to_zero), &instance.mesh);
-        self.triangles.extend(mesh.triangles.iter().zip(0..).map(|(corners, index)| {
+        self.faces.extend(mesh.triangles.iter().zip(0..).map(|(corners, triangle)| {
             let [a, b, c] = corners.map(|corner| Vec3::from(mesh.positions[corner as usize]).flush_to_zero());
-            (Triangle { a, b, c }.to_world(transform), id, index)
+            let slot = mesh.material_slots.get(triangle as usize).map_or(0, |&slot| slot as usize);
+            Face {
+                corners: Triangle { a, b, c }.to_world(transform),
+                instance: id,
+                triangle,
+                is_mirrored: transform.mirrors().0,
+                is_one_sided: !instance.materials[slot].factors().double_sided,
+            }
         }));
     }
 
@@ -51,7 +68,7 @@ impl BruteForce {
     pub fn pixel(&self, camera: Camera, settings: &Settings, [x, y]: [u32; 2]) -> Option<Nearest> {
         let pinhole = pinhole(camera, settings);
         let direction = pinhole.direction([x, y].map(|k| Float(k as f32 + 0.5)));
-        self.nearest(pinhole.origin, direction, [settings.near, settings.far])
+        self.nearest(pinhole.origin, direction, [settings.near, settings.far], !settings.two_sided)
     }
 
     /// What one of a camera's probes hits.
@@ -60,24 +77,38 @@ impl BruteForce {
         let (forward, left) = (pinhole.projection()[2].normalize(), -pinhole.steps[0].normalize());
         let axes = Affine { x: forward, y: left, z: forward.cross(left), origin: pinhole.origin };
         let direction = axes.vector(Vec3::from(probe_direction(index, settings.probes)).flush_to_zero());
-        self.nearest(axes.origin, direction.normalize().flush_to_zero(), [0.0, FAR])
+        self.nearest(axes.origin, direction.normalize().flush_to_zero(), [0.0, FAR], false)
     }
 
     /// What a ray hits, if the largest component of its direction is between 1e-6 and 1e6.
     pub fn cast(&self, ray: &Ray) -> Option<Nearest> {
         let [origin, direction] =
             [ray.origin, ray.direction].map(|vector| Vec3::from(vector).flush_to_zero());
-        self.nearest(origin.snap(), direction.normalize().flush_to_zero(), [ray.near, ray.far])
+        self.nearest(origin.snap(), direction.normalize().flush_to_zero(), [ray.near, ray.far], false)
     }
 
-    fn nearest(&self, origin: Vec3<Host>, direction: Vec3<Host>, limits: [f32; 2]) -> Option<Nearest> {
+    fn nearest(
+        &self,
+        origin: Vec3<Host>,
+        direction: Vec3<Host>,
+        limits: [f32; 2],
+        culls: bool,
+    ) -> Option<Nearest> {
         let (ray, [near, far]) = (hit::Ray::new(origin, direction), limits.map(|t| t.clamp(NEAREST, FAR)));
-        let hits = self.triangles.iter().filter_map(|&(corners, instance, triangle)| {
-            let crossing = ray.cross(corners);
-            let (exists, Float(t)) = crossing.is_inside().0.then(|| ray.distance(&crossing))?;
-            (exists.0 && near < t && t <= far).then_some(Nearest { t, instance, triangle })
-        });
-        hits.reduce(|best, hit| if hit < best { hit } else { best })
+        let hits = self.faces.iter().filter_map(
+            |&Face { corners, instance, triangle, is_mirrored, is_one_sided }| {
+                let crossing = ray.cross(corners);
+                let (exists, t) = crossing.is_inside().0.then(|| ray.distance(&crossing))?;
+                let (uncertainty, is_back) =
+                    (ray.uncertainty(&crossing, t), ray.meets_back(&crossing).0 != is_mirrored);
+                let is_seen = exists.0 && near.max(uncertainty.at_origin.0) < t.0 && t.0 <= far;
+                let sort_key = if is_back { uncertainty.farthest.0.min(far) } else { t.0 };
+                let rank = (sort_key.to_bits(), Reverse((instance, triangle)));
+                (is_seen && !(culls && is_back && is_one_sided))
+                    .then_some((rank, Nearest { t: t.0, instance, triangle }))
+            },
+        );
+        hits.min_by_key(|&(rank, _)| rank).map(|(_, hit)| hit)
     }
 }
 

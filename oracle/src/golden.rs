@@ -31,13 +31,13 @@ pub enum GoldenError {
     /// A line, counted from 1, has the wrong form or repeats another.
     #[error("line {0} of the golden hashes is malformed or repeated; restore golden.txt")]
     Malformed(usize),
-    /// A hash would change or be removed, but the pixel version has not risen.
+    /// A hash would change or be removed, under a pixel version that is released.
     #[error(
         "the hash of {0} would change; if that is intended, raise PIXEL_VERSION and say why in CHANGELOG.md"
     )]
     Changed(String),
     /// The changelog does not mention the new pixel version.
-    #[error("CHANGELOG.md needs a line that says what \"pixel version {0}\" changes")]
+    #[error("CHANGELOG.md needs an unreleased line that says what \"pixel version {0}\" changes")]
     Unannounced(u32),
 }
 
@@ -62,16 +62,16 @@ impl Goldens {
         self.cases.keys().map(String::as_str)
     }
 
-    /// Fails unless these may replace `old`: they only add hashes, or have a higher version that `changelog` names.
+    /// Fails unless these may replace `old`: they only add hashes, or have a version that `changelog` has yet to release.
     pub fn may_replace(&self, old: &Self, changelog: &str) -> Result<(), GoldenError> {
-        if self.version > old.version {
-            let changelog = changelog.to_lowercase();
-            let mut numbers = changelog
-                .split(HEADING)
-                .skip(1)
-                .filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-            let announced = numbers.any(|number| number.parse() == Ok(self.version));
-            return if announced { Ok(()) } else { Err(GoldenError::Unannounced(self.version)) };
+        let changelog = changelog.to_lowercase();
+        let unreleased = changelog.split("\n## ").find(|section| section.starts_with("unreleased"));
+        let mentions = unreleased.unwrap_or_default().split(HEADING).skip(1);
+        let mut numbers = mentions.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
+        if numbers.any(|number| number.parse() == Ok(self.version)) {
+            return Ok(());
+        } else if self.version > old.version {
+            return Err(GoldenError::Unannounced(self.version));
         }
         for (case, hashes) in &old.cases {
             let is_kept = |key, hash| self.cases.get(case).and_then(|new| new.get(key)) == Some(hash);

@@ -17,6 +17,8 @@ from ._device import (
     open_device,
 )
 from ._errors import (
+    ArgumentRangeError,
+    ArgumentTypeError,
     BusyError,
     DriverError,
     Error,
@@ -27,14 +29,16 @@ from ._errors import (
     InexactError,
     InputError,
     LoadWarning,
+    MissingOutputError,
     MisuseError,
     OutOfMemoryError,
     OverlayFullError,
     SceneError,
     UnavailableError,
     UnsupportedError,
+    UsageWarning,
 )
-from ._film import Plan
+from ._film import Plan, open_checkpoint
 from ._frame import Frame
 from ._load import House, house, house_with_tour, load_asset, load_panorama, load_scene, quadrotor, robot_arm
 from ._look import Gradient, Light, Material, Texture
@@ -54,6 +58,8 @@ __all__ = [
     "MISS",
     "PIXEL_VERSION",
     "Animation",
+    "ArgumentRangeError",
+    "ArgumentTypeError",
     "Asset",
     "AssetHandle",
     "BusyError",
@@ -82,6 +88,7 @@ __all__ = [
     "LoadWarning",
     "Material",
     "Mesh",
+    "MissingOutputError",
     "MisuseError",
     "Noise",
     "Options",
@@ -103,6 +110,7 @@ __all__ = [
     "Texture",
     "UnavailableError",
     "UnsupportedError",
+    "UsageWarning",
     "Viewpoint",
     "__version__",
     "cameras",
@@ -115,6 +123,7 @@ __all__ = [
     "load_panorama",
     "load_robot",
     "load_scene",
+    "open_checkpoint",
     "open_device",
     "poses",
     "probe_directions",

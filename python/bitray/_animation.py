@@ -7,10 +7,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from . import _native
-from ._arrays import ArrayLike, floats
+from ._arrays import ArrayLike
+from ._aspect import as_rows, fitted
 from ._device import Backend, Device, Options, open_device
 from ._errors import InputError, warn_of
 from ._film import Progress
+from ._guard import callback, guarded, guarded_methods
 from ._load import FilePath, Source, load_panorama
 from ._scene import Scene
 from ._settings import resolve
@@ -25,6 +27,7 @@ class Clip:
     duration: float
 
 
+@guarded_methods
 class Animation:
     """A glTF scene with its clips, from `load_animation`. A clip is chosen by its index or its name."""
 
@@ -47,6 +50,7 @@ class Animation:
         return names.index(clip) if isinstance(clip, str) else int(clip)
 
 
+@guarded
 def load_animation(source: Source, *, strict: bool = False) -> Animation:
     """Loads a glTF file with its clips, which move nodes, skins and morph targets.
 
@@ -57,6 +61,7 @@ def load_animation(source: Source, *, strict: bool = False) -> Animation:
     return Animation(raw)
 
 
+@guarded
 def render_animation(
     animation: Animation | Source,
     folder: FilePath,
@@ -94,16 +99,18 @@ def render_animation(
     if frames is not None and not (isinstance(frames, range) and frames.step == 1):
         raise InputError(f"frames is {frames!r}, but must be a range with a step of 1")
     animation = animation if isinstance(animation, Animation) else load_animation(animation)
-    given = floats("cameras", cameras, 12).reshape(-1, 12) if not isinstance(cameras, Integral) else None
+    given = as_rows("cameras", cameras) if not isinstance(cameras, Integral) else None
     chosen = resolve({"outputs": ["rgb"], **settings, "cameras": cameras if given is None else len(given)})
     sequence = SimpleNamespace(
         clip=animation._index(clip),
         frames=frames,
         fps=fps,
-        cameras=given,
+        cameras=fitted(given, chosen.width, chosen.height),
         fov=fov,
         seed=seed,
         background=None if environment is None else load_panorama(environment),
     )
     device = backend if isinstance(backend, Device) else open_device(backend)
-    return animation._raw.save(device._raw, sequence, chosen, folder, progress)
+    return animation._raw.save(
+        device._raw, sequence, chosen, folder, callback(progress) if progress else None
+    )

@@ -6,11 +6,13 @@ from ._arrays import ArrayLike, Shape, check_shape, integers
 from ._base import Base, Moments
 from ._device import SceneHandle
 from ._errors import InputError
+from ._guard import guarded_methods
 from ._look import Material
 from ._scene import Scene
 from .variations import Group
 
 
+@guarded_methods
 class Appearance(Base):
     """`bitray.variations` makes the rows that these methods take."""
 

@@ -26,6 +26,9 @@ CUDA, _PINNED = 2, 3
 #: The CUDA stream that DLPack takes for granted, and its number for "do not wait".
 LEGACY_STREAM, NO_STREAM = 1, -1
 
+#: From here on, in metres, float32 rounds coordinates to more than a centimetre.
+_FAR = 2.0**17
+
 
 def place_of(value: object) -> Place:
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
@@ -69,6 +72,61 @@ def floats(name: str, value: ArrayLike, *tail: int) -> Floats:
     return array
 
 
+def coordinates(name: str, value: ArrayLike) -> Floats:
+    """(..., 3) positions. Wider numbers are refused if float32 would visibly round them."""
+    array = on_host(name, value)
+    if array.dtype.itemsize > 4 and array.size and array.shape[-1:] == (3,):
+        _require_precision(name, array.reshape(-1, 3))
+    return array.astype(np.float32, copy=False)
+
+
+def points(name: str, value: ArrayLike) -> Floats:
+    """The same, with their shape checked."""
+    return floats(name, coordinates(name, value), 3)
+
+
+def require_camera_precision(name: str, cameras: object) -> None:
+    if cameras is not None and getattr(cameras, "itemsize", 8) > 4 and place_of(cameras) == HOST:
+        array = on_host(name, cameras)
+        if array.shape[-1:] == (12,):
+            coordinates(name, array[..., :3])
+
+
+def _require_precision(name: str, points: npt.NDArray[Any]) -> None:
+    # What is out of range has an error of its own, and one world that flies off is no reason to stop.
+    if not _FAR <= max(map(abs, points[0].tolist())) <= _native.MAX_COORDINATE:
+        return
+    distance = np.abs(points).min(axis=0)
+    if np.any((distance >= _FAR) & (distance > 16 * np.ptp(points, axis=0))):
+        raise InputError(
+            f"{name} lies {distance.max():.0f} m from the origin, where float32 has steps of "
+            f"{np.spacing(np.float32(distance.max()))} m; subtract a local origin from the scene, the poses "
+            "and the cameras"
+        )
+
+
+def colors(name: str, value: Any) -> Any:
+    """Arrays of 8 or 16 bits hold sRGB, as image and mesh files do, and become linear. Others stay."""
+    if not hasattr(value, "dtype") or (array := on_host(name, value)).dtype not in (np.uint8, np.uint16):
+        return value
+    steps = np.iinfo(array.dtype).max
+    shares = (np.arange(steps + 1) / steps).astype(np.float32)
+    linear = map_rows("from_srgb", (), (shares, 0))[array]
+    if array.shape[-1:] == (4,):
+        linear[..., 3] = shares[array[..., 3]]
+    return linear
+
+
+def vertex_colors(name: str, value: Any) -> Floats:
+    """Linear RGBA, from that or from RGB, or from `colors`."""
+    array = on_host(name, colors(name, value))
+    if array.dtype.kind != "f" and array.size and array.max() > 1:
+        raise InputError(f"{name} has integers up to {array.max()}; give uint8 sRGB, or linear floats")
+    if array.shape[-1:] == (3,):
+        array = np.concatenate([array, np.ones_like(array[..., :1])], axis=-1)
+    return array.astype(np.float32, copy=False)
+
+
 def integers(name: str, value: ArrayLike, dtype: str = "uint32") -> npt.NDArray[Any]:
     array = on_host(name, value)
     if array.dtype == dtype:
@@ -88,13 +146,15 @@ def poses(name: str, value: ArrayLike) -> Floats:
     """Poses as (..., 3, 4), from that or from (..., 12) or (..., 4, 4)."""
     if _is_exactly(value, "float32", (3, 4)):
         return value
-    array = floats(name, value)
+    array = on_host(name, value)
     batch = check_shape(name, array.shape, (3, 4), (12,), (4, 4))
-    if array.shape[-2:] != (4, 4):
-        return array.reshape(*batch, 3, 4)
-    if not np.all(np.abs(array[..., 3, :] - [0, 0, 0, 1]) < 1e-4):
+    # A NaN is left for the renderer, which can name its world.
+    if array.shape[-2:] == (4, 4) and np.any(np.abs(array[..., 3, :] - [0, 0, 0, 1]) >= 1e-4):
         raise InputError(f"{name} has a last row other than (0, 0, 0, 1); is it transposed?")
-    return array[..., :3, :]
+    array = array[..., :3, :] if array.shape[-2:] == (4, 4) else array.reshape(*batch, 3, 4)
+    if array.dtype.itemsize > 4 and array.size:
+        _require_precision(name, array[..., 3].reshape(-1, 3))
+    return array.astype(np.float32, copy=False)
 
 
 def broadcast(arguments: Sequence[tuple[npt.NDArray[Any], int]]) -> list[npt.NDArray[Any]]:
@@ -160,15 +220,28 @@ def borrow(name: str, value: Any, dtype: str, stream: int | None, *, writable: b
 
 
 def indices(name: str, value: ArrayLike | None, count: int) -> list[int]:
-    """Which of `count` things an index, indices or a mask mean. `None` means all."""
+    """Which of `count` things an index, indices or a mask mean. `None` means all.
+
+    A byte of 0 or 1 for each thing is a mask too.
+    """
     if value is None:
         return list(range(count))
     array = on_host(name, value)
+    if array.dtype != np.bool_ and array.ndim and array.size == count and np.isin(array, (0, 1)).all():
+        if array.dtype.itemsize == 1:
+            array = array.astype(bool)
+        elif len(np.unique(array)) < count:
+            raise InputError(f"{name} looks like {count} flags, and not like indices; convert it to bool")
     if array.dtype == np.bool_:
         if array.shape != (count,):
             raise InputError(f"{name} is a mask of the shape {array.shape}, but must be ({count},)")
         array = np.flatnonzero(array)
-    chosen: list[int] = integers(name, array).ravel().tolist()
+    return in_range(name, array, count)
+
+
+def in_range(name: str, value: ArrayLike, count: int) -> list[int]:
+    """Indices of `count` things."""
+    chosen: list[int] = integers(name, value).ravel().tolist()
     if chosen and max(chosen) >= count:
         raise InputError(f"{name} has the index {max(chosen)}, but there are only {count}")
     return chosen

@@ -1,4 +1,4 @@
-"""A dataset's folder and its shards, apart from whatever runs the workers."""
+"""A dataset's folder and its manifest."""
 
 import contextlib
 import hashlib
@@ -6,6 +6,7 @@ import inspect
 import json
 import math
 import os
+import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, fields, is_dataclass
@@ -13,12 +14,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
-import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet
 
-from ._arrays import ArrayLike, Floats, floats
-from ._device import Backend, Options
+from ._arrays import ArrayLike, Floats
+from ._aspect import FixedCameras, as_rows
+from ._device import Backend
 from ._errors import InputError
 from ._load import with_environment
 from ._native import PIXEL_VERSION, unused_settings
@@ -34,14 +35,14 @@ Prepare: TypeAlias = Callable[[Renderer, npt.NDArray[np.int64]], None]
 _MANIFEST = "_bitray.json"
 #: It rises when a column, a key or the files' names change.
 _FORMAT_VERSION = 1
+#: Fields that a scene's digest leaves to the fingerprints, so that it is the same in every release.
+_UNDIGESTED = {"double_sided"}
 
 
 def batch_of(cameras: ArrayLike, open: ArrayLike | None, previous: ArrayLike | None) -> dict[str, Floats]:
     """The cameras that are given, checked, by their names in `Renderer.set_cameras`."""
     given = {"cameras": cameras, "open": open, "previous": previous}
-    moments = {
-        name: floats(name, value, 12).reshape(-1, 12) for name, value in given.items() if value is not None
-    }
+    moments = {name: as_rows(name, value) for name, value in given.items() if value is not None}
     for name, rows in moments.items():
         if not 0 < len(rows) == len(moments["cameras"]):
             raise InputError(f"{name} has {len(rows)} rows, but must have one for each of at least 1 camera")
@@ -96,7 +97,9 @@ class Job:
         )
         # A saved dataset's cameras are compared with its manifest instead. They may have an unused `open`.
         if files.get_file_info(f"{path}/{_MANIFEST}").type == pyarrow.fs.FileType.NotFound:
-            trial.set_cameras(**{name: rows[:1] for name, rows in moments.items()})
+            trial.set_cameras(
+                **{name: np.asarray(rows[:1]).view(FixedCameras) for name, rows in moments.items()}
+            )
         size = min(shard_size, len(moments["cameras"]))
         return Job(scene, moments, files, path, size, backend, keywords, trial.settings, setup, prepare)
 
@@ -111,23 +114,45 @@ class Job:
         """Claims the folder, or checks that it holds this same dataset, and returns the missing shards."""
         self.files.create_dir(self.folder)
         names = {entry.base_name for entry in self.files.get_file_info(pyarrow.fs.FileSelector(self.folder))}
-        manifest = self._manifest()
+        missing = [shard for shard in range(self.shard_count) if self.shard_name(shard) not in names]
         if _MANIFEST in names:
-            found = self._saved_manifest()
-            if isinstance(saved := found.get("settings"), dict):
-                # A saved dataset may hold a setting that had no effect, and that a renderer refuses.
-                unused = manifest["settings"].keys() & unused_settings(self.settings)
-                saved.update({name: manifest["settings"][name] for name in unused})
-            if changed := [key for key, value in manifest.items() if found.get(key) != value]:
-                raise InputError(
-                    f"{self.folder} holds a dataset with other {', '.join(changed)}; choose another"
-                )
+            self._check(self._saved_manifest(), missing)
         elif any(not name.startswith(".") for name in names):
             raise InputError(f"{self.folder} holds files that are no dataset of bitray's; choose another")
         else:
             with self.create(_MANIFEST) as file:
-                file.write(json.dumps(manifest, indent=2).encode())
-        return [shard for shard in range(self.shard_count) if self.shard_name(shard) not in names]
+                file.write(json.dumps(self._manifest(), indent=2).encode())
+        return missing
+
+    def has_same_pixels(self) -> bool:
+        """Whether the stored rows are of this release's pixel version, and so can be rendered again."""
+        return bool(self._saved_manifest().get("pixel_version") == PIXEL_VERSION)
+
+    def clear_drafts(self) -> None:
+        """Removes what killed workers left."""
+        for entry in self.files.get_file_info(pyarrow.fs.FileSelector(self.folder)):
+            if re.fullmatch(rf"\.(part-\d+\.parquet|{_MANIFEST})\.[0-9a-f]{{32}}", entry.base_name):
+                self.files.delete_file(entry.path)
+
+    def _check(self, found: dict[str, Any], missing: list[int]) -> None:
+        manifest = self._manifest()
+        version = found.get("pixel_version")
+        # A whole dataset of another pixel version is as good as it was.
+        manifest["pixel_version"] = version
+        if isinstance(saved := found.get("settings"), dict):
+            # It may hold a setting that had no effect, or an earlier default.
+            defaults = (
+                {"fidelity"} if version != PIXEL_VERSION and not self.keywords.get("fidelity") else set()
+            )
+            ignored = manifest["settings"].keys() & {*unused_settings(self.settings), *defaults}
+            saved.update({name: manifest["settings"][name] for name in ignored})
+        if changed := [key for key, value in manifest.items() if found.get(key) != value]:
+            raise InputError(f"{self.folder} holds a dataset with other {', '.join(changed)}; choose another")
+        if missing and version != PIXEL_VERSION:
+            raise InputError(
+                f"{self.folder} lacks {len(missing)} shards, but has pixel version {version}, to which this "
+                "release cannot add; finish it with the release that began it, or choose another folder"
+            )
 
     @contextlib.contextmanager
     def create(self, name: str) -> Iterator[Any]:
@@ -154,6 +179,8 @@ class Job:
         # JSON has no infinity, and no bit depends on the batch or the budget.
         settings = {**asdict(self.settings), "far": str(self.settings.far), "clamp": str(self.settings.clamp)}
         del settings["cameras"], settings["memory_budget"]
+        if not self.settings.two_sided:
+            del settings["two_sided"]
         return {
             "format_version": _FORMAT_VERSION,
             "pixel_version": PIXEL_VERSION,
@@ -178,7 +205,9 @@ def _digest(value: Any, known: dict[int, tuple[Any, str]]) -> str:
     if id(value) in known:
         return known[id(value)][1]
     if is_dataclass(value):
-        content = _digest([getattr(value, field.name) for field in fields(value)], known).encode()
+        content = _digest(
+            [getattr(value, field.name) for field in fields(value) if field.name not in _UNDIGESTED], known
+        ).encode()
     elif isinstance(value, Mapping):
         content = _digest(sorted(value.items()), known).encode()
     elif isinstance(value, list | tuple):
@@ -190,45 +219,3 @@ def _digest(value: Any, known: dict[int, tuple[Any, str]]) -> str:
         content = repr(value).encode()
     known[id(value)] = value, hashlib.sha256(content).hexdigest()
     return known[id(value)][1]
-
-
-class ShardWriter:
-    """One renderer, which writes whichever shards it is given."""
-
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        options = Options(job.backend, threads=job.threads)
-        self._renderer = Renderer(job.scene, cameras=job.shard_size, backend=options, **job.keywords)
-        has_exposure = job.settings.blur or job.settings.rolling_shutter
-        self._moments = {name: rows for name, rows in job.moments.items() if has_exposure or name != "open"}
-        if job.setup:
-            job.setup(self._renderer)
-
-    def __call__(self, shard: int) -> None:
-        job, renderer = self._job, self._renderer
-        first, total = shard * job.shard_size, len(job.moments["cameras"])
-        # The last shard is padded with its last row, so that the batch keeps its size.
-        rows, count = (
-            np.minimum(first + np.arange(job.shard_size), total - 1),
-            min(job.shard_size, total - first),
-        )
-        renderer.reset()
-        renderer.set_cameras(**{name: cameras[rows] for name, cameras in self._moments.items()})
-        renderer.set_streams(rows)
-        renderer.frame_number = 0
-        if job.prepare:
-            job.prepare(renderer, rows)
-        outputs = {name: tensor.numpy() for name, tensor in renderer.render().items()}
-        if short := [name for name, array in outputs.items() if len(array) != job.shard_size]:
-            raise InputError(f"every row of a dataset needs every output, but some lack {short}")
-        arrays = {"camera": job.moments["cameras"][rows], **outputs}
-        columns = {name: _tensors(array[:count]) for name, array in arrays.items()}
-        with job.create(job.shard_name(shard)) as file:
-            pyarrow.parquet.write_table(
-                pa.table({"index": rows[:count], **columns}), file, compression="zstd"
-            )
-
-
-def _tensors(array: npt.NDArray[Any]) -> pa.Array:
-    rows = pa.FixedSizeListArray.from_arrays(array.ravel(), array[0].size)
-    return pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(rows.type.value_type, array.shape[1:]), rows)

@@ -6,7 +6,9 @@ from typing import Literal, TypeAlias
 
 from . import _native
 from ._arrays import Floats, from_bytes
+from ._aspect import FittedCameras, FixedCameras, WidenedCameras
 from ._errors import DriverError, ForkError, InputError, UnavailableError, require_count
+from ._guard import guarded, guarded_methods
 from ._scene import Asset, Instance, Part, Scene
 
 Backend: TypeAlias = Literal["auto", "cuda", "vulkan", "cpu", "oracle"]
@@ -70,6 +72,7 @@ class AssetHandle:
     _raw: _native.AssetHandle = field(repr=False)
 
 
+@guarded_methods
 class Device:
     """A backend, and a library that holds each distinct scene, mesh and texture of its renderers once.
 
@@ -150,6 +153,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_process.after_fork)
 
 
+@guarded
 def open_device(options: Backend | Options = "auto") -> Device:
     """The device of a backend or of these options, which every caller in this process shares."""
     options = options if isinstance(options, Options) else Options(options)
@@ -161,6 +165,7 @@ def open_device(options: Backend | Options = "auto") -> Device:
     return _process.shared[options]
 
 
+@guarded
 def devices(backend: Backend = "auto") -> dict[Options, DeviceInfo]:
     """A backend's devices, by the options that open them; for `auto`, every backend's, fastest first.
 
@@ -181,13 +186,16 @@ def devices(backend: Backend = "auto") -> dict[Options, DeviceInfo]:
     return found
 
 
+@guarded
 def default_cameras(
-    scene: Scene, count: int = 1, *, aspect: float = 1.0, fov: float | None = None, seed: int = 0
+    scene: Scene, count: int = 1, *, aspect: float | None = None, fov: float | None = None, seed: int = 0
 ) -> Floats:
     """(count, 12) cameras that show a scene: its own viewpoints, then views in its rooms or around it.
 
-    `aspect` is the images' width over their height, and `fov` is horizontal, in degrees.
+    `aspect` is the images' width over their height: by default, that of the renderer that gets them.
+    `fov` is horizontal, in degrees.
     """
     require_count("count", count, 1 << 24)
-    data = open_device("cpu")._raw.default_cameras(scene, count, aspect, fov, seed)
-    return from_bytes(data, "float32", (-1, 12))
+    data = open_device("cpu")._raw.default_cameras(scene, count, 1.0 if aspect is None else aspect, fov, seed)
+    kind = FixedCameras if aspect is not None else WidenedCameras if fov is None else FittedCameras
+    return from_bytes(data, "float32", (-1, 12)).view(kind)

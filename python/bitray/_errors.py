@@ -1,4 +1,7 @@
+import os
+import sys
 import warnings
+from types import FrameType
 
 
 class Error(Exception):
@@ -7,6 +10,14 @@ class Error(Exception):
 
 class InputError(Error, ValueError):
     """An argument has the wrong shape, type or value."""
+
+
+class ArgumentTypeError(InputError, TypeError):
+    """An argument has a type that the call cannot take."""
+
+
+class ArgumentRangeError(InputError, OverflowError):
+    """An integer is negative or too large."""
 
 
 class SceneError(Error, ValueError):
@@ -18,11 +29,17 @@ class FileError(Error, OSError):
 
 
 class FaultError(InputError):
-    """The device met a bad camera or pose that the host could not check. The rest of the frame is good."""
+    """The device met a bad camera or pose, or a ray passed a limit. The rest of the frame is good."""
 
 
 class MisuseError(InputError):
     """A setting or a call would have no effect, or does not fit the renderer. Every backend refuses it."""
+
+
+class MissingOutputError(MisuseError, KeyError):
+    """A frame lacks an output."""
+
+    __str__ = Exception.__str__
 
 
 class UnsupportedError(InputError):
@@ -75,10 +92,26 @@ class LoadWarning(UserWarning):
     """A file was loaded, but may not look as its author meant: a texture is absent, for example."""
 
 
+class UsageWarning(UserWarning):
+    """A frame is rendered as it was set up, but that is most likely not what was meant."""
+
+
 def warn_of(messages: list[str]) -> None:
-    """Warns at the line that called the loading function."""
     for message in messages:
-        warnings.warn(message, LoadWarning, stacklevel=3)
+        _warn(message, LoadWarning)
+
+
+def warn_of_usage(message: str) -> None:
+    _warn(message, UsageWarning)
+
+
+def _warn(message: str, category: type[Warning]) -> None:
+    """Warns at the line that called into this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_code.co_filename.startswith(os.path.dirname(__file__) + os.sep):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def require_count(name: str, count: int, most: int) -> None:

@@ -10,8 +10,10 @@ from typing import TypeAlias
 from . import _native
 from ._arrays import ArrayLike, floats
 from ._base import Base
-from ._device import DeviceInfo
+from ._device import DeviceInfo, open_device
 from ._errors import FileError
+from ._frame import Frame, lay_out
+from ._guard import guarded, guarded_methods
 from ._load import FilePath, Source
 from ._settings import Integrator
 
@@ -44,6 +46,7 @@ class Plan:
         return self._summary
 
 
+@guarded_methods
 class Film(Base):
     """Paths depend only on the seed, the camera's stream, the frame's number and the pixel."""
 
@@ -85,6 +88,18 @@ class Film(Base):
     def save_checkpoint(self, path: FilePath) -> None:
         """Writes the `checkpoint` to a file. One that is there stays whole until the new one is."""
         _native.write_atomically(path, self.checkpoint())
+
+
+@guarded
+def open_checkpoint(checkpoint: Source) -> Frame:
+    """The frame in a checkpoint or its file, from this release or an earlier one, with no world.
+
+    It has `rgb`, `rgb_float`, `radiance`, `alpha` and `variance`, and `albedo` and `shading_normals` if they
+    were kept. Its `settings.spp` is the number of samples.
+    """
+    renderer = _native.Renderer.develop(open_device("cpu")._raw, read_checkpoint(checkpoint))
+    layouts, wanted = lay_out(renderer)
+    return Frame(renderer.settings(), layouts, renderer.frame(wanted))
 
 
 def read_checkpoint(source: Source) -> bytes:

@@ -1,15 +1,17 @@
 import io
+import math
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
 from . import _native
 from ._arrays import Shape, borrow
-from ._errors import InputError, UnavailableError
+from ._errors import InputError, MissingOutputError, UnavailableError
+from ._guard import guarded_methods
 from ._load import FilePath
 from ._settings import Settings
 from ._tensor import Tensor
@@ -31,6 +33,23 @@ class Layout(NamedTuple):
     dtype: str
 
 
+#: An output's name and words, and an array for it if the caller has one.
+Wanted: TypeAlias = tuple[str, int, _native.Array | None]
+
+
+def lay_out(renderer: _native.Renderer) -> tuple[dict[str, Layout], list[Wanted]]:
+    """The outputs of a renderer's next frame, and how to ask for them."""
+    layouts: dict[str, Layout] = {}
+    wanted: list[Wanted] = []
+    for name in renderer.settings().outputs:
+        cameras, shape, dtype = renderer.layout(name)
+        if cameras:
+            layouts[name] = Layout(len(layouts), cameras, tuple(shape), dtype)
+            wanted.append((name, math.prod(shape) * np.dtype(dtype).itemsize // 4, None))
+    return layouts, wanted
+
+
+@guarded_methods
 class Frame(Mapping[str, Tensor]):
     """The outputs of one launch, by name. Each holds the cameras that have it, in order."""
 
@@ -50,6 +69,10 @@ class Frame(Mapping[str, Tensor]):
 
     def __len__(self) -> int:
         return len(self._layouts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the pixels, and opens on the host."""
+        return _from_tensors, (self.settings, self._layouts, list(self.values()))
 
     def cameras(self, output: str) -> list[int]:
         """The camera of each row of an output."""
@@ -101,7 +124,9 @@ class Frame(Mapping[str, Tensor]):
 
     def _layout(self, output: str) -> Layout:
         if output not in self._layouts:
-            raise KeyError(f"the frame has no {output!r}, only {list(self)}; see the renderer's outputs")
+            raise MissingOutputError(
+                f"the frame has no {output!r}, only {list(self)}; see the renderer's outputs"
+            )
         return self._layouts[output]
 
     def _on_host(self, output: str, rows: slice) -> _native.Array:
@@ -120,3 +145,7 @@ class Frame(Mapping[str, Tensor]):
         if camera is not None:
             return self._image(output, camera).preview(output, self.settings, None)
         return self._on_host(output, slice(None)).preview(output, self.settings, len(self.cameras(output)))
+
+
+def _from_tensors(settings: Settings, layouts: dict[str, Layout], tensors: list[Tensor]) -> Frame:
+    return Frame(settings, layouts, [tensor._array for tensor in tensors])

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from . import _native
 from ._arrays import Floats
 from ._errors import InputError, require_count, warn_of
+from ._guard import guarded
 from ._scene import Asset, Scene
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -14,6 +15,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | bytes
 
 
+@guarded
 def load_scene(source: Source, *, strict: bool = False) -> Scene:
     """Loads a file of glTF, OBJ, STL, PLY, Collada, URDF or xacro. glTF's (x, y, z) becomes (x, -z, y).
 
@@ -24,6 +26,7 @@ def load_scene(source: Source, *, strict: bool = False) -> Scene:
     return scene
 
 
+@guarded
 def load_asset(source: Source, *, strict: bool = False) -> Asset:
     """Loads a file as something that can move. Each node or link becomes a part of the same name.
 
@@ -34,6 +37,7 @@ def load_asset(source: Source, *, strict: bool = False) -> Asset:
     return replace(asset, ignored=ignored)
 
 
+@guarded
 def load_panorama(source: Source) -> Floats:
     """Loads an equirectangular image, such as `.hdr` or `.exr`, for `Scene.background`."""
     return _native.load_panorama(source)
@@ -55,21 +59,25 @@ class House:
     tour: Floats
 
 
+@guarded
 def house_with_tour(seed: int = 0) -> House:
     """Generates a furnished house and a path through it. A seed gives the same bits on every platform."""
     return _native.house(seed)
 
 
+@guarded
 def house(seed: int = 0) -> Scene:
     """The scene of `house_with_tour`."""
     return house_with_tour(seed).scene
 
 
+@guarded
 def quadrotor() -> Asset:
     """A quadrotor 0.35 m across, with its nose toward +X: a body, and four propellers that turn about +Z."""
     return _native.quadrotor()
 
 
+@guarded
 def robot_arm(parts: int, triangles: int) -> Asset:
     """A branching arm about 1 m across, of so many parts and about so many triangles, for benchmarks."""
     require_count("parts", parts, 65_535)

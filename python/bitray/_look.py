@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, TypeAlias
 
 from ._arrays import ArrayLike
+from ._guard import guarded_methods
 
 Vector: TypeAlias = Sequence[float] | ArrayLike
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
@@ -28,6 +29,7 @@ class Texture:
     transform: ArrayLike = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
 
 
+@guarded_methods
 @dataclass(eq=False)
 class Material:
     """How a surface looks, after glTF's metallic-roughness model. The default is matte white."""
@@ -79,6 +81,8 @@ class Material:
     #: What white light turns into after `attenuation_distance` metres inside the solid.
     attenuation_color: Vector = (1.0, 1.0, 1.0)
     attenuation_distance: float = math.inf
+    #: Whether cameras see it from behind too. Shadows, reflections and casts always meet both sides.
+    double_sided: bool = True
 
     @staticmethod
     def matte(color: Sequence[float]) -> "Material":

@@ -3,8 +3,10 @@ from dataclasses import dataclass
 
 from . import _native
 from ._arrays import ArrayLike
+from ._guard import guarded_methods
 
 
+@guarded_methods
 @dataclass(eq=False, repr=False)
 class Mesh:
     """An indexed triangle mesh. Each optional attribute is empty, or has one row per position.
@@ -22,7 +24,7 @@ class Mesh:
     tangents: ArrayLike = ()
     #: Sets of (V, 2) texture coordinates, with (0, 0) at an image's top left corner.
     uv_sets: Sequence[ArrayLike] = ()
-    #: (V, 4) linear RGBA factors on the base colour.
+    #: (V, 4) or (V, 3) factors on the base colour: linear floats, or sRGB if uint8 or uint16.
     colors: ArrayLike = ()
     #: (T,) indices into the instance's materials. Without them, all triangles have the first.
     material_slots: ArrayLike = ()

@@ -1,19 +1,24 @@
 """The part of a renderer that moves things."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterable
-from typing import overload
+from typing import Any, overload
+
+import numpy as np
 
 from . import _arrays
 from ._arrays import HOST, ArrayLike, Shape, check_shape
 from ._base import Base, Moments, ShapeCheck
 from ._device import AssetHandle
 from ._errors import InputError
+from ._guard import guarded_methods
 from ._native import Placement
 from ._scene import Asset, Instance
 from ._settings import IdLayout
 
 
+@guarded_methods
 class Overlays(Base):
     """Each `set_` method here poses one `placement` or, by default, all in the order of `placements()`.
 
@@ -22,7 +27,8 @@ class Overlays(Base):
 
     def __init__(self) -> None:
         self._assets: dict[Placement, AssetHandle] = {}
-        self._placed: Counter[tuple[int, int]] = Counter()
+        #: The lengths that a table's rows may have, by what they count; known until a placement changes.
+        self._row_lengths: dict[str, set[int]] = {}
 
     @overload
     def spawn(self, overlay: int, asset: Asset | Instance | AssetHandle) -> Placement: ...
@@ -31,13 +37,20 @@ class Overlays(Base):
     def spawn(
         self, overlay: int | Iterable[int], asset: Asset | Instance | AssetHandle
     ) -> Placement | list[Placement]:
-        """Places an asset at the origin, in the first free slots of an overlay or of each of several."""
+        """Places an asset at the origin, in the first free slots of an overlay, or of each of several.
+
+        Those are indices or a mask.
+        """
         handle = self.device.load_asset(asset)
-        if not isinstance(overlay, Iterable):
-            return self._remember(self._raw.spawn(overlay, handle._raw), handle)
+        if isinstance(overlay, bool | np.bool_):
+            raise InputError("overlay is a bool, but must be an index, indices, or a mask of all overlays")
+        if not isinstance(overlay, Iterable) or getattr(overlay, "ndim", 1) == 0:
+            return self._remember(self._raw.spawn(operator.index(overlay), handle._raw), handle)  # type: ignore[arg-type]
+        listed: Any = overlay if hasattr(overlay, "dtype") else list(overlay)
+        overlays = _arrays.indices("overlay", listed, self.settings.overlays)
         placements: list[Placement] = []
         try:
-            placements.extend(self.spawn(each, handle) for each in overlay)
+            placements.extend(self.spawn(each, handle) for each in overlays)
         except BaseException:
             for placement in placements:
                 self.despawn(placement)
@@ -61,12 +74,13 @@ class Overlays(Base):
         return self._raw.placements()
 
     def set_overlays(self, overlays: ArrayLike, cameras: ArrayLike | None = None) -> None:
-        """Chooses the overlays that these cameras (by default all) see. At first they see none.
+        """Chooses the overlays that these cameras (by default all) see.
 
-        A flat list applies to each of the cameras, and a 2D array has a row for each.
+        A flat list applies to each of the cameras, and a 2D array has a row for each. Until the first call,
+        camera i sees overlay i if there is one for each, and every camera sees an only overlay.
         """
         chosen, table = self._cameras(cameras), _arrays.integers("overlays", overlays)
-        seen = _arrays.indices("overlays", table, self.settings.overlays)
+        seen = _arrays.in_range("overlays", table, self.settings.overlays)
         if table.ndim < 2:
             return self._raw.set_overlays(chosen, seen)
         if table.shape[:-1] != (len(chosen),):
@@ -137,24 +151,41 @@ class Overlays(Base):
         return self._moments("poses", _trimmed("poses", close), open, previous, check)
 
     def _check_joints(self, name: str, shape: Shape) -> None:
-        _check_rows(name, shape, {joints for _, joints in self._placed}, "joints")
+        self._check_rows(name, shape, "joint")
 
     def _check_parts(self, name: str, shape: Shape) -> None:
-        _check_rows(name, _check_poses(name, shape), {parts for parts, _ in self._placed}, "parts")
+        self._check_rows(name, _check_poses(name, shape), "part")
+
+    def _check_rows(self, name: str, batch: Shape, what: str) -> None:
+        """Catches a transposed table, which has the right number of elements."""
+        if len(batch) < 2:
+            return
+        if what not in self._row_lengths:
+            counts = {each: getattr(asset, f"{what}_count") for each, asset in self._assets.items()}
+            totals: Counter[int] = Counter()
+            for placement, count in counts.items():
+                totals[placement.overlay] += count
+            self._row_lengths[what] = {*counts.values(), *totals.values(), totals.total()} - {0}
+        if (lengths := self._row_lengths[what]) and batch[-1] and batch[-1] not in lengths:
+            raise InputError(
+                f"{name} has rows of {batch[-1]}, but each placement has {min(lengths)} {what}s; "
+                "a row is for one placement or one overlay"
+            )
 
     def _remember(self, placement: Placement, asset: AssetHandle) -> Placement:
         self._assets[placement] = asset
-        self._placed[asset.part_count, asset.joint_count] += 1
+        self._row_lengths.clear()
         return placement
 
     def _forget(self, placement: Placement) -> None:
-        asset = self._assets.pop(placement)
-        self._placed -= Counter([(asset.part_count, asset.joint_count)])
+        del self._assets[placement]
+        self._row_lengths.clear()
 
 
 def _trimmed(name: str, poses: ArrayLike) -> ArrayLike:
-    """Poses without the last row of any 4 x 4 matrices on the host."""
-    is_plain = getattr(poses, "shape", ())[-2:] == (3, 4) or _arrays.place_of(poses) != HOST
+    """Poses without the last row of any 4 x 4 matrices on the host, and checked for precision."""
+    is_float32 = getattr(poses, "shape", ())[-2:] == (3, 4) and getattr(poses, "itemsize", 4) == 4
+    is_plain = is_float32 or _arrays.place_of(poses) != HOST
     return poses if is_plain else _arrays.poses(name, poses)
 
 
@@ -164,10 +195,3 @@ def _check_poses(name: str, shape: Shape) -> Shape:
 
 def _check_scales(name: str, shape: Shape) -> None:
     check_shape(name, shape, (3,))
-
-
-def _check_rows(name: str, batch: Shape, counts: set[int], what: str) -> None:
-    """Catches a transposed table, which has the right number of elements."""
-    counts.discard(0)
-    if len(batch) > 1 and len(counts) == 1 and batch[-1] % (count := counts.pop()):
-        raise InputError(f"{name} has rows of {batch[-1]}, but each placement has {count} {what}")

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
+from . import _arrays
 from ._arrays import ArrayLike, Floats, broadcast, floats, from_bytes, integers
 from ._base import Base
 from ._errors import InputError
+from ._guard import guarded_methods
 
 _HIT = np.dtype(
     [
@@ -38,6 +40,7 @@ class Hits:
     front: npt.NDArray[np.bool_]
 
 
+@guarded_methods
 class Queries(Base):
     """Each query sees the scene and overlays of a `camera` as they are now set, and waits for the device."""
 
@@ -73,7 +76,7 @@ class Queries(Base):
 
     def is_clear(self, points: ArrayLike, clearance: float, *, camera: int = 0) -> npt.NDArray[np.bool_]:
         """Whether each of (..., 3) points is at least `clearance` metres from every surface."""
-        array = floats("points", points, 3)
+        array = _arrays.points("points", points)
         return from_bytes(self._raw.is_clear(camera, array.tobytes(), clearance), bool, array.shape[:-1])
 
     def sample_free_space(
@@ -83,7 +86,7 @@ class Queries(Base):
 
         `region` is the least and the greatest corner of a box, such as `Scene.bounds()`.
         """
-        corners = floats("region", region)
+        corners = _arrays.coordinates("region", region)
         if corners.shape != (2, 3):
             raise InputError(f"region has the shape {corners.shape}, but must be (2, 3)")
         positions = self._raw.sample_free_space(corners.tolist(), clearance, seed, camera, count)
@@ -93,7 +96,7 @@ class Queries(Base):
 def _rays(
     origins: ArrayLike, directions: ArrayLike, near: ArrayLike, far: ArrayLike, camera: ArrayLike
 ) -> tuple[Floats, npt.NDArray[np.uint32]]:
-    vectors = [floats("origins", origins, 3), floats("directions", directions, 3)]
+    vectors = [_arrays.points("origins", origins), floats("directions", directions, 3)]
     limits = [floats("near", near)[..., None], floats("far", far)[..., None]]
     *columns, cameras = broadcast(
         [*((each, 1) for each in vectors + limits), (integers("camera", camera), 0)]

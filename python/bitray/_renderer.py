@@ -6,11 +6,13 @@ import numpy as np
 
 from . import _arrays, _native
 from ._appearance import Appearance
-from ._arrays import HOST, ArrayLike, Shape
+from ._arrays import HOST, ArrayLike
+from ._cameras import Cameras
 from ._device import Backend, Device, Options, SceneHandle, open_device
 from ._errors import InputError
 from ._film import Film, Progress, read_checkpoint
-from ._frame import Frame, Layout
+from ._frame import Frame, Layout, lay_out
+from ._guard import callback, guarded_methods
 from ._load import Source, with_environment
 from ._overlays import Overlays
 from ._queries import Queries
@@ -28,7 +30,8 @@ from ._settings import (
 )
 
 
-class Renderer(Overlays, Sensors, Appearance, Queries, Film):
+@guarded_methods
+class Renderer(Cameras, Overlays, Sensors, Appearance, Queries, Film):
     """Renders a batch of cameras, frame after frame.
 
     Whatever is set holds until it is set again. An image depends only on its own camera, scene and overlays.
@@ -42,10 +45,11 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         cameras: The number of cameras.
         outputs: Names such as `rgb`, `depth`, `instance`, `normals`, `flow_backward` and `radiance`.
             `alpha`, `albedo`, `shading_normals` and `variance` need the whitted or path integrator.
-        fidelity: How much work the direct integrator puts into colour. By default `medium`.
+        fidelity: How much work the direct integrator puts into colour. By default `veryhigh`.
         near: Pixels see only what is deeper than this, in metres.
         far: Pixels see only what is this deep at most.
         alpha_masks: Whether alpha masks cut holes.
+        two_sided: Whether cameras see both sides of every surface, even of a one-sided material.
         anti_aliasing: Colour takes this many samples across each pixel, and as many down. By default 1.
         blur: Colour takes this many samples between shutter open and close.
         rolling_shutter: How lines are exposed one after the other, if they are.
@@ -86,6 +90,7 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         near: float = 0.0,
         far: float = math.inf,
         alpha_masks: bool = True,
+        two_sided: bool = False,
         anti_aliasing: int | None = None,
         blur: int = 0,
         rolling_shutter: RollingShutter | None = None,
@@ -120,22 +125,6 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         self.set_seed(seed)
         self._refresh()
 
-    def set_cameras(
-        self, cameras: ArrayLike, *, open: ArrayLike | None = None, previous: ArrayLike | None = None
-    ) -> None:
-        """Sets all the (N, 12) cameras; see `bitray.cameras`.
-
-        `open` gives them at shutter open, for blur, and `previous` in the previous frame, for flow.
-        """
-        self._raw.set_cameras(self._moments("cameras", cameras, open, previous, _check_cameras))
-
-    def set_camera(self, camera: ArrayLike, index: int = 0) -> None:
-        """Sets the 12 numbers of one camera, which stands still during the exposure."""
-        numbers = _arrays.floats("camera", camera, 12)
-        if numbers.size != 12:
-            raise InputError(f"camera has the shape {numbers.shape}, but must be (12,); see set_cameras")
-        self._raw.set_camera(index, numbers.ravel().tolist())
-
     def set_scene(self, scene: Scene | SceneHandle, cameras: ArrayLike | None = None) -> None:
         """Gives cameras another scene, and resets them."""
         self._raw.set_scene(self._cameras(cameras), self.device.load(scene)._raw)
@@ -159,7 +148,10 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
     def resize(
         self, *, width: int | None = None, height: int | None = None, cameras: int | None = None
     ) -> None:
-        """Changes the size of the images or of the batch. Cameras that remain keep their fields of view."""
+        """Changes the size of the images or of the batch.
+
+        Cameras that remain keep their fields of view. Those made with no `aspect` keep their pixels square.
+        """
         now = self.settings
         self._raw.resize(
             now.width if width is None else width,
@@ -167,6 +159,8 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
             now.cameras if cameras is None else cameras,
         )
         self._refresh()
+        if now.width * self.settings.height != now.height * self.settings.width:
+            self._fit_again()
 
     def set_fidelity(self, fidelity: Fidelity) -> None:
         """Changes how much work goes into colour."""
@@ -201,7 +195,7 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
 
         Work that uses the frame waits for it on the GPU.
         """
-        layouts = self._layouts or self._lay_out()
+        layouts, progress = self._layouts or self._lay_out(), callback(progress) if progress else None
         if not out:
             return Frame(self.settings, layouts, self._raw.launch(self._wanted, progress))
         given = {name: self._target(name, array) for name, array in out.items()}
@@ -215,8 +209,8 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
     def resume(self, checkpoint: Source) -> Frame:
         """Takes up a `checkpoint` or its file, from any backend, and returns its frame on the host.
 
-        Set everything as it was first: a checkpoint of another world, camera or seed is refused.
-        Later frames add to it.
+        Set everything as it was first: a checkpoint of another world, camera, seed or pixel version is
+        refused, though `bitray.open_checkpoint` shows any. Later frames add to it.
         """
         layouts = self._layouts or self._lay_out()
         frame = Frame(self.settings, layouts, self._raw.resume(self._wanted, read_checkpoint(checkpoint)))
@@ -236,15 +230,8 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
         self._layouts: dict[str, Layout] = {}
 
     def _lay_out(self) -> dict[str, Layout]:
-        layouts: dict[str, Layout] = {}
-        self._wanted: list[tuple[str, int, _native.Array | None]] = []
-        for name in self.settings.outputs:
-            cameras, shape, dtype = self._raw.layout(name)
-            if cameras:
-                layouts[name] = Layout(len(layouts), cameras, tuple(shape), dtype)
-                self._wanted.append((name, math.prod(shape) * np.dtype(dtype).itemsize // 4, None))
-        self._layouts = layouts
-        return layouts
+        self._layouts, self._wanted = lay_out(self._raw)
+        return self._layouts
 
     def _target(self, output: str, array: Any) -> _native.Array:
         name, layout, place = f"out[{output!r}]", self._layouts.get(output), _arrays.place_of(array)
@@ -257,10 +244,6 @@ class Renderer(Overlays, Sensors, Appearance, Queries, Film):
             raise InputError(f"{name} is a JAX array, which must never change; use jax.dlpack.from_dlpack")
         stream = None if place == HOST else self.cuda_stream
         return _arrays.borrow(name, array, layout.dtype, stream, writable=True)
-
-
-def _check_cameras(name: str, shape: Shape) -> None:
-    _arrays.check_shape(name, shape, (12,))
 
 
 def _choose_device(scene: Scene | SceneHandle, backend: Backend | Options | Device) -> Device:

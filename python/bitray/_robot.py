@@ -8,6 +8,7 @@ import numpy as np
 from . import _native
 from ._arrays import ArrayLike, Floats, floats
 from ._errors import warn_of
+from ._guard import guarded, guarded_methods
 from ._scene import Asset
 
 
@@ -31,6 +32,7 @@ class Coupling:
     offset: float
 
 
+@guarded_methods
 @dataclass(eq=False)
 class Robot:
     """An asset with named, limited and coupled joints."""
@@ -53,6 +55,7 @@ class Robot:
         return leaders * lines[:, 0] + lines[:, 1]
 
 
+@guarded
 def load_robot(
     path: str | os.PathLike[str],
     *,

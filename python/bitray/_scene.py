@@ -1,7 +1,7 @@
 """Scenes and assets as plain data. A device takes a copy when it loads one, and sees no later change."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from . import _native, poses
 from ._arrays import ArrayLike, Floats, integers
 from ._errors import InputError
+from ._guard import guarded_methods
 from ._look import Gradient, Light, Material, Vector
 from ._mesh import Mesh
 
 
+@guarded_methods
 @dataclass(eq=False)
 class Instance:
     """A mesh with its materials, somewhere."""
@@ -27,6 +29,13 @@ class Instance:
     semantic: int = 0
     name: str = ""
 
+    def laid_on(self, surface: "Instance") -> "Instance":
+        """This instance as a decal, which shows in front of a surface that it coincides with at any tilt.
+
+        It is lifted toward its own front by just enough to clear rounding.
+        """
+        return replace(_native.laid_on(self, surface), materials=self.materials)
+
 
 @dataclass(eq=False)
 class Viewpoint:
@@ -38,6 +47,7 @@ class Viewpoint:
     vertical_fov: float
 
 
+@guarded_methods
 @dataclass(eq=False, repr=False)
 class Scene:
     """Everything that stands still: geometry, lights and the background."""
@@ -96,6 +106,7 @@ class Part:
     axis: Vector = (0.0, 0.0, 1.0)
 
 
+@guarded_methods
 @dataclass(eq=False, repr=False)
 class Asset:
     """A tree of rigid parts, such as a robot. Placed in an overlay, each part takes one slot."""

@@ -8,11 +8,13 @@ from . import _native
 from ._arrays import ArrayLike, Floats, broadcast, floats, from_bytes, integers
 from ._base import Base
 from ._errors import InputError
+from ._guard import guarded_methods
 
 #: The most rays in a pattern.
 _MAX_RAYS = 1 << 26
 
 
+@guarded_methods
 @dataclass(frozen=True)
 class Lens:
     """How a camera's pixels map to rays. `Lens()` is a pinhole. Where a lens has no ray, pixels miss."""
@@ -22,7 +24,7 @@ class Lens:
 
     @staticmethod
     def opencv(coefficients: ArrayLike) -> "Lens":
-        """OpenCV's model: k1, k2, p1, p2, and optionally k3, or k3 to k6. K comes from the camera."""
+        """OpenCV's model: its 4, 5, 8, 12 or 14 distortion coefficients. K comes from the camera."""
         return Lens("opencv", tuple(floats("coefficients", coefficients).ravel().tolist()))
 
     @staticmethod
@@ -41,6 +43,7 @@ class Lens:
         return Lens("orthographic", (width, height))
 
 
+@guarded_methods
 @dataclass(eq=False, repr=False)
 class RayTable:
     """A ray for each pixel, as (forward, left, up) in the camera's frame. Angles are in degrees."""
@@ -103,6 +106,7 @@ class Noise:
     dropout: float = 0.0
 
 
+@guarded_methods
 class Sensors(Base):
     """Noise depends only on the seed, the camera's stream, the frame's number and the pixel."""
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from . import _native
 from ._arrays import Floats, from_bytes
 from ._errors import require_count
+from ._guard import guarded, guarded_methods
 
 Fidelity: TypeAlias = Literal["low", "medium", "high", "veryhigh"]
 Integrator: TypeAlias = Literal["direct", "whitted", "path"]
@@ -60,6 +61,7 @@ class Settings:
     bloom: float
     tone_mapping: ToneMapping
     memory_budget: int | None
+    two_sided: bool = False
 
 
 def resolve(keywords: Mapping[str, Any]) -> Settings:
@@ -99,6 +101,7 @@ class FlowStatus(IntEnum):
     OCCLUDED = 4
 
 
+@guarded_methods
 @dataclass(frozen=True)
 class IdLayout:
     """How one camera's `instance` ids are laid out: its scene's instances, then every overlay's slots."""
@@ -119,6 +122,7 @@ class IdLayout:
         return divmod(int(instance) - self.scene_instances, self.slots_per_overlay)
 
 
+@guarded
 def probe_directions(count: int) -> Floats:
     """The (count, 3) unit directions of a camera's probes, as (forward, left, up) in its frame."""
     require_count("count", count, 1 << 24)

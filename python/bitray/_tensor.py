@@ -6,8 +6,11 @@ import numpy.typing as npt
 
 from . import _native
 from ._arrays import HOST, LEGACY_STREAM, NO_STREAM, Place, Shape, borrow, describe
+from ._errors import InputError
+from ._guard import guarded_methods
 
 
+@guarded_methods
 class Tensor:
     """One output of a frame: on the GPU if the CUDA backend rendered it whole, and otherwise on the host.
 
@@ -42,7 +45,7 @@ class Tensor:
 
     def __array__(self, dtype: npt.DTypeLike | None = None, copy: bool | None = None) -> npt.NDArray[Any]:
         if copy is False and (self._array.place != HOST or dtype not in (None, self.dtype)):
-            raise ValueError(f"{self} cannot become that array without a copy")
+            raise InputError(f"{self} cannot become that array without a copy")
         return self.numpy().astype(self.dtype if dtype is None else dtype, copy=bool(copy))
 
     def __dlpack_device__(self) -> Place:
@@ -68,8 +71,16 @@ class Tensor:
             self.shape, self._dtype, max_version is not None and max_version[0] >= 1, waiter
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_numpy, (self.numpy(),)
+
     def __repr__(self) -> str:
         return f"<bitray.Tensor {self._dtype} {self.shape} on {self.device}>"
+
+
+def _from_numpy(array: npt.NDArray[Any]) -> Tensor:
+    array = np.require(array, requirements=["C", "A", "W"])
+    return Tensor(borrow("the pickle", array, array.dtype.name, None), array.shape, array.dtype.name)
 
 
 def _writable(view: npt.NDArray[Any]) -> npt.NDArray[Any]:

@@ -12,7 +12,9 @@ import numpy.typing as npt
 
 from . import _arrays
 from ._arrays import ArrayLike, Floats, floats, map_rows
+from ._aspect import FittedCameras, FixedCameras
 from ._errors import InputError
+from ._guard import guarded
 from .poses import looking_at
 
 #: A camera's own axes. `flu`: +X forward, +Z up. `opencv`: +Z forward, +Y down. `opengl`: -Z forward, +Y up.
@@ -26,6 +28,7 @@ _AXES = {
 }
 
 
+@guarded
 def flu_poses(poses: ArrayLike, convention: Convention) -> Floats:
     """The poses that look along +X with +Z up, for cameras whose own axes follow a convention."""
     if convention not in _AXES:
@@ -34,14 +37,21 @@ def flu_poses(poses: ArrayLike, convention: Convention) -> Floats:
     return _arrays.poses("poses", poses)[..., [*columns, 3]] * np.array([*signs, 1], np.float32)
 
 
+@guarded
 def from_fov(
-    poses: ArrayLike, fov: ArrayLike, *, aspect: ArrayLike = 1.0, convention: Convention = "flu"
+    poses: ArrayLike, fov: ArrayLike, *, aspect: ArrayLike | None = None, convention: Convention = "flu"
 ) -> Floats:
-    """Cameras with a horizontal field of view in degrees, for images of this width over height."""
-    lens = (floats("fov", fov), 0), (floats("aspect", aspect), 0)
-    return map_rows("from_fov", (12,), (flu_poses(poses, convention), 2), *lens)
+    """Cameras with a horizontal field of view in degrees.
+
+    `aspect` is the view's width over its height. By default it is that of the renderer that gets them, so
+    that pixels are square.
+    """
+    lens = (floats("fov", fov), 0), (floats("aspect", 1 if aspect is None else aspect), 0)
+    cameras = map_rows("from_fov", (12,), (flu_poses(poses, convention), 2), *lens)
+    return cameras.view(FittedCameras if aspect is None else FixedCameras)
 
 
+@guarded
 def from_intrinsics(
     poses: ArrayLike, k: ArrayLike, *, width: int, height: int, convention: Convention = "flu"
 ) -> Floats:
@@ -49,14 +59,19 @@ def from_intrinsics(
     matrices, size = floats("k", k, 3, 3), _arrays.integers("the size", (width, height)).astype(np.float32)
     if not np.all(matrices[..., 2, :] == [0, 0, 1]):
         raise InputError("k has a last row other than (0, 0, 1); is it transposed?")
-    return map_rows("from_intrinsics", (12,), (flu_poses(poses, convention), 2), (matrices, 2), (size, 1))
+    cameras = map_rows("from_intrinsics", (12,), (flu_poses(poses, convention), 2), (matrices, 2), (size, 1))
+    return cameras.view(FixedCameras)
 
 
-def look_at(eyes: ArrayLike, targets: ArrayLike, fov: ArrayLike, *, aspect: ArrayLike = 1.0) -> Floats:
-    """Cameras at `eyes` with `targets` in the middle of level images."""
+@guarded
+def look_at(
+    eyes: ArrayLike, targets: ArrayLike, fov: ArrayLike, *, aspect: ArrayLike | None = None
+) -> Floats:
+    """Cameras at `eyes` with `targets` in the middle of level images. See `from_fov`."""
     return from_fov(looking_at(eyes, targets), fov, aspect=aspect)
 
 
+@guarded
 def is_valid(cameras: ArrayLike) -> npt.NDArray[np.bool_]:
     """Whether each can be rendered: it is finite and in range, with a field of view below 180 degrees."""
     return map_rows("is_valid", (), (floats("cameras", cameras, 12), 1)).astype(bool)

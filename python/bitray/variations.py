@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._arrays import ArrayLike, Floats, broadcast, floats
+from ._arrays import ArrayLike, Floats, broadcast, colors, floats
+from ._guard import guarded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,7 @@ class Group:
     classes: Sequence[int] = ()
 
 
+@guarded
 def atmospheres(
     *,
     ambient: ArrayLike = 1,
@@ -33,15 +35,17 @@ def atmospheres(
     exposure: ArrayLike = 1,
 ) -> Floats:
     """(..., 8): factors on ambient light and the background, its yaw in radians, and an exposure factor."""
-    colors = _vector("ambient", ambient), _vector("background", background)
-    return _rows(*colors, _scalar("background_yaw", background_yaw), _scalar("exposure", exposure))
+    factors = _vector("ambient", ambient), _vector("background", background)
+    return _rows(*factors, _scalar("background_yaw", background_yaw), _scalar("exposure", exposure))
 
 
+@guarded
 def light_changes(*, intensity: ArrayLike = 1, offset: ArrayLike = 0, direction: ArrayLike = 0) -> Floats:
     """(..., 9): a factor on intensity, a shift in metres, and a new direction unless that is zero."""
     return _rows(_vector("intensity", intensity), _vector("offset", offset), _vector("direction", direction))
 
 
+@guarded
 def looks(
     *,
     color: ArrayLike = 1,
@@ -52,7 +56,9 @@ def looks(
 ) -> Floats:
     """(..., 7): factors on colour and emission, a new finish, and a palette index. Negatives keep the old."""
     scalars = {"metallic": metallic, "roughness": roughness, "emission": emission, "material": material}
-    return _rows(_vector("color", color), *(_scalar(name, value) for name, value in scalars.items()))
+    return _rows(
+        _vector("color", colors("color", color)), *(_scalar(name, value) for name, value in scalars.items())
+    )
 
 
 def _scalar(name: str, value: ArrayLike) -> Floats:

@@ -179,6 +179,7 @@ impl Array {
         let (py, output, words) = (settings.py(), parse(output)?, self.0.on_host()?);
         let settings: Settings = from_python(settings)?;
         let Some(cameras) = cameras else {
+            preview::require_room(output, &settings)?;
             return to_python(py, &preview::picture_of(output, &settings, words));
         };
         let mut sheet = ContactSheet::new(output, &settings, cameras);

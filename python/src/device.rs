@@ -55,7 +55,7 @@ impl Device {
     ) -> Outcome<Bound<'py, PyByteArray>> {
         let (py, device, scene) = (scene.py(), self.0.get()?, from_python(scene)?);
         let framing = Framing { count, aspect, fov, seed };
-        Ok(pack(py, &in_pool(py, || bitray::default_cameras(&scene, &device.load(&scene)?, &framing))?))
+        pack(py, &in_pool(py, || bitray::default_cameras(&scene, &device.load(&scene)?, &framing))?)
     }
 }
 

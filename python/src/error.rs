@@ -29,11 +29,6 @@ pub fn parse<T: FromStr<Err: Display>>(name: &str) -> Outcome<T> {
     name.parse().map_err(|error| bad_input(format_args!("'{name}': {error}")))
 }
 
-/// Whether the device met a bad input, and finished the frame all the same.
-pub fn is_fault(error: &Error) -> bool {
-    matches!(error, Error::BlindCamera { .. } | Error::HiddenPart { .. } | Error::BadVariation { .. })
-}
-
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let message = Spelling::SnakeCase.describe(&error);
@@ -43,7 +38,7 @@ impl From<Error> for Failure {
             Error::Inexact { .. } => raise::InexactError::new_err(message),
             Error::Driver { .. } => raise::DriverError::new_err(message),
             Error::OutOfMemory { .. } => raise::OutOfMemoryError::new_err(message),
-            _ if is_fault(&error) => raise::FaultError::new_err(message),
+            _ if error.is_fault() => raise::FaultError::new_err(message),
             Error::OverlayFull { .. } => raise::OverlayFullError::new_err(message),
             Error::StaleHandle | Error::ForeignHandle(_) => raise::HandleError::new_err(message),
             Error::Misuse(_) | Error::MissingOutput(_) | Error::Settings(_) => {

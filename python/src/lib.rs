@@ -39,8 +39,8 @@ mod _native {
         renderer::{Placement, Renderer},
         rows::{Xorshift32, hashed, map_rows, probe_directions},
         scene::{
-            append_mesh, bounds, house, load_asset, load_panorama, load_robot, load_scene, primitive,
-            quadrotor, robot_arm, validate_asset, validate_scene,
+            append_mesh, bounds, house, laid_on, load_asset, load_panorama, load_robot, load_scene,
+            primitive, quadrotor, robot_arm, validate_asset, validate_scene,
         },
         sensors::lidar,
         settings::{resolve_settings, unused_settings},

@@ -5,11 +5,11 @@ use crate::device::{AssetHandle, Device, SceneHandle, describe};
 use crate::error::{Outcome, bad_input, parse, raise};
 use crate::process::{Local, in_pool};
 use crate::record::{Record, from_python, to_python};
-use crate::rows::{pack, unpack};
+use crate::rows::{collect, elements, pack, unpack};
 use crate::sensors;
 use crate::steps::{Moments, Steps, Wanted};
 use bitray::ids::MISS;
-use bitray::{Focus, FreeSpace, Lens, Outputs, Ray, RayHit, RayTable, Settings, Subject, Target};
+use bitray::{Checkpoint, Focus, FreeSpace, Lens, Outputs, Ray, RayHit, RayTable, Settings, Subject, Target};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
 use std::sync::{Mutex, MutexGuard, TryLockError};
@@ -139,7 +139,7 @@ impl Renderer {
 
     fn set_rays(&self, cameras: Vec<u32>, device: &Device, directions: &[u8], origins: &[u8]) -> Outcome<()> {
         let Settings { width, height, .. } = *self.steps()?.renderer.settings();
-        let table = RayTable { width, height, directions: unpack(directions), origins: unpack(origins) };
+        let table = RayTable { width, height, directions: unpack(directions)?, origins: unpack(origins)? };
         let lens = Lens::Table(device.0.get()?.load_rays(&table)?);
         self.each(cameras, |renderer, camera| renderer.set_lens(camera, &lens))
     }
@@ -258,7 +258,31 @@ impl Renderer {
     }
 
     fn checkpoint<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &self.steps()?.query(py, usize::MAX, bitray::Renderer::checkpoint)?))
+        let bytes = self.steps()?.query(py, usize::MAX, bitray::Renderer::checkpoint)?;
+        Ok(PyBytes::new_with(py, bytes.len(), |copy| {
+            copy.copy_from_slice(&bytes);
+            Ok(())
+        })?)
+    }
+
+    /// A renderer that has a checkpoint's frame.
+    #[staticmethod]
+    fn develop(py: Python, device: &Device, checkpoint: &[u8]) -> Outcome<Self> {
+        let device = device.0.get()?;
+        let renderer = in_pool(py, || Checkpoint::open(checkpoint)?.develop(device))?;
+        Ok(Self(Local::new(Mutex::new(Steps::new(renderer)?))))
+    }
+
+    fn frame(&self, outputs: Vec<Wanted>) -> Outcome<Vec<Array>> {
+        self.steps()?.frame(outputs)
+    }
+
+    fn fingerprint(&self, py: Python) -> Outcome<u64> {
+        self.steps()?.query(py, usize::MAX, bitray::Renderer::fingerprint)
+    }
+
+    fn cameras<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyByteArray>> {
+        pack(py, &self.steps()?.query(py, 0, bitray::Renderer::cameras)?)
     }
 
     fn plan<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {
@@ -304,9 +328,9 @@ impl Renderer {
     }
 
     fn cast<'py>(&self, py: Python<'py>, rays: &[u8], cameras: &[u8]) -> Outcome<Bound<'py, PyByteArray>> {
-        let rays = read_rays(rays, cameras);
+        let rays = read_rays(rays, cameras)?;
         let hits = self.steps()?.query(py, rays.len(), |renderer| renderer.cast(&rays))?;
-        Ok(pack(py, &hits.into_iter().map(hit_words).collect::<Vec<_>>()))
+        pack(py, &collect(hits.into_iter().map(hit_words))?)
     }
 
     fn occluded<'py>(
@@ -315,8 +339,8 @@ impl Renderer {
         rays: &[u8],
         cameras: &[u8],
     ) -> Outcome<Bound<'py, PyByteArray>> {
-        let rays = read_rays(rays, cameras);
-        Ok(pack(py, &self.steps()?.query(py, rays.len(), |renderer| renderer.occluded(&rays))?))
+        let rays = read_rays(rays, cameras)?;
+        pack(py, &self.steps()?.query(py, rays.len(), |renderer| renderer.occluded(&rays))?)
     }
 
     fn is_clear<'py>(
@@ -326,13 +350,13 @@ impl Renderer {
         points: &[u8],
         clearance: f32,
     ) -> Outcome<Bound<'py, PyByteArray>> {
-        let points = unpack(points);
-        Ok(pack(
+        let points = unpack(points)?;
+        pack(
             py,
             &self
                 .steps()?
                 .query(py, points.len(), |renderer| renderer.is_clear(camera, &points, clearance))?,
-        ))
+        )
     }
 
     fn sample_free_space<'py>(
@@ -345,10 +369,7 @@ impl Renderer {
         count: usize,
     ) -> Outcome<Bound<'py, PyByteArray>> {
         let space = FreeSpace { region, clearance, seed, camera };
-        Ok(pack(
-            py,
-            &self.steps()?.query(py, usize::MAX, |renderer| renderer.sample_free_space(&space, count))?,
-        ))
+        pack(py, &self.steps()?.query(py, usize::MAX, |renderer| renderer.sample_free_space(&space, count))?)
     }
 }
 
@@ -359,7 +380,7 @@ fn whole<T: Record>(name: &str, value: &Bound<PyAny>) -> Outcome<T> {
     })
 }
 
-fn read_rays(rays: &[u8], cameras: &[u8]) -> Vec<Ray> {
+fn read_rays(rays: &[u8], cameras: &[u8]) -> Outcome<Vec<Ray>> {
     let ray = |([x, y, z, dx, dy, dz, near, far], camera): ([f32; 8], u32)| Ray {
         origin: [x, y, z],
         direction: [dx, dy, dz],
@@ -367,7 +388,7 @@ fn read_rays(rays: &[u8], cameras: &[u8]) -> Vec<Ray> {
         far,
         camera,
     };
-    unpack(rays).into_iter().zip(unpack(cameras)).map(ray).collect()
+    collect(elements(rays).zip(elements(cameras)).map(ray))
 }
 
 fn hit_words(hit: Option<RayHit>) -> [u32; 8] {

@@ -1,6 +1,7 @@
 //! Bitray's arithmetic over the rows of arrays. NumPy's own may differ from one platform to the next.
 
 use crate::error::{Outcome, bad_input};
+use bitray::backend::host;
 use bitray::backend::lanes::{Host, Uint};
 use bitray::rng::{self, HashedStream, Normal};
 use bitray::{Camera, Pose};
@@ -9,12 +10,28 @@ use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 use std::num::NonZeroU32;
 
-pub fn pack<'py, T: NoUninit>(py: Python<'py>, values: &[T]) -> Bound<'py, PyByteArray> {
-    PyByteArray::new(py, bytemuck::cast_slice(values))
+pub fn pack<'py, T: NoUninit>(py: Python<'py>, values: &[T]) -> Outcome<Bound<'py, PyByteArray>> {
+    let bytes: &[u8] = bytemuck::cast_slice(values);
+    Ok(PyByteArray::new_with(py, bytes.len(), |copy| {
+        copy.copy_from_slice(bytes);
+        Ok(())
+    })?)
 }
 
-pub fn unpack<T: Pod>(bytes: &[u8]) -> Vec<T> {
-    bytemuck::pod_collect_to_vec(bytes)
+/// Like `collect`, with an error where that would abort.
+pub fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Outcome<Vec<T>> {
+    let mut collected = host::with_capacity(values.len(), "an array")?;
+    collected.extend(values);
+    Ok(collected)
+}
+
+/// The elements in some bytes, which need not be aligned.
+pub fn elements<T: Pod>(bytes: &[u8]) -> impl ExactSizeIterator<Item = T> {
+    bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned)
+}
+
+pub fn unpack<T: Pod>(bytes: &[u8]) -> Outcome<Vec<T>> {
+    collect(elements(bytes))
 }
 
 /// Applies the function of this name to each row of its arguments.
@@ -28,13 +45,13 @@ pub fn map_rows<'py>(
         (|$first:ident: $first_type:ty $(, $name:ident: $type:ty)*| $body:expr) => {{
             let mut arguments = arguments.iter().map(|bytes| bytes.as_bytes());
             let mut next = || arguments.next().unwrap_or_default();
-            let firsts = unpack::<$first_type>(next());
-            $(let $name = unpack::<$type>(next());)*
+            let firsts = elements::<$first_type>(next());
+            $(let $name = unpack::<$type>(next())?;)*
             let row = |(_index, $first): (usize, $first_type)| {
                 $(let $name = $name[_index];)*
                 $body
             };
-            pack(py, &firsts.into_iter().enumerate().map(row).collect::<Vec<_>>())
+            pack(py, &collect(firsts.enumerate().map(row))?)?
         }};
     }
     Ok(match function {
@@ -53,6 +70,11 @@ pub fn map_rows<'py>(
         "from_intrinsics" => map!(|pose: Pose, k: [[f32; 3]; 3], size: [f32; 2]| {
             Camera::from_intrinsics(pose, k, size.map(|side| side as u32))
         }),
+        "zoomed_out_if_square" => map!(|camera: Camera, factors: [f32; 2]| {
+            if camera.is_square() { camera.zoomed_out(factors) } else { camera }
+        }),
+        "is_square" => map!(|camera: Camera| f32::from(camera.is_square())),
+        "from_srgb" => map!(|value: f32| bitray::srgb::to_linear(value)),
         "is_valid" => map!(|camera: Camera| f32::from(camera.is_valid())),
         "normal" => map!(|mean: f32, log_std: f32, sample: f32| {
             [
@@ -68,13 +90,18 @@ pub fn map_rows<'py>(
 }
 
 #[pyfunction]
-pub fn probe_directions(py: Python, count: u32) -> Bound<PyByteArray> {
-    pack(py, &(0..count).map(|index| bitray::probe_direction(index, count)).collect::<Vec<_>>())
+pub fn probe_directions(py: Python, count: u32) -> Outcome<Bound<PyByteArray>> {
+    pack(py, &collect((0..count).map(|index| bitray::probe_direction(index, count)))?)
 }
 
 /// A uniform or a normal number for each row of `columns` words: a seed, any keys, and a dimension.
 #[pyfunction]
-pub fn hashed<'py>(py: Python<'py>, rows: &[u8], columns: usize, normal: bool) -> Bound<'py, PyByteArray> {
+pub fn hashed<'py>(
+    py: Python<'py>,
+    rows: &[u8],
+    columns: usize,
+    normal: bool,
+) -> Outcome<Bound<'py, PyByteArray>> {
     let number = |row: &[u32]| {
         let (seeded, dimension) = (HashedStream::<Host>::new(Uint(row[0])), row[columns - 1]);
         let stream = row[1..columns - 1].iter().fold(seeded, |stream, &key| stream.branch(Uint(key)));
@@ -85,38 +112,26 @@ pub fn hashed<'py>(py: Python<'py>, rows: &[u8], columns: usize, normal: bool) -
             stream.uniform(Uint(dimension)).0
         }
     };
-    pack(py, &unpack(rows).chunks_exact(columns).map(number).collect::<Vec<f32>>())
+    pack(py, &collect::<f32>(unpack(rows)?.chunks_exact(columns).map(number))?)
 }
 
-/// Marsaglia's xorshift generator with shifts 13, 17 and 5, seeded and sampled as RLtools does.
-#[pyclass(module = "bitray.rng")]
+/// The base of `bitray.rng.Xorshift32`.
+#[pyclass(subclass, module = "bitray._native")]
 pub struct Xorshift32(rng::Xorshift32);
 
 #[pymethods]
 impl Xorshift32 {
     #[new]
-    #[pyo3(signature = (seed = 0))]
     fn new(seed: u32) -> Self {
         Self(rng::Xorshift32::new(seed))
     }
 
-    /// The whole state, to save and to restore. It is never 0.
-    #[getter]
-    fn state(&self) -> NonZeroU32 {
+    fn __getstate__(&self) -> NonZeroU32 {
         self.0.state()
     }
 
-    #[setter]
-    fn set_state(&mut self, state: NonZeroU32) {
-        self.0 = rng::Xorshift32::from_state(state);
-    }
-
-    fn __getstate__(&self) -> NonZeroU32 {
-        self.state()
-    }
-
     fn __setstate__(&mut self, state: NonZeroU32) {
-        self.set_state(state);
+        self.0 = rng::Xorshift32::from_state(state);
     }
 
     /// Steps the state and returns it.
@@ -124,7 +139,6 @@ impl Xorshift32 {
         self.0.next_u32()
     }
 
-    /// An integer from `low` to `high`, both included.
     fn uniform_int(&mut self, low: i32, high: i32) -> Outcome<i32> {
         if low > high {
             return Err(bad_input(format_args!("low is {low}, but must not exceed high, {high}")));
@@ -132,14 +146,10 @@ impl Xorshift32 {
         Ok(self.0.uniform_int(low, high))
     }
 
-    /// A number from `low` to `high`; rounding can reach either end.
-    #[pyo3(signature = (low = 0.0, high = 1.0))]
     fn uniform(&mut self, low: f32, high: f32) -> f32 {
         self.0.uniform(low, high)
     }
 
-    /// A normal sample. It takes two steps.
-    #[pyo3(signature = (mean = 0.0, std = 1.0))]
     fn normal(&mut self, mean: f32, std: f32) -> f32 {
         self.0.normal(mean, std)
     }

@@ -98,6 +98,11 @@ pub fn primitive<'py>(py: Python<'py>, kind: &str, size: Vec<f32>, segments: u32
 }
 
 #[pyfunction]
+pub fn laid_on<'py>(decal: &Object<'py>, surface: &Object<'py>) -> Outcome<Object<'py>> {
+    to_python(decal.py(), &from_python::<bitray::Instance>(decal)?.laid_on(&from_python(surface)?))
+}
+
+#[pyfunction]
 pub fn append_mesh<'py>(first: &Object<'py>, second: &Object<'py>, slot: u32) -> Outcome<Object<'py>> {
     let mut mesh: Mesh = from_python(first)?;
     mesh.append(&from_python(second)?, slot);

@@ -2,6 +2,7 @@
 
 use crate::error::{Outcome, bad_input};
 use crate::rows::pack;
+use bitray::backend::host;
 use bitray::{Lens, RayTable};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
@@ -26,6 +27,10 @@ pub fn lidar<'py>(
     height: u32,
     angles: Vec<f32>,
 ) -> Outcome<Bound<'py, PyByteArray>> {
+    host::require_room(
+        u128::from(width) * u128::from(height) * 2 * size_of::<[f32; 3]>() as u128,
+        "a table of rays",
+    )?;
     let table = match (kind, &angles[..]) {
         ("spinning", _) => RayTable::spinning(&angles, width),
         ("spinning_even", &[top, bottom]) => RayTable::spinning_even(height, width, top, bottom),
@@ -36,5 +41,5 @@ pub fn lidar<'py>(
         }),
         _ => return Err(bad_input(format_args!("{angles:?} are not the angles of a {kind} lidar"))),
     };
-    Ok(pack(py, &table.directions))
+    pack(py, &table.directions)
 }

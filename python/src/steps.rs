@@ -2,7 +2,7 @@
 
 use crate::array::{Array, Memory};
 use crate::dlpack::{self, Place};
-use crate::error::{Outcome, bad_input, is_fault, parse};
+use crate::error::{Outcome, bad_input, parse};
 use crate::loans::Loans;
 use crate::process::{Pace, pool};
 use crate::progress::Reporter;
@@ -123,6 +123,9 @@ impl Steps {
         outputs: Vec<Wanted>,
         progress: Option<Py<PyAny>>,
     ) -> Outcome<Vec<Array>> {
+        while let Some(warning) = self.renderer.take_warning() {
+            py.import("bitray._errors")?.call_method1("warn_of_usage", (warning,))?;
+        }
         let uses_film = self.renderer.settings().uses_film();
         let is_split = uses_film && self.renderer.plan()?.parts > 1;
         let is_copied = is_split || self.renderer.device_info().backend == "vulkan";
@@ -162,6 +165,13 @@ impl Steps {
         Pace::default().run(py, cancel, || {
             renderer.resume(checkpoint).and_then(|()| copy_frame(renderer, &targets, fault))
         })?;
+        Ok(arrays_of(targets))
+    }
+
+    /// A copy of the frame that it already has.
+    pub fn frame(&mut self, outputs: Vec<Wanted>) -> Outcome<Vec<Array>> {
+        let targets = self.targets(outputs, dlpack::HOST)?;
+        copy_frame(&mut self.renderer, &targets, &mut self.fault)?;
         Ok(arrays_of(targets))
     }
 
@@ -207,7 +217,7 @@ fn copy_frame(
 ) -> Result<(), Error> {
     loop {
         match renderer.frame() {
-            Err(error) if is_fault(&error) => *fault = Some(error),
+            Err(error) if error.is_fault() => *fault = Some(error),
             frame => {
                 return frame.map(|frame| {
                     targets.iter().for_each(|(output, array)| array.fill(frame.words(*output)))

@@ -65,6 +65,14 @@ def validate(**mesh):
     vars(scene.instances[0].mesh).update(mesh)
     scene.validate()
 
+def large_depth():
+    return renderer(width=5000, height=10_000, outputs=["depth"]).render()
+
+def keep_checkpoints():
+    tracer = renderer(width=1024, height=1024, integrator="path", spp=1, max_bounces=0, progressive=True)
+    tracer.render()
+    return [tracer.checkpoint() for _ in range(99)]
+
 expected = renderer().render().hash("depth")
 with open("/proc/self/statm") as sizes:
     cap = int(sizes.read().split()[0]) * resource.getpagesize() + 2**30
@@ -92,6 +100,10 @@ for error, message, call in [
     (OutOfMemoryError, "batch", lambda: renderer(overlays=2**24, slots_per_overlay=2**24)),
     (OutOfMemoryError, "memory", lambda: renderer(width=16384, height=16384).render()),
     (OutOfMemoryError, "memory", lambda: renderer(width=8192, height=8192, integrator="path").render()),
+    (OutOfMemoryError, None, lambda: renderer().cast(np.zeros((20_000_000, 3), "f4"), [0, 0, 1])),
+    (OutOfMemoryError, "image file", lambda: large_depth().save("depth.exr", "depth")),
+    (OutOfMemoryError, "preview", lambda: large_depth().preview(camera=0)),
+    (OutOfMemoryError, None, keep_checkpoints),
 ]:
     with pytest.raises(error, match=message):
         call()

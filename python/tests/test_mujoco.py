@@ -131,7 +131,7 @@ def test_colours_textures_lights_and_the_sky():
         "die, +y": ([0, 1, 1.2], [0, 0, 1.2]),
         "die, -y": ([0, -1, 1.2], [0, 0, 1.2]),
     }
-    renderer = Worlds(model, 1, free_cameras=7, width=1, height=1, backend="cpu").renderer
+    renderer = Worlds(model, 1, free_cameras=7, width=1, height=1, fidelity="medium", backend="cpu").renderer
     renderer.set_cameras(bitray.cameras.look_at(*zip(*eyes_and_targets.values(), strict=True), 1))
     grey, tile, next_tile, *ends = renderer.render()["rgb"].numpy()[:, 0, 0, :3].tolist()
     assert grey == [102] * 3

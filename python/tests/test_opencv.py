@@ -7,6 +7,8 @@ import pytest
 from bitray import Lens, cameras, poses
 from support import wall
 
+THIN_PRISM = [-0.2, 0.05, 0.001, -0.002, 0.01, 0.02, 0.0, 0.0, 0.01, -0.003, -0.02, 0.004]
+
 
 def misses_in_pixels(size, intrinsics, lens, distortion, project):
     (width, height), (fx, fy, cx, cy) = size, intrinsics
@@ -29,6 +31,8 @@ def misses_in_pixels(size, intrinsics, lens, distortion, project):
         ((640, 480), (500, 470, 331.5, 229.2), [-0.3, 0.09, 0.002, -0.001]),
         ((640, 480), (517.3, 516.5, 318.6, 255.3), [0.2624, -0.9531, -0.0054, 0.0026, 1.1633]),
         ((320, 288), (252, 252.1, 163, 167), [5.1, 3.3, 0.0001, -0.0002, 0.17, 5.43, 4.98, 0.9]),
+        ((320, 240), (260, 258, 161, 118), THIN_PRISM),
+        ((320, 240), (260, 258, 161, 118), [*THIN_PRISM, 0.06, -0.1]),
     ],
 )
 def test_the_standard_model(size, intrinsics, distortion):

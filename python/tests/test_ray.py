@@ -2,6 +2,9 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
+from unittest import mock
 
 import bitray
 import numpy as np
@@ -10,8 +13,9 @@ from support import ROOT, assert_depths, contents, facing_wall, full_disk, impor
 
 ray = import_or_skip("ray")
 import pyarrow.parquet  # noqa: E402
-from bitray._dataset import Job, ShardWriter, _digest, batch_of  # noqa: E402
-from bitray.ray import local_ray, render_dataset  # noqa: E402
+from bitray._dataset import Job, _digest, batch_of  # noqa: E402
+from bitray._shards import ShardWriter  # noqa: E402
+from bitray.ray import render_dataset  # noqa: E402
 
 ROWS = 22
 SETTINGS = {"width": 24, "height": 16, "outputs": ["rgb", "depth", "instance", "flow_backward"]}
@@ -25,9 +29,21 @@ def house():
 
 @pytest.fixture
 def cluster():
-    with local_ray(num_cpus=2, object_store_memory=200_000_000):
-        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
-        yield
+    """A Ray of this process's own, on loopback, that contacts no other host."""
+    private = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    with (
+        mock.patch.dict(os.environ, private),
+        # Ray has read that variable already.
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even with no dashboard and no statistics, this server asks cloud providers' metadata services.
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
+        try:
+            ray.init(address="local", include_dashboard=False, num_cpus=2, object_store_memory=200_000_000)
+            assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+            yield
+        finally:
+            ray.shutdown()
 
 
 def assert_equals_one_process(folder, scene, cameras):
@@ -65,6 +81,55 @@ def test_a_killed_worker_changes_no_bit(house, cluster, tmp_path):
     assert len(render(house, tmp_path / "data", die_once)) == 6
     assert marker.exists()
     assert_equals_one_process(tmp_path / "data", *house)
+
+
+def render_exposed(folder, exposures):
+    def prepare(renderer, rows):
+        renderer.set_exposure(exposures[rows])
+
+    cameras = facing_wall([2] * len(exposures))
+    return render_dataset(wall(), cameras, folder, prepare=prepare, shard_size=2, width=4, height=4)
+
+
+@pytest.mark.parametrize("place", ["here", "cluster"])
+def test_other_captured_values_are_refused_in_whichever_shard(place, request, tmp_path):
+    if place == "cluster":
+        request.getfixturevalue("cluster")
+    exposures = np.ones(8)
+    render_exposed(tmp_path, exposures)
+    (tmp_path / "part-00000003.parquet").unlink()
+    before = contents(tmp_path)
+    exposures[5] = 0.5
+    with pytest.raises(bitray.InputError, match=r"part-00000002\.parquet is not what would be rendered"):
+        render_exposed(tmp_path, exposures)
+    assert contents(tmp_path) == before
+
+
+def test_with_no_cluster_ray_is_not_even_imported(tmp_path):
+    script = """import sys, bitray, bitray.ray
+bitray.ray.render_dataset(bitray.Scene(), bitray.cameras.look_at([-1, 0, 0], [0, 0, 0], 60), sys.argv[1])
+assert "ray" not in sys.modules"""
+    environment = {name: value for name, value in os.environ.items() if name != "RAY_ADDRESS"}
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True, env=environment)
+    assert pyarrow.parquet.read_table(tmp_path).num_rows == 1
+
+
+def test_the_address_in_the_environment_is_used(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "the cluster")
+    with (
+        mock.patch("ray.init", side_effect=RuntimeError("stop")) as init,
+        pytest.raises(RuntimeError, match="stop"),
+    ):
+        render_dataset(wall(), facing_wall([1]), tmp_path)
+    init.assert_called_once_with("the cluster")
+
+
+def test_rows_have_square_pixels_and_drafts_are_cleared(tmp_path):
+    (tmp_path / f".part-00000000.parquet.{'0' * 32}").touch()
+    render_dataset(wall(), bitray.cameras.look_at([-1, 0, 0], [0, 0, 0], 90), tmp_path, width=8, height=4)
+    camera = pyarrow.parquet.read_table(tmp_path)["camera"].combine_chunks().to_numpy_ndarray()
+    np.testing.assert_allclose(camera, [bitray.cameras.look_at([-1, 0, 0], [0, 0, 0], 90, aspect=2)])
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["_bitray.json", "part-00000000.parquet"]
 
 
 def test_a_failed_run_resumes_with_what_is_missing(house, tmp_path):
@@ -146,16 +211,12 @@ def test_a_saved_dataset_of_version_1_opens_and_no_other(saved):
             render_saved(saved)
 
 
-def test_a_saved_dataset_resumes_without_its_settings_that_had_no_effect(saved):
+def test_a_saved_dataset_opens_without_its_settings_that_had_no_effect(saved):
     moments = batch_of(facing_wall(SAVED_DISTANCES), facing_wall([4, 5]), None)
     manifest = json.loads((saved / "_bitray.json").read_text()) | {"cameras": _digest(moments, {})}
     manifest["settings"] |= {"fidelity": "high", "max_bounces": 3, "slots_per_overlay": 2, "blur": 4}
     (saved / "_bitray.json").write_text(json.dumps(manifest))
-    (saved / "part-00000001.parquet").unlink()
-    job = Job.checked(wall(), moments, saved, 1, "cpu", SAVED_SETTINGS, None, None)
-    assert job.begin() == [1]
-    ShardWriter(job)(1)
-    assert pyarrow.parquet.read_table(saved).equals(pyarrow.parquet.read_table(SAVED))
+    assert Job.checked(wall(), moments, saved, 1, "cpu", SAVED_SETTINGS, None, None).begin() == []
 
     with pytest.raises(bitray.InputError, match="other settings"):
         Job.checked(wall(), moments, saved, 1, "cpu", SAVED_SETTINGS | {"far": 9}, None, None).begin()
@@ -163,13 +224,22 @@ def test_a_saved_dataset_resumes_without_its_settings_that_had_no_effect(saved):
         Job.checked(wall(), moments, saved / "new", 1, "cpu", SAVED_SETTINGS, None, None)
 
 
-def test_a_full_disk_leaves_the_earlier_shards_and_nothing_else(saved):
+def test_rows_are_not_added_across_pixel_versions(saved):
     (saved / "part-00000001.parquet").unlink()
-    before, moments = contents(saved), batch_of(facing_wall(SAVED_DISTANCES), None, None)
-    job = Job.checked(wall(), moments, saved, 1, "cpu", SAVED_SETTINGS, None, None)
-    write = ShardWriter(job)
+    before = contents(saved)
+    with pytest.raises(bitray.InputError, match="lacks 1 shards, but has pixel version 1"):
+        render_saved(saved)
+    assert contents(saved) == before
+
+
+def test_a_full_disk_leaves_the_earlier_shards_and_nothing_else(tmp_path):
+    render_saved(tmp_path)
+    (tmp_path / "part-00000001.parquet").unlink()
+    before, moments = contents(tmp_path), batch_of(facing_wall(SAVED_DISTANCES), None, None)
+    job = Job.checked(wall(), moments, tmp_path, 1, "cpu", SAVED_SETTINGS, None, None)
+    writer = ShardWriter(job)
     with pytest.raises(OSError, match="too large"), full_disk():
-        write(1)
-    assert (contents(saved), job.begin()) == (before, [1])
-    write(1)
-    assert pyarrow.parquet.read_table(saved).equals(pyarrow.parquet.read_table(SAVED))
+        writer.write(1)
+    assert (contents(tmp_path), job.begin()) == (before, [1])
+    writer.write(1)
+    assert pyarrow.parquet.read_table(tmp_path).equals(pyarrow.parquet.read_table(SAVED))

@@ -8,6 +8,7 @@ mod asset;
 mod background;
 mod bounds;
 mod builtin;
+mod decal;
 mod error;
 mod load;
 mod material;
@@ -17,7 +18,7 @@ mod primitives;
 #[cfg(feature = "robots")]
 mod robot;
 mod scene;
-mod srgb;
+pub mod srgb;
 mod texture;
 mod validate;
 

@@ -37,6 +37,8 @@ pub struct Material {
     pub alpha_mode: AlphaMode,
     /// Whether the base colour shows as it is, whatever the lighting.
     pub unlit: bool,
+    /// Whether cameras see it from behind too. Shadows, reflections and ray casts always meet both sides.
+    pub double_sided: bool,
     /// A factor on the transmission (red).
     pub transmission_texture: Option<Texture>,
     /// The index of refraction, from 1 to [`Self::MAX_IOR`].
@@ -135,6 +137,8 @@ impl Material {
             transmission,
             alpha_mode,
             unlit,
+            // As in glTF, a solid's surface can be seen from within.
+            double_sided: self.double_sided || (self.volume && transmission > 0.0),
         }
     }
 
@@ -176,6 +180,7 @@ impl Default for Material {
             transmission: 0.0,
             alpha_mode: AlphaMode::Opaque,
             unlit: false,
+            double_sided: true,
             transmission_texture: None,
             ior: 1.5,
             specular: 1.0,

@@ -7,7 +7,7 @@ static HALF_STEPS: LazyLock<[f32; 511]> =
     LazyLock::new(|| std::array::from_fn(|step| to_linear(step as f32 / 510.0)));
 
 /// The linear value of an sRGB value from 0 to 1.
-pub(crate) fn to_linear(value: f32) -> f32 {
+pub fn to_linear(value: f32) -> f32 {
     match value {
         ..=0.04045 => value / 12.92,
         _ => libm::powf((value + 0.055) / 1.055, 2.4),

@@ -112,6 +112,10 @@ pub struct SceneArguments {
     /// Refuse a file whose textures or material libraries are absent, or that gives any other warning
     #[arg(long, requires = "path")]
     pub strict: bool,
+    /// What $(arg NAME) and $(env NAME) stand for in a xacro file
+    #[cfg(feature = "xacro")]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = super::values::assignment, requires = "path")]
+    pub xacro_arg: Vec<(String, String)>,
 }
 
 #[derive(Args)]
@@ -147,7 +151,7 @@ pub struct ImageArguments {
     pub size: Option<[u32; 2]>,
     #[arg(long, value_name = "A,B", value_delimiter = ',', help = outputs_help())]
     pub outputs: Vec<Output>,
-    /// low, medium, high or veryhigh [default: medium]
+    /// low, medium, high or veryhigh [default: veryhigh]
     #[arg(long, value_name = "F")]
     pub fidelity: Option<Fidelity>,
     /// Anti-alias colour on an N x N grid [default: 1]
@@ -168,6 +172,9 @@ pub struct ImageArguments {
     /// Treat alpha-masked surfaces as solid
     #[arg(long)]
     pub no_alpha_masks: bool,
+    /// Show both sides of every surface, even of a one-sided material
+    #[arg(long)]
+    pub two_sided: bool,
     /// A factor on radiance before it becomes colour
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, allow_hyphen_values = true)]
     pub exposure: f32,
@@ -197,7 +204,11 @@ pub struct DeviceArguments {
 
 impl SceneArguments {
     pub fn loader(&self) -> bitray::Loader {
-        bitray::Loader::default().strict(self.strict)
+        let loader = bitray::Loader::default().strict(self.strict);
+        #[cfg(feature = "xacro")]
+        let loader =
+            self.xacro_arg.iter().fold(loader, |loader, (name, value)| loader.xacro_argument(name, value));
+        loader
     }
 
     pub fn name(&self) -> String {

@@ -84,6 +84,7 @@ impl Arms {
             near: settings.near,
             far: settings.far,
             alpha_masks: settings.alpha_masks,
+            two_sided: settings.two_sided,
             ..Settings::default()
         });
         let mut renderer = Renderer::new(scene, settings)?;

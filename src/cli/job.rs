@@ -100,8 +100,7 @@ impl Job {
 
         progress.set_message("placing cameras");
         let scene = source.outline();
-        let aspect = settings.width as f32 / settings.height as f32;
-        let framing = Framing { count: count as usize, aspect, fov: wanted.fov, seed: arguments.scene.seed };
+        let framing = Framing { fov: wanted.fov, seed: arguments.scene.seed, ..Framing::of(&settings) };
         let cameras = match (given, wanted.eye) {
             (Some(given), _) => given,
             (None, Some(eye)) => vec![sensor.lens.fit(camera_at(eye, wanted, &scene, &framing)?)?],

@@ -6,7 +6,7 @@ use bitray::xyz;
 use bitray::{Camera, Device, Error, Lens, RayTable, Settings};
 use std::str::FromStr;
 
-pub const FORMS: &str = "pinhole, opencv:K1,K2,P1,P2[,K3[,K4,K5,K6]], fisheye:FOV[,K1,K2,K3,K4], equirectangular[:H,V], \
+pub const FORMS: &str = "pinhole, opencv:K1,K2,P1,P2[,K3,...], fisheye:FOV[,K1,K2,K3,K4], equirectangular[:H,V], \
     orthographic:W,H, spinning:TOP,BOTTOM, raster:H,V or rosette:FOV";
 
 /// The most memory that each ray of a table takes while it is loaded.

@@ -5,6 +5,7 @@ mod arms;
 mod bench;
 mod checkpoint;
 mod denoiser;
+mod draft;
 mod folder;
 mod frames;
 mod inspect;

@@ -18,6 +18,7 @@ pub fn read(arguments: &JobArguments, default_size: [u32; 2], cameras: u32) -> R
         near: images.near,
         far: images.far,
         alpha_masks: Some(!images.no_alpha_masks),
+        two_sided: Some(images.two_sided),
         anti_aliasing: images.aa,
         blur: images.blur,
         rolling_shutter: rolling_shutter.map(Into::into),

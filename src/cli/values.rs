@@ -44,3 +44,9 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 pub fn bytes(text: &str) -> Result<u64, &'static str> {
     parse_size::parse_size(text).map_err(|_| "expected a size such as 512MiB or 2GB")
 }
+
+#[cfg(feature = "xacro")]
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim_end_matches(':').into(), value.into()))
+}

@@ -30,7 +30,8 @@ mod tile;
 pub use colors::{colorize, id_color};
 pub use sheet::ContactSheet;
 
-use crate::{Frame, Image, Output, Settings};
+use crate::backend::host;
+use crate::{Error, Frame, Image, Output, Settings};
 use tile::Tile;
 
 /// One camera's part of an output at its full size, if it has one.
@@ -43,6 +44,13 @@ pub fn picture_of(output: Output, settings: &Settings, words: &[u32]) -> Image {
     let size @ [width, height] = Tile::natural_size(output, settings);
     let texels = colorize(output, &Tile::new(output, settings, size).sample(words).collect::<Vec<_>>());
     Image { width, height, texels }
+}
+
+/// Fails unless there is memory for a full-size [`picture`] of an output, and a copy of it.
+pub fn require_room(output: Output, settings: &Settings) -> Result<(), Error> {
+    let [width, height] = Tile::natural_size(output, settings).map(u128::from);
+    // Each pixel has an index, and its words are sampled and then sorted for a scale.
+    host::require_room(width * height * (16 + 12 * output.words() as u128), "a preview")
 }
 
 /// The [`ContactSheet`] of one frame's output.

@@ -98,7 +98,7 @@ request! {
         #[serde(with = "by_name::outputs")]
         #[cfg_attr(test, ts(optional, type = "readonly Output[]"))]
         pub outputs: Option<Outputs>,
-        /// How much work the direct integrator puts into colour. Default: `medium`.
+        /// How much work the direct integrator puts into colour. Default: `veryhigh`.
         #[serde(with = "by_name::optional")]
         #[cfg_attr(test, ts(optional, type = "Fidelity"))]
         pub fidelity: Option<Fidelity>,
@@ -108,6 +108,8 @@ request! {
         pub far: Option<f32>,
         /// Whether alpha masks cut holes. Default: true.
         pub alpha_masks: Option<bool>,
+        /// Whether cameras see both sides of every surface, even of a one-sided material.
+        pub two_sided: Option<bool>,
         /// Colour takes this many samples across each pixel, and as many down. Default: 1.
         pub anti_aliasing: Option<u32>,
         /// Colour takes this many samples between shutter open and close. Default: 0.

@@ -134,11 +134,12 @@ fn in_rooms(scout: &mut Renderer, points: &[Xyz]) -> Result<Vec<Spot>, Error> {
     Ok(points.iter().zip(scout.cast(&rays)?.chunks_exact(FEELERS)).filter_map(spot).collect())
 }
 
-/// Whether the only front faces around a point belong to a solid that it is in, as where a bent limb enters a body.
+/// Whether the only front faces around a point are the ground, which hides the bottom of a solid that stands on it, or
+/// belong to a solid that the point is in, as where a bent limb enters a body.
 fn is_in_body(hits: &[Option<RayHit>]) -> bool {
     let hits = || hits.iter().flatten();
     let backs = |instance| hits().filter(|hit| hit.instance == instance && !hit.front).count();
-    hits().filter(|hit| hit.front).all(|hit| 4 * backs(hit.instance) >= FEELERS)
+    hits().filter(|hit| hit.front && hit.normal[2] < 0.9).all(|hit| 4 * backs(hit.instance) >= FEELERS)
 }
 
 fn median(mut values: Vec<f32>) -> f32 {

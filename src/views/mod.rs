@@ -34,7 +34,7 @@ pub struct Framing {
     pub seed: u64,
 }
 
-/// One square camera.
+/// One camera, for square images. [`Framing::of`] suits any others.
 impl Default for Framing {
     fn default() -> Self {
         Self { count: 1, aspect: 1.0, fov: None, seed: 0 }
@@ -42,6 +42,12 @@ impl Default for Framing {
 }
 
 impl Framing {
+    /// As many cameras as these settings have, with square pixels in their images.
+    pub fn of(settings: &Settings) -> Self {
+        let aspect = settings.width as f32 / settings.height as f32;
+        Self { count: settings.cameras as usize, aspect, ..Self::default() }
+    }
+
     /// A camera with the field of view that was asked for, or else `longer_side` degrees on its longer side.
     pub fn camera(&self, pose: Pose, longer_side: f32) -> Camera {
         self.camera_with(pose, scale_fov(longer_side, self.aspect.min(1.0)))
@@ -60,7 +66,7 @@ impl Framing {
             let (subject, missing) = (orbit::subject(scene), self.count - cameras.len());
             match indoors::Rooms::find(scout, subject, self.seed)? {
                 Some(rooms) => cameras.extend(rooms.cameras(scout, self, missing)?),
-                None => cameras.extend((0..missing).map(|index| orbit::camera(subject, self, index))),
+                None => cameras.extend(orbit::cameras(scout, subject, self, missing)?),
             }
         }
         cameras.truncate(self.count);

@@ -1,8 +1,8 @@
 //! Views of a whole model from outside.
 
-use super::{Framing, GOLDEN_ANGLE, OBJECT_FOV, facing, heading};
+use super::{Framing, GOLDEN_ANGLE, OBJECT_FOV, facing, glances, heading};
 use crate::xyz::{self, Xyz};
-use crate::{Camera, MAX_COORDINATE, Outline};
+use crate::{Camera, Error, MAX_COORDINATE, Outline, Renderer};
 use std::array::from_fn;
 
 /// The first view is from the front of a glTF model (-Y), a little to its side.
@@ -33,10 +33,23 @@ pub fn subject(scene: &Outline) -> [Xyz; 2] {
     rest.filter(|&rest| xyz::reach(size(rest)) * GROUND < width).unwrap_or(all)
 }
 
-/// One of an endless sequence of cameras that each frame the whole box.
-pub fn camera([low, high]: [Xyz; 2], framing: &Framing, index: usize) -> Camera {
+/// Cameras that each frame the whole box. A sheet may be one-sided, so they take the side that shows its front.
+pub fn cameras(
+    scout: &mut Renderer,
+    subject: [Xyz; 2],
+    framing: &Framing,
+    count: usize,
+) -> Result<Vec<Camera>, Error> {
+    let firsts = [false, true].map(|is_behind| camera(subject, framing, 0, is_behind));
+    let sees_front = glances(scout, &firsts, |hits| hits.iter().flatten().any(|hit| hit.front))?;
+    Ok((0..count).map(|index| camera(subject, framing, index, sees_front == [false, true])).collect())
+}
+
+/// One of an endless sequence of them.
+fn camera([low, high]: [Xyz; 2], framing: &Framing, index: usize, is_behind: bool) -> Camera {
     let half = xyz::scale(xyz::sub(high, low), 0.5);
-    let outward = outward(half, index as f64 + (framing.seed % (1 << 32)) as f64 * 1000.0, index);
+    let [x, y, z] = outward(half, index as f64 + (framing.seed % (1 << 32)) as f64 * 1000.0, index);
+    let outward = if is_behind { [-x, -y, z] } else { [x, y, z] };
     let pose = facing([0.0; 3], xyz::scale(outward, -1.0));
     let camera = framing.camera(pose, OBJECT_FOV);
 

@@ -78,7 +78,7 @@ fn a_kill_leaves_the_last_render_whole() {
         here.command("render wall.gltf --size 256x256 --count 1024 --backend oracle").spawn().unwrap();
     let descriptors = format!("/proc/{}/fd", child.id());
     let is_output = |file: std::fs::DirEntry| {
-        file.path().read_link().is_ok_and(|target| target.parent() == Some(&folder))
+        file.path().read_link().is_ok_and(|target| target.starts_with(&folder))
             && std::fs::metadata(file.path()).is_ok_and(|found| found.len() > 100_000)
     };
     while !std::fs::read_dir(&descriptors).into_iter().flatten().flatten().any(is_output) {
@@ -87,7 +87,47 @@ fn a_kill_leaves_the_last_render_whole() {
     }
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_eq!(here.files(OUT), before);
+    assert_eq!(shown(&here), before);
+    here.succeed("render wall.gltf --size 4x4");
+    assert_eq!(std::fs::read_dir(folder).unwrap().count(), before.len(), "a draft is left");
+}
+
+/// The hashes of the files that a reader finds.
+#[cfg(target_os = "linux")]
+fn shown(here: &Workspace) -> std::collections::BTreeMap<String, String> {
+    let file = |entry: std::fs::DirEntry| {
+        Some((
+            entry.file_name().into_string().ok()?,
+            crate::workspace::hash(&std::fs::read(entry.path()).ok()?),
+        ))
+    };
+    std::fs::read_dir(here.path(OUT)).unwrap().flatten().filter_map(file).collect()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_while_the_files_are_replaced_leaves_the_old_render_or_the_new() {
+    let here = Workspace::new();
+    let [old, new] = ["rgb,depth --fov 40", "rgb,range --fov 50"].map(|rest| {
+        format!("render wall.gltf --size 4x4 --count 40 --images --backend cpu --outputs {rest}")
+    });
+    let wholes = [&new, &old].map(|command| {
+        here.succeed(command);
+        shown(&here)
+    });
+    for watched in ["depth.npy", "manifest.json", "range.npy", "rgb_cam39.png"].repeat(2) {
+        here.succeed(&old);
+        assert_eq!(std::fs::read_dir(here.path(OUT)).unwrap().count(), wholes[1].len());
+        let mut child = here.command(&new).stdout(Stdio::null()).spawn().unwrap();
+        let (path, inode) = (here.path(OUT).join(watched), |path: &std::path::Path| {
+            path.symlink_metadata().ok().map(|found| std::os::unix::fs::MetadataExt::ino(&found))
+        });
+        let before = inode(&path);
+        while inode(&path) == before && child.try_wait().unwrap().is_none() {}
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(wholes.contains(&shown(&here)), "mixed, once {watched} had changed");
+    }
 }
 
 #[test]

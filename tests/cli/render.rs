@@ -29,7 +29,7 @@ fn every_output_has_an_array_a_picture_and_an_entry() {
     here.write_cameras("cameras.npy", &[camera_at([0.0; 3]), camera_at([1.0, 0.0, 0.0])]);
     let outputs = bitray::Outputs::DIRECT.iter().map(Output::name).collect::<Vec<_>>().join(",");
     here.succeed(&format!(
-        "render wall.gltf --cameras cameras.npy --size 7x5 --probes 9 --outputs {outputs}"
+        "render wall.gltf --cameras cameras.npy --size 7x5 --fidelity medium --probes 9 --outputs {outputs}"
     ));
 
     let manifest = here.manifest();
@@ -89,7 +89,7 @@ fn one_camera_can_be_placed_by_hand() {
     );
     assert_all_near(&here.array("depth"), 3.0);
     assert_all_near(&here.array("range"), 3.0 * 1.25f32.sqrt());
-    here.succeed("render wall.gltf --eye 6,0,0 --size 1x1");
+    here.succeed("render wall.gltf --eye -2,0,0 --size 1x1");
     assert_all_near(&here.array("depth"), 4.0);
 }
 
@@ -118,6 +118,16 @@ fn clipping_and_alpha_masks_decide_what_is_hit() {
         ("cut.gltf --no-alpha-masks", true),
     ] {
         here.succeed(&format!("render {arguments} --eye 0,0,0 --size 1x1"));
+        assert_eq!(here.array::<f32>("depth")[0].is_finite(), is_hit, "{arguments}");
+    }
+}
+
+#[test]
+fn a_wall_s_back_shows_if_its_material_or_the_option_says_so() {
+    let here = Workspace::new();
+    here.write_wall("both.gltf", json!({ "doubleSided": true }));
+    for (arguments, is_hit) in [("wall.gltf", false), ("wall.gltf --two-sided", true), ("both.gltf", true)] {
+        here.succeed(&format!("render {arguments} --eye 4,0,0 --size 1x1"));
         assert_eq!(here.array::<f32>("depth")[0].is_finite(), is_hit, "{arguments}");
     }
 }

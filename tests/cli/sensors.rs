@@ -117,7 +117,7 @@ fn bad_sensors_are_refused() {
         ("--lens zoom", "orthographic:W,H"),
         ("--lens fisheye", "fisheye:FOV"),
         ("--lens raster:nan,1", "raster:H,V"),
-        ("--lens opencv:0.1,0.2", "4, 5 or 8"),
+        ("--lens opencv:0.1,0.2", "4, 5, 8, 12 or 14"),
         ("--lens spinning:100,0", "from -90 to 90"),
         ("--lens fisheye:400", "field of view"),
         ("--lens fisheye:200,-1,0,0,0", "no image circle"),

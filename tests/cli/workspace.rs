@@ -12,13 +12,13 @@ use tempfile::TempDir;
 /// The wall's name, which would be trouble in a path or on a terminal.
 pub const WALL_NAME: &str = "../\u{1b}[31mwall\u{9b}\n\"é\"";
 
-/// It holds `wall.gltf`: a white square of class 7 in the plane x = 2, which reaches 100 m each way.
+/// It holds `wall.gltf`: a white square of class 7 in the plane x = 2, which faces the origin and reaches 100 m each way.
 pub struct Workspace(TempDir);
 
 impl Workspace {
     pub fn new() -> Self {
         let this = Self(tempfile::tempdir().unwrap());
-        let corners = [[-1, -1], [1, -1], [1, 1], [-1, -1], [1, 1], [-1, 1]];
+        let corners = [[-1, -1], [1, 1], [1, -1], [-1, -1], [-1, 1], [1, 1]];
         let positions = corners.map(|[y, z]| [2.0, 100.0 * y as f32, 100.0 * z as f32]);
         this.write("wall.bin", bytemuck::cast_slice(&positions));
         this.write_wall("wall.gltf", json!({ "pbrMetallicRoughness": { "metallicFactor": 0 } }));

@@ -8,7 +8,7 @@ pub const ODD_NAME: &str = "../../walk";
 /// A wall 2 m across in the plane x = 2, and a camera at the origin that faces it. Both clips last a second. In
 /// clip 0, `recede`, the wall goes to x = 6. In clip 1 the camera goes to x = 1.
 pub fn write(folder: &std::path::Path) -> std::path::PathBuf {
-    let corners = [[-1, -1], [1, -1], [1, 1], [-1, -1], [1, 1], [-1, 1]];
+    let corners = [[-1, -1], [1, 1], [1, -1], [-1, -1], [-1, 1], [1, 1]];
     let positions = corners.map(|[y, z]| [2.0, y as f32, z as f32]);
     let (times, recede, walk) = ([0.0, 1.0], [0.0, 0.0, 0.0, 4.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
     let floats = [positions.as_flattened(), &times, &recede, &walk].concat();

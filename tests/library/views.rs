@@ -54,6 +54,12 @@ fn an_orbit_frames_any_model() {
         let turn = Pose::from_axis_angle(axis, 90f32.to_radians());
         assert_framed("a sheet", [object(Mesh::plane([2.0; 2])).with_transform(turn)]);
     }
+    for (axis, degrees) in [0, 1].into_iter().flat_map(|axis| [(axis, 90f32), (axis, -90.0)]) {
+        let turn = Pose::from_axis_angle(std::array::from_fn(|k| f32::from(k == axis)), degrees.to_radians());
+        let poster =
+            Instance::new(Mesh::plane([2.0; 2]), Material { double_sided: false, ..Material::default() });
+        assert_framed("a poster", [poster.with_transform(turn)]);
+    }
 }
 
 #[test]

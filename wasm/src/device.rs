@@ -3,8 +3,8 @@
 use crate::js::{self, Result};
 use crate::renderer::Renderer;
 use crate::scene::{Asset, Scene};
-use crate::{backends, settings};
-use bitray::{House, Loader, Panorama, SceneError, Source};
+use crate::{backends, frame, settings};
+use bitray::{Checkpoint, House, Loader, Panorama, SceneError, Source};
 use bitray_cpu::Share;
 use wasm_bindgen::prelude::*;
 
@@ -106,6 +106,19 @@ impl Device {
     pub fn quadrotor(&self) -> Result<Asset> {
         js::require_room(BUILT_IN_BYTES, "the quadrotor")?;
         Asset::load(&self.device, bitray::quadrotor(), Vec::new())
+    }
+
+    /// The frame in a checkpoint of this release or an earlier one, with no world. It needs a whole CPU device.
+    #[wasm_bindgen(js_name = openCheckpoint, unchecked_return_type = "Frame")]
+    pub fn open_checkpoint(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "ArrayBuffer | ArrayBufferView")] checkpoint: &JsValue,
+    ) -> Result<JsValue> {
+        if self.share != Share::WHOLE || self.device.info().backend == "webgpu" {
+            return Err(bitray::Error::Unsupported("opening a checkpoint needs Device.cpu()").into());
+        }
+        let bytes = js::content(checkpoint, "the checkpoint")?;
+        Ok(frame::whole(Checkpoint::open(&bytes)?.develop(&self.device)?.frame()?))
     }
 
     /// A renderer whose cameras all see `scene`.

@@ -90,7 +90,8 @@ impl Renderer {
 
     /// Takes up a checkpoint from any backend, on a CPU device. Later frames add to it.
     ///
-    /// Set everything as it was first. A checkpoint of another world, camera or seed is refused.
+    /// Set everything as it was first. A checkpoint of another world, camera, seed or pixel version is refused;
+    /// `Device.openCheckpoint` shows any.
     pub fn resume(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "ArrayBuffer | ArrayBufferView")] checkpoint: &JsValue,
@@ -120,7 +121,7 @@ impl Renderer {
             let reason = "checkpoints need a CPU device, since a browser cannot wait for WebGPU";
             return Err(Error::Unsupported(reason).into());
         }
-        // The film on the device, its copy, and the tile that tells worlds apart.
+        // The film on the device, its copy, and a tile.
         let plan = self.renderer.plan()?;
         js::require_room(u128::from(2 * plan.film_bytes + plan.tile_bytes), "a checkpoint")
     }

@@ -13,11 +13,18 @@ use wasm_bindgen::prelude::*;
 /// More than a ray and its answer take in all their forms, in bytes.
 const BYTES_PER_RAY: u128 = 256;
 
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console)]
+    fn warn(message: &str);
+}
+
 /// Renders a batch of cameras, frame after frame. Whatever is set holds until it is set again.
 #[wasm_bindgen]
 pub struct Renderer {
     pub(crate) renderer: bitray::Renderer,
     share: Share,
+    is_first: bool,
     /// Whether it makes the colour that goes by way of the film. Shares cannot split that, so the first does.
     pub(crate) makes_film: bool,
 }
@@ -29,7 +36,7 @@ pub struct Placement(bitray::Placement);
 impl Renderer {
     pub(crate) fn new(renderer: bitray::Renderer, share: Share, is_first: bool) -> Result<Self> {
         let makes_film = is_first || !renderer.settings().uses_film();
-        let mut renderer = Self { renderer, share, makes_film };
+        let mut renderer = Self { renderer, share, is_first, makes_film };
         if !makes_film {
             renderer.leave_out(Outputs::SHADED)?;
         }
@@ -59,7 +66,8 @@ impl Renderer {
         Ok(self.renderer.set_scene(js::whole(camera, "camera")?, &scene.handle)?)
     }
 
-    /// Chooses the overlays that a camera sees. At first it sees none.
+    /// Chooses the overlays that a camera sees. Until the first call, camera i sees overlay i if there is one for each,
+    /// and every camera sees an only overlay.
     #[wasm_bindgen(js_name = setOverlays)]
     pub fn set_overlays(
         &mut self,
@@ -175,6 +183,7 @@ impl Renderer {
     #[wasm_bindgen(unchecked_return_type = "Frame")]
     pub fn render(&mut self) -> Result<JsValue> {
         self.require_whole()?;
+        self.warn();
         Ok(frame::whole(self.renderer.render()?))
     }
 
@@ -182,12 +191,14 @@ impl Renderer {
     #[wasm_bindgen(js_name = renderAsync, unchecked_return_type = "Frame")]
     pub async fn render_async(&mut self) -> Result<JsValue> {
         self.require_whole()?;
+        self.warn();
         Ok(frame::whole(self.renderer.render_async().await?))
     }
 
     /// Renders the share of a frame that falls to a device from `Device.cpuShare`.
     #[wasm_bindgen(js_name = renderShare, unchecked_return_type = "Partial<Record<Output, Piece>>")]
     pub fn render_share(&mut self) -> Result<JsValue> {
+        self.warn();
         frame::pieces(self.renderer.render()?, self.share)
     }
 
@@ -207,6 +218,15 @@ impl Renderer {
         #[wasm_bindgen(unchecked_param_type = "Floats")] rays: JsValue,
     ) -> Result<JsValue> {
         Ok(hits(self.renderer.cast_async(&read_rays(&rays)?).await?))
+    }
+
+    /// Every share has the same warnings, so one of them speaks.
+    fn warn(&mut self) {
+        while let Some(warning) = self.renderer.take_warning() {
+            if self.is_first {
+                warn(&format!("bitray: {warning}"));
+            }
+        }
     }
 
     fn require_whole(&self) -> Result<()> {

@@ -42,7 +42,7 @@ cameras?: number,
  */
 outputs?: readonly Output[],
 /**
- * How much work the direct integrator puts into colour. Default: `medium`.
+ * How much work the direct integrator puts into colour. Default: `veryhigh`.
  */
 fidelity?: Fidelity,
 /**
@@ -57,6 +57,10 @@ far?: number,
  * Whether alpha masks cut holes. Default: true.
  */
 alphaMasks?: boolean,
+/**
+ * Whether cameras see both sides of every surface, even of a one-sided material.
+ */
+twoSided?: boolean,
 /**
  * Colour takes this many samples across each pixel, and as many down. Default: 1.
  */

@@ -81,7 +81,7 @@ test("a joint turns its own propeller alone", () => {
 });
 
 test("each camera has its own scene and exposure", () => {
-    const renderer = device.renderer(wall, { width: 1, height: 1, cameras: 2 });
+    const renderer = device.renderer(wall, { width: 1, height: 1, cameras: 2, fidelity: "medium" });
     renderer.setScene(1, device.loadScene(square({ distance: 5 })));
     renderer.setExposure(1, 0);
     const { depth, rgb } = renderer.render();
@@ -99,4 +99,13 @@ test("poses and cameras are built as the conventions say", () => {
     assertNear(poseFromQuaternion([1, 2, 3], [0, 0, 1, 1]), [0, -1, 0, 1, 1, 0, 0, 2, 0, 0, 1, 3]);
     assertNear(ahead, [0, 0, 0, 1, 1, 1, 0, -2, 0, 0, 0, -2]);
     assertNear(cameraFromIntrinsics(IDENTITY, [32, 0, 31.5, 0, 32, 31.5, 0, 0, 1], 64, 64), [...ahead]);
+});
+
+test("the back of a one-sided wall shows only with twoSided", () => {
+    const fromBehind = cameraFromFov(poseLookingAt([3, 0, 0], [0, 0, 0]), 90, 1);
+    for (const [twoSided, depth] of [[false, Infinity], [true, 1]]) {
+        const renderer = device.renderer(wall, { width: 1, height: 1, twoSided });
+        renderer.setCameras(fromBehind);
+        assert.equal(renderer.render().depth[0], depth);
+    }
 });

@@ -144,3 +144,11 @@ test("refusals lose no samples", () => {
     }
     assert.deepEqual(renderer.checkpoint(), good);
 });
+
+test("a checkpoint shows its frame with no world", () => {
+    const settings = { width: 4, height: 4, integrator: "path", spp: 4, progressive: true, outputs: ["rgb"] };
+    const renderer = device.renderer(device.loadScene(square()), settings);
+    const { rgb } = renderer.render();
+    assert.ok(rgb[0] > 0);
+    assert.deepEqual(Device.cpu().openCheckpoint(renderer.checkpoint()).rgb, rgb);
+});

@@ -12,7 +12,7 @@ export function translation([x, y, z]) {
 
 /** A GLB file with a red square that faces the origin from along +X. `change` may edit its JSON. */
 export function square({ distance = 2, half = 10, name = "wall", change = () => {} } = {}) {
-    const corners = [[-1, -1], [1, -1], [1, 1], [-1, -1], [1, 1], [-1, 1]];
+    const corners = [[-1, -1], [1, 1], [1, -1], [-1, -1], [-1, 1], [1, 1]];
     const positions = Float32Array.from(corners.flatMap(([y, z]) => [distance, y * half, z * half]));
     const json = {
         asset: { version: "2.0" },

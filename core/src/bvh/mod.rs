@@ -10,7 +10,7 @@ pub use crate::layout::Bounds;
 pub use shape::{Opened, Shape};
 
 use crate::hit::{PAD, Triangle};
-use crate::lanes::{Affine, Float, Lanes, STACK_WORDS, State, Uint, Vec3, lanes};
+use crate::lanes::{Affine, Float, Lanes, Mask, STACK_WORDS, State, Uint, Vec3, lanes};
 use crate::math::{GRID, pow2};
 
 /// The link to nothing.
@@ -78,6 +78,15 @@ pub struct Leaf<L: Lanes> {
     pub triangle: Uint<L>,
 }
 
+#[lanes]
+impl<L: Lanes> Leaf<L> {
+    /// A mesh's triangle as that of an instance in the world, given whether its transform [mirrors](Affine::mirrors).
+    pub fn placed(self, instance: Uint<L>, transform: Affine<L>, is_mirrored: Mask<L>) -> Self {
+        let flags = self.flags | is_mirrored.select(Uint::from(leaf_flags::MIRRORED), 0);
+        Self { corners: self.corners.to_world(transform), flags, instance, ..self }
+    }
+}
+
 /// The bits of [`Leaf::flags`].
 pub mod leaf_flags {
     /// No more triangles follow in this leaf.
@@ -86,6 +95,10 @@ pub mod leaf_flags {
     pub const MASKED: u32 = 2;
     /// Its material may let light through.
     pub const TRANSLUCENT: u32 = 4;
+    /// Cameras do not see its back.
+    pub const ONE_SIDED: u32 = 8;
+    /// Its instance is a mirror image, so its front is the side from which its corners run clockwise.
+    pub const MIRRORED: u32 = 16;
 }
 
 /// A tree's nodes start this many quads after its [`Tree`], on a cache line. Its triangles follow them.
@@ -108,6 +121,8 @@ pub struct Tree<L: Lanes> {
 pub struct BoxTransform<L: Lanes> {
     /// From the mesh's frame to the world.
     pub transform: Affine<L>,
+    /// Whether that [mirrors](Affine::mirrors).
+    pub is_mirrored: Mask<L>,
     /// The transform's magnitudes, with a margin in place of its origin.
     growth: Affine<L>,
     /// The largest coordinate of the tree in the world, seen from its origin.
@@ -121,7 +136,8 @@ impl<L: Lanes> BoxTransform<L> {
         let size = transform.map(|column| column.abs());
         let radius = size.vector(root.center.abs() + root.half).greatest();
         let margin = (radius + size.origin.greatest()) * MARGIN + 2.0 * GRID;
-        Self { transform, growth: Affine { origin: Vec3::splat(margin), ..size }, radius }
+        let growth = Affine { origin: Vec3::splat(margin), ..size };
+        Self { transform, is_mirrored: transform.mirrors(), growth, radius }
     }
 
     pub(crate) fn margin(&self) -> Float<L> {

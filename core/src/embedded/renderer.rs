@@ -32,6 +32,8 @@ pub struct Renderer<'a> {
     scene: u32,
     settings: Settings,
     features: Features,
+    /// Whether [`set_overlays`](Self::set_overlays) has replaced the default.
+    has_chosen_overlays: bool,
     words: &'a mut [u32],
     /// Each buffer's range within `words`.
     buffers: [Range<usize>; Buffer::COUNT],
@@ -60,10 +62,18 @@ impl<'a> Renderer<'a> {
         let buffers = lay_out(&settings, words.len())?;
         words.fill(0);
         let features = settings.features(scene.features);
-        let mut renderer = Self { library, scene: scene.address, settings, features, words, buffers };
+        let mut renderer = Self {
+            library,
+            scene: scene.address,
+            settings,
+            features,
+            has_chosen_overlays: false,
+            words,
+            buffers,
+        };
         for camera in 0..settings.cameras {
             renderer.set_camera(camera, Camera::default())?;
-            renderer.set_overlays(camera, &[])?;
+            renderer.write_camera_state(camera, settings.default_overlay(camera).as_slice());
         }
         renderer.quads(Buffer::Slots).chunks_exact_mut(SLOT_QUADS).for_each(|quads| put(quads, Slot::EMPTY));
         let directions = renderer.quads(Buffer::ProbeDirections).iter_mut();
@@ -84,14 +94,23 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
-    /// Chooses the overlays that a camera sees. At first it sees none.
+    /// Chooses the overlays that a camera sees. The first call ends the [default](Settings::default_overlay) for all.
     pub fn set_overlays(&mut self, camera: u32, overlays: &[u32]) -> Result<(), Error> {
-        let Settings { cameras, overlays: count, outputs, .. } = self.settings;
+        let Settings { cameras, overlays: count, .. } = self.settings;
         require(camera < cameras, "the camera's index")?;
         require(
             overlays.len() <= count as usize && overlays.iter().all(|&overlay| overlay < count),
             "the list of overlays",
         )?;
+        if !core::mem::replace(&mut self.has_chosen_overlays, true) {
+            (0..cameras).for_each(|camera| self.write_camera_state(camera, &[]));
+        }
+        self.write_camera_state(camera, overlays);
+        Ok(())
+    }
+
+    fn write_camera_state(&mut self, camera: u32, overlays: &[u32]) {
+        let Settings { overlays: count, outputs, .. } = self.settings;
         let camera_state = CameraState {
             scene: Uint(self.scene),
             environment: Uint(self.scene + Scene::<Host>::QUADS),
@@ -102,7 +121,6 @@ impl<'a> Renderer<'a> {
         };
         let words = &mut self.buffer(Buffer::Rigs)[camera as usize * CameraState::length(count as usize)..];
         camera_state.write(words, outputs, &mut [camera; Output::ALL.len()], overlays);
-        Ok(())
     }
 
     /// Places an asset in an overlay's next slots: at the origin, with a scale of 1 and joint coordinates of 0.
@@ -188,7 +206,10 @@ impl<'a> Renderer<'a> {
                 });
             }
         }
-        let hidden = buffers.words[Buffer::Faults.index()][Fault::Slot as usize].take().checked_sub(1);
+        let [hidden, layered] = [Fault::Slot, Fault::Layers]
+            .map(|fault| buffers.words[Buffer::Faults.index()][fault as usize].take());
+        let hidden = hidden.checked_sub(1);
+        require(layered == 0, "the number of translucent surfaces along a ray")?;
         let length = settings.slots_per_overlay;
         hidden.map_or(Ok(()), |slot| Err(Error::HiddenPart { overlay: slot / length, slot: slot % length }))
     }

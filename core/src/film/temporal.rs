@@ -86,13 +86,10 @@ impl<L: Lanes> Temporal<L> {
             let is_known = status.eq(FlowStatus::Valid as u32) | is_sky;
             l.when(is_known & !borders_disocclusion(l, constants, self.flow, pixel), Texel::zero(), |l| {
                 let flow = [Float::from_bits(across), Float::from_bits(down)];
-                let past = sample_history(
-                    l,
-                    constants,
-                    self.history,
-                    camera,
-                    each([0, 1], |axis| place[axis].to_float() + 0.5 + flow[axis]),
-                );
+                let [x, y] = each([0, 1], |axis| place[axis].to_float() + 0.5 + flow[axis]);
+                // Only a panorama's valid flow leaves the image, at its seam.
+                let x = x.wrap(0.0.into(), constants.size[0].to_float());
+                let past = sample_history(l, constants, self.history, camera, [x, y]);
                 // The background has no flow and no noise, so its history is clamped to the current neighbourhood.
                 Texel { color: is_sky.select(past.color.max(least).min(most), past.color), ..past }
             })

@@ -2,10 +2,10 @@
 
 use crate::camera::View;
 use crate::context::{Context, SceneView};
-use crate::hit::{FAR, Hit, NEAREST, Ray};
+use crate::hit::{FAR, NEAREST, Rank, Ray};
 use crate::lanes::{Lanes, State, Uint, Vec3, lanes};
-use crate::layout::{Buffer, MaterialExtensions};
-use crate::material::{self, Media};
+use crate::layout::{Buffer, Fault, MaterialExtensions};
+use crate::material::{self, MAX_SOLIDS, Media};
 use crate::surface::{MeshTriangle, SurfaceInteraction};
 use crate::trace::{Query, Stop, Tracer};
 use crate::visibility::MAX_LAYERS;
@@ -26,31 +26,46 @@ pub(super) fn read<L: Lanes>(l: L, context: &Context<L>, view: Uint<L>) -> Media
 #[lanes]
 pub fn find<L: Lanes>(l: L, context: &Context<L>, tracer: &impl Tracer<L>, index: Uint<L>) {
     let scene = SceneView { context, view: &View::at(l, index) };
-    let [above, below] = l.fold(2.into(), [Media::zero(); 2], |l, k, [_, last]| {
-        [last, left_along(l, scene, tracer, k.eq(0).select(Vec3::from(UPWARD), -Vec3::from(UPWARD)))]
+    let [above, below] = l.fold(2.into(), [Exited::zero(); 2], |l, k, [_, last]| {
+        [last, exited_along(l, scene, tracer, k.eq(0).select(Vec3::from(UPWARD), -Vec3::from(UPWARD)))]
     });
-    above.common_with(&below).store(l, Buffer::Media, index * Media::<L>::QUADS);
+    let is_too_deep = above.count.signed_min(below.count).ge(MAX_SOLIDS as u32 + 1);
+    Fault::Solids.raise_if(l, is_too_deep, scene.view.camera);
+    above.media.common_with(&below.media).store(l, Buffer::Media, index * Media::<L>::QUADS);
+}
+
+/// The solids that a ray exits without having entered, as far as they fit, and their number.
+#[derive(Clone, Copy, State)]
+struct Exited<L: Lanes> {
+    media: Media<L>,
+    count: Uint<L>,
 }
 
 #[lanes]
-fn left_along<L: Lanes>(l: L, scene: SceneView<L>, tracer: &impl Tracer<L>, direction: Vec3<L>) -> Media<L> {
+fn exited_along<L: Lanes>(
+    l: L,
+    scene: SceneView<L>,
+    tracer: &impl Tracer<L>,
+    direction: Vec3<L>,
+) -> Exited<L> {
     let (SceneView { context, view }, ray) = (scene, Ray::new(scene.view.pinhole.origin, direction));
-    let start = ((Hit::none(NEAREST), Uint::from(0)), [Media::zero(); 2]);
-    let (_, [_, left]) = l.iterate(start, |l, ((start, layers), [entered, left])| {
+    let start = ((Rank::beyond(NEAREST), Uint::from(0)), (Media::zero(), Exited::zero()));
+    let (_, (_, exited)) = l.iterate(start, |l, ((start, layers), so_far @ (entered, exited))| {
         let hit =
-            tracer.trace(l, context, &view.world, &Query { ray, start, far: FAR.into() }, Stop::Nearest);
-        let lists = l.when(hit.exists(), [entered, left], |l| {
+            tracer.trace(l, context, &view.world, &Query::two_sided(ray, start, FAR.into()), Stop::Nearest);
+        let so_far = l.when(hit.exists(), so_far, |l| {
             let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
             let material = material::resolve(l, scene, &mut triangle, hit);
-            l.when(material.extensions.is_nonzero() & material.transmission.gt(0.0), [entered, left], |l| {
+            l.when(material.extensions.is_nonzero() & material.transmission.gt(0.0), so_far, |l| {
                 let solid = triangle.material + material.extensions;
                 let enters = SurfaceInteraction::without_footprint(&ray, direction, &triangle).is_outside();
+                let more = Exited { media: exited.media.within(solid), count: exited.count + 1 };
                 let was_around = !enters & !entered.contains(solid);
-                let next = [entered.around(solid, enters)[1], was_around.select(left.within(solid), left)];
-                MaterialExtensions::load(l, Buffer::Library, solid).volume.select(next, [entered, left])
+                let next = (entered.around(solid, enters)[1], was_around.select(more, exited));
+                MaterialExtensions::load(l, Buffer::Library, solid).volume.select(next, so_far)
             })
         });
-        (hit.exists() & layers.lt(MAX_LAYERS), ((hit, layers + 1), lists))
+        (hit.exists() & layers.lt(MAX_LAYERS), ((hit.rank(), layers + 1), so_far))
     });
-    left
+    exited
 }

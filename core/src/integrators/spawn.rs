@@ -1,7 +1,7 @@
 //! The segments of a path: the first from the camera, and the others from surfaces.
 
 use crate::context::SceneView;
-use crate::hit::{FAR, Hit, NEAREST};
+use crate::hit::{FAR, NEAREST, Rank};
 use crate::lanes::{Float, Lanes, Mask, Vec3, each, lanes};
 use crate::layout::Buffer;
 use crate::sampling::on_disc;
@@ -27,23 +27,22 @@ pub fn from_camera<L: Lanes>(
     let [near, far] = each([context.constants.near, context.constants.far], |depth| {
         (depth * direction.dot(unit)).clamp(NEAREST, FAR)
     });
-    Segment { origin, direction: unit, start: Hit::none(near), far: ray.exists.select(far, NEAREST) }
+    Segment::from_camera(origin, unit, near, ray.exists.select(far, NEAREST))
 }
 
 /// The ray that is reflected or transmitted at a hit. A direction on the wrong side is mirrored to the right one.
 #[lanes]
 pub fn from_surface<L: Lanes>(
     point: &SpawnPoint<L>,
-    hit: Hit<L>,
+    hit: Rank<L>,
     direction: Vec3<L>,
     is_transmitted: Mask<L>,
 ) -> Segment<L> {
     let side = point.side(is_transmitted);
-    let direction = direction.dot(side).flush_to_zero().lt(0.0).select(direction.reflect(side), direction);
     Segment::leaving(
         hit,
         point.origin(is_transmitted),
-        direction.normalize_or(side).flush_to_zero(),
+        direction.mirrored_toward(side).normalize_or(side).flush_to_zero(),
         FAR.into(),
     )
 }

@@ -4,7 +4,7 @@ use super::labels::distance_bits;
 use crate::bvh::{Bounds, BoxTransform, Leaf, MARGIN};
 use crate::camera::World;
 use crate::context::Context;
-use crate::hit::{FAR, Hit, NEAREST, Ray, Triangle};
+use crate::hit::{FAR, Hit, NEAREST, Rank, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE};
 use crate::math::pow2;
@@ -17,6 +17,8 @@ use crate::{Output, Outputs};
 pub enum Cast {
     /// Its nearest hit, as an [`Answer`].
     Closest,
+    /// The same with the hit's sort key in place of its distance, so that another ray can go on from exactly there.
+    Next,
     /// Whether it hits anything, as a word.
     Occlusion,
     /// Whether any triangle is nearer to its origin than `far`, as a word. Alpha masks count as solid.
@@ -31,8 +33,8 @@ pub struct CastRay<L: Lanes> {
     pub origin: Vec3<L>,
     /// Its direction, of any length but zero.
     pub direction: Vec3<L>,
-    /// Hits count beyond this many metres.
-    pub near: Float<L>,
+    /// Hits count beyond this.
+    pub start: Rank<L>,
     /// Hits count up to this many metres.
     pub far: Float<L>,
     /// The camera whose scene and overlays it sees.
@@ -76,7 +78,7 @@ impl<L: Lanes> RaySource<L> for Probes {
         let view = constants.view(l, 0.into(), camera);
         let direction = view.pinhole.frame().vector(Vec3::load(l, Buffer::ProbeDirections, probe));
         let ray = Ray::new(view.pinhole.origin, direction.normalize().flush_to_zero());
-        (view.world, Query { ray, start: Hit::none(NEAREST), far: FAR.into() })
+        (view.world, Query::two_sided(ray, Rank::beyond(NEAREST), FAR.into()))
     }
 
     fn answer(&self, l: L, Context { constants, .. }: &Context<L>, index: Uint<L>, hit: Hit<L>) {
@@ -95,25 +97,27 @@ impl<L: Lanes> RaySource<L> for Probes {
     }
 }
 
-/// The rays of a [`Cast::Closest`] or a [`Cast::Occlusion`].
+/// The rays of any kind but [`Cast::Touch`].
 #[lanes]
 impl<L: Lanes> RaySource<L> for Cast {
     fn stop(&self) -> Stop {
-        if *self == Self::Closest { Stop::Nearest } else { Stop::Any }
+        if *self == Self::Occlusion { Stop::Any } else { Stop::Nearest }
     }
 
     fn ray(&self, l: L, context: &Context<L>, index: Uint<L>) -> (World<L>, Query<L>) {
         let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
-        let [near, far] = each([input.near, input.far], |limit| limit.clamp(NEAREST, FAR));
+        let [sort_key, far] = each([input.start.sort_key, input.far], |limit| limit.clamp(NEAREST, FAR));
         let ray = Ray::new(input.origin.flush_to_zero().snap(), input.direction.normalize().flush_to_zero());
-        (context.constants.view(l, 0.into(), input.camera).world, Query { ray, start: Hit::none(near), far })
+        let query = Query::two_sided(ray, Rank { sort_key, ..input.start }, far);
+        (context.constants.view(l, 0.into(), input.camera).world, query)
     }
 
     fn answer(&self, l: L, context: &Context<L>, index: Uint<L>, hit: Hit<L>) {
-        if *self != Self::Closest {
+        if *self == Self::Occlusion {
             return l.store_words(Buffer::Answers, index, &[hit.exists().to_uint()]);
         }
-        let (distance, Hit { instance, triangle, .. }) = (distance_bits(hit.exists(), hit.t), hit);
+        let Hit { t, sort_key, instance, triangle } = hit;
+        let distance = distance_bits(hit.exists(), if *self == Self::Next { sort_key } else { t });
         let bare = Answer {
             distance,
             instance,
@@ -127,11 +131,10 @@ impl<L: Lanes> RaySource<L> for Cast {
             let world = context.constants.view(l, 0.into(), input.camera).world;
             let triangle = MeshTriangle::load(l, context, &world, hit);
             let plane = triangle.corners.plane(input.direction.normalize().flush_to_zero());
-            let mirrored = triangle.instance.transform.determinant().robust_sign().lt(0.0);
             Answer {
                 class: triangle.instance.class,
                 normal: plane.facing.flush_to_zero(),
-                front: plane.front ^ mirrored,
+                front: plane.front ^ triangle.instance.transform.mirrors(),
                 ..bare
             }
         });

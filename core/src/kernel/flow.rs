@@ -3,7 +3,7 @@
 use super::FirstHit;
 use crate::camera::View;
 use crate::context::{Context, Features};
-use crate::hit::{Hit, NEAREST, Ray, Triangle};
+use crate::hit::{Hit, NEAREST, Rank, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::NONE;
 use crate::math::pow2;
@@ -53,7 +53,8 @@ pub fn write<L: Lanes>(
 
     pixel.write(l, constants, status_output, |l| {
         let start = first.sample.position(pixel.place);
-        let end = each([0, 1], |axis| start[axis] + moved.vector[axis]);
+        let [x, y] = each([0, 1], |axis| start[axis] + moved.vector[axis]);
+        let end = [x.wrap(0.0.into(), Optics::new(context, &there).period(l)), y];
         let [across, down] =
             each([0, 1], |axis| end[axis].ge(0.0) & end[axis].le(constants.size[axis].to_float()));
         let unclipped = (moved.t * (1.0 + OCCLUSION_TOLERANCE)).gt(constants.near)
@@ -87,11 +88,10 @@ fn reproject<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &
         (l.outlined(|l| Optics::new(context, view).project(l, point)), point)
     };
     let (((start, _), _), ((end, t), point)) = (project(here, corners), project(there, moved));
-    Moved {
-        vector: each([0, 1], |axis| t.gt(NEAREST).select((end[axis] - start[axis]).flush_to_zero(), 0.0)),
-        point,
-        t,
-    }
+    // In a panorama it goes the shorter way round.
+    let period = Optics::new(context, there).period(l);
+    let vector = [(end[0] - start[0]).wrap(period * -0.5, period), end[1] - start[1]];
+    Moved { vector: each(vector, |shift| t.gt(NEAREST).select(shift.flush_to_zero(), 0.0)), point, t }
 }
 
 /// The flow status of a point that projects inside the other image, found with an occlusion ray.
@@ -114,11 +114,13 @@ fn occlusion_status<L: Lanes>(
         optics.is_pinhole(l) | (ray.exists & astray.le(moved.point.reach() * pow2(-7) + rounding));
     l.when(seen, code(FlowStatus::OutOfFrame), |l| {
         let far = (moved.t * (1.0 - OCCLUSION_TOLERANCE) - rounding).max(NEAREST);
-        let start = Hit { t: context.constants.near, ..hit };
-        let query = Query { ray: Ray::new(ray.origin, ray.direction), start, far };
+        let start = Rank { sort_key: context.constants.near, ..hit.rank() };
+        let query =
+            Query { ray: Ray::new(ray.origin, ray.direction), start, far, is_camera_ray: true.into() };
         // Translucent surfaces are solid to flow, whether or not this pass also shades.
         let solid = Context { features: Features { translucency: false, ..context.features }, ..*context };
-        let hidden = tracer.trace(l, &solid, &there.world, &query, Stop::Any).exists();
+        // A back face whose sort key reaches `far` is one that the point's own face would beat.
+        let hidden = tracer.trace(l, &solid, &there.world, &query, Stop::Nearest).sort_key.lt(far);
         hidden.select(code(FlowStatus::Occluded), code(FlowStatus::Valid))
     })
 }

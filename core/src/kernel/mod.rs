@@ -96,7 +96,7 @@ impl Kernel {
     pub fn run_with<L: Stacks>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
         l.outlined(|l| match self {
             Self::Image(..) | Self::Probes(..) => self.run_direct(l, tracer, index),
-            Self::Cast(_, Cast::Closest | Cast::Occlusion) | Self::Trace(..) => {
+            Self::Cast(_, Cast::Closest | Cast::Next | Cast::Occlusion) | Self::Trace(..) => {
                 self.run_rays(l, tracer, index)
             }
             Self::Wavefront(features, integrator, Stage::Fused) => l.outlined(|l| {

@@ -205,7 +205,7 @@ pub fn place<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
             let in_range = (bounds.center.abs() + bounds.half).is_within(MAX_COORDINATE);
             (in_range, in_range.select(Placed { instance: Instance { transform, ..visual }, bounds }, hidden))
         });
-        l.when(!valid, (), |l| l.store_words(Buffer::Faults, (Fault::Slot as u32).into(), &[slot + 1]));
+        Fault::Slot.raise_if(l, !valid, slot);
         placed
     });
     placed.store(l, Buffer::Placed, index * Placed::<L>::QUADS);

@@ -3,7 +3,7 @@
 use super::{BLOCK, Features, FrameConstants, Image, Kernel};
 use crate::camera::{Pinhole, View};
 use crate::hit::{FAR, NEAREST};
-use crate::lanes::{Float, Host, State, Uint};
+use crate::lanes::{Float, Host, Mask, State, Uint};
 use crate::layout::{
     Buffer, CAMERA_STATE_OVERLAYS, Fault, GROUP_SLOTS, Group, MotionKey, Placed, Quad, Slot, SlotPose,
 };
@@ -121,6 +121,7 @@ impl Settings {
             pixel_step: [self.width, self.height].map(step),
             near: Float(self.near.clamp(NEAREST, FAR)),
             far: Float(self.far.clamp(NEAREST, FAR)),
+            two_sided: Mask(self.two_sided),
             grid: Uint(self.anti_aliasing),
             grid_step: step(self.anti_aliasing),
             blur: Uint(self.blur),

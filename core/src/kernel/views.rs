@@ -23,7 +23,7 @@ pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
     });
     let (usable, pinhole) = start.lerp(end, constants.shutter_share(time_sample)).normalized();
     let valid = start_in_range & end_in_range & usable;
-    l.when(!valid, (), |l| l.store_words(Buffer::Faults, (Fault::Camera as u32).into(), &[camera + 1]));
+    Fault::Camera.raise_if(l, !valid, camera);
 
     let scene = Scene::load(l, Buffer::Library, camera_state.scene);
     let world = World {

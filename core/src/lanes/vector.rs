@@ -210,6 +210,11 @@ impl<L: Lanes> Affine<L> {
         self.x.dot(self.y.cross(self.z))
     }
 
+    /// Whether it makes a mirror image. One too flat for every device to tell does not.
+    pub fn mirrors(self) -> Mask<L> {
+        self.determinant().robust_sign().lt(0.0)
+    }
+
     /// This map after a scale along each local axis.
     pub fn scaled(self, scale: Vec3<L>) -> Self {
         Self { x: self.x * scale.x, y: self.y * scale.y, z: self.z * scale.z, ..self }

@@ -3,8 +3,8 @@
 //! A frame is rendered at several *time samples*: 0 is shutter close, then come those within the exposure, then the
 //! previous frame. Kernels derive each from the [motion keys](MotionKey) that the user gave.
 
-use super::{Bounds, Instance};
-use crate::lanes::{Float, Lanes, State, Uint, Vec3};
+use super::{Bounds, Buffer, Instance};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 
 /// What a camera sees and produces. A word for each output's row follows, then a word for each overlay.
 #[derive(Clone, Copy, State)]
@@ -156,9 +156,21 @@ pub enum Fault {
     Slot,
     /// A camera with a bad variation.
     Variation,
+    /// A camera with a ray that met too many translucent surfaces.
+    Layers,
+    /// A camera with a ray that was inside too many solids.
+    Solids,
 }
 
 impl Fault {
     /// All of them.
-    pub const ALL: [Self; 3] = [Self::Camera, Self::Slot, Self::Variation];
+    pub const ALL: [Self; 5] = [Self::Camera, Self::Slot, Self::Variation, Self::Layers, Self::Solids];
+}
+
+#[lanes]
+impl Fault {
+    /// Reports it for a camera or a slot, where a condition holds.
+    pub fn raise_if<L: Lanes>(self, l: L, condition: Mask<L>, index: Uint<L>) {
+        l.when(condition, (), |l| l.store_words(Buffer::Faults, (self as u32).into(), &[index + 1]));
+    }
 }

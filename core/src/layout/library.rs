@@ -156,6 +156,8 @@ pub mod material_flags {
     pub const BLENDED: u32 = 1 << 8;
     /// Light does not affect it.
     pub const UNLIT: u32 = 1 << 9;
+    /// Cameras do not see its back.
+    pub const ONE_SIDED: u32 = 1 << 10;
 }
 
 /// What a texture modulates.

@@ -191,10 +191,10 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         random: [Float<L>; 2],
     ) -> LightSample<L> {
         let SceneView { context, view } = self.scene;
-        let hit = Hit { t: 0.0.into(), instance: emitter.instance, triangle: emitter.index };
+        let hit = Hit { instance: emitter.instance, triangle: emitter.index, ..State::zero() };
         let (corners, barycentrics) = (emitter.corners, on_triangle(random));
         let plane = corners.plane(corners.at(barycentrics) - point.origin);
-        let offset = corners.spawn_point(barycentrics, plane.facing).origin(false.into()) - point.origin;
+        let offset = corners.spawn_point(barycentrics, &plane).origin(false.into()) - point.origin;
         let direction = offset.normalize_or(-plane.facing).flush_to_zero();
         let distance = offset.dot(direction);
         let varies = emitter.radiance.greatest().eq(0.0) | emitter.is_masked | context.features.variations;

@@ -1,4 +1,4 @@
-//! The metallic-roughness reflectance model of glTF 2.0, appendix B.
+//! The metallic-roughness reflectance model of glTF 2.0, appendix B, with multiple scattering in metals.
 
 use super::fresnel::{schlick, schlick_dielectric};
 use super::microfacet::isotropic_lobe;
@@ -15,6 +15,8 @@ pub struct Brdf<L: Lanes> {
     pub toward_eye: Vec3<L>,
     /// The diffuse albedo.
     pub diffuse: Vec3<L>,
+    /// The albedo of the light that a metal's microfacets scatter more than once.
+    pub multiple: Vec3<L>,
     /// The specular reflectance at normal incidence.
     pub f0: Vec3<L>,
     /// The perceptual roughness.
@@ -32,7 +34,7 @@ impl<L: Lanes> Brdf<L> {
             isotropic_lobe(self.normal, half, [cos_light, cos_eye], self.roughness, angular_radius);
 
         let cosine = self.toward_eye.dot(half);
-        let scattered = self.diffuse * (1.0 - schlick_dielectric(cosine));
+        let scattered = self.diffuse * (1.0 - schlick_dielectric(cosine)) + self.multiple;
         (scattered + schlick(self.f0, cosine) * specular) * (cos_light * FRAC_1_PI)
     }
 }

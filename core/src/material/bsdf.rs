@@ -2,6 +2,9 @@
 //!
 //! Each layer transmits just what it does not reflect, so none gains energy. A rough layer's directional albedo is
 //! estimated from one random microfacet, which is unbiased and needs no table.
+//!
+//! None loses energy either. What metal and glass microfacets scatter more than once leaves in cosine lobes (Kulla and
+//! Conty 2017), and a metal tints it twice (Turquin 2019).
 
 use super::fresnel::{Refraction, schlick};
 use super::microfacet::Ggx;
@@ -12,6 +15,9 @@ use core::f32::consts::FRAC_1_PI;
 
 /// The index of refraction of a coat.
 const COAT_IOR: f32 = 1.5;
+
+/// Glass that is smoother than this is clear: shadow rays can pass straight through it.
+pub(super) const CLEAR_ROUGHNESS: f32 = 0.125;
 
 /// A material at one point, with its textures applied.
 #[derive(Clone, Copy, State)]
@@ -44,7 +50,7 @@ pub struct Coat<L: Lanes> {
 
 /// A material, and the direction toward the eye.
 #[derive(Clone, Copy, State)]
-#[record(quads = 11)]
+#[record(quads = 12)]
 pub struct Bsdf<L: Lanes> {
     /// The material.
     pub parameters: BsdfParameters<L>,
@@ -52,11 +58,22 @@ pub struct Bsdf<L: Lanes> {
     pub toward_eye: Vec3<L>,
     /// The transmittance of the clearcoat.
     pub coat_transmittance: Float<L>,
-    /// The albedo of the diffuse base, after the layers above it.
-    pub diffuse: Vec3<L>,
-    /// The probability of sampling the coat; and of sampling the diffuse base, given not the coat.
+    /// Its cosine lobes, after the layers above them.
+    pub diffuse: Diffuse<L>,
+    /// The probability of sampling the coat.
     coat_probability: Float<L>,
-    diffuse_probability: Float<L>,
+}
+
+/// The cosine lobes: those of a diffuse base, and of multiple scattering.
+#[derive(Clone, Copy, State)]
+pub struct Diffuse<L: Lanes> {
+    /// The albedo on the eye's side.
+    pub reflected: Vec3<L>,
+    /// That on the far side, times the factor on refracted radiance.
+    pub transmitted: Vec3<L>,
+    /// The probability of sampling either, given not the coat; and then that of the transmitted one.
+    probability: Float<L>,
+    transmission_probability: Float<L>,
 }
 
 /// The BSDF for one direction, leaving out delta lobes.
@@ -139,6 +156,61 @@ impl<L: Lanes> BsdfParameters<L> {
         })
     }
 
+    /// Whether it is the surface of a solid that is [clear](CLEAR_ROUGHNESS).
+    pub(crate) fn is_clear_solid(&self) -> Mask<L> {
+        self.refracts & self.surface.roughness().lt(CLEAR_ROUGHNESS)
+    }
+
+    /// The direction refracted at a microfacet, by Snell's law.
+    pub fn refract(&self, toward_eye: Vec3<L>, microfacet: Vec3<L>, split: &FresnelSplit<L>) -> Vec3<L> {
+        let along_facet = microfacet * toward_eye.dot(microfacet) - toward_eye;
+        along_facet * self.eta.recip() - microfacet * split.cosine
+    }
+
+    /// The direction transmitted at a microfacet. A thin wall mirrors the reflection through itself.
+    fn transmit(&self, toward_eye: Vec3<L>, microfacet: Vec3<L>, split: &FresnelSplit<L>) -> Vec3<L> {
+        let thin = (-toward_eye).reflect(microfacet).reflect(self.surface.frame.normal);
+        self.refracts.select(self.refract(toward_eye, microfacet, split), thin)
+    }
+
+    /// The cosine lobes under the specular surface, over a base of some albedo.
+    fn diffuse(&self, l: L, base: Vec3<L>, toward_eye: Vec3<L>, random: Option<[Float<L>; 2]>) -> Diffuse<L> {
+        let (surface, normal) = (&self.surface, self.surface.frame.normal);
+        let microfacet = surface.sample(l, toward_eye, random.unwrap_or(State::zero()));
+        let split = self.split(l, toward_eye.dot(microfacet));
+        let escaping = surface.escaping((-toward_eye).reflect(microfacet), normal);
+        let base = base * (1.0 - split.dielectric * escaping).max(0.0);
+
+        let scatters_again = !surface.is_smooth() & (self.metallic + self.transmission).gt(0.0);
+        let once = ([base, Vec3::splat(0.0)], escaping);
+        let ([reflected, transmitted], albedo) = l.when(scatters_again, once, |l| {
+            let this = *self;
+            l.outlined(move |_| {
+                // The fit has no noise, but knows neither anisotropy nor refraction.
+                let (fitted, is_random) = (surface.multiple_scattering(toward_eye), random.is_some());
+                let on_metal = (!surface.is_isotropic() & is_random).select(1.0 - escaping, fitted);
+                let metal = this.base_color * this.base_color * (this.metallic * on_metal);
+                let through = surface.escaping(this.transmit(toward_eye, microfacet, &split), -normal);
+                let glass = (1.0 - this.metallic) * this.transmission * split.dielectric;
+                let glass = [
+                    Vec3::splat(glass * (1.0 - escaping).max(0.0)),
+                    split.transmitted * (1.0 - through).max(0.0),
+                ];
+                let [back, on] = Mask::from(is_random).select(glass, [Vec3::splat(0.0); 2]);
+                ([(base + metal + back).flush_to_zero(), on.flush_to_zero()], 1.0 - fitted)
+            })
+        });
+        let (total, specular) =
+            ((reflected + transmitted).greatest(), split.reflected * albedo + split.transmitted);
+        let probability = total.over(total + specular.greatest().max(pow2(-6))).clamp(pow2(-6), 0.95);
+        let (transmission_probability, transmitted) =
+            l.when(transmitted.greatest().gt(0.0), State::zero(), |_| {
+                let share = transmitted.greatest().over(reflected.greatest() + transmitted.greatest());
+                (share.clamp(pow2(-6), 1.0 - pow2(-6)), transmitted * self.radiance_scale())
+            });
+        Diffuse { reflected, transmitted, probability, transmission_probability }
+    }
+
     /// The factor 1 / η² on radiance that is refracted.
     fn radiance_scale(&self) -> Float<L> {
         self.refracts.select((self.eta * self.eta).recip(), 1.0)
@@ -157,51 +229,37 @@ impl<L: Lanes> Coat<L> {
     }
 }
 
-/// Samples a visible microfacet. Returns its cosine with the eye, and the shadowing term of its reflection.
-#[lanes]
-fn estimate_with_microfacet<L: Lanes>(
-    l: L,
-    surface: &Ggx<L>,
-    toward_eye: Vec3<L>,
-    random: [Float<L>; 2],
-) -> [Float<L>; 2] {
-    let microfacet = surface.sample(l, toward_eye, random);
-    let mirrored = (-toward_eye).reflect(microfacet);
-    let shadowing =
-        mirrored.dot(surface.frame.normal).flush_to_zero().gt(0.0).select(surface.smith_g1(mirrored), 0.0);
-    [toward_eye.dot(microfacet), surface.is_smooth().select(Float::from(1.0), shadowing)]
-}
-
 #[lanes]
 impl<L: Lanes> Bsdf<L> {
-    /// The BSDF for a unit direction above the shading normals. `random` must not be used for anything else.
-    pub fn new(l: L, parameters: &BsdfParameters<L>, toward_eye: Vec3<L>, random: [Float<L>; 2]) -> Self {
+    /// The BSDF for a unit direction above the shading normals. `random` must not be used for anything else. Without it,
+    /// one typical microfacet stands for all.
+    pub fn new(
+        l: L,
+        parameters: &BsdfParameters<L>,
+        toward_eye: Vec3<L>,
+        random: Option<[Float<L>; 2]>,
+    ) -> Self {
         let coat = &parameters.coat;
         let (coat_transmittance, coat_probability) = l.when(coat.exists, (1.0.into(), 0.0.into()), |l| {
-            let [cosine, shadowing] = estimate_with_microfacet(l, &coat.surface, toward_eye, random);
-            let typical = coat.reflectance(toward_eye.dot(coat.surface.frame.normal));
-            (1.0 - coat.reflectance(cosine) * shadowing, typical.sqrt().clamp(0.05, 0.9))
+            let (microfacet, normal) = (
+                coat.surface.sample(l, toward_eye, random.unwrap_or(State::zero())),
+                coat.surface.frame.normal,
+            );
+            let escaping = coat.surface.escaping((-toward_eye).reflect(microfacet), normal);
+            let typical = coat.reflectance(toward_eye.dot(normal));
+            (1.0 - coat.reflectance(toward_eye.dot(microfacet)) * escaping, typical.sqrt().clamp(0.05, 0.9))
         });
         let base = (parameters.base_color * ((1.0 - parameters.metallic) * (1.0 - parameters.transmission)))
             .flush_to_zero();
-        let (diffuse, diffuse_probability) = l.when(parameters.is_specular(), (base, 1.0.into()), |l| {
-            l.when(base.greatest().gt(0.0), (base, 0.0.into()), |l| {
-                let [cosine, shadowing] =
-                    estimate_with_microfacet(l, &parameters.surface, toward_eye, random);
-                let split = parameters.split(l, cosine);
-                let diffuse = base * (1.0 - split.dielectric * shadowing).max(0.0);
-                let specular = (split.reflected * shadowing + split.transmitted).greatest().max(pow2(-6));
-                (diffuse, diffuse.greatest().over(diffuse.greatest() + specular).clamp(pow2(-6), 0.95))
+        let bare = Diffuse { reflected: base, probability: 1.0.into(), ..State::zero() };
+        let mut diffuse = l.when(parameters.is_specular(), bare, |l| {
+            l.when(base.greatest().gt(0.0) | !parameters.surface.is_smooth(), Diffuse::zero(), |l| {
+                parameters.diffuse(l, base, toward_eye, random)
             })
         });
-        Self {
-            parameters: *parameters,
-            toward_eye,
-            coat_transmittance,
-            diffuse: diffuse * coat_transmittance,
-            coat_probability,
-            diffuse_probability,
-        }
+        diffuse.reflected = diffuse.reflected * coat_transmittance;
+        diffuse.transmitted = diffuse.transmitted * coat_transmittance;
+        Self { parameters: *parameters, toward_eye, coat_transmittance, diffuse, coat_probability }
     }
 
     /// This BSDF with its lobes widened, to [`eval`](Self::eval) a light of an angular radius.
@@ -214,24 +272,26 @@ impl<L: Lanes> Bsdf<L> {
 
     /// The probability of sampling the specular surface.
     fn specular_probability(&self) -> Float<L> {
-        (1.0 - self.coat_probability) * (1.0 - self.diffuse_probability)
+        (1.0 - self.coat_probability) * (1.0 - self.diffuse.probability)
     }
 
     /// Whether it has any lobe that is not a delta lobe.
     pub fn is_rough(&self) -> Mask<L> {
-        self.diffuse_probability.gt(0.0)
+        self.diffuse.probability.gt(0.0)
             | !self.parameters.surface.is_smooth()
             | self.parameters.coat.is_rough()
     }
 
-    /// The transmittance without a change of direction, which only smooth, thin glass has.
-    pub fn straight_transmittance(&self, l: L) -> Vec3<L> {
+    /// The transmittance without a change of direction: that of a window, or of a clear solid if that `passes_solids`.
+    pub fn straight_transmittance(&self, l: L, passes_solids: Mask<L>) -> Vec3<L> {
         let (parameters, cosine) =
             (&self.parameters, self.toward_eye.dot(self.parameters.surface.frame.normal));
         let is_window =
             parameters.transmission.gt(0.0) & parameters.surface.is_smooth() & !parameters.refracts;
-        l.when(is_window, Vec3::splat(0.0), |l| {
-            parameters.split(l, cosine).transmitted * self.coat_transmittance
+        l.when(is_window | (passes_solids & parameters.is_clear_solid()), Vec3::splat(0.0), |l| {
+            // The ray has not bent on its way in, so it leaves as it would from a slab: with the terms of its entry.
+            let eta = parameters.eta.lt(1.0).select(parameters.eta.recip(), parameters.eta);
+            BsdfParameters { eta, ..*parameters }.split(l, cosine).transmitted * self.coat_transmittance
         })
     }
 
@@ -239,11 +299,13 @@ impl<L: Lanes> Bsdf<L> {
     pub fn eval(&self, l: L, direction: Vec3<L>) -> BsdfValue<L> {
         l.outlined(|l| {
             let cosine = direction.dot(self.parameters.surface.frame.normal).flush_to_zero();
-            let lambert = cosine.max(0.0) * FRAC_1_PI;
-            let mut sum = BsdfValue {
-                value: self.diffuse * lambert,
-                pdf: (1.0 - self.coat_probability) * self.diffuse_probability * lambert,
-            };
+            let (diffuse, lambert) = (&self.diffuse, cosine.abs() * FRAC_1_PI);
+            let (albedo, side) = cosine.lt(0.0).select(
+                (diffuse.transmitted, diffuse.transmission_probability),
+                (diffuse.reflected, 1.0 - diffuse.transmission_probability),
+            );
+            let pdf = (1.0 - self.coat_probability) * diffuse.probability * side * lambert;
+            let mut sum = BsdfValue { value: albedo * lambert, pdf };
             let add =
                 |a: BsdfValue<L>, b: BsdfValue<L>| BsdfValue { value: a.value + b.value, pdf: a.pdf + b.pdf };
             let is_glossy = self.parameters.is_specular() & !self.parameters.surface.is_smooth();
@@ -294,12 +356,13 @@ impl<L: Lanes> Bsdf<L> {
         let coat = &self.parameters.coat;
         let (on_coat, layer) =
             l.when(coat.exists, (false.into(), layer), |_| choose(layer, self.coat_probability));
-        let (on_base, first) = choose(layer, self.diffuse_probability);
+        let (on_base, first) = choose(layer, self.diffuse.probability);
         let random = [first, second];
         let blank = BsdfSample { weight: Vec3::splat(1.0), ..State::zero() };
-        let mut sample = l.when(!on_coat & on_base, blank, |_| BsdfSample {
-            direction: self.parameters.surface.frame.sample_cosine(random),
-            ..blank
+        let mut sample = l.when(!on_coat & on_base, blank, |_| {
+            let is_transmitted = side.lt(self.diffuse.transmission_probability);
+            let direction = self.parameters.surface.frame.sample_cosine(random);
+            BsdfSample { direction: is_transmitted.select(-direction, direction), is_transmitted, ..blank }
         });
         sample = l.when(!on_coat & !on_base, sample, |l| self.sample_surface(l, side, random));
         sample = l.when(on_coat, sample, |l| {
@@ -334,10 +397,7 @@ impl<L: Lanes> Bsdf<L> {
         // A smooth surface samples no microfacet, so a stratified number is free to pick the side.
         let side = surface.is_smooth().select(random[0], side);
         let (is_transmitted, mirrored) = (side.ge(probability), (-self.toward_eye).reflect(microfacet));
-        let through = self
-            .parameters
-            .refracts
-            .select(self.refract(microfacet, &split), mirrored.reflect(surface.frame.normal));
+        let through = self.parameters.transmit(self.toward_eye, microfacet, &split);
         let (direction, (share, probability)) = is_transmitted.select(
             (through, (split.transmitted * self.parameters.radiance_scale(), 1.0 - probability)),
             (mirrored, (split.reflected, probability)),
@@ -350,11 +410,5 @@ impl<L: Lanes> Bsdf<L> {
             is_delta: surface.is_smooth(),
             is_transmitted,
         }
-    }
-
-    /// The direction refracted at a microfacet, by Snell's law.
-    pub fn refract(&self, microfacet: Vec3<L>, split: &FresnelSplit<L>) -> Vec3<L> {
-        let along_facet = microfacet * self.toward_eye.dot(microfacet) - self.toward_eye;
-        along_facet * self.parameters.eta.recip() - microfacet * split.cosine
     }
 }

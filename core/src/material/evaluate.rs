@@ -1,6 +1,6 @@
 //! From a material's factors and textures to its BSDF parameters at a point.
 
-use super::bsdf::{BsdfParameters, Coat};
+use super::bsdf::{BsdfParameters, CLEAR_ROUGHNESS, Coat};
 use super::media::Media;
 use super::microfacet::Ggx;
 use super::opacity;
@@ -10,9 +10,6 @@ use crate::layout::{Buffer, ExtensionMap, Map, Material, MaterialExtensions};
 use crate::math::pow2;
 use crate::sampling::Frame;
 use crate::surface::SurfaceInteraction;
-
-/// Thin glass that is smoother than this counts as perfectly smooth. Only then can lights be sampled through it.
-const WINDOW_ROUGHNESS: f32 = 0.125;
 
 /// A material at one point.
 pub struct EvaluatedMaterial<L: Lanes> {
@@ -63,7 +60,8 @@ impl<L: Lanes> EvaluatedMaterial<L> {
         let (metallic, roughness) = interaction.metallic_roughness(l, material);
         let normal = facing_eye(interaction, interaction.shading_normal(l, material, true));
         let refracts = extensions.volume & material.transmission.gt(0.0) & features.volumes;
-        let is_window = material.transmission.gt(0.0) & !refracts & roughness.lt(WINDOW_ROUGHNESS);
+        // Only a perfectly smooth sheet lets every kind of light be sampled through it.
+        let is_window = material.transmission.gt(0.0) & !refracts & roughness.lt(CLEAR_ROUGHNESS);
         let surface = textured.surface(
             l,
             material,

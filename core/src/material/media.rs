@@ -3,8 +3,8 @@
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, MaterialExtensions};
 
-/// The depth of the stack. Where an entry has been dropped, the ray exits as if into air.
-const DEPTH: usize = 8;
+/// The most solids that a ray can be inside. More are a [`Fault::Solids`](crate::layout::Fault::Solids).
+pub const MAX_SOLIDS: usize = 8;
 
 /// The address of each solid's [`MaterialExtensions`], innermost first, and then zeros.
 ///
@@ -12,7 +12,7 @@ const DEPTH: usize = 8;
 #[derive(Clone, Copy, State)]
 #[record(quads = 2)]
 pub struct Media<L: Lanes> {
-    solids: [Uint<L>; DEPTH],
+    solids: [Uint<L>; MAX_SOLIDS],
 }
 
 /// A homogeneous, absorbing medium.
@@ -43,6 +43,11 @@ impl<L: Lanes> Media<L> {
                 MaterialExtensions::load(l, Buffer::Library, self.solids[0]);
             Medium { ior, absorption }
         })
+    }
+
+    /// Whether the step from this stack to the one `beyond` a solid's surface has dropped a solid.
+    pub fn overflows(&self, beyond: &Self) -> Mask<L> {
+        self.solids[MAX_SOLIDS - 1].is_nonzero() & beyond.solids[MAX_SOLIDS - 1].is_nonzero()
     }
 
     /// Whether a solid is among them.
@@ -77,12 +82,12 @@ impl<L: Lanes> Media<L> {
     /// The stacks before and beyond a solid's surface. A ray that exits a solid counts as having been inside it, even
     /// if the stack lacks that solid.
     pub fn around(self, solid: Uint<L>, enters: Mask<L>) -> [Self; 2] {
-        let (mut entered, mut left, mut found) = ([solid; DEPTH], self.solids, Mask::from(false));
+        let (mut entered, mut left, mut found) = ([solid; MAX_SOLIDS], self.solids, Mask::from(false));
         for (k, address) in left.iter_mut().enumerate() {
             found = found | address.eq(solid);
             *address = found.select(self.solids.get(k + 1).copied().unwrap_or(0.into()), *address);
         }
-        entered[1..].copy_from_slice(&self.solids[..DEPTH - 1]);
+        entered[1..].copy_from_slice(&self.solids[..MAX_SOLIDS - 1]);
         let (entered, left) = (Self { solids: entered }, Self { solids: left });
         enters.select([self, entered], [found.select(self, entered), left])
     }

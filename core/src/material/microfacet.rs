@@ -1,6 +1,6 @@
 //! The GGX (Trowbridge-Reitz) microfacet distribution.
 
-use crate::lanes::{Float, Lanes, Mask, State, Vec3, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Vec3, each, lanes};
 use crate::math::pow2;
 use crate::sampling::Frame;
 use core::f32::consts::{FRAC_1_PI, TAU};
@@ -34,6 +34,23 @@ pub fn isotropic_lobe<L: Lanes>(
     alpha2 * (spread * spread * masking(cos_light) * masking(cos_eye)).recip()
 }
 
+/// The share of light that isotropic microfacets scatter more than once, which their lobe leaves out.
+///
+/// It is a minimax fit to one minus the lobe's directional albedo, in alpha and `alpha / (alpha + cosine)`, within 0.006.
+#[lanes]
+pub fn multiple_scattering<L: Lanes>(alpha: Float<L>, cosine: Float<L>) -> Float<L> {
+    const FIT: [[f32; 4]; 4] = [
+        [-0.0676, 2.086, -3.9322, 1.9916],
+        [-0.7383, 1.7662, -0.7502, -0.314],
+        [10.7757, -28.0317, 25.9967, -8.0395],
+        [-4.1516, 9.2701, -6.5097, 1.0286],
+    ];
+    let cubic = |[a, b, c, d]: [Float<L>; 4], x: Float<L>| a + x * (b + x * (c + x * d));
+    let alpha = alpha.clamp(SMOOTH_ALPHA, 1.0);
+    let grazing = alpha.over(alpha + cosine.max(0.0));
+    (grazing * cubic(each(FIT, |row| cubic(each(row, Float::from), grazing)), alpha)).max(0.0)
+}
+
 /// A rough surface, which may be anisotropic.
 #[derive(Clone, Copy, State)]
 pub struct Ggx<L: Lanes> {
@@ -54,6 +71,24 @@ impl<L: Lanes> Ggx<L> {
     /// Whether it is a perfect mirror.
     pub fn is_smooth(&self) -> Mask<L> {
         self.alpha[0].le(SMOOTH_ALPHA)
+    }
+
+    /// Whether it is equally rough in every direction.
+    pub fn is_isotropic(&self) -> Mask<L> {
+        self.alpha[0].eq(self.alpha[1])
+    }
+
+    /// Its [`multiple_scattering`] at its mean roughness.
+    pub fn multiple_scattering(&self, toward_eye: Vec3<L>) -> Float<L> {
+        let share =
+            multiple_scattering((self.alpha[0] + self.alpha[1]) * 0.5, toward_eye.dot(self.frame.normal));
+        self.is_smooth().select(Float::from(0.0), share)
+    }
+
+    /// The share of the light from a microfacet that escapes along a unit direction, to the side of `outward`.
+    pub fn escaping(&self, direction: Vec3<L>, outward: Vec3<L>) -> Float<L> {
+        let share = direction.dot(outward).flush_to_zero().gt(0.0).select(self.smith_g1(direction), 0.0);
+        self.is_smooth().select(Float::from(1.0), share)
     }
 
     /// Its perceptual roughness, on average.

@@ -9,10 +9,10 @@ mod microfacet;
 mod transmittance;
 
 pub use brdf::Brdf;
-pub use bsdf::{Bsdf, BsdfParameters, BsdfSample, BsdfValue, Coat, FresnelSplit};
+pub use bsdf::{Bsdf, BsdfParameters, BsdfSample, BsdfValue, Coat, Diffuse, FresnelSplit};
 pub use evaluate::EvaluatedMaterial;
-pub use media::{Media, Medium};
-pub use microfacet::Ggx;
+pub use media::{MAX_SOLIDS, Media, Medium};
+pub use microfacet::{Ggx, multiple_scattering};
 pub use transmittance::{Glass, PhysicalGlass, TintedGlass, surface_transmittance};
 
 use crate::context::{Features, SceneView};

@@ -3,7 +3,7 @@
 use super::{Bsdf, EvaluatedMaterial, opacity, resolve};
 use crate::context::{Features, SceneView};
 use crate::hit::Hit;
-use crate::lanes::{Float, Lanes, State, Vec3, lanes};
+use crate::lanes::{Float, Lanes, Mask, State, Vec3, lanes};
 use crate::layout::{Buffer, ExtensionMap, Map, Material, MaterialExtensions, material_flags};
 use crate::surface::{MeshTriangle, SurfaceInteraction};
 use crate::trace::Segment;
@@ -13,13 +13,14 @@ pub trait Glass<L: Lanes>: Copy {
     /// Whether an unlit material transmits too.
     const UNLIT_TRANSMITS: bool;
 
-    /// The share of light that passes a transmissive material.
+    /// The share of light that passes a transmissive material, at a distance from the last surface on the ray.
     fn transmittance(
         self,
         l: L,
         features: Features,
         point: &SurfaceInteraction<L>,
         material: &Material<L>,
+        distance: Float<L>,
     ) -> Vec3<L>;
 }
 
@@ -27,9 +28,14 @@ pub trait Glass<L: Lanes>: Copy {
 #[derive(Clone, Copy)]
 pub struct TintedGlass<const UNLIT_TRANSMITS: bool>;
 
-/// Only smooth, thin, lit materials transmit, as their BSDF does. It holds the BSDF's two random numbers.
+/// Only clear, lit materials transmit, as their BSDF does.
 #[derive(Clone, Copy)]
-pub struct PhysicalGlass<L: Lanes>(pub [Float<L>; 2]);
+pub struct PhysicalGlass<L: Lanes> {
+    /// The BSDF's two random numbers.
+    pub random: [Float<L>; 2],
+    /// Whether solids transmit as windows do. They must for a punctual light, which no refracted path can hit.
+    pub passes_solids: Mask<L>,
+}
 
 #[lanes]
 impl<L: Lanes, const UNLIT: bool> Glass<L> for TintedGlass<UNLIT> {
@@ -41,6 +47,7 @@ impl<L: Lanes, const UNLIT: bool> Glass<L> for TintedGlass<UNLIT> {
         features: Features,
         point: &SurfaceInteraction<L>,
         material: &Material<L>,
+        _: Float<L>,
     ) -> Vec3<L> {
         tint(l, features.material_extensions, point, material)
     }
@@ -56,9 +63,15 @@ impl<L: Lanes> Glass<L> for PhysicalGlass<L> {
         features: Features,
         point: &SurfaceInteraction<L>,
         material: &Material<L>,
+        distance: Float<L>,
     ) -> Vec3<L> {
         let evaluated = EvaluatedMaterial::new(l, features, point, material, State::zero());
-        Bsdf::new(l, &evaluated.parameters, point.toward_eye, self.0).straight_transmittance(l)
+        let bsdf = Bsdf::new(l, &evaluated.parameters, point.toward_eye, Some(self.random));
+        let transmittance = bsdf.straight_transmittance(l, self.passes_solids);
+        if features.volumes {
+            return transmittance * evaluated.media[0].innermost(l).transmittance(l, distance);
+        }
+        transmittance
     }
 }
 
@@ -78,7 +91,7 @@ pub fn surface_transmittance<L: Lanes, G: Glass<L>>(
         SurfaceInteraction::without_footprint(&segment.query().ray, segment.direction, &triangle);
     let may_transmit = !material.flags.has(material_flags::UNLIT) | G::UNLIT_TRANSMITS;
     let transmitted = l.when(material.transmission.gt(0.0) & may_transmit, Vec3::splat(0.0), |l| {
-        glass.transmittance(l, features, &interaction, &material)
+        glass.transmittance(l, features, &interaction, &material, segment.length_to(hit))
     });
     Vec3::splat(1.0).lerp(transmitted, opacity(l, features, &interaction, &material))
 }

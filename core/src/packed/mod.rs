@@ -16,8 +16,8 @@ use xxhash_rust::xxh3::xxh3_64;
 /// The bytes that a packed scene starts with.
 pub const MAGIC: [u8; 8] = *b"\x89bitray\n";
 
-/// The version of the format that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The version of the format that this release writes. Version 1 differs only in lacking the flags of sidedness.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// The checksum covers every byte from here on.
 const CHECKED_FROM: usize = 16;
@@ -50,7 +50,7 @@ pub enum PackError {
     NotPacked,
     /// A later release wrote them.
     #[error(
-        "it has format version {0}, but this release reads version {FORMAT_VERSION}; upgrade, or pack the scene again"
+        "it has format version {0}, but this release reads up to version {FORMAT_VERSION}; upgrade, or pack the scene again"
     )]
     Version(u32),
     /// They are cut short, or have more after them.
@@ -138,7 +138,7 @@ fn divide(bytes: &[u8]) -> Result<(Blocks<'_>, &[u8]), PackError> {
     let (expected, actual) = (header.total_bytes(), bytes.len() as u64);
     if header.magic != MAGIC {
         return Err(PackError::NotPacked);
-    } else if header.version != FORMAT_VERSION {
+    } else if !(1..=FORMAT_VERSION).contains(&header.version) {
         return Err(PackError::Version(header.version));
     } else if expected != actual {
         return Err(PackError::Length { expected, actual });

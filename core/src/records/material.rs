@@ -19,6 +19,7 @@ pub struct Factors {
     pub transmission: f32,
     pub alpha_mode: AlphaMode,
     pub unlit: bool,
+    pub double_sided: bool,
 }
 
 /// What a material's alpha means.
@@ -48,6 +49,7 @@ impl Factors {
             transmission: 0.0,
             alpha_mode: AlphaMode::Opaque,
             unlit: false,
+            double_sided: true,
         }
     }
 
@@ -55,10 +57,12 @@ impl Factors {
     pub fn record(&self, maps: u32, texture_mean: Vec3<Host>) -> Material<Host> {
         let [red, green, blue, alpha] = self.base_color;
         let base_color = flushed3([red, green, blue]);
-        let blended = u32::from(self.alpha_mode == AlphaMode::Blend) * material_flags::BLENDED;
+        let flags = (u32::from(self.alpha_mode == AlphaMode::Blend) * material_flags::BLENDED)
+            | (u32::from(self.unlit) * material_flags::UNLIT)
+            | (u32::from(!self.double_sided) * material_flags::ONE_SIDED);
         Material {
             base_color,
-            flags: Uint(maps + blended + u32::from(self.unlit) * material_flags::UNLIT),
+            flags: Uint(maps | flags),
             metallic: flushed(self.metallic),
             roughness: flushed(self.roughness),
             alpha: flushed(alpha),
@@ -92,7 +96,9 @@ impl Material<Host> {
     /// The [`leaf_flags`] of its triangles.
     pub fn leaf_flags(&self) -> u32 {
         let Features { alpha_masks, translucency, .. } = self.features();
-        u32::from(alpha_masks) * leaf_flags::MASKED + u32::from(translucency) * leaf_flags::TRANSLUCENT
+        (u32::from(alpha_masks) * leaf_flags::MASKED)
+            | (u32::from(translucency) * leaf_flags::TRANSLUCENT)
+            | (u32::from(self.flags.has(material_flags::ONE_SIDED).0) * leaf_flags::ONE_SIDED)
     }
 }
 

@@ -81,7 +81,10 @@ pub fn light(it: &Light<Host>) -> Checked {
 }
 
 pub fn material(it: &Material<Host>) -> Checked {
-    let known = ((1 << Map::ALL.len()) - 1) | material_flags::BLENDED | material_flags::UNLIT;
+    let known = ((1 << Map::ALL.len()) - 1)
+        | material_flags::BLENDED
+        | material_flags::UNLIT
+        | material_flags::ONE_SIDED;
     require(it.flags.0 & !known == 0, "a material's flags")?;
     fields([it.base_color, it.flat_color], UNIT, "a material's colour")?;
     let shares = [it.metallic, it.roughness, it.alpha, it.transmission, it.occlusion_strength];

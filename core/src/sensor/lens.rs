@@ -3,11 +3,12 @@
 use super::{Distortion, Sensor};
 use crate::camera::{Pinhole, View};
 use crate::context::{Context, FrameConstants};
-use crate::hit::{Hit, NEAREST, Ray};
+use crate::hit::{NEAREST, Rank, Ray};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::Buffer;
 use crate::math::pow2;
 use crate::trace::Query;
+use core::f32::consts::TAU;
 
 /// How a [`Lens`] bends its camera's rays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +68,8 @@ impl<L: Lanes> CameraRay<L> {
     /// The query that finds its first hit.
     pub fn query(&self, constants: &FrameConstants<L>) -> Query<L> {
         let far = self.exists.select(constants.far, NEAREST);
-        Query { ray: Ray::new(self.origin, self.direction), start: Hit::none(constants.near), far }
+        let (ray, start) = (Ray::new(self.origin, self.direction), Rank::beyond(constants.near));
+        Query { ray, start, far, is_camera_ray: true.into() }
     }
 }
 
@@ -190,6 +192,15 @@ impl<'a, L: Lanes> Optics<'a, L> {
                 Vec3 { x: cos, ..outward * sin }
             });
             from_centre(found.select(direction, Vec3::splat(0.0)))
+        })
+    }
+
+    /// The width in pixels after which its image repeats, as a full panorama's does; otherwise 0.
+    pub fn period(&self, l: L) -> Float<L> {
+        l.when(!self.is_pinhole(l), 0.0.into(), |l| {
+            let lens = self.lens(l);
+            let is_full = lens.is(LensKind::Equirectangular) & lens.extent[0].ge(TAU);
+            is_full.select(self.context.constants.size[0].to_float(), 0.0)
         })
     }
 

@@ -5,7 +5,7 @@ mod lens;
 mod noise;
 mod pixel;
 
-pub use distortion::Distortion;
+pub use distortion::{Distortion, Tilt};
 pub use lens::{CameraRay, Lens, LensKind, Optics, TableRay};
 pub use noise::Noise;
 pub use pixel::{FilmTarget, Pixel, Sample, locate, pixel_at};
@@ -14,7 +14,7 @@ use crate::lanes::{Float, Lanes, State};
 
 /// One camera's record in [`Buffer::Sensors`](crate::layout::Buffer::Sensors).
 #[derive(Clone, Copy, State)]
-#[record(quads = 6)]
+#[record(quads = 8)]
 pub struct Sensor<L: Lanes> {
     /// Its noise.
     pub noise: Noise<L>,

@@ -18,6 +18,7 @@ named! {
         Near = "near",
         Far = "far",
         AlphaMasks = "alpha_masks",
+        TwoSided = "two_sided",
         AntiAliasing = "anti_aliasing",
         Blur = "blur",
         RollingShutter = "rolling_shutter",

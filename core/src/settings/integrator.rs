@@ -24,7 +24,7 @@ named! {
         Medium = "medium",
         /// glTF materials under the scene's lights, with blending and one mirror bounce.
         High = "high",
-        /// `High` with shadows.
+        /// `High` with shadows. It is the default.
         VeryHigh = "veryhigh",
     }
 }

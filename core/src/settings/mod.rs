@@ -35,12 +35,14 @@ pub struct Settings {
     pub integrator: Integrator,
     /// How much work the direct integrator puts into colour.
     pub fidelity: Fidelity,
-    /// Pixels see only what is deeper than this, in metres.
+    /// Pixels see only what is deeper than this, in metres. They never see a surface that their camera lies on.
     pub near: f32,
     /// Pixels see only what is this deep at most, in metres.
     pub far: f32,
     /// Whether alpha masks cut holes. If not, masked surfaces are solid in every output.
     pub alpha_masks: bool,
+    /// Whether cameras see both sides of every surface, even of a one-sided material.
+    pub two_sided: bool,
     /// Colour takes this many samples across each pixel, and as many down. The path tracer has `samples` instead.
     pub anti_aliasing: u32,
     /// Colour takes this many samples between shutter open and close; with 0, one at shutter close.
@@ -79,7 +81,7 @@ pub struct Settings {
     pub memory_budget: Option<u64>,
 }
 
-/// One 64 x 64 camera with `rgb` and `depth` at `medium`, no clipping and no overlays.
+/// One 64 x 64 camera with `rgb` and `depth` at `veryhigh`, no clipping and no overlays.
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -87,10 +89,11 @@ impl Default for Settings {
             height: 64,
             cameras: 1,
             outputs: [Output::Rgb, Output::Depth].into(),
-            fidelity: Fidelity::Medium,
+            fidelity: Fidelity::VeryHigh,
             near: 0.0,
             far: f32::INFINITY,
             alpha_masks: true,
+            two_sided: false,
             anti_aliasing: 1,
             blur: 0,
             rolling_shutter: None,
@@ -140,6 +143,14 @@ impl Settings {
             self.probes as usize
         } else {
             self.width as usize * self.height as usize
+        }
+    }
+
+    /// The overlay that a camera sees until any camera is given some: its own if there is one for each, or the only one.
+    pub fn default_overlay(&self, camera: u32) -> Option<u32> {
+        match self.overlays {
+            1 => Some(0),
+            overlays => (overlays == self.cameras).then_some(camera),
         }
     }
 

@@ -25,7 +25,7 @@ impl Settings {
             Setting::Upscale if !self.temporal => return needs(Setting::Temporal),
             // Blur lengthens each line's exposure, and so moves the time of its labels.
             Setting::Blur if self.rolling_shutter.is_some() => Outputs::IMAGES,
-            Setting::Near | Setting::Far | Setting::RollingShutter => Outputs::IMAGES,
+            Setting::Near | Setting::Far | Setting::TwoSided | Setting::RollingShutter => Outputs::IMAGES,
             Setting::Integrator | Setting::AntiAliasing | Setting::Blur => Outputs::SHADED,
             Setting::Fidelity | Setting::Denoise => Outputs::COLOR,
             Setting::Bloom | Setting::ToneMapping => Outputs::DISPLAYED,
@@ -44,6 +44,7 @@ impl Settings {
             (Setting::Fidelity, self.fidelity != default.fidelity),
             (Setting::Near, self.near != default.near),
             (Setting::Far, self.far != default.far),
+            (Setting::TwoSided, self.two_sided),
             (Setting::AntiAliasing, self.anti_aliasing != default.anti_aliasing),
             (Setting::RollingShutter, self.rolling_shutter.is_some()),
             (Setting::Blur, self.blur != default.blur),

@@ -123,12 +123,12 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
 
     /// -1 where the instance is a mirror image, and otherwise 1.
     fn handedness(&self) -> Float<L> {
-        self.triangle.instance.transform.determinant().robust_sign()
+        self.triangle.instance.transform.mirrors().select(Float::from(-1.0), 1.0)
     }
 
     /// Whether the ray comes from outside the mesh, by its winding.
     pub fn is_outside(&self) -> Mask<L> {
-        self.plane.front ^ self.handedness().lt(0.0)
+        self.plane.front ^ self.triangle.instance.transform.mirrors()
     }
 
     /// The interpolated unit vertex normal, and the sign that flips it to the ray's side.
@@ -193,17 +193,16 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
 
     /// This point, for rays that leave it on either side.
     pub fn spawn_point(&self) -> SpawnPoint<L> {
-        self.triangle.corners.spawn_point(self.barycentrics, self.plane.facing)
+        self.triangle.corners.spawn_point(self.barycentrics, &self.plane)
     }
 
     /// Reflects `ray` about `normal`, keeping it above the surface. The differentials ignore curvature.
     pub fn reflect(&self, ray: &RayDifferential<L>, normal: Vec3<L>) -> RayDifferential<L> {
         let mirrored = (-self.toward_eye).reflect(normal);
-        let below = mirrored.dot(self.plane.facing).flush_to_zero().lt(0.0);
         let scale = ray.direction.direction_and_inverse_length().1;
         RayDifferential {
             origin: self.spawn_origin(),
-            direction: below.select(mirrored.reflect(self.plane.facing), mirrored).flush_to_zero(),
+            direction: mirrored.mirrored_toward(self.plane.facing).flush_to_zero(),
             origin_steps: self.point_steps,
             direction_steps: each(ray.direction_steps, |step| step.reflect(normal) * scale),
         }

@@ -12,6 +12,12 @@ use crate::layout::{Buffer, Face, Instance, MATERIAL_STRIDE, Map, Material, Mesh
 use crate::math::{GRID, pow2};
 use crate::texture::{self, Footprint, interpolate};
 
+/// How far a spawn point keeps from its triangle's edges, in its heights above it. It suits corners down to about 30°.
+const EDGE_CLEARANCE: f32 = 2.0;
+
+/// An axis-aligned triangle's plane is exact, so beyond this many metres its size adds nothing to a spawn point's height.
+const MAX_ALIGNED_SIZE: f32 = 8.0;
+
 /// The record of a hit's instance, in the scene or in an overlay.
 #[lanes]
 pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id: Uint<L>) -> Instance<L> {
@@ -172,11 +178,19 @@ impl<L: Lanes> Triangle<L> {
         Plane { normal, facing, front, inverse_area }
     }
 
-    /// The point with these barycentrics, from which rays leave on the side of `facing` or on the other.
-    pub fn spawn_point(&self, barycentrics: [Float<L>; 2], facing: Vec3<L>) -> SpawnPoint<L> {
-        let (position, [to_b, to_c]) = (self.at(barycentrics), self.sides());
-        let height = position.reach() * pow2(-22) + to_b.reach().max(to_c.reach()) * pow2(-19) + 4.0 * GRID;
-        SpawnPoint { position, height, facing }
+    /// The point with these barycentrics, from which rays leave on either side of its plane.
+    pub fn spawn_point(&self, barycentrics: [Float<L>; 2], plane: &Plane<L>) -> SpawnPoint<L> {
+        let [to_b, to_c] = self.sides();
+        let extent = to_b.abs().max(to_c.abs());
+        let size = extent.greatest();
+        let inexact_size = extent.least().gt(0.0).select(size, size.min(MAX_ALIGNED_SIZE));
+        let height = self.at(barycentrics).reach() * pow2(-22) + inexact_size * pow2(-19) + 4.0 * GRID;
+        // On an edge, rounding could put it beyond the wall that meets it there, and let light through.
+        let margin = ((height * EDGE_CLEARANCE + size * pow2(-21)) * size * plane.inverse_area).min(0.25);
+        let [b, c] = each(barycentrics, |weight| weight.max(margin));
+        let excess = (b + c + margin - 1.0).max(0.0);
+        let position = self.at(b.gt(c).select([b - excess, c], [b, c - excess]));
+        SpawnPoint { position, height, facing: plane.facing }
     }
 }
 

@@ -21,7 +21,7 @@ impl<L: Lanes> Slabs<L> {
     pub fn new(query: &Query<L>) -> Self {
         let (origin, inverse) = (query.ray.origin, query.ray.inverse);
         let (shift, slack) = (-origin * inverse, inverse.abs() * (origin.reach() * MARGIN));
-        Self { inverse, entry_shift: shift - slack, exit_shift: shift + slack, start: query.start.t }
+        Self { inverse, entry_shift: shift - slack, exit_shift: shift + slack, start: query.start.sort_key }
     }
 
     /// Whether a box may hold a hit with a t of `end` at most, and a t that no hit in it is below.
@@ -84,7 +84,7 @@ impl<L: Lanes> TiltedSlabs<L> {
             gradient: Vec3::new(x, y, z),
             shift: to_origin,
             slack: ray.t_along_longest(Vec3::splat(margin)).abs(),
-            start: query.start.t,
+            start: query.start.sort_key,
         }
     }
 

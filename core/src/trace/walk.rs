@@ -158,11 +158,14 @@ fn search_instance<L: Stacks, S: Search<L>>(
     best: S::Best,
 ) -> S::Best {
     let tree = Tree::load(l, Buffer::Library, instance.tree);
-    let reaches = search.reaches_within(BoxTransform::new(instance.transform, tree.bounds));
+    let boxes = BoxTransform::new(instance.transform, tree.bounds);
+    let reaches = search.reaches_within(boxes);
     descend(l, search, tree.root, best, search.leaves(), reaches, |l, at, best| {
         let leaf = Leaf::load(l, Buffer::Library, at);
-        let placed = Leaf { corners: leaf.corners.to_world(instance.transform), instance: id, ..leaf };
-        (search.visit(l, placed, best), leaf.flags.has(leaf_flags::LAST))
+        (
+            search.visit(l, leaf.placed(id, boxes.transform, boxes.is_mirrored), best),
+            leaf.flags.has(leaf_flags::LAST),
+        )
     })
 }
 
@@ -251,7 +254,7 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
     type Best = (Hit<L>, Mask<L>);
 
     fn reaches(&self, bounds: Bounds<L>, (best, _): Self::Best) -> (Mask<L>, Float<L>) {
-        self.slabs.reach(bounds, best.t)
+        self.slabs.reach(bounds, best.sort_key)
     }
 
     fn reaches_within(
@@ -259,7 +262,7 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
         boxes: BoxTransform<L>,
     ) -> impl Fn(Bounds<L>, Self::Best) -> (Mask<L>, Float<L>) {
         let slabs = TiltedSlabs::new(self.query, &boxes);
-        move |bounds, (best, _): Self::Best| slabs.reach(bounds, best.t)
+        move |bounds, (best, _): Self::Best| slabs.reach(bounds, best.sort_key)
     }
 
     fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best {

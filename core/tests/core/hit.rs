@@ -3,7 +3,7 @@
 use crate::support::{point, pose};
 use bitray_core::Pose;
 use bitray_core::camera::World;
-use bitray_core::hit::{Hit, NEAREST, Ray, Triangle};
+use bitray_core::hit::{Hit, NEAREST, Rank, Ray, Triangle};
 use bitray_core::kernel::{Context, Features};
 use bitray_core::lanes::{Float, Host, State, Uint, Vec3};
 use bitray_core::rng::Xorshift32;
@@ -75,10 +75,10 @@ fn rays_that_leave_a_surface_never_meet_it_again() {
         facet.corners = corners;
         for _ in 0..1000 {
             let (direction, u) = (xyz::normalize(point(&mut rng, 1.0)), rng.uniform(0.0, 1.0));
-            let side = facet.corners.plane(-Vec3::from(direction)).facing;
+            let plane = facet.corners.plane(-Vec3::from(direction));
             let origin = facet
                 .corners
-                .spawn_point([u, rng.uniform(0.0, 1.0 - u)].map(Float), side)
+                .spawn_point([u, rng.uniform(0.0, 1.0 - u)].map(Float), &plane)
                 .origin(false.into());
             assert_eq!(trace(corners, origin.into(), direction), None, "size {size}, {reach} m out");
         }
@@ -113,14 +113,14 @@ fn triangles_behind_the_ray_or_with_no_area_are_missed() {
 }
 
 #[test]
-fn hits_order_by_t_then_instance_then_triangle() {
-    let hit = |t, instance, triangle| Hit::<Host> {
-        t: Float(t),
+fn hits_order_by_key_then_later_instance_then_later_triangle() {
+    let hit = |key, instance, triangle| Rank::<Host> {
+        sort_key: Float(key),
         instance: Uint(instance),
         triangle: Uint(triangle),
     };
     let ordered =
-        [hit(1.0, 9, 9), hit(2.0, 3, 9), hit(2.0, 4, 0), hit(2.0, 4, 1), Hit::none(2.0), hit(3.0, 0, 0)];
+        [hit(1.0, 9, 9), hit(2.0, 4, 1), hit(2.0, 4, 0), hit(2.0, 0, 9), Rank::beyond(2.0), hit(3.0, 0, 0)];
     for (i, j) in (0..6).flat_map(|i| (0..6).map(move |j| (i, j))) {
         assert_eq!(ordered[i].precedes(ordered[j]).0, i < j);
     }

@@ -51,13 +51,19 @@ impl<const WORDS: usize> Columns<WORDS> {
     }
 }
 
+/// A hit and a limit in one quad. The limit is the hit's sort key until the walk is settled, and then that has no use.
+#[lanes]
+fn with_limit<L: Vector>((hit, limit): (Hit<L>, Float<L>)) -> Hit<L> {
+    Hit { sort_key: limit, ..hit }
+}
+
 /// A thread's working memory for this walk.
 pub struct Stream {
     slabs: Columns<{ Slabs::<Host>::WORDS }>,
     /// Each ray's shear, and the order of the axes in it.
     shears: Columns<{ Shear::<Host>::WORDS + 3 }>,
     queries: [[Quad; QUERY_QUADS]; RAYS],
-    /// Each ray's best hit and its limit. Idle lanes write to the last.
+    /// Each ray's best hit, [with its limit](with_limit). Idle lanes write to the last.
     results: [[Quad; 1]; RAYS + 1],
     worlds: [Rows<{ World::<Host>::WORDS }>; RAYS / WIDTH],
     /// For each vector of rays, the bits of those that have another scene, or whose stacks overflowed.
@@ -107,11 +113,11 @@ impl Stream {
     ) {
         let (ray, query) = (L::lane_indices() + (vector * WIDTH) as u32, &rays.query);
         L::scatter(&mut self.queries, ray, *query);
-        L::scatter(&mut self.results, ray, best);
+        L::scatter(&mut self.results, ray, with_limit(best));
         (self.worlds[vector], self.unfinished[vector]) = (Rows::new(rays.worlds), rays.lanes & !streamed);
         let Some(tree) = geometry.flattened() else { return };
         self.slabs.set(vector, Slabs::new(query));
-        let (shear, first_axis) = query.ray.shear(query.start.t, tree.reach().into());
+        let (shear, first_axis) = query.ray.shear(query.start.sort_key, tree.reach().into());
         let next = |axis: Uint<L>| axis.eq(2).select(Uint::from(0), axis + 1);
         self.shears.set(vector, (shear, [first_axis, next(first_axis), next(next(first_axis))]));
         let at_root = Cursor { ray, top: ray * STACK as u32 + WIDTH as u32, limit: best.1, ..State::zero() };
@@ -126,7 +132,8 @@ impl Stream {
 
     /// Their best hits and limits, and the bits of those that still need their flattened triangles walked.
     pub fn results<L: Vector>(&self, vector: usize) -> ((Hit<L>, Float<L>), u32) {
-        (L::gather(&self.results, L::lane_indices() + (vector * WIDTH) as u32), self.unfinished[vector])
+        let hit: Hit<L> = L::gather(&self.results, L::lane_indices() + (vector * WIDTH) as u32);
+        ((hit, hit.sort_key), self.unfinished[vector])
     }
 
     /// Walks the rays that were set through their flattened triangles.
@@ -198,12 +205,13 @@ impl Stream {
         self.crossing.length = end.saturating_sub(WIDTH);
         let (cursors, exists) = self.crossing.vector::<L>(self.crossing.length, end);
         let ray = exists.select(cursors.ray, Uint::from(0));
-        let (query, best) = (L::gather(&self.queries, ray), L::gather(&self.results, ray));
+        let (query, hit): (_, Hit<L>) = (L::gather(&self.queries, ray), L::gather(&self.results, ray));
+        let best = (hit, hit.sort_key);
         let (best, limit) = l.when(exists, best, |l| {
             let leaf = l.gather_leaves(cursors.link + cursors.note.trailing_zeros() * Leaf::<L>::QUADS);
             geometry.judge(l, &query, stop, &leaf, best)
         });
-        L::scatter(&mut self.results, exists.select(ray, Uint::from(RAYS as u32)), (best, limit));
+        L::scatter(&mut self.results, exists.select(ray, Uint::from(RAYS as u32)), with_limit((best, limit)));
         let cursors = Cursor { limit, note: cursors.note & (cursors.note - 1), ..cursors };
         let (goes_on, crosses_more) = (exists & limit.ge(0.0), cursors.note.is_nonzero());
         self.crossing.push::<L, 5>(cursors, goes_on & crosses_more);

@@ -48,7 +48,7 @@ impl<L: Vector> Tile<'_, L> {
     fn set_exact_hits(&mut self, block: usize, hits: Hit<L>) {
         (self.memory.exact[block], self.memory.has_exact[block]) = (Rows::new(hits), true);
         let horizons = L::floats(&self.memory.horizons[block].0);
-        let raised = horizons.max(L::rough_recip(hits.t) * (1.0 - L::RECIP_ERROR - LEEWAY));
+        let raised = horizons.max(L::rough_recip(hits.sort_key) * (1.0 - L::RECIP_ERROR - LEEWAY));
         self.memory.set_horizons(block, hits.exists().select(raised, horizons));
     }
 
@@ -59,7 +59,7 @@ impl<L: Vector> Tile<'_, L> {
         if context.features.instancing || context.features.overlays {
             leaf = l.when(leaf.instance.eq(NONE), leaf, |l| {
                 let transform = load_instance(l, context, world, owner).transform;
-                Leaf { corners: leaf.corners.to_world(transform), instance: owner, ..leaf }
+                leaf.placed(owner, transform, transform.mirrors())
             });
         }
         query.judge(l, context, world, &leaf, best).1
@@ -97,7 +97,8 @@ impl<L: Vector> Tile<'_, L> {
                 let rays = L::bits(across & down & horizons.le(nearness));
                 if rays != 0 {
                     let (query, best) = (self.query(place), self.hits(block));
-                    let limits = best.t.min(L::rough_recip(horizons) * (1.0 + L::RECIP_ERROR + LEEWAY));
+                    let limits =
+                        best.sort_key.min(L::rough_recip(horizons) * (1.0 + L::RECIP_ERROR + LEEWAY));
                     let mut packet = Packet::new(self.geometry, &query, Stop::Nearest, rays, (best, limits));
                     self.geometry.descend(l, &mut packet, site, node, stack);
                     self.set_exact_hits(block, packet.best.0);
@@ -124,7 +125,7 @@ impl<L: Vector> Tile<'_, L> {
                 });
 
                 // A candidate that failed, or lay farther than estimated, may have culled the true hit.
-                let misled = has_candidate & (hit.t * L::floats(&memory.horizons[block].0)).ge(1.0);
+                let misled = has_candidate & (hit.sort_key * L::floats(&memory.horizons[block].0)).ge(1.0);
                 let hit = l.when(misled, hit, |l| {
                     let (Geometry { context, world, tracer }, query) =
                         (self.geometry, self.query(self.area.pixels(block).0));

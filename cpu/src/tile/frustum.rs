@@ -207,6 +207,14 @@ impl Frustum {
         (rect, L::bits(covering))
     }
 
+    /// Whether the exact test is sure to find each triangle's back, for any ray that it accepts.
+    pub fn shows_back<L: Vector>(&self, relative: Triangle<L>, reach: f32, is_mirrored: Mask<L>) -> Mask<L> {
+        let [to_b, to_c] = relative.sides();
+        let size = to_b.abs().max(to_c.abs()).greatest() + reach * pow2(-20);
+        let volume = dot(cross(to_b, to_c), relative.a);
+        is_mirrored.select(-volume, volume).gt(size * (reach * reach * pow2(-17)))
+    }
+
     /// Homogeneous triangle setup (Olano and Greer 1997), widened by a bound on the rounding error.
     pub fn outline<L: Vector>(&self, relative: Triangle<L>) -> Outline<L> {
         let (a, [to_b, to_c]) = (relative.a, relative.sides());
@@ -242,6 +250,8 @@ impl Frustum {
             constant: known.select(whole[0] * scale, AT_EYE),
             slopes: [whole[1] * scale, whole[2] * scale],
         };
-        Outline { edges, nearness, certain_share: (1.0 - error * 4.0).max(0.0) }
+        // A back face sorts behind its t, by a margin that grows with the eye's own coordinates.
+        let set_back = steepness * inverse_volume.abs() * (xyz::reach(self.origin) * MARGIN);
+        Outline { edges, nearness, certain_share: (1.0 - error * 4.0 - set_back).max(0.0) }
     }
 }

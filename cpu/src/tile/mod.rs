@@ -118,6 +118,7 @@ pub struct Tile<'a, L: Vector> {
     frustum: Frustum,
     /// The inverse depth of the near clip. Whatever is certainly nearer is clipped.
     clip_nearness: f32,
+    culls_back_faces: bool,
     memory: &'a mut TileMemory,
 }
 
@@ -155,7 +156,8 @@ impl<'a, L: Vector> Tile<'a, L> {
                 (Row::default(), false, horizon);
         }
         let clip_nearness = (1.0 + LEEWAY) / number(constants.near);
-        let mut tile = Self { geometry, sample, area, frustum, clip_nearness, memory };
+        let culls_back_faces = L::bits(constants.two_sided) == 0;
+        let mut tile = Self { geometry, sample, area, frustum, clip_nearness, culls_back_faces, memory };
         geometry.walk(l, &mut tile, stack);
         tile.flush(l);
         tile.resolve(l, stack);

@@ -250,11 +250,20 @@ impl<L: Vector> Visitor<L> for Tile<'_, L> {
 
     fn visit(&mut self, l: L, site: Site<L>, entry: Entry, triangles: Triangle<L>, present: u32) {
         let corners = self.frustum.relative(triangles);
-        let (rect, covering) = self.frustum.cover(corners, f32::from_bits(entry.notes[2]));
-        let covering = covering & present;
+        let (reach, [masked, one_sided, mirrored]) =
+            (f32::from_bits(entry.notes[2]), site.tree.flags(entry.link));
+        let (rect, covering) = self.frustum.cover(corners, reach);
+        let mut covering = covering & present;
+        if one_sided & covering != 0 && self.culls_back_faces {
+            let is_mirrored = match site.placement {
+                Some((_, boxes)) => boxes.is_mirrored,
+                None => L::mask(mirrored),
+            };
+            covering &= !(one_sided & L::bits(self.frustum.shows_back(corners, reach, is_mirrored)));
+        }
         let mut record = L::uints(&LANE_INDICES.0) * Leaf::<L>::QUADS + site.tree.first_record(entry.link);
         if self.geometry.context.features.alpha_masks {
-            record = L::mask(site.tree.masked(entry.link)).select(record | MASKED, record);
+            record = L::mask(masked).select(record | MASKED, record);
         }
         let owner = site.placement.map_or(0, |&(id, _)| id).into();
         self.memory.queue.push(&Covering { corners, rect: rect.pack(), record, owner }, covering);

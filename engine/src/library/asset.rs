@@ -1,6 +1,6 @@
 //! Packs an asset.
 
-use super::store::{Block, Store};
+use super::store::{Block, Hasher, Key, Store};
 use super::visuals::{self, Visual};
 use crate::Error;
 use bitray_core::kernel::Features;
@@ -14,7 +14,9 @@ use std::sync::Arc;
 pub struct AssetHandle {
     block: Arc<Block>,
     pub(crate) features: Features,
-    part_count: usize,
+    /// What its parts show. It is the same on every device and in every process.
+    pub(crate) content_key: Key,
+    pub(crate) part_names: Arc<[String]>,
     /// The index of each part that has a joint coordinate.
     pub(crate) joints: Arc<[u32]>,
 }
@@ -35,17 +37,21 @@ impl AssetHandle {
         }
         let own = Features { overlays: true, ..Features::default() };
         let moving = asset.parts.iter().zip(0..).filter(|(part, _)| part.joint != Joint::Fixed);
+        let mut hasher = Hasher::new("asset");
+        hasher.add(&asset.parts.iter().map(|part| u8::from(part.visual.is_some())).collect::<Vec<_>>());
+        visuals.iter().for_each(|visual| visual.hash(&mut hasher));
         Ok(Self {
+            content_key: hasher.finish(),
             features: visuals.iter().map(|visual| visual.features).fold(own, Features::union),
             block: store.obtain_records(&records, visuals.into_iter().flat_map(Visual::needs).collect())?,
-            part_count: asset.parts.len(),
+            part_names: asset.parts.iter().map(|part| part.name.clone()).collect(),
             joints: moving.map(|(_, index)| index).collect(),
         })
     }
 
     /// The number of parts, and so of the slots that a placement takes.
     pub fn part_count(&self) -> usize {
-        self.part_count
+        self.part_names.len()
     }
 
     /// The number of joint coordinates.
@@ -64,6 +70,6 @@ impl AssetHandle {
 
 impl fmt::Debug for AssetHandle {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("AssetHandle").field("part_count", &self.part_count).finish_non_exhaustive()
+        f.debug_struct("AssetHandle").field("part_count", &self.part_count()).finish_non_exhaustive()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::extensions;
 use super::image::{self, Reading};
-use super::store::{Block, Store};
+use super::store::{Block, Hasher, Key, Store};
 use crate::Error;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, State, Uint, Vec3};
@@ -25,11 +25,15 @@ fn texture(material: &Material, map: Map) -> Option<&Texture> {
 
 /// Every image that a material needs, and how it is read.
 pub fn images(material: &Material) -> impl Iterator<Item = (&Arc<Image>, Reading)> {
+    textures(material).map(|(texture, reading)| (&texture.image, reading))
+}
+
+fn textures(material: &Material) -> impl Iterator<Item = (&Texture, Reading)> {
     let own = Map::ALL.into_iter().map(|map| (texture(material, map), Reading::of(map)));
     let more = ExtensionMap::ALL
         .into_iter()
         .map(|map| (extensions::texture(material, map), Reading::of_extension(map)));
-    own.chain(more).filter_map(|(texture, reading)| Some((&texture?.image, reading)))
+    own.chain(more).filter_map(|(texture, reading)| Some((texture?, reading)))
 }
 
 /// The kernel features needed to render a material.
@@ -79,6 +83,21 @@ pub fn obtain(
     quads.extend(material_extensions);
     let needs = materials.iter().flat_map(images).map(|(image, reading)| stored(image, reading));
     store.obtain_records(&quads, needs.collect())
+}
+
+/// What a table of materials looks like. Unlike its block's key, this does not depend on where its images lie.
+pub fn content_key(materials: &[Material], stored: impl Fn(&Arc<Image>, Reading) -> Arc<Block>) -> Key {
+    let mut hasher = Hasher::new("materials");
+    for material in materials {
+        let extensions = extensions::record(material).unwrap_or_else(State::zero);
+        hasher.add(&encode(record(material, Vec3::splat(1.0))).chain(encode(extensions)).collect::<Vec<_>>());
+        for (texture, reading) in textures(material) {
+            let image = stored(&texture.image, reading);
+            let unplaced = layout::Texture { image: Uint(0), ..texture_record(texture, &image) };
+            hasher.add_key(image.key).add(&encode(unplaced).collect::<Vec<_>>());
+        }
+    }
+    hasher.finish()
 }
 
 fn record(material: &Material, texture_mean: Vec3<Host>) -> layout::Material<Host> {

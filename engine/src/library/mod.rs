@@ -24,4 +24,4 @@ pub(crate) use material::features as material_features;
 pub use rays::RaysHandle;
 pub use scene::{Flatten, SceneHandle};
 pub use store::LibraryUsage;
-pub(crate) use store::{Block, Store};
+pub(crate) use store::{Block, Hasher, Key, Store};

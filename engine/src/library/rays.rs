@@ -1,6 +1,6 @@
 //! Packs a table of rays.
 
-use super::store::{Block, Store};
+use super::store::{Block, Key, Store};
 use crate::input::{Rule, first_invalid};
 use crate::{Error, Input, RayTable};
 use bitray_core::layout::encode;
@@ -48,6 +48,10 @@ impl RaysHandle {
     /// Its width and height, which the images must have too.
     pub fn size(&self) -> [u32; 2] {
         self.size
+    }
+
+    pub(crate) fn content_key(&self) -> Key {
+        self.block.key
     }
 
     pub(crate) fn address(&self) -> u32 {

@@ -1,7 +1,7 @@
 //! Packs a scene.
 
 use super::light_tables::{self, Emitters, Surroundings};
-use super::store::{Block, Key, Store};
+use super::store::{Block, Hasher, Key, Store};
 use super::tree::{self, Source};
 use super::visuals::{self, Visual};
 use super::{environment, packing};
@@ -38,6 +38,8 @@ pub struct SceneHandle {
     block: Arc<Block>,
     light_tables: Arc<Block>,
     pub(crate) features: Features,
+    /// What it shows. It is the same on every device and in every process.
+    pub(crate) content_key: Key,
     instance_count: u32,
 }
 
@@ -62,13 +64,15 @@ impl SceneHandle {
 
         let own = Features { instancing: instanced_root.0 != END, ..Features::default() };
         let features = visuals.iter().map(|visual| visual.features).fold(own, Features::union);
-        let instance_count = visuals.len() as u32;
+        let (instance_count, mut hasher) = (visuals.len() as u32, Hasher::new("scene"));
+        visuals.iter().for_each(|visual| visual.hash(&mut hasher));
         let records: Vec<_> = visuals.iter().flat_map(|visual| encode(visual.record())).collect();
         let instances =
             store.obtain_records(&records, visuals.into_iter().flat_map(Visual::needs).collect())?;
 
         let environment_map = environment::environment_map(scene);
         let (surroundings, mut needs) = environment::obtain(store, scene, environment_map.as_deref())?;
+        let content_key = surroundings.hash(&mut hasher).finish();
         let head = layout::Scene {
             flattened: flat_root,
             instanced: instanced_root,
@@ -79,7 +83,7 @@ impl SceneHandle {
         let block =
             store.obtain_records(&encode((head, surroundings.environment)).collect::<Vec<_>>(), needs)?;
         let light_tables = light_tables::obtain(store, &block, &surroundings, || Emitters::of_scene(scene))?;
-        Ok(Self { block, light_tables, features, instance_count })
+        Ok(Self { block, light_tables, features, content_key, instance_count })
     }
 
     pub(crate) fn load_packed(store: &Arc<Store>, packed: Packed) -> Result<Self, Error> {
@@ -97,7 +101,8 @@ impl SceneHandle {
         };
         let light_tables =
             light_tables::obtain(store, &block, &surroundings, || Ok(Emitters::of_blocks(blocks)))?;
-        Ok(Self { block, light_tables, features: packed.features(), instance_count: packed.instance_count() })
+        let (features, instance_count) = (packed.features(), packed.instance_count());
+        Ok(Self { content_key: block.key, block, light_tables, features, instance_count })
     }
 
     /// The number of instances; overlays' ids start there.

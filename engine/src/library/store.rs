@@ -18,6 +18,13 @@ const ALIGNMENT: usize = 8;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(u128);
 
+impl Key {
+    /// Half of its bits.
+    pub fn short(self) -> u64 {
+        self.0 as u64
+    }
+}
+
 /// Makes a [`Key`].
 pub struct Hasher(Xxh3);
 
@@ -29,7 +36,7 @@ impl Hasher {
     }
 
     pub fn add<T: Pod>(&mut self, values: &[T]) -> &mut Self {
-        self.0.update(&values.len().to_le_bytes());
+        self.0.update(&(values.len() as u64).to_le_bytes());
         self.0.update(bytemuck::cast_slice(values));
         self
     }

@@ -47,11 +47,10 @@ impl<'a> Source<'a> {
     #[inline]
     fn leaf(&self, triangle: usize) -> Leaf<Host> {
         let mesh = mesh::data(&self.visual.instance.mesh);
-        let local = mesh.corners(triangle);
-        let (instance, corners) =
-            self.flattened.map_or((NONE, local), |(id, transform)| (id, local.to_world(transform)));
-        let flags = self.visual.flags[mesh.material_slot(triangle) as usize];
-        Leaf { corners, flags: Uint(flags), instance: Uint(instance), triangle: Uint(triangle as u32) }
+        let (corners, flags) =
+            (mesh.corners(triangle), Uint(self.visual.flags[mesh.material_slot(triangle) as usize]));
+        let local = Leaf { corners, flags, instance: Uint(NONE), triangle: Uint(triangle as u32) };
+        self.flattened.map_or(local, |(id, transform)| local.placed(Uint(id), transform, transform.mirrors()))
     }
 }
 

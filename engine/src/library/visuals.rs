@@ -1,7 +1,7 @@
 //! Stores what a set of instances needs, in parallel, and each distinct block once.
 
 use super::image;
-use super::store::{Block, Key, Store};
+use super::store::{Block, Hasher, Key, Store};
 use super::tree::{self, Source};
 use super::{material, mesh};
 use crate::Error;
@@ -20,6 +20,8 @@ pub struct Visual<'a> {
     pub instance: &'a Instance,
     pub mesh: Arc<Block>,
     pub materials: Arc<Block>,
+    /// The [`material::content_key`] of its materials.
+    pub materials_key: Key,
     /// The leaf flags of each material.
     pub flags: Arc<[u32]>,
     pub features: Features,
@@ -36,6 +38,12 @@ impl Visual<'_> {
             class: Uint(self.instance.class),
             tree: Uint(self.tree.as_ref().map_or(NONE, |tree| tree.address())),
         }
+    }
+
+    /// Hashes what it shows, and not where that lies in the library.
+    pub fn hash(&self, hasher: &mut Hasher) {
+        hasher.add_key(self.mesh.key).add_key(self.materials_key);
+        hasher.add(&[self.instance.transform]).add(&[self.instance.class]);
     }
 
     /// The blocks that its record points into.
@@ -65,17 +73,18 @@ pub fn store<'a>(store: &Arc<Store>, instances: &[&'a Instance]) -> Result<Vec<V
 
     let mut packed = HashMap::new();
     for (id, table) in tables {
-        let block =
-            material::obtain(store, table, |image, reading| images[&(identity(image), reading)].clone())?;
+        let stored = |image: &Arc<_>, reading| images[&(identity(image), reading)].clone();
+        let block = (material::obtain(store, table, stored)?, material::content_key(table, stored));
         let features = table.iter().map(material::features).fold(Features::default(), Features::union);
         packed.insert(id, (block, table.iter().map(material::flags).collect::<Arc<[u32]>>(), features));
     }
     let visual = |&instance: &&'a Instance| {
-        let (materials, flags, features) = packed[&identity(&instance.materials)].clone();
+        let ((materials, materials_key), flags, features) = packed[&identity(&instance.materials)].clone();
         Visual {
             instance,
             mesh: meshes[&identity(&instance.mesh)].clone(),
             materials,
+            materials_key,
             flags,
             features,
             tree: None,

@@ -4,6 +4,7 @@
 //! - A [`FramePlan`] says which kernels, buffers and tiles a frame of that world takes.
 //! - The [`Executor`] carries a plan out on the device's queue, and keeps the film and the outputs.
 
+mod checkpoint;
 mod executor;
 mod free_space;
 mod plan;
@@ -12,6 +13,7 @@ mod rays;
 mod setters;
 mod world;
 
+pub use checkpoint::Checkpoint;
 pub use executor::Progress;
 pub use free_space::FreeSpace;
 pub use plan::Plan;
@@ -24,9 +26,10 @@ use bitray_core::{Output, Setting};
 use executor::Executor;
 use plan::{FramePlan, Tiling, memory};
 use std::fmt;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use world::World;
+use world::{Scope, World};
 
 /// Renders a batch of cameras, frame after frame.
 ///
@@ -108,6 +111,7 @@ impl Renderer {
     /// allocates nothing unless the batch has grown. The CPU backends do the work before they return.
     /// The Whitted and path tracers wait for every tile but the last, where a frame takes more than one.
     pub fn launch(&mut self) -> Result<(), Error> {
+        self.print_warnings();
         let plan = FramePlan::new(&self.world);
         self.executor.launch(&mut self.world, &plan, plan.settings.samples_per_pixel())
     }
@@ -120,14 +124,35 @@ impl Renderer {
     /// # Safety
     /// The memory must be writable, and nothing else may use it until the launch has run.
     pub unsafe fn launch_into(&mut self, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
+        self.print_warnings();
         let plan = FramePlan::new(&self.world);
         // SAFETY: the callee has the same requirements as this function.
         unsafe { self.executor.launch_into(&mut self.world, &plan, targets) }
     }
 
+    /// Something that the next frame most likely lacks by mistake: a camera was never set, or no camera sees what was
+    /// spawned. Each is given once. A launch prints those that nobody took on standard error.
+    pub fn take_warning(&mut self) -> Option<String> {
+        self.world.take_warning()
+    }
+
+    fn print_warnings(&mut self) {
+        while let Some(warning) = self.take_warning() {
+            // A closed stream is no reason to fail the frame.
+            let _ = writeln!(io::stderr(), "bitray: warning: {warning}");
+        }
+    }
+
+    /// A hash of the scenes, cameras, parts, variations, seed and frame number that the next frame would show. It is the
+    /// same on every backend and in every process. It waits for the device.
+    pub fn fingerprint(&mut self) -> Result<u64, Error> {
+        let plan = FramePlan::new(&self.world);
+        self.executor.fingerprint(&mut self.world, &plan, Scope::Frame)
+    }
+
     /// Waits until the last launch's outputs are complete on the device.
     ///
-    /// It reports, once, any bad camera, pose or variation that the device met since the last sync. The frame is
+    /// It reports, once, any [fault](Error::is_fault) that the device met since the last sync. The frame is
     /// complete even then, and can be read.
     pub fn sync(&mut self) -> Result<(), Error> {
         self.executor.sync(self.world.settings())
@@ -207,10 +232,11 @@ impl Renderer {
 
     /// Resumes from a [checkpoint](Self::checkpoint) of any backend, and launches its frame. Later frames add to it.
     ///
-    /// Set everything as it was first. A checkpoint of another world, camera or seed is refused.
+    /// Set everything as it was first. A checkpoint of another world, camera, seed or pixel version is refused;
+    /// [`Checkpoint::develop`] shows any.
     pub fn resume(&mut self, checkpoint: &[u8]) -> Result<(), Error> {
         let plan = FramePlan::new(&self.world);
-        self.executor.resume(&mut self.world, &plan, checkpoint)
+        self.executor.resume(&mut self.world, &plan, &Checkpoint::open(checkpoint)?)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The renderer's calls that trace rays through its world, without making a frame.
 
 use super::{FreeSpace, Ray, RayHit, Renderer};
-use crate::Error;
+use crate::{Error, host};
 use bitray_core::kernel::Cast;
 use bitray_core::xyz::Xyz;
 
@@ -25,17 +25,20 @@ impl Renderer {
     /// Whether each point is at least `clearance` metres from every surface of a camera's world.
     pub fn is_clear(&mut self, camera: u32, points: &[Xyz], clearance: f32) -> Result<Vec<bool>, Error> {
         Error::require(clearance >= 0.0, "the clearance", clearance, "0 or more")?;
-        let balls: Vec<_> = points
-            .iter()
-            .map(|&point| Ray { far: clearance, camera, ..Ray::new(point, [1.0, 0.0, 0.0]) })
-            .collect();
+        let mut balls = host::with_capacity(points.len(), "the points")?;
+        balls.extend(points.iter().map(|&point| Ray {
+            far: clearance,
+            camera,
+            ..Ray::new(point, [1.0, 0.0, 0.0])
+        }));
         self.executor.cast(&mut self.world, Cast::Touch, &balls, |words| words[0] == 0)
     }
 
     /// Positions that are uniformly distributed over a region's free space.
     ///
     /// A position is free if it is clear of every surface and not inside a solid: an instance whose back faces
-    /// surround it. An instance that holds half of the region or more is a room, not a solid.
+    /// surround it, whatever else touches or overlaps it. An instance that holds half of the region or more, and spans
+    /// it on every axis, is a room and not a solid.
     pub fn sample_free_space(&mut self, space: &FreeSpace, count: usize) -> Result<Vec<Xyz>, Error> {
         space.sample(self, count)
     }

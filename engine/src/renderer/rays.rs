@@ -2,6 +2,7 @@
 
 use crate::input::{Rule, first_invalid};
 use bitray_core::MAX_COORDINATE;
+use bitray_core::hit::Rank;
 use bitray_core::kernel::{Answer, CastRay};
 use bitray_core::lanes::{Float, Host, Uint, Vec3, each};
 use bitray_core::layout::{NONE, decode};
@@ -57,7 +58,7 @@ impl Ray {
         CastRay {
             origin: self.origin.into(),
             direction: Vec3::from(direction).flush_to_zero(),
-            near,
+            start: Rank::beyond(near),
             far,
             camera: Uint(self.camera),
         }

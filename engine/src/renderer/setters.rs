@@ -43,6 +43,11 @@ impl Renderer {
         self.world.set_camera(self.executor.queue(), index, camera)
     }
 
+    /// The cameras at shutter close. It waits for the device.
+    pub fn cameras(&mut self) -> Result<Vec<Camera>, Error> {
+        self.world.cameras(self.executor.queue())
+    }
+
     /// Gives a camera another scene of the same device. That also [resets](Self::reset) it.
     pub fn set_scene(&mut self, camera: u32, scene: &SceneHandle) -> Result<(), Error> {
         self.world.set_scene(camera, scene)
@@ -64,7 +69,10 @@ impl Renderer {
         self.world.cameras_with(output)
     }
 
-    /// Chooses the overlays that a camera sees, in all its outputs. At first it sees none.
+    /// Chooses the overlays that a camera sees, in all its outputs.
+    ///
+    /// Until the first call, each camera sees its [default](Settings::default_overlay). After it, a camera sees only
+    /// those that it is given.
     pub fn set_overlays(&mut self, camera: u32, overlays: &[u32]) -> Result<(), Error> {
         self.world.set_overlays(camera, overlays)
     }
@@ -214,7 +222,7 @@ impl Renderer {
     }
 
     /// Sets every camera's changes to its first `lights` lights, camera by camera. A scene with no lights has
-    /// one, its headlight; changes to lights that a scene lacks do nothing.
+    /// one, its headlight; changes to lights that a scene lacks do nothing. The fidelities `low` and `medium` refuse this.
     pub fn set_light_changes<'a>(
         &mut self,
         lights: u32,

@@ -95,6 +95,8 @@ fn context_call(name: &CStr) -> Option<ContextCall> {
     let mut address = std::ptr::null_mut();
     // SAFETY: the driver leaves the address null or gives a function of this name, whose type is documented.
     unsafe {
+        // A driver older than CUDA 12 lacks even the means to ask.
+        sys::culib().get::<*mut c_void>(b"cuGetProcAddress_v2").ok()?;
         let found =
             sys::cuGetProcAddress_v2(name.as_ptr(), &mut address, CONTEXT_EVENTS, 0, std::ptr::null_mut());
         found.result().ok().and(std::mem::transmute::<*mut c_void, Option<ContextCall>>(address))

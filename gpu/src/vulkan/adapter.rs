@@ -55,6 +55,10 @@ pub fn adapters(instance: &Instance) -> Result<Vec<Adapter>, Error> {
 }
 
 impl Adapter {
+    pub fn vendor(&self) -> u32 {
+        self.identity.0
+    }
+
     /// The adapter, or what the device lacks.
     fn examine(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Result<Self, String> {
         // SAFETY: the device belongs to the instance.

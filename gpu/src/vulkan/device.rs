@@ -2,9 +2,9 @@
 
 use super::adapter::Adapter;
 use super::error::{failed, unavailable};
-use super::instance::Instance;
+use super::instance::{Instance, has_extension};
 use super::stream::Ticket;
-use ash::vk;
+use ash::{khr, vk};
 use bitray_engine::Error;
 use std::sync::Arc;
 
@@ -27,7 +27,14 @@ impl Device {
         let mut newer = vk::PhysicalDeviceVulkan12Features::default()
             .buffer_device_address(true)
             .timeline_semaphore(true);
+        // SAFETY: the adapter belongs to the instance.
+        let offered =
+            unsafe { instance.raw.enumerate_device_extension_properties(adapter.raw) }.unwrap_or_default();
+        // A driver that offers this extension requires it.
+        let subset = has_extension(&offered, khr::portability_subset::NAME)
+            .then_some(khr::portability_subset::NAME.as_ptr());
         let info = vk::DeviceCreateInfo::default()
+            .enabled_extension_names(subset.as_slice())
             .queue_create_infos(&queues)
             .enabled_features(&features)
             .push_next(&mut newer);

@@ -6,8 +6,9 @@
 use super::error::{failed, unavailable};
 use super::validation::{self, Messenger, Reports};
 use crate::lock::lock;
-use ash::{Entry, vk};
+use ash::{Entry, khr, vk};
 use bitray_engine::Error;
+use std::ffi::CStr;
 use std::sync::{Arc, LazyLock, Mutex};
 
 static LOADER: LazyLock<Result<Entry, String>> = LazyLock::new(|| {
@@ -53,13 +54,21 @@ impl Instance {
         let (mut listener, mut features) = (validation::listener(&reports), validation::features());
         let application =
             vk::ApplicationInfo::default().engine_name(c"bitray").api_version(vk::API_VERSION_1_3);
-        let (layers, extensions) =
-            ([validation::LAYER.as_ptr()], validation::EXTENSIONS.map(|name| name.as_ptr()));
+        let (layers, mut extensions) = ([validation::LAYER.as_ptr()], Vec::new());
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        // Unless it is asked, the loader hides drivers that translate to another API, such as MoltenVK.
+        // SAFETY: the query takes no pointers.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }.unwrap_or_default();
+        if has_extension(&offered, khr::portability_enumeration::NAME) {
+            extensions.push(khr::portability_enumeration::NAME.as_ptr());
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
         if validated {
-            info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
+            extensions.extend(validation::EXTENSIONS.map(|name| name.as_ptr()));
+            info = info.enabled_layer_names(&layers);
             info = info.push_next(&mut listener).push_next(&mut features);
         }
+        let info = info.enabled_extension_names(&extensions);
         // SAFETY: all that `info` points to outlives the call, and `reports` outlives the instance.
         let raw = unsafe { entry.create_instance(&info, None) }.map_err(explain)?;
         let mut instance = Self { raw, reports: reports.clone(), messenger: None };
@@ -69,6 +78,10 @@ impl Instance {
         }
         Ok(instance)
     }
+}
+
+pub fn has_extension(offered: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
 }
 
 fn explain(result: vk::Result) -> Error {

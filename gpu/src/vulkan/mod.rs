@@ -64,6 +64,11 @@ impl Vulkan {
         Ok(adapters(&*Instance::shared()?)?.into_iter().map(|adapter| adapter.info).collect())
     }
 
+    /// The PCI vendor id of each of the [`devices`](Self::devices).
+    pub fn vendors() -> Result<Vec<u32>, Error> {
+        Ok(adapters(&*Instance::shared()?)?.iter().map(|adapter| adapter.vendor()).collect())
+    }
+
     /// Opens one of the [`devices`](Self::devices). It is validated if [`VALIDATION_VARIABLE`] is 1.
     pub fn open(index: usize) -> Result<Self, Error> {
         if validation::is_requested() {

@@ -57,6 +57,11 @@ impl WebGpu {
         Ok(block_on(adapters())?.iter().map(adapter::info).collect())
     }
 
+    /// The PCI vendor id of each of the [`devices`](Self::devices). It blocks.
+    pub fn vendors() -> Result<Vec<u32>, Error> {
+        Ok(block_on(adapters())?.iter().map(|adapter| adapter.get_info().vendor).collect())
+    }
+
     /// Opens one of the [`devices`](Self::devices). It blocks.
     pub fn open(index: usize) -> Result<Self, Error> {
         block_on(Self::open_async(index))

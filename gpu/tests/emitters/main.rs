@@ -37,7 +37,9 @@ const EVERYTHING: Features = Features {
 static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     let mut kernels = vec![Kernel::Patch, Kernel::Views, Kernel::Place, Kernel::Group, Kernel::SelfTest];
     kernels.extend([Field::Base, Field::PartPose, Field::Scale, Field::Joint].map(Kernel::Import));
-    kernels.extend([Cast::Closest, Cast::Occlusion, Cast::Touch].map(|cast| Kernel::Cast(EVERYTHING, cast)));
+    kernels.extend(
+        [Cast::Closest, Cast::Next, Cast::Occlusion, Cast::Touch].map(|cast| Kernel::Cast(EVERYTHING, cast)),
+    );
     kernels.push(Kernel::Probes(EVERYTHING, Outputs::PROBES));
 
     let image = |outputs, fidelity, multisampled| {

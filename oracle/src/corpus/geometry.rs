@@ -33,6 +33,30 @@ pub fn instanced(recorder: &mut Recorder) -> Result<(), Error> {
     recorder.shoot_both_ways(&scene, settings(Fidelity::Low), &views())
 }
 
+/// One-sided materials, with and without a mirror; faces that lie back to back; and an eye that is flush with a tilted box.
+pub fn sides(recorder: &mut Recorder) -> Result<(), Error> {
+    let one_sided = |color| Material { double_sided: false, ..Material::matte(color) };
+    let mut scene = Scene::from_iter([
+        Instance::new(Mesh::cuboid([12.0, 12.0, 6.0]), one_sided(GREY)),
+        floor(one_sided(GOLD)),
+    ]);
+    for (y, scale) in [(-1.2, [1.0; 3]), (0.0, [1.0, -1.0, 1.0]), (1.2, [1.0, 1.0, -1.0])] {
+        let pose = turned([0.3, 1.0, 0.2], -1.0, [0.0, y, 0.6]) * Pose::from_scale(scale);
+        scene.add(Instance::new(Mesh::plane([1.0; 2]), one_sided(BLUE)).with_transform(pose));
+    }
+    let sheet = turned([0.2, 1.0, 0.4], 1.2, [0.5, 0.0, 1.6]);
+    for (color, flip) in [(RED, 1.0), (GREEN, -1.0)] {
+        let pose = sheet * Pose::from_scale([1.0, flip, flip]);
+        scene.add(Instance::new(Mesh::plane([2.0, 0.8]), Material::matte(color)).with_transform(pose));
+    }
+    let body = turned([0.1, 0.3, 1.0], 0.4, [-3.0, -0.8, 0.9]);
+    scene.add(block([0.2; 3], RED).with_transform(body));
+    let flush = Camera::from_fov(body * Pose::from_translation([0.1, 0.0, 0.0]), 70.0, 1.5);
+    let cameras = [look([-5.0, 0.3, 1.0], [0.0, 0.0, 0.8]), look([5.0, 1.0, 1.2], [0.0, 0.0, 0.8]), flush];
+    recorder.shoot_both_ways(&scene, settings(Fidelity::Low), &cameras)?;
+    recorder.shoot(&scene, Settings { two_sided: true, ..settings(Fidelity::Low) }, &cameras)
+}
+
 /// No triangle, and then a single one.
 pub fn empty(recorder: &mut Recorder) -> Result<(), Error> {
     let mut scene = Scene { background: sky(), ..Scene::default() };

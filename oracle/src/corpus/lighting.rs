@@ -117,9 +117,9 @@ pub fn layers(recorder: &mut Recorder) -> Result<(), Error> {
     renderer.set_scene(0, &recorder.device.load(&pane)?)?;
     recorder.render(&mut renderer)?;
 
-    // More layers than a ray follows.
+    // As many layers as a ray follows.
     let veil = panel(1.0, blended(GREEN, 0.001), [0.0; 3]);
-    scene.instances.extend((0..1030u16).map(|k| veil.clone().at([f32::from(k) * 1e-3, 0.0, 9.0])));
+    scene.instances.extend((0..1024u16).map(|k| veil.clone().at([f32::from(k) * 1e-3, 0.0, 9.0])));
     let camera = look([-0.5, 0.0, 9.0], [0.0, 0.0, 9.0]);
     recorder.shoot(&scene, Settings { width: 1, height: 1, ..color(Fidelity::High) }, &[camera])
 }

@@ -28,7 +28,7 @@ macro_rules! cases {
 /// Every case, from the simplest to the most involved.
 pub fn corpus() -> &'static [Case] {
     cases! {
-        geometry: depth, shapes, instanced, empty, lenses, clip, ties, slivers, far_away, millimetres,
+        geometry: depth, shapes, instanced, empty, lenses, clip, ties, sides, slivers, far_away, millimetres,
             eye_on_surface, subnormals;
         surfaces: wrap_modes, mip_levels, vertex_attributes, alpha_masks, backgrounds, mirrors, anti_aliasing;
         lighting: lights, headlight, maps, shadows, materials, layers, extremes;

@@ -118,7 +118,7 @@ pub fn overlay_blur(recorder: &mut Recorder) -> Result<(), Error> {
 }
 
 fn flow() -> Settings {
-    Settings { outputs: Outputs::FLOW, ..settings(Fidelity::Medium) }
+    Settings { outputs: Outputs::FLOW, ..settings(Settings::default().fidelity) }
 }
 
 /// Camera flow with no previous frame, the last frame, a given one with the scene behind it, a reset, and clipping.

@@ -38,6 +38,8 @@ impl Recorder<'_> {
 
     /// Records a frame.
     pub fn render(&mut self, renderer: &mut Renderer) -> Result<(), Error> {
+        // Cases leave cameras unset on purpose.
+        while renderer.take_warning().is_some() {}
         self.frames.push(renderer.render()?.into());
         Ok(())
     }

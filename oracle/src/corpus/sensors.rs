@@ -47,6 +47,9 @@ pub fn optics(recorder: &mut Recorder) -> Result<(), Error> {
         Lens::Fisheye { coefficients: [-0.1, 0.0, 0.0, 0.0], fov: 360.0 },
         Lens::Equirectangular { fov: [360.0, 180.0] },
         Lens::Orthographic { size: [5.0, 3.0] },
+        Lens::from_opencv(&[
+            -0.1, 0.01, 0.0, 0.002, 0.0, 0.0, 0.0, 0.0, 0.01, -0.002, -0.02, 0.003, 0.05, -0.08,
+        ])?,
     ];
     recorder.render(&mut through(recorder, &lenses)?)
 }

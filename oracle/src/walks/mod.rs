@@ -175,8 +175,11 @@ fn instance(trial: &Trial, thing: &Thing) -> Instance {
         material_slots: (0..count).map(|k| k % COLORS).collect(),
         ..Mesh::default()
     };
-    let materials =
-        (0..COLORS).map(|k| Material::matte(color(k).map(|code| f32::from(code) / 255.0))).collect();
+    let material = |k| Material {
+        double_sided: !thing.one_sided || k == 0,
+        ..Material::matte(color(k).map(|code| f32::from(code) / 255.0))
+    };
+    let materials = (0..COLORS).map(material).collect();
     Instance {
         materials,
         transform: Pose::from_scale([trial.unit; 3]) * warp,

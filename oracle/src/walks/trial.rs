@@ -34,6 +34,8 @@ pub struct Thing {
     /// Whether it is in an overlay, and whether a second instance coincides with it.
     pub moving: bool,
     pub doubled: bool,
+    /// Whether most of its materials are one-sided.
+    pub one_sided: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,8 +68,16 @@ pub fn trials() -> impl Strategy<Value = Trial> {
     use Shape::*;
     let shapes = select(&[Soup, Slivers, Coplanar, Grid, AroundEye, Cluster, Sphere, Room][..]);
     let rarely = proptest::bool::weighted(0.25);
-    let thing = (shapes, any::<u32>(), any::<bool>(), rarely, rarely)
-        .prop_map(|(shape, seed, warped, moving, doubled)| Thing { shape, seed, warped, moving, doubled });
+    let thing = (shapes, any::<u32>(), any::<bool>(), rarely, rarely, any::<bool>()).prop_map(
+        |(shape, seed, warped, moving, doubled, one_sided)| Thing {
+            shape,
+            seed,
+            warped,
+            moving,
+            doubled,
+            one_sided,
+        },
+    );
     let lenses = [90.0, 50.0, 175.0, 0.2].map(Lens::Fov).into_iter().chain([
         Lens::OffCenter,
         Lens::Skewed,

@@ -46,7 +46,8 @@ fn an_output_is_the_same_whichever_others_are_made() {
     for output in Outputs::DIRECT.iter() {
         let expected = Snapshot { arrays: vec![all.array(output.name()).unwrap().clone()] };
         let probes = if Outputs::PROBES.contains(output) { plain.probes } else { 0 };
-        let fidelity = if Outputs::COLOR.contains(output) { plain.fidelity } else { Fidelity::Medium };
+        let fidelity =
+            if Outputs::COLOR.contains(output) { plain.fidelity } else { Settings::default().fidelity };
         let alone = Settings { outputs: [output].into(), probes, fidelity, ..plain };
         assert_same(&expected, &camera_of(&moving(alone).render().unwrap(), 0));
         assert_same(&expected, &camera_of(&camera_state, output as u32));

@@ -174,11 +174,16 @@ fn a_hash_changes_only_with_a_new_version_and_a_changelog_line() {
     goldens(1, "a 0 rgb 1\nb 0 rgb 2").may_replace(&old, "").unwrap();
     for lines in ["a 0 rgb 2", "b 0 rgb 1"] {
         assert!(matches!(
-            goldens(1, lines).may_replace(&old, "pixel version 1"),
+            goldens(1, lines).may_replace(&old, "\n## Unreleased\n## 0.1.0\npixel version 1"),
             Err(GoldenError::Changed(_))
         ));
     }
     let new = goldens(2, "a 0 rgb 2");
-    assert_eq!(new.may_replace(&old, "Pixel version 1. Pixel version 21."), Err(GoldenError::Unannounced(2)));
-    new.may_replace(&old, "- Pixel version 2: softer shadows.").unwrap();
+    assert_eq!(
+        new.may_replace(&old, "\n## Unreleased\nPixel version 1. Pixel version 21."),
+        Err(GoldenError::Unannounced(2))
+    );
+    let open = "\n## Unreleased\n- Pixel version 2: softer shadows.";
+    new.may_replace(&old, open).unwrap();
+    goldens(2, "a 0 rgb 3").may_replace(&new, open).unwrap();
 }

@@ -20,7 +20,8 @@ const CALLS: [Call; 14] = [
         let red = LightChange { intensity: RED, ..LightChange::default() };
         renderer.set_light_changes(1, &for_each_camera(renderer, red))
     },
-    |renderer, _| renderer.resize(6, 5, 3),
+    // The new camera is never set.
+    |renderer, _| renderer.resize(6, 5, 3).map(|()| drop(renderer.take_warning())),
     |renderer, _| renderer.define_looks(&[[Subject::Instance(0)]], &[Material::matte(GOLD)]),
     |renderer, _| match renderer
         .set_looks(&for_each_camera(renderer, Look { material: 0.0, ..Look::default() }))

@@ -82,7 +82,7 @@ fn clipping_is_by_depth_beyond_near_and_up_to_far() {
 }
 
 #[test]
-fn the_lower_id_wins_a_tie_however_the_instances_are_stored() {
+fn the_later_id_wins_a_tie_however_the_instances_are_stored() {
     let pose = turned([1.0, 2.0, 3.0], 0.7, [1.2, 0.0, 0.0]);
     let boxes = scene([RED, GREEN, BLUE].map(|color| block([1.0; 3], color).with_transform(pose)));
     let decals =
@@ -94,7 +94,7 @@ fn the_lower_id_wins_a_tie_however_the_instances_are_stored() {
             Renderer::new(&DEVICE.load_with(scene, flatten).unwrap(), square(32, Fidelity::Low)).unwrap();
         renderer.set_camera(0, Camera::look_at([0.0; 3], [1.0, 0.3, 0.2], 70.0, 1.0)).unwrap();
         let ids = renderer.render().unwrap().instance();
-        assert!(ids.contains(&0) && ids.iter().all(|&id| id == 0 || id == MISS));
+        assert!(ids.contains(&2) && ids.iter().all(|&id| id == 2 || id == MISS));
     }
 }
 

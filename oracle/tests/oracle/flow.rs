@@ -7,7 +7,7 @@ use bitray_core::FlowStatus::{self, Behind, Miss, Occluded, OutOfFrame, Valid};
 fn flowing() -> Settings {
     Settings {
         outputs: Outputs::BACKWARD.union(Outputs::FORWARD),
-        ..with_overlay(square(16, Fidelity::Medium))
+        ..with_overlay(square(16, Settings::default().fidelity))
     }
 }
 

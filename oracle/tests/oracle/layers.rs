@@ -53,9 +53,9 @@ fn a_tilted_layer_has_no_seam_where_rays_meet_its_edges() {
 }
 
 #[test]
-fn coincident_layers_blend_in_the_order_of_their_ids() {
+fn of_coincident_layers_the_later_lies_on_top() {
     let scene = scene([veil(RED, 0.5, 1.0), veil(BLUE, 0.5, 1.0), veil(GREEN, 1.0, 2.0)]);
-    let expected = vector(GREEN).mix(vector(BLUE), 0.5).mix(vector(RED), 0.5);
+    let expected = vector(GREEN).mix(vector(RED), 0.5).mix(vector(BLUE), 0.5);
     seen(&scene, Fidelity::High, [0.0; 3], [1.0, 0.1, 0.0]).assert_near(expected, 1e-5);
 }
 

@@ -44,6 +44,12 @@ fn real_calibrations_have_the_right_ray_at_every_pixel() {
             opencv(&[-0.37288, 0.20373, 0.00222, 0.00138, -0.07234]),
         ),
         ([512, 512], [190.978, 190.973, 254.932, 256.897], fisheye),
+        // A thin prism and a tilted sensor.
+        (
+            [320, 240],
+            [260.0, 258.0, 161.0, 118.0],
+            opencv(&[-0.2, 0.05, 0.001, -0.002, 0.0, 0.0, 0.0, 0.0, 0.01, -0.003, -0.02, 0.004, 0.06, -0.1]),
+        ),
         // Rational models, whose large terms nearly cancel.
         (
             [640, 360],

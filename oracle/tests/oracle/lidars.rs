@@ -111,7 +111,7 @@ fn a_table_must_be_whole_and_fit_its_renderer() {
     assert_same(&before, &snapshot(&mut renderer));
 
     let outputs = [Output::Range, Output::FlowForward].into();
-    let mut flowing = ahead(&still_life(), Settings { outputs, ..sensing([4, 2]) });
+    let mut flowing = ahead(&still_life(), Settings { width: 4, height: 2, outputs, ..Settings::default() });
     assert!(matches!(flowing.set_lens(0, &lens(&DEVICE, &table)), Err(Error::Misuse(_))));
     flowing.set_outputs(0, [Output::Range]).unwrap();
     flowing.set_lens(0, &lens(&DEVICE, &table)).unwrap();

@@ -1,9 +1,37 @@
 //! Materials and lights at `high`, against glTF's formulas.
 
 use crate::support::*;
+use bitray_core::lanes::{Float, Host};
+use bitray_core::material::multiple_scattering;
 use std::f64::consts::PI;
 
-/// The BRDF of glTF 2.0, appendix B, times the light's cosine.
+/// The share of a white metal's light that its microfacets reflect at once, by quadrature over their normals.
+fn single_scattering(roughness: f32, cos_view: f64) -> f64 {
+    const STEPS: u32 = 200;
+    let (alpha2, view) =
+        (f64::from(roughness).powi(4), Vector([(1.0 - cos_view.powi(2)).sqrt(), 0.0, cos_view]));
+    let masking = |cosine: f64| 2.0 * cosine / (cosine + (alpha2 + (1.0 - alpha2) * cosine * cosine).sqrt());
+    let share = |k: u32| {
+        let [u, v] = [k / STEPS, k % STEPS].map(|step| (f64::from(step) + 0.5) / f64::from(STEPS));
+        // Squaring puts more steps into the distribution's long tail.
+        let (tail, weight) = (u * u, 2.0 * u);
+        let (sin, cos) = (alpha2 * (1.0 - tail) / tail).sqrt().atan().sin_cos();
+        let facet = Vector([sin * (PI * v).cos(), sin * (PI * v).sin(), cos]);
+        let cos_light = 2.0 * view.dot(facet) * cos - cos_view;
+        weight * masking(cos_view) * masking(cos_light.max(0.0)) * view.dot(facet).max(0.0) / (cos_view * cos)
+    };
+    (0..STEPS * STEPS).map(share).sum::<f64>() / f64::from(STEPS * STEPS)
+}
+
+/// What a metal scatters more than once, as a cosine lobe that is tinted twice.
+fn multiple(material: &Material, normal: Vector, view: Vector, light: Vector) -> Vector {
+    let color = Vector([0, 1, 2].map(|k| material.base_color[k].into()));
+    let share =
+        multiple_scattering::<Host>(Float(material.roughness.powi(2)), Float(normal.dot(view) as f32)).0;
+    color * color * (f64::from(material.metallic * share) * normal.dot(light).max(0.0) / PI)
+}
+
+/// The BRDF of glTF 2.0, appendix B, with that, times the light's cosine.
 fn gltf(material: &Material, normal: Vector, view: Vector, light: Vector) -> Vector {
     let (half, alpha2) = ((view + light).unit(), f64::from(material.roughness).powi(4));
     let distribution = alpha2 / (PI * (normal.dot(half).powi(2) * (alpha2 - 1.0) + 1.0).powi(2));
@@ -14,6 +42,7 @@ fn gltf(material: &Material, normal: Vector, view: Vector, light: Vector) -> Vec
     let metal = specular * color.mix(grey(1.0), grazing);
     let dielectric = (color * (1.0 / PI)).mix(specular, 0.04 + 0.96 * grazing);
     dielectric.mix(metal, material.metallic.into()) * normal.dot(light).max(0.0)
+        + multiple(material, normal, view, light)
 }
 
 fn sunlight(from: Vector) -> Light {
@@ -31,6 +60,17 @@ fn above(rng: &mut Xorshift32) -> Vector {
 
 fn uniform(texel: [u8; 4]) -> Option<Texture> {
     Some(Image::from_fn(1, 1, |_, _| texel).into())
+}
+
+#[test]
+fn multiple_scattering_is_what_the_microfacets_lose() {
+    for (roughness, cosine) in
+        (2..=10).flat_map(|r| [0.1, 0.25, 0.5, 0.75, 1.0].map(|c| (r as f32 / 10.0, c)))
+    {
+        let fitted = multiple_scattering::<Host>(Float(roughness * roughness), Float(cosine)).0;
+        let sum = f64::from(fitted) + single_scattering(roughness, cosine.into());
+        assert!((sum - 1.0).abs() < 0.007, "{sum} at a roughness of {roughness} and a cosine of {cosine}");
+    }
 }
 
 #[test]

@@ -53,6 +53,27 @@ pub fn is_round(lens: &Lens) -> bool {
     matches!(lens, Lens::Fisheye { .. } | Lens::Equirectangular { .. } | Lens::Table(_))
 }
 
+fn brown_conrady([x, y]: [f64; 2], radial: [f32; 6], tangential: [f32; 2]) -> [f64; 2] {
+    let ([k1, k2, k3, k4, k5, k6], [p1, p2]) = (radial.map(f64::from), tangential.map(f64::from));
+    let s = x * x + y * y;
+    let factor = (1.0 + k1 * s + k2 * s * s + k3 * s.powi(3)) / (1.0 + k4 * s + k5 * s * s + k6 * s.powi(3));
+    [
+        x * factor + 2.0 * p1 * x * y + p2 * (s + 2.0 * x * x),
+        y * factor + p1 * (s + 2.0 * y * y) + 2.0 * p2 * x * y,
+    ]
+}
+
+/// Rotates about x and then y, and projects along the rotated axis.
+fn onto_tilted_sensor([x, y]: [f64; 2], tilt: [f32; 2]) -> [f64; 2] {
+    let [(sin_x, cos_x), (sin_y, cos_y)] = tilt.map(|angle| f64::from(angle).sin_cos());
+    let rotate = |[x, y, z]: [f64; 3]| {
+        let (y, z) = (cos_x * y + sin_x * z, cos_x * z - sin_x * y);
+        [cos_y * x - sin_y * z, y, sin_y * x + cos_y * z]
+    };
+    let (axis, point) = (rotate([0.0, 0.0, 1.0]), rotate([x, y, 1.0]));
+    [0, 1].map(|k| (axis[2] * point[k] - axis[k] * point[2]) / point[2])
+}
+
 impl Calibration {
     /// A small, wide, skewed and off-centre camera.
     pub fn wide(lens: Lens) -> Self {
@@ -93,14 +114,14 @@ impl Calibration {
         match self.lens {
             Lens::Pinhole => matrix(x, y),
             Lens::RadialTangential { radial, tangential } => {
-                let ([k1, k2, k3, k4, k5, k6], [p1, p2]) = (radial.map(f64::from), tangential.map(f64::from));
-                let s = x * x + y * y;
-                let factor = (1.0 + k1 * s + k2 * s * s + k3 * s.powi(3))
-                    / (1.0 + k4 * s + k5 * s * s + k6 * s.powi(3));
-                matrix(
-                    x * factor + 2.0 * p1 * x * y + p2 * (s + 2.0 * x * x),
-                    y * factor + p1 * (s + 2.0 * y * y) + 2.0 * p2 * x * y,
-                )
+                let [x, y] = brown_conrady([x, y], radial, tangential);
+                matrix(x, y)
+            }
+            Lens::ThinPrism { radial, tangential, prism, tilt } => {
+                let ([s1, s2, s3, s4], s) = (prism.map(f64::from), x * x + y * y);
+                let [x, y] = brown_conrady([x, y], radial, tangential);
+                let [x, y] = onto_tilted_sensor([x + s1 * s + s2 * s * s, y + s3 * s + s4 * s * s], tilt);
+                matrix(x, y)
             }
             Lens::Fisheye { coefficients, .. } => {
                 let ([k1, k2, k3, k4], aside) = (coefficients.map(f64::from), left.hypot(up).max(1e-300));

@@ -41,7 +41,7 @@ impl<'a> Walk<'a, '_> {
         } else if link != END {
             let node = Node::load(self.l, Buffer::Library, Uint(link));
             for child in [1, 0] {
-                if self.slabs.reach(to_world(node.bounds[child]), self.best.t).0.0 {
+                if self.slabs.reach(to_world(node.bounds[child]), self.best.sort_key).0.0 {
                     self.descend(node.links[child].0, to_world, visit);
                 }
             }
@@ -64,8 +64,7 @@ impl<'a> Walk<'a, '_> {
         }
         let tree = Tree::load(self.l, Buffer::Library, instance.tree);
         let boxes = BoxTransform::new(instance.transform, tree.bounds);
-        let place =
-            |leaf: Leaf<_>| Leaf { corners: leaf.corners.to_world(instance.transform), instance: id, ..leaf };
+        let place = |leaf: Leaf<_>| leaf.placed(id, boxes.transform, boxes.is_mirrored);
         self.descend(tree.root.0, &|bounds| boxes.exact(bounds), &|walk, first| {
             walk.judge_leaves(first, place)
         });

@@ -24,8 +24,8 @@ const CHANGES: [Change; 8] = [
 ];
 
 fn every_integrator() -> [Settings; 5] {
-    let direct = Settings { width: 3, height: 2, fidelity: Fidelity::Medium, ..with_overlay(everything()) };
-    let traced = Settings { anti_aliasing: 1, bloom: 0.1, ..direct };
+    let direct = Settings { width: 3, height: 2, fidelity: Fidelity::High, ..with_overlay(everything()) };
+    let traced = Settings { fidelity: Settings::default().fidelity, anti_aliasing: 1, bloom: 0.1, ..direct };
     [
         direct,
         Settings { tone_mapping: ToneMapping::Aces, ..direct },
@@ -52,6 +52,8 @@ fn prepare_compiles_exactly_the_kernels_that_the_next_steps_launch() {
         let (device, commands) = spy(Tamper::Nothing);
         let mut renderer = open_on(&device, &scene([floor(unlit(GREY))]), settings, &views()[..1]);
         renderer.spawn(0, &device.load_asset(&crane()).unwrap()).unwrap();
+        // Any frame may have tiles that are large enough for the stages.
+        renderer.stage_small_tiles();
         for (index, change) in CHANGES.iter().enumerate() {
             change(&mut renderer, &device).unwrap();
             commands.try_iter().for_each(drop);

@@ -32,7 +32,8 @@ fn pair(scene: &Scene, fidelity: Fidelity) -> Renderer {
     open(scene, Settings { width: 35, height: 21, ..settings(fidelity) }, &[views()[0]; 2])
 }
 
-/// At each fidelity, changing camera 1 of two equals editing its scene. At some fidelity that shows.
+/// At each fidelity, changing camera 1 of two equals editing its scene, or is refused because that shows nothing. At
+/// some fidelity it shows.
 #[track_caller]
 fn check(scene: &Scene, change: impl Fn(&mut Renderer) -> Result<(), Error>, edit: impl Fn(&mut Scene)) {
     let (mut edited, mut shows) = (scene.clone(), false);
@@ -40,7 +41,10 @@ fn check(scene: &Scene, change: impl Fn(&mut Renderer) -> Result<(), Error>, edi
     for fidelity in Fidelity::ALL {
         let mut renderer = pair(scene, fidelity);
         let before = camera_of(&renderer.render().unwrap(), 0);
-        change(&mut renderer).unwrap();
+        match change(&mut renderer) {
+            Err(Error::Misuse(_)) if fidelity < Fidelity::High => {}
+            outcome => outcome.unwrap(),
+        }
         let (actual, expected) = (radiance(&mut renderer), radiance(&mut pair(&edited, fidelity)));
         actual
             .iter()
@@ -63,7 +67,9 @@ fn defaults_change_no_bit() {
         let mut renderer = pair(scene, fidelity);
         let plain = snapshot(&mut renderer);
         renderer.set_atmospheres(&[Atmosphere::default(); 2]).unwrap();
-        renderer.set_light_changes(5, &[LightChange::default(); 10]).unwrap();
+        if fidelity >= Fidelity::High {
+            renderer.set_light_changes(5, &[LightChange::default(); 10]).unwrap();
+        }
         let groups = [[Subject::Class(0)], [Subject::Class(1)], [Subject::Instance(2)]];
         renderer.define_looks(&groups, &[unlit(RED)]).unwrap();
         assert_same(&plain, &snapshot(&mut renderer));

@@ -2,6 +2,7 @@
 
 use crate::progressive::{in_box, progressive};
 use crate::tracing::*;
+use bitray_engine::{Atmosphere, Checkpoint};
 
 fn checkpoint_of(mut renderer: Renderer) -> Vec<u8> {
     renderer.launch().unwrap();
@@ -66,15 +67,59 @@ fn a_damaged_checkpoint_is_refused_and_changes_nothing() {
     assert_same(&snapshot(&mut in_box(progressive(8))), &snapshot(&mut renderer));
 }
 
-/// With `BITRAY_WRITE_CHECKPOINT` set, it writes that file first. Only a new pixel version is a reason to.
+/// Each change is far too small for any one sample to be likely to show it.
 #[test]
-fn a_saved_checkpoint_of_version_1_opens() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/version-1.bitfilm");
-    let small = |samples| in_box(sized(3, 2, progressive(samples)));
-    if std::env::var_os("BITRAY_WRITE_CHECKPOINT").is_some() {
-        std::fs::write(file, checkpoint_of(small(4))).unwrap();
+fn a_world_is_known_by_its_content() {
+    let speck = |color| Instance::new(Mesh::sphere(1e-4, 4), Material::matte(color));
+    let world = |device: &Device, change: usize| {
+        let nudge = |k| if change == k { 1e-6 } else { 0.0 };
+        let mut scene = cornell_box();
+        scene.add(speck([0.5 + nudge(1), 0.5, 0.5]).at([nudge(2), 0.0, 0.5]));
+        scene.lights.push(bulb([0.0, nudge(3), 90.0], 0.0));
+        let mut renderer = open_on(device, &scene, with_overlay(progressive(1)), &[box_view()]);
+        let placement =
+            renderer.spawn(0, &device.load_asset(&speck([0.5 + nudge(4); 3]).into()).unwrap()).unwrap();
+        renderer.set_base(placement, &at([0.0, 0.0, 0.25 + nudge(5)])).unwrap();
+        renderer.set_atmospheres(&Atmosphere { background_yaw: nudge(6), ..Atmosphere::default() }).unwrap();
+        renderer
+    };
+    let checkpoint = checkpoint_of(world(&DEVICE, 0));
+    for change in 1..=6 {
+        assert_refused(world(&DEVICE, change), &checkpoint, "another scene");
     }
-    let mut renderer = small(4);
-    renderer.resume(&std::fs::read(file).unwrap()).unwrap();
-    assert_same(&snapshot(&mut small(8)), &snapshot(&mut renderer));
+    // Something else in the library moves every address.
+    let device = Device::new(bitray_oracle::backend()).unwrap();
+    let _other = device.load(&gallery()).unwrap();
+    world(&device, 0).resume(&checkpoint).unwrap();
+}
+
+#[test]
+fn a_checkpoint_gives_its_frame_with_no_world() {
+    for transparent_background in [false, true] {
+        let settings =
+            Settings { outputs: Outputs::SHADED, denoise: false, transparent_background, ..progressive(4) };
+        let mut renderer = open(&gallery(), settings, &views());
+        let (expected, bytes) = (snapshot(&mut renderer), renderer.checkpoint().unwrap());
+        assert_same(
+            &expected,
+            &Checkpoint::open(&bytes).unwrap().develop(&DEVICE).unwrap().frame().unwrap().into(),
+        );
+    }
+}
+
+/// That file never changes.
+#[test]
+fn a_saved_checkpoint_of_version_1_opens_whole_and_takes_no_more_samples() {
+    let bytes = include_bytes!("../../../tests/data/version-1.bitfilm");
+    let checkpoint = Checkpoint::open(bytes).unwrap();
+    assert_eq!((checkpoint.pixel_version(), checkpoint.samples()), (1, 4));
+    let stored: Vec<f32> = bytes[48..].as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect();
+    let plane = |k: usize| {
+        stored[24 * k..][..24].chunks(4).map(|texel| [texel[0], texel[1], texel[2]]).collect::<Vec<_>>()
+    };
+    let mut developed = checkpoint.develop(&DEVICE).unwrap();
+    let frame = developed.frame().unwrap();
+    assert_eq!((frame.radiance(), frame.albedo()), (&plane(0)[..], &plane(2)[..]));
+    assert!(frame.radiance().iter().any(|pixel| pixel[0] > 0.0));
+    assert_refused(in_box(sized(3, 2, progressive(4))), bytes, "another pixel version");
 }

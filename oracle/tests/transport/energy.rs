@@ -87,22 +87,43 @@ fn lossless_surfaces_vanish_in_a_furnace() {
     }
 }
 
-/// Light that would meet a second facet is lost.
 #[test]
-fn rough_metal_and_glass_gain_nothing() {
-    for (roughness, least) in [(0.1, 0.85), (0.4, 0.8), (1.0, 0.3)] {
+fn rough_metal_and_glass_vanish_too() {
+    for roughness in [0.1, 0.4, 0.7, 1.0] {
         let metal = Material::metal(WHITE, roughness);
-        check_sheet(&format!("metal {roughness}"), metal.clone(), least);
-        check_sheet(&format!("brushed {roughness}"), Material { anisotropy: 0.8, ..metal }, 0.3);
-        check_sheet(&format!("sheet {roughness}"), Material { roughness, ..window(WHITE, 1.5) }, least);
+        check_sheet(&format!("metal {roughness}"), metal.clone(), 1.0);
+        check_sheet(&format!("half metal {roughness}"), Material { metallic: 0.5, ..metal.clone() }, 1.0);
+        check_sheet(&format!("brushed {roughness}"), Material { anisotropy: 0.8, ..metal }, 1.0);
+        check_sheet(&format!("sheet {roughness}"), Material { roughness, ..window(WHITE, 1.5) }, 1.0);
     }
 }
 
+/// Head on, its facets reflect 1 - ln 2 at once. The rest is tinted twice.
 #[test]
-fn the_roughest_metal_reflects_one_minus_ln_2_head_on() {
-    for furnace in furnaces(&[panel(1.0, Material::metal(WHITE, 1.0), [1.0, 0.0, 0.0])]) {
+fn the_roughest_grey_metal_has_its_closed_form() {
+    for furnace in furnaces(&[panel(1.0, Material::metal([0.5; 3], 1.0), [1.0, 0.0, 0.0])]) {
         let actual = measure(&furnace, path(16384), thin([0.0; 3], [1.0, 0.0, 0.0]));
-        assert_close("roughest metal", actual, grey(1.0 - 2f64.ln()), 0.01);
+        assert_close("roughest metal", actual, grey(0.5 * (1.0 - 2f64.ln()) + 0.25 * 2f64.ln()), 0.015);
+    }
+}
+
+/// Lights from all over the sky, each for an equal solid angle, stand in for a radiance of 1.
+#[test]
+fn rough_metal_keeps_punctual_light_in_every_integrator() {
+    const LIGHTS: u32 = 400;
+    let light = |k| {
+        let toward = polar((1.0 - (f64::from(k) + 0.5) / f64::from(LIGHTS)).acos(), f64::from(k) * 2.399_963);
+        let kind = LightKind::Directional { direction: (toward * -1.0).narrow() };
+        Light { kind, intensity: [TAU as f32 / LIGHTS as f32; 3], ..sun(0.0) }
+    };
+    let direct = Settings { integrator: Integrator::Direct, ..whitted() };
+    for (roughness, angle) in [(0.6, 0.05), (0.6, 1.1), (1.0, 0.05), (1.0, 1.3)] {
+        let floor = sheet(1.0, Material::metal(WHITE, roughness), [0.0; 3]);
+        let lit = Scene { lights: (0..LIGHTS).map(light).collect(), ..scene([floor]) };
+        for settings in [direct, whitted(), path(16384)] {
+            let actual = measure(&lit, settings, thin(polar(angle, 0.5).narrow(), [0.0; 3]));
+            assert_close(&format!("{} at {roughness}", settings.integrator), actual, grey(1.0), 0.02);
+        }
     }
 }
 
@@ -120,7 +141,9 @@ fn solids_and_bent_normals_gain_nothing() {
         ("nested", vec![glass(1.0, 1.5), glass(0.8, 1.33), glass(0.4, 1.0)], 1.0),
         ("white in glass", vec![glass(1.0, 1.33), faceted(0.5, Material::diffuse(WHITE))], 0.98),
         ("overlapping", overlapping.to_vec(), 0.98),
-        ("rough glass", vec![faceted(1.0, Material { roughness: 0.3, ..Material::glass(1.5) })], 0.9),
+        ("rough glass", vec![faceted(1.0, Material { roughness: 0.3, ..Material::glass(1.5) })], 1.0),
+        ("frosted glass", vec![faceted(1.0, Material { roughness: 1.0, ..Material::glass(1.5) })], 1.0),
+        ("smooth rough metal", vec![smooth(Material::metal(WHITE, 1.0))], 0.985),
         ("smooth glass", vec![smooth(Material::glass(1.5))], 0.99),
         ("smooth plastic", vec![smooth(Material { roughness: 0.3, ..Material::default() })], 0.98),
         ("bumpy plastic", vec![bumpy(Material { clearcoat: 1.0, ..Material::default() })], 0.95),

@@ -7,6 +7,7 @@ mod checkpoints;
 mod energy;
 mod eye;
 mod film;
+mod leaks;
 mod lights;
 mod materials;
 mod packed;

@@ -112,14 +112,21 @@ impl Model {
                 surface: coat.ggx(),
             }),
         };
-        Bsdf::new(Host::default(), &parameters, lane(eye), random.map(Float))
+        Bsdf::new(Host::default(), &parameters, lane(eye), Some(random.map(Float)))
     }
 
-    /// The scattering function times the cosine, given the shares that pass the coat and reach the body.
-    fn value(self, eye: Vector, light: Vector, coat_transmittance: f64, diffuse: Vector) -> Vector {
+    /// The scattering function times the cosine, given the shares that pass the coat, and that leave in cosine lobes.
+    fn value(
+        self,
+        eye: Vector,
+        light: Vector,
+        coat_transmittance: f64,
+        [diffuse, hazy]: [Vector; 2],
+    ) -> Vector {
         if light.0[2] < 0.0 {
             return self.passed(eye, light)
-                * (self.transmission * (1.0 - self.metallic) * coat_transmittance);
+                * (self.transmission * (1.0 - self.metallic) * coat_transmittance)
+                + hazy * (-light.0[2] / PI);
         }
         let metal = |cosine: f64| self.color.mix(grey(1.0), (1.0 - cosine).powi(5));
         let mixed = |cosine| grey(fresnel(cosine, self.eta)).mix(metal(cosine), self.metallic);
@@ -164,7 +171,12 @@ fn each_material_scatters_as_its_model_does() {
             let (eye, light) = (direction(0.02), direction(-1.0));
             let bsdf = model.bsdf(eye, [0.3, 0.6]);
             let actual = plain(bsdf.eval(Host::default(), lane(light)).value);
-            let expected = model.value(eye, light, bsdf.coat_transmittance.0.into(), plain(bsdf.diffuse));
+            let expected = model.value(
+                eye,
+                light,
+                bsdf.coat_transmittance.0.into(),
+                [bsdf.diffuse.reflected, bsdf.diffuse.transmitted].map(plain),
+            );
             let off = (actual - expected).length();
             assert!(off <= 1e-5 + 2e-3 * expected.length(), "{name}: {actual:?} is not {expected:?}");
         }
@@ -176,7 +188,8 @@ fn on_average_a_layer_passes_what_it_does_not_reflect() {
     let [(_, plastic), _, (_, coated), ..] = models();
     let grid = || (0..10_000).map(|k| [k % 100, k / 100].map(|step| (step as f32 + 0.5) / 100.0));
     for eye in [0.2, 1.0, 1.45].map(|angle| polar(angle, 0.4)) {
-        let bodies: Vec<_> = grid().map(|random| plain(plastic.bsdf(eye, random).diffuse)).collect();
+        let bodies: Vec<_> =
+            grid().map(|random| plain(plastic.bsdf(eye, random).diffuse.reflected)).collect();
         assert_close("body", mean(&bodies), plastic.color * (1.0 - plastic.facets.albedo(eye, 1.5)), 2e-3);
         let shares: Vec<_> =
             grid().map(|random| grey(coated.bsdf(eye, random).coat_transmittance.0.into())).collect();

@@ -7,12 +7,14 @@ import numpy as np
 from .. import poses
 from .._arrays import ArrayLike, Floats
 from .._errors import InputError
+from .._guard import guarded_methods
 from .._renderer import Renderer
 from .._settings import output_names, resolve
 from ..cameras import from_fov, from_intrinsics
 from ._model import VISIBLE_GROUPS, at_rest, convert, frames
 
 
+@guarded_methods
 class Worlds:
     """Many copies of one model, each seen by the same cameras.
 

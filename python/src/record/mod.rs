@@ -4,7 +4,6 @@ mod types;
 
 use crate::error::{Failure, Outcome, bad_input};
 use crate::rows::{pack, unpack};
-use bitray::backend::host;
 use bytemuck::Pod;
 use pyo3::exceptions::{PyAttributeError, PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -37,7 +36,15 @@ pub struct Memo<'py> {
 impl<'py> Memo<'py> {
     /// An attribute. If it is of no use, the error names it.
     fn get<T: Record>(&mut self, object: &Object<'py>, name: &str) -> Outcome<T> {
-        let (py, value) = (self.py, object.getattr(name).map_err(Failure::from));
+        self.get_with(object, name, None)
+    }
+
+    /// The same, after a function of `bitray._arrays`.
+    fn get_with<T: Record>(&mut self, object: &Object<'py>, name: &str, reader: Option<&str>) -> Outcome<T> {
+        let (py, mut value) = (self.py, object.getattr(name).map_err(Failure::from));
+        if let Some(reader) = reader {
+            value = value.and_then(|value| self.call(reader, ("it", value)));
+        }
         value.and_then(|value| T::read(&value, self)).map_err(|failure| {
             let error = PyErr::from(failure);
             let is_misfit = error.is_instance_of::<PyValueError>(py)
@@ -63,14 +70,13 @@ impl<'py> Memo<'py> {
 
     /// An array of a shape in which -1 stands for any length.
     fn write_array<T: Pod>(&self, values: &[T], dtype: &str, shape: &[isize]) -> Outcome<Object<'py>> {
-        self.call("from_bytes", (pack(self.py, values), dtype, shape))
+        self.call("from_bytes", (pack(self.py, values)?, dtype, shape))
     }
 
     fn read_array<T: Pod>(&self, object: &Object<'py>, dtype: &str, shape: &[isize]) -> Outcome<Vec<T>> {
         let bytes = self.call("to_bytes", (object, dtype, shape))?;
         let bytes = bytes.cast::<PyBytes>().map_err(PyErr::from)?.as_bytes();
-        host::require_room(bytes.len() as u128, "the scene")?;
-        Ok(unpack(bytes))
+        unpack(bytes)
     }
 
     fn write_shared<T: ?Sized + 'static>(

@@ -6,9 +6,10 @@ use bitray::*;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-/// Structs whose Python class has the same name and fields. A field marked `..` is an enum of [`variants`].
+/// Structs whose Python class has the same name and fields. A field marked `..` is an enum of [`variants`], and one
+/// marked `in` goes through that function of `bitray._arrays` as it is read.
 macro_rules! structs {
-    ($($type:ident { $($field:ident $(as $alias:literal)?),* $(; ..$flat:ident)? })*) => {$(record!(
+    ($($type:ident { $($field:ident $(as $alias:literal)? $(in $reader:ident)?),* $(; ..$flat:ident)? })*) => {$(record!(
         for $type, |value, object, memo|
         {
             let fields = PyDict::new(memo.py);
@@ -17,7 +18,7 @@ macro_rules! structs {
             memo.make(stringify!($type), &fields)
         },
         Ok(Self {
-            $($field: memo.get(object, [$($alias,)? stringify!($field)][0])?,)*
+            $($field: memo.get_with(object, [$($alias,)? stringify!($field)][0], [$(Some(stringify!($reader)),)? None][0])?,)*
             $($flat: Variants::get(object, memo)?,)?
         })
     );)*};
@@ -99,12 +100,12 @@ choices! {
 }
 
 structs! {
-    Scene { instances, lights, ambient, background, class_names, viewpoints, ignored }
+    Scene { instances, lights, ambient, background in colors, class_names, viewpoints, ignored }
     Instance { name, mesh, materials, transform, class as "semantic" }
-    Mesh { positions, triangles, normals, tangents, uv_sets, colors, material_slots }
+    Mesh { positions in coordinates, triangles, normals, tangents, uv_sets, colors in vertex_colors, material_slots }
     Material {
         base_color, base_color_texture, metallic, roughness, metallic_roughness_texture, normal_texture,
-        normal_scale, occlusion_texture, occlusion_strength, emissive, emissive_texture, transmission, unlit,
+        normal_scale, occlusion_texture, occlusion_strength, emissive, emissive_texture, transmission, unlit, double_sided,
         transmission_texture, ior, specular, specular_texture, specular_color, specular_color_texture, clearcoat,
         clearcoat_texture, clearcoat_roughness, clearcoat_roughness_texture, clearcoat_normal_texture,
         clearcoat_normal_scale, anisotropy, anisotropy_rotation, anisotropy_texture, volume, attenuation_color,

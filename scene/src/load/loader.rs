@@ -6,10 +6,17 @@ use super::{Animation, Loaded, gltf};
 #[cfg(feature = "robots")]
 use super::{RobotOptions, urdf};
 use crate::{Asset, Scene, SceneError};
+use bitray_core::xyz;
 #[cfg(feature = "xacro")]
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
+
+/// From here on, in metres, coordinates are rounded to more than a centimetre.
+const FAR_FROM_ORIGIN: f32 = 131_072.0;
+
+/// So many times its size away, a model has lost a third of its coordinates' bits.
+const FAR_FOR_ITS_SIZE: f32 = 256.0;
 
 /// Where a model is.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +74,7 @@ impl Loader {
         self
     }
 
-    /// Sets what `$(arg NAME)` stands for in a xacro file.
+    /// Sets what `$(arg NAME)` and `$(env NAME)` stand for in a xacro file.
     #[cfg(feature = "xacro")]
     pub fn xacro_argument(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.xacro_arguments.insert(name.into(), value.into());
@@ -76,12 +83,19 @@ impl Loader {
 
     /// See [`load_scene`](crate::load_scene).
     pub fn scene(&self, source: Source) -> Result<Report<Scene>, SceneError> {
-        self.load(source, |bytes, files| Format::of(files.path(), bytes)?.scene(bytes, files))
+        self.load(source, |bytes, files| {
+            let scene = Format::of(files.path(), bytes)?.scene(bytes, files)?;
+            require_precision(&scene).map(|()| scene)
+        })
     }
 
     /// See [`load_asset`](crate::load_asset).
     pub fn asset(&self, source: Source) -> Result<Report<Asset>, SceneError> {
-        self.load(source, |bytes, files| Format::of(files.path(), bytes)?.asset(bytes, files))
+        self.load(source, |bytes, files| {
+            let asset = Format::of(files.path(), bytes)?.asset(bytes, files)?;
+            require_precision(&asset.parts.iter().filter_map(|part| part.visual.clone()).collect())
+                .map(|()| asset)
+        })
     }
 
     /// See [`load_animation`](crate::load_animation).
@@ -112,6 +126,19 @@ impl Loader {
         let warnings = files.warnings().into_iter().map(located).collect();
         Ok(Report { value, ignored: files.ignored(), warnings })
     }
+}
+
+/// Fails if a model lies so far from the origin, for its size, that 32-bit floats have visibly rounded it.
+fn require_precision(scene: &Scene) -> Loaded<()> {
+    let Some([low, high]) = scene.bounds() else { return Ok(()) };
+    let (distance, size) = (xyz::reach(low).max(xyz::reach(high)), xyz::reach(xyz::sub(high, low)));
+    if distance < FAR_FROM_ORIGIN || distance < size * FAR_FOR_ITS_SIZE {
+        return Ok(());
+    }
+    let step = distance.next_up() - distance;
+    Err(format!(
+        "lies {distance:.0} m from the origin, where its coordinates are rounded to {step} m; export it around a local origin"
+    ))
 }
 
 /// Parsers quote the text that they stumble on, which can be the whole file.

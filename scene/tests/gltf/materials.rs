@@ -34,16 +34,18 @@ fn factors_and_extensions_are_read() {
         unlit: true,
         metallic: 0.5,
         roughness: 0.6,
+        double_sided: false,
         ..Material::default()
     };
     assert_eq!(material(File::textured(), json), expected);
+    assert!(material(File::textured(), json!({"doubleSided": true})).double_sided);
     assert_eq!(material(File::textured(), json!({})), File::triangle().scene().instances[0].materials[0]);
 }
 
 fn extended(extensions: Value) -> Material {
     material(
         File::textured(),
-        json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "extensions": extensions}),
+        json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "doubleSided": true, "extensions": extensions}),
     )
 }
 
@@ -86,6 +88,7 @@ fn special_values_of_the_layers_keep_their_meaning() {
     }
     let glass = json!({
         "pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0},
+        "doubleSided": true,
         "extensions": {
             "KHR_materials_transmission": {"transmissionFactor": 1},
             "KHR_materials_volume": {"thicknessFactor": 2},

@@ -38,3 +38,15 @@ fn what_a_robot_s_meshes_lack_is_named_once() {
     assert_eq!(scene.triangle_count(), 2);
     assert_eq!(scene.ignored, ["lights", "lines"]);
 }
+
+#[test]
+fn a_model_in_utm_coordinates_is_refused_and_a_vast_one_is_not() {
+    let triangle = |[x, y]: [f64; 2], side: f64| {
+        format!("v {x} {y} 0\nv {} {y} 0\nv {x} {} 0\nf 1 2 3\n", x + side, y + side)
+    };
+    let folder = Folder::new();
+    folder.assert_refused("a.obj", triangle([5e5, 4.5e6], 20.0), "rounded to 0.5 m");
+    for (corner, side) in [([1e4, 1e4], 20.0), ([-1e6, -1e6], 2e6)] {
+        assert_eq!(folder.scene("a.obj", triangle(corner, side)).triangle_count(), 1);
+    }
+}

@@ -168,6 +168,25 @@ fn meshes_keep_their_own_axes_and_materials() {
 }
 
 #[test]
+fn rgba_is_a_display_colour_and_only_shapes_are_one_sided() {
+    let folder = Folder::new();
+    folder.write("a.stl", stl::TEXT);
+    for (shape, double_sided) in [
+        ("<box size='1 1 1'/>", false),
+        ("<cylinder radius='1' length='1'/>", false),
+        ("<sphere radius='1'/>", false),
+        ("<mesh filename='a.stl'/>", true),
+    ] {
+        let link =
+            format!("<geometry>{shape}</geometry><material name='m'><color rgba='0.5 0 1 0.5'/></material>");
+        let material = folder.scene("a.urdf", one_link(&link)).instances[0].materials[0].clone();
+        let [red, rest @ ..] = material.base_color;
+        assert!((red - 0.214).abs() < 1e-3 && rest == [0.0, 1.0, 0.5], "{:?}", material.base_color);
+        assert_eq!(material.double_sided, double_sided, "{shape}");
+    }
+}
+
+#[test]
 fn materials_may_have_textures() {
     let folder = Folder::new();
     let urdf = one_link(

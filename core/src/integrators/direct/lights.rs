@@ -5,11 +5,11 @@ use super::{Direct, MIN_THROUGHPUT};
 use crate::Fidelity;
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, Uint, Vec3, lanes};
-use crate::light::IncidentLight;
+use crate::light::{IncidentLight, Receiver};
 use crate::material::TintedGlass;
 use crate::rng::HashedStream;
 use crate::trace::{Segment, Tracer};
-use crate::visibility::{self, Attenuation, MAX_LAYERS};
+use crate::visibility::{self, Attenuation};
 use core::f32::consts::TAU;
 
 /// The number of shadow rays to a light with a radius.
@@ -30,7 +30,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             });
             if self.fidelity == Fidelity::VeryHigh {
                 reflected = l.when(shines & !light.is_headlight, reflected, |l| {
-                    reflected * l.outlined(|l| self.visibility(l, light, receiver.origin, hit))
+                    reflected * l.outlined(|l| self.visibility(l, light, &receiver, hit))
                 });
             }
             (surface.is_lit, sum + reflected)
@@ -39,14 +39,15 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
     }
 
     /// The transmittance from a point to a light, averaged over the light's disc.
-    fn visibility(&self, l: L, light: &IncidentLight<L>, origin: Vec3<L>, hit: Hit<L>) -> Vec3<L> {
+    fn visibility(&self, l: L, light: &IncidentLight<L>, receiver: &Receiver<L>, hit: Hit<L>) -> Vec3<L> {
         let is_soft = light.angular_radius.flush_to_zero().gt(0.0);
         let share = is_soft.select(Float::from(1.0 / SOFT_SAMPLES as f32), 1.0);
-        let attenuation =
-            Attenuation { glass: TintedGlass::<true>, cutoff: MIN_THROUGHPUT, max_layers: MAX_LAYERS - 1 };
+        let attenuation = Attenuation { glass: TintedGlass::<true>, cutoff: MIN_THROUGHPUT };
         let (_, sum) = l.iterate((Uint::from(0), Vec3::splat(0.0)), |l, (sample, sum)| {
-            let segment =
-                Segment::leaving(hit, origin, self.toward_sample(light, sample, share), light.clearance);
+            // The part of a disc below the horizon would shine through the surface itself.
+            let direction =
+                self.toward_sample(light, sample, share).mirrored_toward(receiver.facing).flush_to_zero();
+            let segment = Segment::leaving(hit.rank(), receiver.origin, direction, light.clearance);
             let transmittance = visibility::transmittance(l, self.scene, self.tracer, &segment, attenuation);
             (is_soft & (sample + 1).lt(SOFT_SAMPLES), (sample + 1, sum + transmittance))
         });
@@ -62,6 +63,6 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         let turn = HashedStream::new(self.pixel[0]).branch(self.pixel[1]).uniform(0);
         let (sin, cos) = ((turn + sample.to_float() * GOLDEN_TURN) * TAU).sin_cos();
         let radius = ((sample.to_float() + 0.5) * share).sqrt() * light.angular_radius;
-        (light.direction + (right * cos + up * sin) * radius).normalize().flush_to_zero()
+        (light.direction + (right * cos + up * sin) * radius).normalize()
     }
 }

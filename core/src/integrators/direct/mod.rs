@@ -7,7 +7,7 @@ use super::MIN_THROUGHPUT;
 use crate::context::SceneView;
 use crate::hit::{FAR, Hit, NEAREST, Ray};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::Material;
+use crate::layout::{Fault, Material};
 use crate::light::background;
 use crate::math::pow2;
 use crate::sensor::{CameraRay, Optics};
@@ -35,6 +35,8 @@ pub struct Direct<'a, L: Lanes, T> {
 struct Branch<L: Lanes> {
     throughput: Vec3<L>,
     hit: Hit<L>,
+    /// The number of surfaces that it has passed.
+    layers: Uint<L>,
 }
 
 #[lanes]
@@ -54,7 +56,6 @@ struct Path<L: Lanes> {
     /// Where the camera's ray resumes when the mirrored one ends.
     waiting: Branch<L>,
     mirrored: Mask<L>,
-    layers: Uint<L>,
 }
 
 #[lanes]
@@ -72,10 +73,9 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         let start = Path {
             radiance: Vec3::splat(0.0),
             ray: RayDifferential { origin, direction, origin_steps, direction_steps },
-            current: Branch { throughput: Vec3::splat(1.0), hit },
-            waiting: Branch { throughput: Vec3::splat(0.0), hit },
+            current: Branch { throughput: Vec3::splat(1.0), hit, layers: 0.into() },
+            waiting: Branch { hit, ..State::zero() },
             mirrored: false.into(),
-            layers: 0.into(),
         };
         let radiance = if self.fidelity == Fidelity::Medium {
             self.follow_headlit(l, start)
@@ -130,11 +130,12 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         path: Path<L>,
         respond: impl FnOnce(L, &SurfaceInteraction<L>, &Material<L>, Mask<L>) -> (Response<L>, S),
     ) -> (Path<L>, S) {
-        let (SceneView { context, view }, Branch { throughput, hit }) = (self.scene, path.current);
+        let (SceneView { context, view }, Branch { throughput, hit, layers }) = (self.scene, path.current);
         let radiance = l.when(!hit.exists(), path.radiance, |l| {
             path.radiance + throughput * background::radiance(l, self.scene, path.ray.direction)
         });
-        let path = Path { radiance, current: Branch { throughput: Vec3::splat(0.0), hit }, ..path };
+        let path =
+            Path { radiance, current: Branch { throughput: Vec3::splat(0.0), ..path.current }, ..path };
         l.when(hit.exists(), (path, S::zero()), |l| {
             let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
             let material = material::resolve(l, self.scene, &mut triangle, hit);
@@ -142,9 +143,16 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             let interaction = SurfaceInteraction::new(l, &path.ray, &triangle, hit.t, is_plain);
             let may_bounce = !path.mirrored & context.features.mirrors;
             let (response, own) = respond(l, &interaction, &material, may_bounce);
-            let behind = Branch { throughput: (throughput * response.through).flush_to_zero(), hit };
-            let reflection =
-                Branch { throughput: throughput * response.mirror, hit: Hit { t: NEAREST.into(), ..hit } };
+            let behind = Branch {
+                throughput: (throughput * response.through).flush_to_zero(),
+                hit,
+                layers: layers + 1,
+            };
+            let reflection = Branch {
+                throughput: throughput * response.mirror,
+                hit: Hit { sort_key: NEAREST.into(), ..hit },
+                layers: 0.into(),
+            };
             let path = l.when(may_bounce & reflection.is_bright(), Path { current: behind, ..path }, |_| {
                 let ray = interaction.reflect(&path.ray, response.normal);
                 Path { ray, current: reflection, waiting: behind, mirrored: true.into(), ..path }
@@ -160,14 +168,16 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             let resumed = Path { ray: *camera_ray, current: path.waiting, mirrored: false.into(), ..path };
             path = (path.mirrored & !path.current.is_bright()).select(resumed, path);
         }
-        let (last, layers) = (path.current.hit, path.layers + 1);
-        let may_go_on = context.features.translucency || context.features.mirrors;
-        let goes_on = path.current.is_bright() & layers.lt(MAX_LAYERS) & may_go_on;
+        let (last, may_go_on) = (path.current.hit, context.features.translucency || context.features.mirrors);
+        let is_too_deep = path.current.layers.ge(MAX_LAYERS + 1) & context.features.translucency;
+        Fault::Layers.raise_if(l, path.current.is_bright() & is_too_deep, view.camera);
+        let goes_on = path.current.is_bright() & !is_too_deep & may_go_on;
         let hit = l.when(goes_on, last, |l| {
             let far = path.mirrored.select(FAR.into(), context.constants.far);
-            let query = Query { ray: Ray::new(path.ray.origin, path.ray.direction), start: last, far };
+            let ray = Ray::new(path.ray.origin, path.ray.direction);
+            let query = Query { ray, start: last.rank(), far, is_camera_ray: !path.mirrored };
             self.tracer.trace(l, context, &view.world, &query, Stop::Nearest)
         });
-        (goes_on, Path { current: Branch { hit, ..path.current }, layers, ..path })
+        (goes_on, Path { current: Branch { hit, ..path.current }, ..path })
     }
 }

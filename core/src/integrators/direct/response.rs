@@ -5,7 +5,7 @@ use crate::hit::Ray;
 use crate::lanes::{Float, Lanes, Mask, State, Vec3, lanes};
 use crate::layout::{Map, Material, NONE, material_flags};
 use crate::light::{self, Receiver};
-use crate::material::{self, Brdf, fresnel};
+use crate::material::{self, Brdf, fresnel, multiple_scattering};
 use crate::surface::{MeshTriangle, SurfaceInteraction};
 
 /// The weights of the two rays that continue from a surface.
@@ -105,12 +105,16 @@ pub fn lit<L: Lanes>(
     let mirror = fresnel::schlick(f0, cosine) * polish;
     let unmirrored = 1.0 - fresnel::schlick_dielectric(cosine) * polish;
 
-    let albedo = diffuse * unmirrored + color * (metallic * (1.0 - polish));
+    let scattered_share =
+        l.when(metallic.gt(0.0), 0.0.into(), |_| multiple_scattering(roughness * roughness, cosine.abs()));
+    let multiple = color * color * (metallic * scattered_share);
+    let albedo =
+        diffuse * unmirrored + color * (metallic * (1.0 - polish - scattered_share).max(0.0)) + multiple;
     let ambient = light::ambient(l, scene) * albedo * interaction.ambient_occlusion(l, material);
     let emitted = material.emissive * interaction.sample(l, material, Map::Emissive);
     let opacity = material::opacity(l, scene.context.features, interaction, material);
     let surface = LitSurface {
-        brdf: Brdf { normal, toward_eye, diffuse, f0, roughness },
+        brdf: Brdf { normal, toward_eye, diffuse, multiple, f0, roughness },
         is_lit,
         origin: interaction.spawn_origin(),
         facing: interaction.plane.facing,

@@ -15,7 +15,7 @@ use crate::sampling::Sampler;
 use crate::sensor::{Noise, Optics};
 use crate::trace::{QueuedRay, Segment};
 use crate::variation::expose;
-use crate::visibility::{Attenuation, MAX_LAYERS};
+use crate::visibility::Attenuation;
 use scatter::Scatterer;
 use vertex::Vertex;
 
@@ -63,7 +63,7 @@ pub struct Path<L: Lanes> {
     radiance: Vec3<L>,
 }
 
-/// The bits of [`Path::flags`]. A path starts with all of them, and only loses them.
+/// The bits of [`Path::flags`]. A path starts with the first three, and only loses them.
 mod flags {
     /// It has only ever passed through clear things.
     pub const UNOBSTRUCTED: u32 = 1;
@@ -71,6 +71,8 @@ mod flags {
     pub const UNGUIDED: u32 = 2;
     /// It has met only delta lobes, so that the next surface shows in the picture.
     pub const SPECULAR: u32 = 4;
+    /// It waits for a shadow ray to a punctual light.
+    pub const TO_PUNCTUAL_LIGHT: u32 = 8;
 }
 
 /// What waits beside a [`Path`] for its shadow ray.
@@ -79,8 +81,15 @@ mod flags {
 struct Pending<L: Lanes> {
     /// The path's next segment.
     segment: Segment<L>,
-    /// What the shadow ray adds, unless it is blocked.
+    light: SampledLight<L>,
+}
+
+/// What a shadow ray may add.
+#[derive(Clone, Copy, State)]
+struct SampledLight<L: Lanes> {
     unshadowed: Vec3<L>,
+    /// A factor on that if the ray meets no surface, and so stays in the medium where it starts.
+    in_medium: Vec3<L>,
 }
 
 /// Where its records start, in quads for each slot. A segment's payload is its path, and a shadow ray's is its path and
@@ -208,17 +217,24 @@ impl<L: Lanes> PathTracer<'_, L> {
         let row = self.shadow_payload(entry);
         let load = |l: L| (Path::load_row(l, row), Pending::load_row(l, row.after(Path::<L>::QUADS)));
         let attenuation = |l: L| {
-            let random = load(l).0.independent_pair(Dimension::ShadowMicrofacet);
-            Attenuation { glass: PhysicalGlass(random), cutoff: TINY, max_layers: MAX_LAYERS }
+            let (path, _) = load(l);
+            let (random, passes_solids) = (
+                path.independent_pair(Dimension::ShadowMicrofacet),
+                path.flags.has(flags::TO_PUNCTUAL_LIGHT),
+            );
+            Attenuation { glass: PhysicalGlass { random, passes_solids }, cutoff: TINY }
         };
-        let (is_under_way, transmittance) =
-            self.records.attenuate_shadow_ray(l, entry, attenuation, |l, next| {
-                let (path, pending) = load(l);
-                self.await_shadow_ray(l, next, path, pending);
-            });
+        let (is_under_way, shadow) = self.records.attenuate_shadow_ray(l, entry, attenuation, |l, next| {
+            let (path, pending) = load(l);
+            self.await_shadow_ray(l, next, path, pending);
+        });
         l.when(!is_under_way, Next::new(true.into(), false.into()), |l| {
             let (mut path, pending) = load(l);
-            path.radiance = path.radiance + pending.unshadowed * transmittance;
+            let stays = shadow.layers.eq(0) & self.records.context.features.volumes;
+            let transmittance =
+                stays.select(shadow.transmittance * pending.light.in_medium, shadow.transmittance);
+            path.radiance = path.radiance + pending.light.unshadowed * transmittance;
+            path.flags = path.flags & !flags::TO_PUNCTUAL_LIGHT;
             l.when(path.goes_on(), (), |l| self.extend(l, path, pending.segment, view));
             l.when(!path.goes_on(), (), |l| self.write_sample(l, view, path.radiance, 1.0.into()));
             Next::new(false.into(), path.goes_on())

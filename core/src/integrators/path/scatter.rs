@@ -1,12 +1,12 @@
 //! How a path leaves a surface. It samples a light and the BSDF, and weighs the two by Veach's power heuristic.
 
-use super::{Dimension, Pair, Path, PathTracer, Pending, flags, power_heuristic};
+use super::{Dimension, Pair, Path, PathTracer, Pending, SampledLight, flags, power_heuristic};
 use crate::camera::View;
 use crate::context::SceneView;
 use crate::integrators::spawn;
 use crate::integrators::wavefront::{Entry, Next};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
-use crate::layout::Buffer;
+use crate::layout::{Buffer, Fault};
 use crate::light::{LightSampler, ReferencePoint};
 use crate::material::{Bsdf, BsdfParameters, Media};
 use crate::math::pow2;
@@ -52,15 +52,17 @@ impl<L: Lanes> Scatterer<L> {
         let random = l.when(parameters.is_layered(), State::zero(), |_| {
             self.path.independent_pair(Dimension::Microfacet)
         });
-        let bsdf = &Bsdf::new(l, parameters, -self.straight_on.direction, random);
+        let bsdf = &Bsdf::new(l, parameters, -self.straight_on.direction, Some(random));
         let is_lit = *scatters & self.may_bounce(tracer) & bsdf.is_rough();
-        let (unshadowed, shadow_ray) = l.when(is_lit, State::zero(), |l| self.sample_light(l, tracer, bsdf));
+        let ((light, is_punctual), shadow_ray) =
+            l.when(is_lit, State::zero(), |l| self.sample_light(l, tracer, bsdf));
         let (path, segment) =
             l.when(*scatters, (self.path, self.straight_on), |l| self.sample_bsdf(l, tracer, bsdf));
-        let has_shadow_ray = unshadowed.greatest().gt(0.0);
+        let has_shadow_ray = light.unshadowed.greatest().gt(0.0);
         let next = Next::new(has_shadow_ray, path.goes_on());
         l.when(has_shadow_ray, (), |l| {
-            tracer.await_shadow_ray(l, shadow_ray, path, Pending { segment, unshadowed })
+            let flags = is_punctual.select(path.flags | flags::TO_PUNCTUAL_LIGHT, path.flags);
+            tracer.await_shadow_ray(l, shadow_ray, Path { flags, ..path }, Pending { segment, light })
         });
         l.when(next.has_segment(), (), |l| tracer.extend(l, path, segment, self.view));
         l.when(next.has_ended(), (), |l| tracer.write_sample(l, self.view, self.path.radiance, self.alpha));
@@ -81,8 +83,13 @@ impl<L: Lanes> Scatterer<L> {
         direction.dot(self.surface.point.facing).flush_to_zero().lt(0.0)
     }
 
-    /// Next-event estimation: it starts a shadow ray, and gives what that adds if it gets through, and its entry.
-    fn sample_light(&self, l: L, tracer: &PathTracer<L>, bsdf: &Bsdf<L>) -> (Vec3<L>, Entry<L>) {
+    /// Next-event estimation: it starts a shadow ray, and gives its light, whether that is punctual, and its entry.
+    fn sample_light(
+        &self,
+        l: L,
+        tracer: &PathTracer<L>,
+        bsdf: &Bsdf<L>,
+    ) -> ((SampledLight<L>, Mask<L>), Entry<L>) {
         let (path, Surface { point, media, .. }) = (&self.path, &self.surface);
         let scene = SceneView { context: tracer.records.context, view: &View::at(l, self.view) };
         let reference = ReferencePoint { origin: point.origin(false.into()), facing: self.facing() };
@@ -92,25 +99,40 @@ impl<L: Lanes> Scatterer<L> {
         // Shading normals must not let light through a surface, nor reflect it from behind.
         let keeps_side =
             is_behind ^ direction.dot(bsdf.parameters.surface.frame.normal).flush_to_zero().gt(0.0);
-        l.when(keeps_side & sample.light.greatest().flush_to_zero().gt(0.0), State::zero(), |l| {
-            let evaluated = bsdf.eval(l, direction);
-            let weight =
-                sample.is_punctual.select(Float::from(1.0), power_heuristic(sample.pdf, evaluated.pdf));
-            let scattered = (evaluated.value * weight.over(sample.pdf)).min(Vec3::splat(pow2(40)));
-            let mut light = sample.light.min(Vec3::splat(pow2(50))) * scattered;
-            if scene.context.features.volumes {
-                light =
-                    light * is_behind.select(media[1], media[0]).innermost(l).transmittance(l, sample.far);
-            }
-            let light =
-                self.shadow_roulette(tracer, tracer.clamped(l, path.throughput * light, path.bounces + 1));
-            let entry = l.when(light.greatest().gt(0.0), Entry::zero(), |l| {
-                let origin = l.when(is_behind, reference.origin, |_| point.origin(true.into()));
-                let segment = Segment::leaving(self.straight_on.start, origin, direction, sample.far);
-                tracer.records.start_shadow_ray(l, QueuedRay { segment, view: self.view, slot: self.slot })
-            });
-            (light, entry)
-        })
+        // The last rough surface has had this light, by a shadow ray straight through the solid.
+        let is_counted = sample.is_punctual
+            & is_behind
+            & bsdf.parameters.is_clear_solid()
+            & !path.flags.has(flags::SPECULAR);
+        l.when(
+            keeps_side & !is_counted & sample.light.greatest().flush_to_zero().gt(0.0),
+            State::zero(),
+            |l| {
+                let evaluated = bsdf.eval(l, direction);
+                let weight =
+                    sample.is_punctual.select(Float::from(1.0), power_heuristic(sample.pdf, evaluated.pdf));
+                let scattered = (evaluated.value * weight.over(sample.pdf)).min(Vec3::splat(pow2(40)));
+                let mut light = sample.light.min(Vec3::splat(pow2(50))) * scattered;
+                let mut in_medium = Vec3::splat(1.0);
+                if scene.context.features.volumes {
+                    // Only a punctual light's ray can leave the medium, and it pays for that stretch where it does.
+                    let transmittance =
+                        is_behind.select(media[1], media[0]).innermost(l).transmittance(l, sample.far);
+                    (light, in_medium) =
+                        sample.is_punctual.select((light, transmittance), (light * transmittance, in_medium));
+                }
+                let light = self
+                    .shadow_roulette(tracer, tracer.clamped(l, path.throughput * light, path.bounces + 1));
+                let entry = l.when(light.greatest().gt(0.0), Entry::zero(), |l| {
+                    let origin = l.when(is_behind, reference.origin, |_| point.origin(true.into()));
+                    let segment = Segment::leaving(self.straight_on.start, origin, direction, sample.far);
+                    tracer
+                        .records
+                        .start_shadow_ray(l, QueuedRay { segment, view: self.view, slot: self.slot })
+                });
+                ((SampledLight { unshadowed: light, in_medium }, sample.is_punctual), entry)
+            },
+        )
     }
 
     /// The path beyond the surface, and its next segment.
@@ -142,7 +164,15 @@ impl<L: Lanes> Scatterer<L> {
         if tracer.records.context.features.volumes {
             let media = sample.is_transmitted.select(self.surface.media[1], self.surface.media[0]);
             // Only a solid's surface changes the media.
-            l.when(bsdf.parameters.refracts, (), |l| media.store(l, Buffer::Paths, tracer.media_address()));
+            l.when(bsdf.parameters.refracts, (), |l| {
+                media.store(l, Buffer::Paths, tracer.media_address());
+                let overflows = sample.is_transmitted & self.surface.media[0].overflows(&media);
+                Fault::Solids.raise_if(
+                    l,
+                    overflows & throughput.greatest().gt(0.0),
+                    View::at(l, self.view).camera,
+                );
+            });
             // Radiance that a solid scales down is scaled up again on the way out.
             let ior = media.innermost(l).ior;
             brightness = brightness * ior * ior;

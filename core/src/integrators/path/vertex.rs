@@ -5,12 +5,12 @@ use super::{Dimension, Path, PathTracer, flags, power_heuristic};
 use crate::context::SceneView;
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, State, Uint, Vec3, lanes};
-use crate::layout::material_flags;
+use crate::layout::{Fault, material_flags};
 use crate::light::{LightSampler, ReferencePoint, background};
 use crate::material::{self, EvaluatedMaterial, emission};
 use crate::surface::{MeshTriangle, SurfaceInteraction};
 use crate::trace::Segment;
-use crate::visibility::MAX_LAYERS;
+use crate::visibility::is_within_layers;
 
 /// A path as it arrives.
 pub struct Vertex<'a, L: Lanes> {
@@ -29,7 +29,7 @@ impl<L: Lanes> Vertex<'_, L> {
             l.when(!self.hit.exists(), (self.path.radiance, 1.0.into()), |l| l.outlined(|l| self.escape(l)));
         let escaped = Path { radiance, throughput: Vec3::splat(0.0), ..self.path };
         let (path, surface) = l.when(self.hit.exists(), (escaped, Surface::zero()), |l| self.meet(l));
-        let straight_on = Segment { start: self.hit, ..self.segment };
+        let straight_on = self.segment.past(self.hit);
         Scatterer { slot: self.tracer.slot, view, path, alpha, straight_on, surface }
     }
 
@@ -65,7 +65,7 @@ impl<L: Lanes> Vertex<'_, L> {
         let EvaluatedMaterial { parameters, opacity, media } =
             EvaluatedMaterial::inline(l, context.features, interaction, material, self.tracer.media(l));
         if context.features.volumes {
-            let transmittance = media[0].innermost(l).transmittance(l, hit.t - self.segment.start.t);
+            let transmittance = media[0].innermost(l).transmittance(l, self.segment.length_to(hit));
             path.throughput = (path.throughput * transmittance).flush_to_zero();
         }
         let emitted = emission(l, interaction, material) * opacity;
@@ -79,7 +79,9 @@ impl<L: Lanes> Vertex<'_, L> {
         // The random number is below 1, so an opaque surface needs none.
         let is_there =
             l.when(opacity.lt(1.0), true.into(), |_| path.independent(Dimension::Opacity).lt(opacity));
-        let has_room = path.surfaces.lt(MAX_LAYERS + self.tracer.records.wave.max_bounces);
+        let may_pass = (!is_there | parameters.transmission.gt(0.0)) & context.features.translucency;
+        let has_room = is_within_layers(path.surfaces, path.bounces) | !may_pass;
+        Fault::Layers.raise_if(l, !has_room, view.camera);
         let goes_through = has_room & !is_there;
         if self.tracer.guides {
             l.when(path.flags.has(flags::SPECULAR) & !goes_through, (), |l| {

@@ -3,7 +3,7 @@
 use super::wave::{Entry, RayKind, SHADOW_STATES, SHARED_QUADS, Wave};
 use crate::camera::View;
 use crate::context::{Context, SceneView};
-use crate::lanes::{Lanes, Mask, TableRow, Uint, Vec3, lanes};
+use crate::lanes::{Lanes, Mask, TableRow, Uint, lanes};
 use crate::material::Glass;
 use crate::trace::{QueuedRay, RayQueue};
 use crate::visibility::{Attenuation, Shadow};
@@ -69,14 +69,14 @@ impl<L: Lanes> Records<'_, L> {
 
     /// Takes in the hit of a shadow ray. If the ray goes on, this queues it again, and tells `requeued` where.
     ///
-    /// It returns whether the ray goes on, and otherwise its transmittance.
+    /// It returns whether the ray goes on, and its state.
     pub fn attenuate_shadow_ray<G: Glass<L>>(
         &self,
         l: L,
         entry: Entry<L>,
         attenuation: impl FnOnce(L) -> Attenuation<G>,
         requeued: impl FnOnce(L, Entry<L>),
-    ) -> (Mask<L>, Vec3<L>) {
+    ) -> (Mask<L>, Shadow<L>) {
         let (features, rays) = (self.context.features, self.rays(RayKind::Shadow, entry));
         let hit = rays.hit(l, entry.position);
         let shadow = if features.translucency {
@@ -84,19 +84,18 @@ impl<L: Lanes> Records<'_, L> {
         } else {
             Shadow::clear()
         };
-        let (goes_on, shadow) = shadow.past(l, features, hit, |l| {
+        shadow.past(l, features, hit, |l| {
             let mut ray = rays.queued(l, entry.position);
             let scene = SceneView { context: self.context, view: &View::at(l, ray.view) };
             let (goes_on, shadow) = shadow.through(l, scene, &ray.segment, hit, attenuation(l));
-            ray.segment.start = hit;
+            ray.segment = ray.segment.past(hit);
             l.when(goes_on, (), |l| {
                 let next = self.start(l, RayKind::Shadow, ray);
                 shadow.store_row(l, self.shadow_state(next));
                 requeued(l, next);
             });
             (goes_on, shadow)
-        });
-        (goes_on, shadow.transmittance)
+        })
     }
 
     fn start(&self, l: L, kind: RayKind, ray: QueuedRay<L>) -> Entry<L> {

@@ -3,7 +3,7 @@
 use super::{LIGHTS, WhittedTracer};
 use crate::camera::View;
 use crate::context::SceneView;
-use crate::hit::{Hit, NEAREST};
+use crate::hit::{Hit, NEAREST, Rank};
 use crate::integrators::wavefront::Entry;
 use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, NONE};
@@ -12,7 +12,7 @@ use crate::material::{Bsdf, TintedGlass};
 use crate::math::TINY;
 use crate::surface::SurfaceInteraction;
 use crate::trace::{QueuedRay, Segment};
-use crate::visibility::{Attenuation, MAX_LAYERS};
+use crate::visibility::{Attenuation, Shadow};
 use core::f32::consts::FRAC_1_PI;
 
 /// The state of a hit's light loop.
@@ -91,8 +91,8 @@ impl<L: Lanes> WhittedTracer<'_, L> {
 
     /// Processes a traced shadow ray, and returns whether there is another to trace.
     pub(super) fn gather_light(&self, l: L, entry: Entry<L>) -> Mask<L> {
-        let attenuation = Attenuation { glass: TintedGlass::<false>, cutoff: TINY, max_layers: MAX_LAYERS };
-        let (is_under_way, transmittance) =
+        let attenuation = Attenuation { glass: TintedGlass::<false>, cutoff: TINY };
+        let (is_under_way, Shadow { transmittance, .. }) =
             self.records.attenuate_shadow_ray(l, entry, |_| attenuation, |_, _| ());
         l.when(!is_under_way, true.into(), |l| {
             let light_loop = LightLoop::load(l, Buffer::Paths, self.light_loop_address());
@@ -142,7 +142,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                 });
             l.when(found, (), |l| {
                 let segment = Segment::leaving(
-                    Hit { t: far, instance, triangle },
+                    Rank { sort_key: far, instance, triangle },
                     receiver.origin,
                     direction.flush_to_zero(),
                     far,

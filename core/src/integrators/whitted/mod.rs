@@ -15,7 +15,7 @@ use crate::camera::View;
 use crate::context::{Features, SceneView};
 use crate::hit::Hit;
 use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::Buffer;
+use crate::layout::{Buffer, Fault};
 use crate::light::background;
 use crate::material::{self, Bsdf, EvaluatedMaterial, Media};
 use crate::sensor::{Optics, Sample};
@@ -24,7 +24,7 @@ use crate::surface::{MeshTriangle, RayDifferential, SurfaceInteraction};
 use crate::texture::interpolate;
 use crate::trace::{QueuedRay, Segment};
 use crate::variation::expose;
-use crate::visibility::MAX_LAYERS;
+use crate::visibility::is_within_layers;
 use lights::DirectLight;
 use response::Outgoing;
 
@@ -253,10 +253,10 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         self.note_guides(l, &branch, [base_color, normal], hit.t);
         if features.volumes {
             let transmittance =
-                evaluated.media[0].innermost(l).transmittance(l, hit.t - branch.segment.start.t);
+                evaluated.media[0].innermost(l).transmittance(l, branch.segment.length_to(hit));
             branch.throughput = branch.throughput * transmittance;
         }
-        let bsdf = Bsdf::new(l, &evaluated.parameters, interaction.toward_eye, State::zero());
+        let bsdf = Bsdf::new(l, &evaluated.parameters, interaction.toward_eye, None);
         let has_shadow_ray = l.when(!progress.is_lit, false.into(), |l| {
             l.outlined(|l| self.start_lights(l, scene, progress.view, &interaction, &bsdf, hit))
         });
@@ -321,15 +321,22 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         };
         let may_fork = forks(self.records.context.features, self.shading);
         let mut current = Branch {
-            segment: Segment { start: hit, ..branch.segment },
-            throughput: throughput(scattered.through, branch.surfaces.lt(MAX_LAYERS) & may_fork),
+            segment: branch.segment.past(hit),
+            throughput: throughput(scattered.through, may_fork.into()),
             ..onward
         };
+        let camera = View::at(l, progress.view).camera;
+        let is_too_deep = current.is_bright() & !is_within_layers(onward.surfaces, branch.bounces) & may_fork;
+        Fault::Layers.raise_if(l, is_too_deep, camera);
+        current.throughput = is_too_deep.select(Vec3::splat(0.0), current.throughput);
         let may_bounce = branch.bounces.lt(self.records.wave.max_bounces);
         for (ray, is_transmitted) in [(scattered.refracted, true), (scattered.reflected, false)] {
             let throughput = throughput(ray.weight, may_bounce);
             let is_bright = throughput.greatest().ge(MIN_THROUGHPUT) & (may_fork || !is_transmitted);
             (current, progress.waiting) = l.when(is_bright, (current, progress.waiting), |l| {
+                let [before, beyond] = evaluated.media;
+                let overflows = evaluated.parameters.refracts & before.overflows(&beyond);
+                Fault::Solids.raise_if(l, overflows & is_transmitted, camera);
                 let is_stacked = current.is_bright() & may_fork;
                 l.when(is_stacked, (), |l| self.store_branch(l, progress.waiting + 1, &current));
                 let mirrored = interaction.reflect(&branch.ray(), evaluated.parameters.surface.frame.normal);
@@ -338,7 +345,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                 let next = Branch {
                     segment: spawn::from_surface(
                         &interaction.spawn_point(),
-                        hit,
+                        hit.rank(),
                         ray.direction,
                         is_transmitted.into(),
                     ),

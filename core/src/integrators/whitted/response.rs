@@ -47,8 +47,10 @@ pub fn respond<L: Lanes>(
     let polish =
         smoothness(roughness).lerp(1.0 - roughness, parameters.metallic.max(parameters.transmission));
     let mirror = split.reflected * (bsdf.coat_transmittance * polish);
+    // What a metal scatters more than once is part of its diffuse lobe.
+    let multiple = parameters.metallic * parameters.surface.multiple_scattering(interaction.toward_eye);
     let haze = parameters.split(l, cosine.lerp(1.0.into(), roughness)).reflected
-        * (bsdf.coat_transmittance * (1.0 - polish));
+        * (bsdf.coat_transmittance * (1.0 - polish - multiple).max(0.0));
     let (mirror, haze) = l.when(parameters.coat.exists, (mirror, haze), |_| {
         let polish = smoothness(parameters.coat.surface.roughness());
         (
@@ -62,7 +64,8 @@ pub fn respond<L: Lanes>(
     let lit_share = material.flags.has(material_flags::UNLIT).select(Float::from(0.0), opacity);
     let outgoing = Outgoing {
         emitted: emission(l, interaction, material) * opacity,
-        ambient: (bsdf.diffuse * around + haze * ahead) * interaction.ambient_occlusion(l, material),
+        ambient: (bsdf.diffuse.reflected * around + haze * ahead)
+            * interaction.ambient_occlusion(l, material),
         lit_share,
     };
     let (transmitted, none) = (split.transmitted * (bsdf.coat_transmittance * lit_share), Vec3::splat(0.0));
@@ -71,7 +74,7 @@ pub fn respond<L: Lanes>(
         reflected: Onward { weight: mirror * lit_share, direction: mirrored },
         refracted: Onward {
             weight: parameters.refracts.select(transmitted, none),
-            direction: bsdf.refract(normal, &split),
+            direction: parameters.refract(interaction.toward_eye, normal, &split),
         },
         through: parameters.refracts.select(none, transmitted) + (1.0 - opacity),
     };

@@ -70,6 +70,13 @@ pub fn obtain(
 }
 
 impl Surroundings<'_> {
+    /// Hashes them, and not where they lie in the library.
+    pub fn hash<'h>(&self, hasher: &'h mut Hasher) -> &'h mut Hasher {
+        let unplaced = Environment { lights: Uint(0), environment_map: Uint(0), ..self.environment };
+        let records: Vec<_> = self.lights.iter().copied().flat_map(encode).chain(encode(unplaced)).collect();
+        hasher.add(&records).add(self.environment_map.unwrap_or_default())
+    }
+
     fn is_unlit(&self) -> bool {
         let Environment { ambient, nadir, horizon, zenith, .. } = self.environment;
         let has_sky = self.environment_map.is_some()

@@ -1,41 +1,19 @@
-//! Saving a progressive render, and resuming it on any backend. `docs/light-transport.md` gives the format.
+//! Saving a progressive render, and resuming it on any backend.
 
 use super::Executor;
-use super::stages::FilmStages;
-use super::waves::finite_clamp;
+use crate::renderer::Checkpoint;
 use crate::renderer::plan::{FilmLayout, FramePlan, Tiling};
-use crate::renderer::world::World;
-use crate::{Error, Settings};
+use crate::renderer::world::{Scope, World};
+use crate::{Error, Settings, host};
 use bitray_core::PIXEL_VERSION;
 use bitray_core::layout::Buffer;
-use bytemuck::{Pod, Zeroable};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
-
-const MAGIC: [u8; 8] = *b"\x89bitfilm";
-const FORMAT_VERSION: u32 = 1;
-
-/// The checksum covers every byte from here on.
-const CHECKED_FROM: usize = 16;
 
 const IN_PARTS: Error =
     Error::Unsupported("checkpoints need a batch that fits the device whole; use fewer cameras");
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Header {
-    magic: [u8; 8],
-    checksum: u64,
-    version: u32,
-    pixel_version: u32,
-    /// The width, the height and the number of cameras.
-    size: [u32; 3],
-    samples: u32,
-    fingerprint: u64,
-}
-
 impl Executor {
     pub fn checkpoint(&mut self, world: &mut World, plan: &FramePlan) -> Result<Vec<u8>, Error> {
-        let (tiling, layout) = whole_film(world, plan)?;
+        let layout = whole_film(world, plan)?;
         let (samples, words) = (self.film.samples_of(world), layout.means as usize * 4);
         if samples == 0 {
             return Err(Error::Misuse(
@@ -45,82 +23,62 @@ impl Executor {
         if self.layout.is_in_parts() {
             return Err(IN_PARTS);
         }
-        let Settings { width, height, cameras, .. } = plan.settings;
-        let header = Header {
-            magic: MAGIC,
-            checksum: 0,
-            version: FORMAT_VERSION,
-            pixel_version: PIXEL_VERSION,
-            size: [width, height, cameras],
-            samples,
-            fingerprint: self.fingerprint(world, plan, &tiling)?,
-        };
+        let fingerprint = self.fingerprint(world, plan, Scope::Samples)?;
         self.queue.download(Buffer::Film, words)?;
-        let film = bytemuck::cast_slice(&self.queue.downloaded(Buffer::Film)[..words]);
-        let mut bytes = [bytemuck::bytes_of(&header), film].concat();
-        let checksum = xxh3_64(&bytes[CHECKED_FROM..]);
-        bytes[MAGIC.len()..CHECKED_FROM].copy_from_slice(&checksum.to_le_bytes());
-        Ok(bytes)
+        Checkpoint::encode(
+            &plan.settings,
+            samples,
+            fingerprint,
+            &self.queue.downloaded(Buffer::Film)[..words],
+        )
     }
 
-    pub fn resume(&mut self, world: &mut World, plan: &FramePlan, checkpoint: &[u8]) -> Result<(), Error> {
-        let (tiling, layout) = whole_film(world, plan)?;
-        let (header, film) = open(checkpoint).map_err(Error::Checkpoint)?;
-        let Settings { width, height, cameras, .. } = plan.settings;
-        if header.size != [width, height, cameras] {
-            return Err(Error::Checkpoint("it has another size or number of cameras"));
-        }
-        let lacks_guides = Error::Checkpoint("it has no albedo and normals, which these settings need");
-        let film: Vec<u32> =
-            bytemuck::pod_collect_to_vec(film.get(..layout.means as usize * 16).ok_or(lacks_guides)?);
-        let counts = film
-            .chunks_exact(4)
-            .skip(layout.traced as usize)
-            .take(layout.traced as usize)
-            .map(|texel| texel[3]);
-        let is_sound =
-            |&word: &u32| f32::from_bits(word).abs() < 1e32 && !f32::from_bits(word).is_subnormal();
-        if !film.iter().all(is_sound)
-            || !counts.into_iter().all(|count| f32::from_bits(count) == header.samples as f32)
-        {
-            return Err(Error::Checkpoint("its pixels are not those of any render"));
-        }
-        if header.fingerprint != self.fingerprint(world, plan, &tiling)? {
-            return Err(Error::Checkpoint(
-                "it was rendered with another scene, other cameras, another seed or other settings",
-            ));
-        }
+    pub fn resume(
+        &mut self,
+        world: &mut World,
+        plan: &FramePlan,
+        checkpoint: &Checkpoint,
+    ) -> Result<(), Error> {
+        let (layout, Settings { width, height, cameras, .. }) = (whole_film(world, plan)?, plan.settings);
+        Err(Error::Checkpoint(if checkpoint.pixel_version() != PIXEL_VERSION {
+            "it has another pixel version, so it can be opened, but samples cannot be added to it; start a new one"
+        } else if checkpoint.size() != [width, height, cameras] {
+            "it has another size or number of cameras"
+        } else if checkpoint.film.len() < layout.means as usize * 16 {
+            "it has no albedo and normals, which these settings need"
+        } else if checkpoint.fingerprint() != self.fingerprint(world, plan, Scope::Samples)? {
+            "it was rendered with another scene, other cameras, another seed or other settings"
+        } else {
+            return self.restore(world, plan, checkpoint);
+        }))
+    }
+
+    /// Fills the film from a checkpoint that has its planes, and launches its frame.
+    pub fn restore(
+        &mut self,
+        world: &mut World,
+        plan: &FramePlan,
+        checkpoint: &Checkpoint,
+    ) -> Result<(), Error> {
+        let layout = whole_film(world, plan)?;
+        let mut film = host::zeroed::<u32>(layout.means as usize * 4, "a checkpoint")?;
+        let bytes = bytemuck::cast_slice_mut(&mut film);
+        bytes.copy_from_slice(&checkpoint.film[..bytes.len()]);
         self.reserve_outputs(world)?;
         self.queue.reserve(Buffer::Film, layout.quads as usize * 4)?;
         self.queue.write(Buffer::Film, 0, &film)?;
-        self.film.keep_samples(world, header.samples);
+        self.film.keep_samples(world, checkpoint.samples());
         self.launch(world, plan, 0)
     }
 
-    /// A hash of each pixel's first sample. It tells worlds apart without reading them back from the device.
-    fn fingerprint(&mut self, world: &mut World, plan: &FramePlan, tiling: &Tiling) -> Result<u64, Error> {
+    pub fn fingerprint(&mut self, world: &mut World, plan: &FramePlan, scope: Scope) -> Result<u64, Error> {
         self.place(world, plan)?;
-        let (launcher, film) = self.launcher(world, plan);
-        let FilmStages { mut launcher, film: planes, .. } =
-            FilmStages::new(launcher, 0..plan.settings.cameras);
-        let ([low, high], frame) = (launcher.constants.seed.map(|word| word.0), launcher.constants.frame.0);
-        let mut hasher = Xxh3::new();
-        hasher.update(bytemuck::bytes_of(&[
-            plan.settings.max_bounces,
-            finite_clamp(&plan.settings).0.to_bits(),
-            low,
-            high,
-            frame,
-        ]));
-        film.tiles.read_first_samples(&mut launcher, tiling, planes, |words| {
-            hasher.update(bytemuck::cast_slice(words))
-        })?;
-        Ok(hasher.digest())
+        Ok(world.fingerprint(self.queue(), scope)?.short())
     }
 }
 
-/// The tiling and the layout of a film that can be saved: a progressive one, which the device holds whole.
-fn whole_film(world: &World, plan: &FramePlan) -> Result<(Tiling, FilmLayout), Error> {
+/// The layout of a film that can be saved: a progressive one, which the device holds whole.
+fn whole_film(world: &World, plan: &FramePlan) -> Result<FilmLayout, Error> {
     let (tiling, layout) =
         (Tiling::new(plan, world.store())?, FilmLayout::new(&plan.settings, plan.settings.cameras));
     if !plan.settings.progressive || layout.means == 0 {
@@ -128,22 +86,6 @@ fn whole_film(world: &World, plan: &FramePlan) -> Result<(Tiling, FilmLayout), E
     } else if tiling.parts > 1 {
         Err(IN_PARTS)
     } else {
-        Ok((tiling, layout))
-    }
-}
-
-/// A checkpoint's header and its planes.
-fn open(bytes: &[u8]) -> Result<(Header, &[u8]), &'static str> {
-    let parts = bytes.split_at_checked(size_of::<Header>()).filter(|_| bytes.starts_with(&MAGIC));
-    let (header, film) = parts.ok_or("it is not a checkpoint")?;
-    let header: Header = bytemuck::pod_read_unaligned(header);
-    if header.version != FORMAT_VERSION || header.pixel_version != PIXEL_VERSION {
-        Err("a later release wrote it; upgrade")
-    } else if header.checksum != xxh3_64(&bytes[CHECKED_FROM..])
-        || !(1..=Settings::MAX_SAMPLES).contains(&header.samples)
-    {
-        Err("it is damaged or cut short")
-    } else {
-        Ok((header, film))
+        Ok(layout)
     }
 }

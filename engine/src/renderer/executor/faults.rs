@@ -1,8 +1,10 @@
-//! Invalid inputs that only the device could find.
+//! Invalid inputs and exceeded limits that only the device could find.
 
 use crate::backend::Queue;
 use crate::{Error, Settings};
 use bitray_core::layout::{Buffer, Fault};
+use bitray_core::material::MAX_SOLIDS;
+use bitray_core::visibility::MAX_LAYERS;
 
 /// The buffer in which kernels raise faults, and its length. Each word is 0, or one more than the index at fault.
 pub const BUFFER: (Buffer, usize) = (Buffer::Faults, Fault::ALL.len());
@@ -18,5 +20,7 @@ pub fn take_first(queue: &mut dyn Queue, settings: &Settings) -> Result<Option<E
         Fault::Camera => Error::BlindCamera { camera: index },
         Fault::Slot => Error::HiddenPart { overlay: index / slots, slot: index % slots },
         Fault::Variation => Error::BadVariation { camera: index },
+        Fault::Layers => Error::TooDeep { camera: index, what: "translucent surfaces", most: MAX_LAYERS },
+        Fault::Solids => Error::TooDeep { camera: index, what: "nested solids", most: MAX_SOLIDS as u32 },
     }))
 }

@@ -18,7 +18,7 @@ pub struct Film {
     revision: Revision,
     /// Which of the two history planes holds the last frame, if either does.
     history: Option<usize>,
-    pub(super) tiles: TileScheduler,
+    tiles: TileScheduler,
 }
 
 impl Film {

@@ -49,108 +49,61 @@ impl TileScheduler {
         film: Film<Host>,
         samples: Range<u32>,
     ) -> Result<(), Error> {
-        let kernel = launcher.plan.accumulation_kernel();
-        launcher.queue.compile(kernel)?;
+        let (plan, pixels, accumulate) = (launcher.plan, film.pixels.0, launcher.plan.accumulation_kernel());
+        // Compiling within the first tile would count towards its time.
+        plan.stage_kernels().chain([accumulate]).try_for_each(|kernel| launcher.queue.compile(kernel))?;
+        if let Some(kernel) = plan.camera_media_kernel() {
+            let views = plan.settings.threads(Kernel::Views);
+            launcher.queue.reserve(Buffer::Media, views as usize * Media::<Host>::WORDS)?;
+            launcher.run(kernel, views, ())?;
+        }
+        waves::reserve(launcher.queue, tiling)?;
         let per_camera = u64::from(film.size[0].0) * u64::from(film.size[1].0) * samples.len() as u64;
         let mut progress = Progress {
             done: u64::from(film.first_camera.0) * per_camera,
-            total: u64::from(launcher.plan.settings.cameras) * per_camera,
+            total: u64::from(plan.settings.cameras) * per_camera,
         };
-        trace_tiles(
-            &mut self.pacer,
-            self.stages_small_tiles,
-            launcher,
-            tiling,
-            film,
-            samples,
-            |launcher, tile| {
-                launcher.run(kernel, tile.pixels.0, tile)?;
-                progress.done += u64::from(tile.sample_count().0);
-                self.report.iter_mut().for_each(|report| report(progress));
-                Ok(())
-            },
-        )
-    }
-
-    /// Traces the first sample of each pixel, and hands `read` their records in order. It leaves the film alone.
-    pub fn read_first_samples(
-        &mut self,
-        launcher: &mut Launcher,
-        tiling: &Tiling,
-        film: Film<Host>,
-        mut read: impl FnMut(&[u32]),
-    ) -> Result<(), Error> {
-        trace_tiles(
-            &mut self.pacer,
-            self.stages_small_tiles,
-            launcher,
-            tiling,
-            film,
-            0..1,
-            |launcher, tile| {
-                let words = tile.pixels.0 as usize * 4;
-                launcher.queue.download(Buffer::Samples, words)?;
-                read(&launcher.queue.downloaded(Buffer::Samples)[..words]);
-                Ok(())
-            },
-        )
-    }
-}
-
-/// Traces these samples of each pixel of the film. `take` gets each tile while the sample buffer holds it.
-fn trace_tiles(
-    pacer: &mut TilePacer,
-    stages_small_tiles: bool,
-    launcher: &mut Launcher,
-    tiling: &Tiling,
-    film: Film<Host>,
-    samples: Range<u32>,
-    mut take: impl FnMut(&mut Launcher, Tile<Host>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let (plan, pixels) = (launcher.plan, film.pixels.0);
-    // Compiling within the first tile would count towards its time.
-    plan.stage_kernels().try_for_each(|kernel| launcher.queue.compile(kernel))?;
-    if let Some(kernel) = plan.camera_media_kernel() {
-        let views = plan.settings.threads(Kernel::Views);
-        launcher.queue.reserve(Buffer::Media, views as usize * Media::<Host>::WORDS)?;
-        launcher.run(kernel, views, ())?;
-    }
-    waves::reserve(launcher.queue, tiling)?;
-    let (mut first_sample, mut first_pixel, mut at_once) = (samples.start, 0, 0);
-    while first_sample < samples.end {
-        launcher.check_cancel()?;
-        let room = tiling.tile_samples.min(pacer.samples);
-        if first_pixel == 0 {
-            let wanted = (room / pixels).clamp(SAMPLES_AT_ONCE[0], SAMPLES_AT_ONCE[1]);
-            at_once = wanted.min(samples.end - first_sample).min(tiling.tile_samples);
-        }
-        let fitting = room / at_once;
-        let aligned = if fitting > PIXEL_ALIGNMENT { fitting - fitting % PIXEL_ALIGNMENT } else { fitting };
-        let length = aligned.clamp(1, pixels - first_pixel);
-        let tile = Tile {
-            first_pixel: Uint(first_pixel),
-            pixels: Uint(length),
-            first_sample: Uint(first_sample),
-            samples: Uint(at_once),
-            film,
-        };
-        let watch = Stopwatch::start();
-        let schedule = match plan.schedule() {
-            // Each stage lasts as long as its slowest ray, which costs more than it saves where most of a GPU is idle.
-            Schedule::Rounds(_) if length * at_once < tiling.concurrency / 2 && !stages_small_tiles => {
-                Schedule::Rounds(0)
+        let (mut first_sample, mut first_pixel, mut at_once) = (samples.start, 0, 0);
+        while first_sample < samples.end {
+            launcher.check_cancel()?;
+            let room = tiling.tile_samples.min(self.pacer.samples);
+            if first_pixel == 0 {
+                let wanted = (room / pixels).clamp(SAMPLES_AT_ONCE[0], SAMPLES_AT_ONCE[1]);
+                at_once = wanted.min(samples.end - first_sample).min(tiling.tile_samples);
             }
-            schedule => schedule,
-        };
-        waves::trace_tile(launcher, tiling, schedule, tile)?;
-        take(launcher, tile)?;
-        first_pixel = (first_pixel + length) % pixels;
-        first_sample += if first_pixel == 0 { at_once } else { 0 };
-        launcher.queue.submit()?;
-        // Nothing waits for the last tile, so a frame of one is as asynchronous as any other launch.
-        if first_sample < samples.end {
-            pacer.learn(length * at_once, watch, || launcher.queue.sync())?;
+            let fitting = room / at_once;
+            let aligned =
+                if fitting > PIXEL_ALIGNMENT { fitting - fitting % PIXEL_ALIGNMENT } else { fitting };
+            let length = aligned.clamp(1, pixels - first_pixel);
+            let tile = Tile {
+                first_pixel: Uint(first_pixel),
+                pixels: Uint(length),
+                first_sample: Uint(first_sample),
+                samples: Uint(at_once),
+                film,
+            };
+            let watch = Stopwatch::start();
+            let schedule = match plan.schedule() {
+                // Each stage lasts as long as its slowest ray, which costs more than it saves where most of a GPU is idle.
+                Schedule::Rounds(_)
+                    if length * at_once < tiling.concurrency / 2 && !self.stages_small_tiles =>
+                {
+                    Schedule::Rounds(0)
+                }
+                schedule => schedule,
+            };
+            waves::trace_tile(launcher, tiling, schedule, tile)?;
+            launcher.run(accumulate, length, tile)?;
+            progress.done += u64::from(tile.sample_count().0);
+            self.report.iter_mut().for_each(|report| report(progress));
+            first_pixel = (first_pixel + length) % pixels;
+            first_sample += if first_pixel == 0 { at_once } else { 0 };
+            launcher.queue.submit()?;
+            // Nothing waits for the last tile, so a frame of one is as asynchronous as any other launch.
+            if first_sample < samples.end {
+                self.pacer.learn(length * at_once, watch, || launcher.queue.sync())?;
+            }
         }
+        Ok(())
     }
-    Ok(())
 }

@@ -14,7 +14,7 @@ use bitray_core::math::pow2;
 const COUNTERS: usize = Wave::<Host>::COUNTERS as usize;
 
 /// The clamp, as a number that kernels can compute with.
-pub fn finite_clamp(settings: &Settings) -> Float<Host> {
+fn finite_clamp(settings: &Settings) -> Float<Host> {
     Float(settings.clamp.min(pow2(60))).flush_to_zero()
 }
 

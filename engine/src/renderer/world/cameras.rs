@@ -3,9 +3,10 @@
 use super::rows::resize_rows;
 use crate::backend::Queue;
 use crate::input::{Rule, first_invalid};
-use crate::{Error, Input, Motion};
+use crate::{Error, Input, Motion, host};
 use bitray_core::Camera;
 use bitray_core::layout::{Buffer, MotionKey};
+use std::collections::BTreeSet;
 
 const WORDS: usize = size_of::<Camera>() / 4;
 
@@ -20,6 +21,8 @@ pub const CAMERA: Rule<Camera> = Rule {
 #[derive(Default)]
 pub struct Cameras {
     count: u32,
+    /// The cameras that were never set.
+    pub unset: BTreeSet<u32>,
     /// Whether shutter open has cameras of its own.
     pub has_open: bool,
     /// Whether the previous frame has cameras of its own.
@@ -33,6 +36,7 @@ impl Cameras {
         for (key, input) in motion.inputs() {
             input.send(queue, Buffer::Cameras, self.offset(key, 0))?;
         }
+        self.unset.clear();
         // Two valid cameras can interpolate to an invalid one.
         self.may_be_invalid |=
             motion.open.is_some() || motion.inputs().any(|(_, input)| matches!(input, Input::Device(_)));
@@ -42,6 +46,7 @@ impl Cameras {
     }
 
     pub fn set_one(&mut self, queue: &mut dyn Queue, index: u32, camera: &Camera) -> Result<(), Error> {
+        self.unset.remove(&index);
         [MotionKey::Close, MotionKey::Open]
             .into_iter()
             .try_for_each(|key| Input::from(camera).send(queue, Buffer::Cameras, self.offset(key, index)))
@@ -58,8 +63,19 @@ impl Cameras {
     pub fn resize(&mut self, queue: &mut dyn Queue, count: u32) -> Result<(), Error> {
         let sections = MotionKey::FirstSample as usize;
         resize_rows(queue, Buffer::Cameras, sections, &[Camera::default()], [self.count, count])?;
+        self.unset.retain(|&camera| camera < count);
+        self.unset.append(&mut (self.count..count).collect());
         self.count = count;
         Ok(())
+    }
+
+    /// Those at shutter close.
+    pub fn read(&self, queue: &mut dyn Queue) -> Result<Vec<Camera>, Error> {
+        let words = self.count as usize * WORDS;
+        queue.download(Buffer::Cameras, words)?;
+        let mut cameras = host::with_capacity(self.count as usize, "the cameras")?;
+        cameras.extend(bytemuck::cast_slice::<_, Camera>(&queue.downloaded(Buffer::Cameras)[..words]));
+        Ok(cameras)
     }
 
     fn offset(&self, key: MotionKey, camera: u32) -> usize {

@@ -6,7 +6,7 @@ use super::camera_states::CameraState;
 use super::cameras::CAMERA;
 use super::poses::{JOINT, POSE, SCALE};
 use super::sensors::{Sensor, check_table_size};
-use super::variations::{ATMOSPHERE, LIGHT_CHANGE, LOOK, LookGroups, check_room};
+use super::variations::{ATMOSPHERE, LIGHT_CHANGE, LOOK, LookGroups, check_room, require_effect};
 use super::{Placement, Target, World};
 use crate::backend::Queue;
 use crate::input::Rule;
@@ -19,9 +19,10 @@ use bitray_core::kernel::Features;
 use bitray_core::layout::{Buffer, Field, MotionKey, slot_flags};
 use bitray_core::math::pow2;
 use bitray_core::shader::ShaderProgram;
-use bitray_core::{Camera, Integrator, Outputs, Pose, Setting};
+use bitray_core::{Camera, Fidelity, Integrator, Outputs, Pose, Setting};
 use bitray_scene::Material;
 use bytemuck::Pod;
+use std::fmt::Debug;
 use std::sync::Arc;
 
 /// The deepest that a user's shading may nest its branches and loops.
@@ -58,6 +59,7 @@ impl World {
         sensors.truncate(new as usize);
         sensors.extend((old..new).map(Sensor::new));
         *self.settings.edit(&mut self.revision) = settings;
+        self.show_default_overlays();
         Ok(())
     }
 
@@ -99,8 +101,7 @@ impl World {
     pub fn set_camera(&mut self, queue: &mut dyn Queue, index: u32, camera: Camera) -> Result<(), Error> {
         self.check_camera(index)?;
         if !camera.is_valid() {
-            let Rule { singular: what, requirement, .. } = CAMERA;
-            return Err(Error::Invalid { what, index: index as usize, requirement });
+            return Err(CAMERA.refusal(index as usize, &camera));
         }
         self.cameras.edit(&mut self.revision).set_one(queue, index, &camera)
     }
@@ -137,6 +138,10 @@ impl World {
 
     pub fn set_overlays(&mut self, camera: u32, overlays: &[u32]) -> Result<(), Error> {
         overlays.iter().try_for_each(|&overlay| self.overlays.check(overlay))?;
+        self.check_camera(camera)?;
+        if !std::mem::replace(&mut self.has_chosen_overlays, true) {
+            self.camera_states.edit(&mut self.revision).iter_mut().for_each(|state| state.overlays.clear());
+        }
         overlays.clone_into(&mut self.edit_camera_state(camera)?.overlays);
         Ok(())
     }
@@ -310,11 +315,12 @@ impl World {
             return Err(Error::Misuse("poses for each sample need blur samples or a rolling shutter"));
         }
         let parts = self.overlays.row_count(target, Field::PartPose)?;
-        poses.check(parts * self.settings.times() as usize, &POSE)?;
+        let locate = |row| self.overlays.locate(target, Field::PartPose, row % parts);
+        poses.check(parts * self.settings.times() as usize, &POSE).map_err(|error| error.located(locate))?;
         self.edit_poses(queue).set_samples(target, parts, &poses)
     }
 
-    fn set_field<T: Pod>(
+    fn set_field<T: Pod + Debug>(
         &mut self,
         queue: &mut dyn Queue,
         target: Target,
@@ -323,7 +329,8 @@ impl World {
         rule: &Rule<T>,
     ) -> Result<(), Error> {
         let rows = self.overlays.row_count(target, field)?;
-        motion.check(&self.settings, rows, rule)?;
+        let locate = |row| self.overlays.locate(target, field, row);
+        motion.check(&self.settings, rows, rule).map_err(|error| error.located(locate))?;
         self.edit_poses(queue).set(target, field, rows, &motion)
     }
 
@@ -344,6 +351,11 @@ impl World {
         queue: &mut dyn Queue,
         atmospheres: Input<Atmosphere>,
     ) -> Result<(), Error> {
+        if self.settings.fidelity < Fidelity::High || self.settings.integrator == Integrator::Path {
+            let complaint =
+                "a change of ambient light needs the fidelity high or veryhigh, or the whitted integrator";
+            require_effect(&atmospheres, |row| Atmosphere { ambient: [1.0; 3], ..row }, complaint)?;
+        }
         self.set_variations(queue, Buffer::Atmospheres, 1, atmospheres, &ATMOSPHERE)
     }
 
@@ -353,6 +365,11 @@ impl World {
         lights: u32,
         changes: Input<LightChange>,
     ) -> Result<(), Error> {
+        if self.settings.fidelity < Fidelity::High {
+            return Err(Error::Misuse(
+                "the fidelities low and medium ignore lights; light changes need high or veryhigh",
+            ));
+        }
         self.set_variations(queue, Buffer::LightChanges, lights, changes, &LIGHT_CHANGE)?;
         self.variations.edit(&mut self.revision).light_changes = lights;
         Ok(())
@@ -374,10 +391,23 @@ impl World {
 
     pub fn set_looks(&mut self, queue: &mut dyn Queue, looks: Input<Look>) -> Result<(), Error> {
         self.variations.look_groups.check(&looks)?;
+        let Look { emission, metallic, roughness, .. } = Look::default();
+        match self.settings.fidelity {
+            Fidelity::Low => {
+                let complaint =
+                    "the fidelity low shows only a look's colour and material; choose a higher one";
+                require_effect(&looks, |row| Look { emission, metallic, roughness, ..row }, complaint)?;
+            }
+            Fidelity::Medium => {
+                let complaint = "a change of emission needs the fidelity high or veryhigh";
+                require_effect(&looks, |row| Look { emission, ..row }, complaint)?;
+            }
+            Fidelity::High | Fidelity::VeryHigh => {}
+        }
         self.set_variations(queue, Buffer::Looks, self.variations.look_groups.count, looks, &LOOK)
     }
 
-    fn set_variations<T: Pod>(
+    fn set_variations<T: Pod + Debug>(
         &mut self,
         queue: &mut dyn Queue,
         buffer: Buffer,
@@ -386,7 +416,8 @@ impl World {
         rule: &Rule<T>,
     ) -> Result<(), Error> {
         let cameras = self.settings.cameras;
-        input.check(cameras as usize * per_camera as usize, rule)?;
+        let locate = |row: usize| format!("camera {}", row / per_camera as usize);
+        input.check(cameras as usize * per_camera as usize, rule).map_err(|error| error.located(locate))?;
         check_room::<T>(&self.store.info, cameras, per_camera)?;
         self.variations.edit(&mut self.revision).write(queue, cameras, buffer, &input)
     }

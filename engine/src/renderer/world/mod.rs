@@ -3,6 +3,7 @@
 mod camera_states;
 mod cameras;
 mod edits;
+mod fingerprint;
 mod overlays;
 mod pending_writes;
 mod poses;
@@ -11,7 +12,9 @@ mod rows;
 mod sensors;
 mod slots;
 mod variations;
+mod warnings;
 
+pub use fingerprint::Scope;
 pub use overlays::{All, Placement, Target};
 pub use revision::Revision;
 
@@ -23,7 +26,7 @@ use bitray_core::kernel::{Features, FrameConstants};
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{Buffer, MotionKey};
 use bitray_core::shader::ShaderProgram;
-use bitray_core::{Output, Outputs};
+use bitray_core::{Camera, Fidelity, Output, Outputs};
 use camera_states::{CameraState, CameraStates};
 use cameras::Cameras;
 use overlays::Overlays;
@@ -56,7 +59,10 @@ pub struct World {
     /// See [`PoseWriter::flags`].
     pose_flags: Tracked<Vec<u32>>,
     variations: Tracked<Variations>,
+    /// Whether `set_overlays` has replaced the [default](Settings::default_overlay).
+    has_chosen_overlays: bool,
     uploads: Uploads,
+    warned: warnings::Warned,
 }
 
 /// The state of uploads to the device. It is not tracked, since an upload does not change the world.
@@ -86,13 +92,16 @@ impl World {
             pose_flags: Tracked::new(vec![0; overlays.slot_count()]),
             overlays: Tracked::new(overlays),
             variations: Tracked::default(),
+            has_chosen_overlays: false,
             uploads: Uploads::default(),
+            warned: Default::default(),
         }
     }
 
-    /// Writes the default cameras and the probes' directions.
+    /// Writes the default cameras and the probes' directions, and shows the default overlays.
     pub fn initialise(&mut self, queue: &mut dyn Queue) -> Result<(), Error> {
         self.cameras.edit(&mut self.revision).resize(queue, self.settings.cameras)?;
+        self.show_default_overlays();
         let quads: Vec<_> = self.settings.probe_directions().collect();
         if quads.is_empty() { Ok(()) } else { queue.write(Buffer::ProbeDirections, 0, quads.as_flattened()) }
     }
@@ -150,9 +159,12 @@ impl World {
         Ok(IdLayout { scene_instances, slots_per_overlay: self.settings.slots_per_overlay })
     }
 
-    /// Whether the device may find an input to be invalid that the host could not check.
+    /// Whether the device may find an input to be invalid that the host could not check, or a ray to go too deep.
     pub fn may_fault(&self) -> bool {
-        self.cameras.may_be_invalid || self.variations.may_be_invalid || self.settings.overlays > 0
+        let Settings { fidelity, outputs, overlays, .. } = *self.settings;
+        let has_layers = self.features.translucency || self.shading.is_some();
+        let passes_layers = has_layers && fidelity >= Fidelity::High && outputs.intersects(Outputs::SHADED);
+        self.cameras.may_be_invalid || self.variations.may_be_invalid || overlays > 0 || passes_layers
     }
 
     pub fn check_camera(&self, camera: u32) -> Result<(), Error> {
@@ -170,7 +182,7 @@ impl World {
             light_changes: Uint(self.variations.light_changes),
             look_groups: Uint(looks.count),
             subjects: looks.subjects.each_ref().map(|pairs| Uint(pairs.len() as u32)),
-            palette: Uint(looks.palette.as_ref().map_or(0, |block| block.address())),
+            palette: Uint(looks.palette.as_ref().map_or(0, |(block, _)| block.address())),
             palette_length: Uint(looks.palette_length),
             camera_state_stride: Uint(self.uploads.camera_states.stride),
             open_cameras: input(self.cameras.has_open, MotionKey::Open),
@@ -211,6 +223,19 @@ impl World {
             self.set_frame_number(self.frame_number.wrapping_add(1));
         }
         Ok(())
+    }
+
+    /// Reads the cameras at shutter close back from the device.
+    pub fn cameras(&self, queue: &mut dyn Queue) -> Result<Vec<Camera>, Error> {
+        self.cameras.read(queue)
+    }
+
+    fn show_default_overlays(&mut self) {
+        if !self.has_chosen_overlays {
+            for (camera_state, camera) in self.camera_states.edit(&mut self.revision).iter_mut().zip(0..) {
+                camera_state.overlays = self.settings.default_overlay(camera).into_iter().collect();
+            }
+        }
     }
 
     fn clear_resets(&mut self) {

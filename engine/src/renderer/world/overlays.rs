@@ -120,6 +120,24 @@ impl Overlays {
         Ok(self.select(target)?.map(|occupant| occupant.row_count(field)).sum())
     }
 
+    /// The world, and the part in it, that an element of such an array is for.
+    pub fn locate(&self, target: Target, field: Field, mut row: usize) -> String {
+        for occupant in self.select(target).into_iter().flatten() {
+            let Some(later) = row.checked_sub(occupant.row_count(field)) else {
+                let (Placement { overlay, slot, .. }, part) =
+                    (occupant.handle, occupant.row_slot(field, row) - occupant.first);
+                let placement = format!("world (overlay) {overlay}, placement at slot {slot}");
+                return match (field, occupant.asset.part_names[part as usize].as_str()) {
+                    (Field::Base | Field::Scale, _) => placement,
+                    (_, "") => format!("{placement}, part {part}"),
+                    (_, name) => format!("{placement}, part {part} \"{name}\""),
+                };
+            };
+            row = later;
+        }
+        String::new()
+    }
+
     pub fn check(&self, overlay: u32) -> Result<(), Error> {
         let count = self.occupants.len();
         Error::require(

@@ -37,7 +37,7 @@ impl Sensor {
         (self.lens, self.lens_record) = (lens.clone(), lens.record());
     }
 
-    fn record(&self) -> sensor::Sensor<Host> {
+    pub fn record(&self) -> sensor::Sensor<Host> {
         sensor::Sensor {
             noise: self.noise.record(self.stream),
             lens: self.lens_record,

@@ -3,7 +3,7 @@
 use super::rows::resize_rows;
 use crate::backend::Queue;
 use crate::input::{Rule, first_invalid};
-use crate::library::{Block, Store, palette};
+use crate::library::{Block, Key, Store, palette};
 use crate::{Atmosphere, DeviceInfo, Error, Input, LightChange, Look, Settings, Subject};
 use bitray_core::lanes::{Host, MAX_WORDS, Uint};
 use bitray_core::layout::Buffer;
@@ -65,7 +65,8 @@ pub struct LookGroups {
     pub count: u32,
     /// Sorted (key, group) pairs: of the subjects named by id or slot, and of those named by class.
     pub subjects: [Vec<[u32; 2]>; 2],
-    pub palette: Option<Arc<Block>>,
+    /// Their block, and their content's key.
+    pub palette: Option<(Arc<Block>, Key)>,
     pub palette_length: u32,
 }
 
@@ -101,7 +102,7 @@ impl LookGroups {
         if let Input::Host(looks) = looks
             && let Some(index) = looks.iter().position(|look| look.material >= self.palette_length as f32)
         {
-            return Err(Error::Invalid { what: LOOK.singular, index, requirement: LOOK.requirement });
+            return Err(LOOK.refusal(index, &looks[index]));
         }
         Ok(())
     }
@@ -157,6 +158,21 @@ impl Variations {
         resize_rows(queue, Buffer::Atmospheres, 1, &[Atmosphere::default()], cameras)?;
         resize_rows(queue, Buffer::LightChanges, 1, &light_changes, cameras)?;
         resize_rows(queue, Buffer::Looks, 1, &looks, cameras)
+    }
+}
+
+/// Fails if some rows change only what `neutralise` undoes, which is what the shading in use would ignore.
+pub fn require_effect<T: Copy + Default + PartialEq>(
+    input: &Input<T>,
+    neutralise: impl Fn(T) -> T,
+    complaint: &'static str,
+) -> Result<(), Error> {
+    let Input::Host(rows) = input else { return Ok(()) };
+    let has_effect = rows.iter().any(|&row| neutralise(row) != T::default());
+    if has_effect || rows.iter().all(|&row| row == T::default()) {
+        Ok(())
+    } else {
+        Err(Error::Misuse(complaint))
     }
 }
 

@@ -39,10 +39,15 @@ impl Materials {
         let material = |slot: usize| match mesh.primitives.get(slot).and_then(|primitive| primitive.material)
         {
             Some(index) => self.0[&index].clone(),
-            None => Material::metal([1.0; 3], 1.0),
+            None => default_material(),
         };
         (0..mesh.primitives.len().max(1)).map(material).collect()
     }
+}
+
+/// The material of a primitive that names none.
+pub(in crate::load) fn default_material() -> Material {
+    Material { double_sided: false, ..Material::metal([1.0; 3], 1.0) }
 }
 
 /// Where in a material a texture belongs.
@@ -119,6 +124,7 @@ fn factors(json: &json::Material) -> Loaded<Material> {
         emissive: json.emissive_factor.0.map(|value| (value * strength).clamp(0.0, f32::INFINITY)),
         alpha_mode: alpha_mode(json)?,
         unlit: extensions.is_some_and(|it| it.unlit.is_some()),
+        double_sided: json.double_sided,
         ..Material::default()
     })
 }

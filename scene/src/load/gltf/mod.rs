@@ -32,4 +32,6 @@ mod textures;
 pub(super) use animation::animation;
 pub use animation::{Animation, Clip};
 pub(super) use asset::asset;
+#[cfg(feature = "robots")]
+pub(super) use materials::default_material;
 pub(super) use scene::scene;

@@ -67,20 +67,22 @@ pub(super) fn scene(bytes: &[u8], files: &Files) -> Loaded<Scene> {
 
 pub(super) fn robot(bytes: &[u8], files: &Files, options: &RobotOptions) -> Loaded<Robot> {
     let text = xml::decode(bytes);
-    let is_named_xacro =
-        files.path().and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case("xacro"));
     // An undeclared prefix has become part of its element's name.
     let has_macros = text.contains("<xacro:") || text.contains("<xacro_");
-    match (has_macros, is_named_xacro && text.contains('$')) {
+    match (has_macros, files.path().is_some_and(is_named_xacro) && text.contains('$')) {
         (false, false) => plain_robot(&text, files, options),
         #[cfg(feature = "xacro")]
         _ => {
-            let expanded = xml::decode(xacro::expand(files, &options.packages)?.as_bytes());
+            let expanded = xml::decode(xacro::expand(&text, files, &options.packages)?.as_bytes());
             plain_robot(&expanded, files, options).about("with its macros expanded")
         }
         #[cfg(not(feature = "xacro"))]
         _ => Err("it holds xacro macros; build with the feature `xacro`".into()),
     }
+}
+
+fn is_named_xacro(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("xacro"))
 }
 
 fn plain_robot(text: &str, files: &Files, options: &RobotOptions) -> Loaded<Robot> {

@@ -8,7 +8,7 @@ use crate::load::format::Format;
 use crate::load::meshes::{self, FROM_Y_UP, Textures, VERTEX_BYTES};
 use crate::load::xml::{Place, find, tag};
 use crate::load::{Context, Loaded, gltf};
-use crate::{Instance, Material, Mesh, Part};
+use crate::{Instance, Material, Mesh, Part, srgb};
 use bitray_core::Pose;
 use std::collections::HashMap;
 
@@ -86,7 +86,10 @@ impl<'a> Visuals<'a> {
         };
         let rgba =
             find(definition, "color").map_or(Ok(None), |color| attributes::color(color, self.files))?;
-        let mut paint = meshes::colored(rgba.unwrap_or([1.0; 4]).map(|value| value as f32));
+        // As in RViz and MuJoCo, it is the colour on the screen.
+        let [red, green, blue, alpha] = rgba.unwrap_or([1.0; 4]).map(|value| value as f32);
+        let [red, green, blue] = [red, green, blue].map(srgb::to_linear);
+        let mut paint = meshes::colored([red, green, blue, alpha]);
         if let Some(name) = texture_name(definition) {
             let search = paths::locate(name, self.files, &self.options.packages);
             paint.base_color_texture = self.textures.found(name, search, self.files)?.map(Into::into);
@@ -105,7 +108,8 @@ impl<'a> Visuals<'a> {
             _ => return self.mesh(shape, paint),
         };
         pay_for(&mesh, files)?;
-        Ok(vec![Instance::new(mesh, paint)])
+        // A camera inside a housing sees out of it.
+        Ok(vec![Instance::new(mesh, Material { double_sided: false, ..paint })])
     }
 
     fn mesh(&mut self, shape: Element<'a>, paint: Material) -> Loaded<Vec<Instance>> {
@@ -153,7 +157,7 @@ fn texture_name<'a>(material: Element<'a>) -> Option<&'a str> {
 /// Puts `paint` in place of glTF's default material, which a surface has when it names none.
 fn painted(instance: Instance, paint: &Material, files: &Files) -> Loaded<Instance> {
     files.budget.spend(instance.materials.len() as u64, size_of::<Material>())?;
-    let (default, paint) = (Material::metal([1.0; 3], 1.0), meshes::unnamed(&instance.mesh, paint));
+    let (default, paint) = (gltf::default_material(), meshes::unnamed(&instance.mesh, paint));
     let materials =
         instance.materials.iter().map(|own| if *own == default { &paint } else { own }).cloned().collect();
     Ok(Instance { materials, ..instance })
@@ -172,11 +176,7 @@ fn merge(pieces: &[Instance], files: &Files) -> Loaded<Instance> {
     }
     let (mut whole, mut slots, mut materials) = (Mesh::default(), Vec::new(), Vec::new());
     for piece in pieces {
-        let mut mesh = Mesh::clone(&piece.mesh);
-        mesh.transform_vertices(|_| piece.transform);
-        if piece.transform.determinant() < 0.0 {
-            mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-        }
+        let mut mesh = piece.world_mesh();
         mesh.material_slots.resize(mesh.triangles.len(), 0);
         slots.extend(mesh.material_slots.iter().map(|slot| slot + materials.len() as u32));
         materials.extend_from_slice(&piece.materials);

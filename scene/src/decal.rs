@@ -1,0 +1,65 @@
+//! Laying one surface on another.
+
+use crate::{Instance, Mesh, bounds};
+use bitray_core::math::pow2;
+use bitray_core::{Pose, xyz};
+use std::collections::HashMap;
+
+/// A decal's height, as a share of the largest coordinate under it. That is 128 of their rounding errors, so it holds
+/// for cameras that are some 30 times as far away.
+const LIFT: f32 = pow2(-17);
+
+impl Instance {
+    /// This instance as a decal, which shows in front of a surface that it coincides with, at any tilt or curve.
+    ///
+    /// It is lifted toward its own front by just enough to clear rounding: 0.04 mm on a floor of 10 m around the origin.
+    /// Its transform moves into its mesh. Lay a decal on the one below to stack them.
+    ///
+    /// ```
+    /// use bitray_core::Pose;
+    /// use bitray_scene::{Instance, Material, Mesh, Scene};
+    ///
+    /// let tilt = Pose::from_axis_angle([0.0, 1.0, 0.0], 0.2);
+    /// let ramp = Instance::new(Mesh::plane([10.0; 2]), Material::default()).with_transform(tilt);
+    /// let marker = Instance::new(Mesh::plane([1.0; 2]), Material::matte([1.0, 0.0, 0.0])).with_transform(tilt);
+    /// let scene = Scene::from_iter([marker.laid_on(&ramp), ramp]);
+    /// ```
+    pub fn laid_on(self, surface: &Self) -> Self {
+        let mut mesh = self.world_mesh();
+        let corners =
+            [&mesh.positions, &surface.world_mesh().positions].map(|points| bounds::of_points(points));
+        let height = corners.into_iter().flatten().flatten().map(xyz::reach).fold(0.0, f32::max) * LIFT;
+        let normals = smooth_normals(&mesh);
+        for position in &mut mesh.positions {
+            let normal = normals.get(&position.map(f32::to_bits)).copied().unwrap_or_default();
+            *position = xyz::add(*position, xyz::scale(xyz::normalize(normal), height));
+        }
+        Self { mesh: mesh.into(), transform: Pose::IDENTITY, ..self }
+    }
+
+    /// Its mesh under its transform, with the same sides facing outward.
+    pub(crate) fn world_mesh(&self) -> Mesh {
+        let mut mesh = Mesh::clone(&self.mesh);
+        mesh.transform_vertices(|_| self.transform);
+        if self.transform.determinant() < 0.0 {
+            mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+        mesh
+    }
+}
+
+/// The sum of the faces' normals around each position, by its bits. Vertices that share one move alike, so no seam opens.
+fn smooth_normals(mesh: &Mesh) -> HashMap<[u32; 3], [f32; 3]> {
+    let mut normals = HashMap::new();
+    for triangle in &mesh.triangles {
+        let [Some(&a), Some(&b), Some(&c)] = triangle.map(|index| mesh.positions.get(index as usize)) else {
+            continue;
+        };
+        let normal = xyz::normalize(xyz::cross(xyz::sub(b, a), xyz::sub(c, a)));
+        for corner in [a, b, c] {
+            let sum = normals.entry(corner.map(f32::to_bits)).or_default();
+            *sum = xyz::add(*sum, normal);
+        }
+    }
+    normals
+}
