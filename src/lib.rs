@@ -59,16 +59,16 @@ pub use bitray_core::{
 };
 pub use bitray_cpu::InstructionSet;
 pub use bitray_engine::{
-    All, AssetHandle, Atmosphere, Checkpoint, Device, DeviceArray, DeviceInfo, Error, Flatten, Focus, Frame,
-    FreeSpace, Input, Lens, LibraryUsage, LightChange, Lines, Look, Motion, Noise, PackedScene, Placement,
-    Plan, Progress, Ray, RayHit, RayTable, RaysHandle, Renderer, RollingShutter, SceneHandle, Settings,
-    Subject, Target, probe_direction,
+    All, AssetHandle, Atmosphere, Ball, Checkpoint, Device, DeviceArray, DeviceHits, DeviceInfo, Error,
+    Flatten, Focus, Frame, FreeSpace, Input, Lens, LibraryUsage, LightChange, Lines, Look, Motion, Noise,
+    PackedScene, Placement, Plan, Progress, Ray, RayBatch, RayHit, RayTable, RayWorlds, RaysHandle, Renderer,
+    RollingShutter, Rotations, SceneHandle, Selection, Settings, Subject, Target, probe_direction,
 };
 pub use bitray_scene::{
     AlphaMode, Animation, Asset, Background, Clip, House, Image, Instance, InstanceOutline, Joint, Light,
-    LightKind, Loader, Material, Mesh, Outline, Panorama, Part, Report, Scene, SceneError, Source, Texture,
-    Viewpoint, Wrap, animation_from_bytes, asset_from_bytes, house, load_animation, load_asset, load_scene,
-    quadrotor, robot_arm, scene_from_bytes, srgb,
+    LightKind, Loader, Material, Mesh, Outline, Panorama, Part, Report, Scene, SceneError, Shape, Source,
+    Texture, Viewpoint, Wrap, animation_from_bytes, asset_from_bytes, house, load_animation, load_asset,
+    load_scene, quadrotor, robot_arm, scene_from_bytes, srgb,
 };
 #[cfg(feature = "robots")]
 pub use bitray_scene::{

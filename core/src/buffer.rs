@@ -15,7 +15,8 @@ pub enum Buffer {
     Rigs,
     /// A [`Slot`](crate::layout::Slot) for each slot of each overlay.
     Slots,
-    /// A [`SlotPose`](crate::layout::SlotPose) for each motion key and slot.
+    /// A [`SlotPose`](crate::layout::SlotPose) for each motion key and slot, and then a
+    /// [`PartState`](crate::layout::PartState) for each slot.
     Poses,
     /// The input of one launch: poses to import, words to patch or rays to cast.
     Input,
@@ -25,8 +26,16 @@ pub enum Buffer {
     Views,
     /// A [`Placed`](crate::layout::Placed) for each time sample and slot.
     Placed,
-    /// A [`Group`](crate::layout::Group) for each time sample and run of slots.
-    Groups,
+    /// A [`PartFrame`](crate::layout::PartFrame) for each time sample and slot.
+    Frames,
+    /// A tree over the parts, for each time sample and overlay.
+    PartTrees,
+    /// The keys by which those parts are sorted.
+    PartOrder,
+    /// The [bins](crate::trace::bins) of each view.
+    Bins,
+    /// The [`Light`](crate::layout::Light)s of each overlay.
+    Lights,
     /// Words that kernels set on bad input; see [`Fault`](crate::layout::Fault).
     Faults,
     /// The result of a ray cast.
@@ -57,11 +66,12 @@ pub enum Buffer {
 
 impl Buffer {
     /// The number of different buffers.
-    pub const COUNT: usize = 23 + Output::ALL.len();
+    pub const COUNT: usize = 27 + Output::ALL.len();
 
     /// Whether one kernel may both read and write it.
     pub const fn is_working(self) -> bool {
         matches!(self, Self::Film | Self::Samples | Self::Paths | Self::Counters)
+            || matches!(self, Self::Frames | Self::PartTrees | Self::PartOrder | Self::Bins)
     }
 
     /// A different number below [`COUNT`](Self::COUNT) for each buffer.
@@ -77,7 +87,7 @@ impl Buffer {
             Self::ProbeDirections => 6,
             Self::Views => 7,
             Self::Placed => 8,
-            Self::Groups => 9,
+            Self::PartTrees => 9,
             Self::Faults => 10,
             Self::Answers => 11,
             Self::Sensors => 12,
@@ -91,7 +101,11 @@ impl Buffer {
             Self::Paths => 20,
             Self::Counters => 21,
             Self::Textures => 22,
-            Self::Output(output) => 23 + output as usize,
+            Self::Frames => 23,
+            Self::PartOrder => 24,
+            Self::Bins => 25,
+            Self::Lights => 26,
+            Self::Output(output) => 27 + output as usize,
         }
     }
 }

@@ -228,6 +228,10 @@ pub struct View<L: Lanes> {
     pub camera: Uint<L>,
     /// A factor on radiance.
     pub exposure: Float<L>,
+    /// The number of its lights that are its environment's. Those of each of its overlays follow.
+    pub scene_lights: Uint<L>,
+    /// The number of all its lights: one at least.
+    pub light_count: Uint<L>,
 }
 
 #[lanes]

@@ -1,12 +1,30 @@
 //! From radiance to the colour outputs.
 
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::math::polynomial;
 
 /// The sRGB encoding of a linear value, clamped to between 0 and 1.
 #[lanes]
 pub fn encode_srgb<L: Lanes>(linear: Float<L>) -> Float<L> {
     const KNEE: f32 = 0.003_130_8;
-    let power = (linear.clamp(KNEE, 1.0).log2() * (1.0 / 2.4)).exp2();
+    /// A minimax fit to `(1 + x)^(1 / 2.4)`, for x from 0 to 1.
+    const FIT: [f32; 8] = [
+        1.0,
+        0.416_664_1,
+        -0.121_455_99,
+        0.063_452_27,
+        -0.038_197_98,
+        0.021_058_31,
+        -0.008_252_287,
+        0.001_571_466,
+    ];
+    /// The same power of 1/2, 1/4, 1/16 and 1/256: one for each bit that the exponent lacks.
+    const OCTAVES: [f32; 4] = [0.749_153_55, 0.561_231, 0.314_980_27, 0.099_212_565];
+    let bits = linear.clamp(KNEE, 1.0).to_bits();
+    let mut power = polynomial(Float::from_bits((bits & 0x7F_FFFF) | 1f32.to_bits()) - 1.0, FIT);
+    for (k, factor) in OCTAVES.into_iter().enumerate() {
+        power = bits.has(1 << (23 + k)).select(power, power * factor);
+    }
     linear.lt(KNEE).select(linear.max(0.0) * 12.92, 1.0 + (power - 1.0) * 1.055).flush_to_zero()
 }
 

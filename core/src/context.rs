@@ -1,8 +1,8 @@
 //! What every kernel of a frame shares: the features that it was built with, and the frame's constants.
 
-use crate::camera::View;
+use crate::camera::{View, World};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
-use crate::layout::{Buffer, CAMERA_STATE_ROWS, CameraState, Group, NONE, Placed};
+use crate::layout::{Buffer, CAMERA_STATE_ROWS, CameraState, NONE, Placed};
 use crate::{Output, Outputs};
 
 /// The features that a kernel is specialised for. One that is on but not needed costs time and changes no bit, with two
@@ -13,12 +13,30 @@ pub struct Features {
     pub instancing: bool,
     /// Moving parts.
     pub overlays: bool,
+    /// Analytic shapes.
+    pub shapes: bool,
+    /// Meshes. Only a kernel that has shapes leaves them out.
+    pub meshes: bool,
+    /// Moving parts that are meshes. It only decides how work is scheduled.
+    pub moving_meshes: bool,
+    /// Cameras that exclude some parts.
+    pub exclusions: bool,
+    /// Parts with a colour or a material of their own world.
+    pub paints: bool,
+    /// Lights that belong to overlays.
+    pub overlay_lights: bool,
+    /// [Bins](crate::trace::bins) for the cameras' first hits.
+    pub camera_bins: bool,
+    /// Bins for shadow rays.
+    pub light_bins: bool,
     /// Holes cut by alpha.
     pub alpha_masks: bool,
     /// Blended or transmissive materials.
     pub translucency: bool,
     /// Materials smooth enough for a mirror reflection.
     pub mirrors: bool,
+    /// Materials with metal, emission, transmission, alpha, no lighting, or a texture besides their colour's.
+    pub rich_materials: bool,
     /// Lenses other than pinholes.
     pub lenses: bool,
     /// Lines that are exposed one after the other.
@@ -38,8 +56,23 @@ pub struct Features {
 impl Features {
     /// Only the features that affect ray traversal.
     pub fn for_tracing(self) -> Self {
-        let Self { instancing, overlays, alpha_masks, translucency, .. } = self;
-        Self { instancing, overlays, alpha_masks, translucency, ..Self::default() }
+        let Self { instancing, overlays, shapes, meshes, exclusions, alpha_masks, translucency, .. } = self;
+        Self {
+            instancing,
+            overlays,
+            shapes,
+            meshes,
+            exclusions,
+            alpha_masks,
+            translucency,
+            ..Self::default()
+        }
+    }
+
+    /// Whether a hit may be on a triangle.
+    #[inline(always)]
+    pub fn has_triangles(self) -> bool {
+        self.meshes || !self.shapes
     }
 
     /// The features that either needs.
@@ -47,9 +80,18 @@ impl Features {
         Self {
             instancing: self.instancing | other.instancing,
             overlays: self.overlays | other.overlays,
+            shapes: self.shapes | other.shapes,
+            meshes: self.meshes | other.meshes,
+            moving_meshes: self.moving_meshes | other.moving_meshes,
+            exclusions: self.exclusions | other.exclusions,
+            paints: self.paints | other.paints,
+            overlay_lights: self.overlay_lights | other.overlay_lights,
+            camera_bins: self.camera_bins | other.camera_bins,
+            light_bins: self.light_bins | other.light_bins,
             alpha_masks: self.alpha_masks | other.alpha_masks,
             translucency: self.translucency | other.translucency,
             mirrors: self.mirrors | other.mirrors,
+            rich_materials: self.rich_materials | other.rich_materials,
             lenses: self.lenses | other.lenses,
             rolling_shutter: self.rolling_shutter | other.rolling_shutter,
             noise: self.noise | other.noise,
@@ -70,6 +112,11 @@ pub struct FrameConstants<L: Lanes> {
     pub size: [Uint<L>; 2],
     /// One over the width and the height.
     pub pixel_step: [Float<L>; 2],
+    /// The shifts from the index of an image's [block](crate::kernel::BLOCK) to that of its row of blocks, and to its
+    /// camera. The first is `NONE` unless an image has a power of two of blocks each way.
+    pub block_shifts: [Uint<L>; 2],
+    /// The shifts from a pixel's column and row to their [bins](crate::trace::bins).
+    pub bin_shifts: [Uint<L>; 2],
     /// Hits count beyond this depth.
     pub near: Float<L>,
     /// Hits count up to this depth.
@@ -118,8 +165,14 @@ pub struct FrameConstants<L: Lanes> {
     pub overlays: Uint<L>,
     /// The number of slots in each overlay.
     pub slots_per_overlay: Uint<L>,
-    /// The number of [`Group`]s in each overlay.
-    pub groups_per_overlay: Uint<L>,
+    /// The number of leaves in each overlay's tree: a power of two, and 2 at least.
+    pub tree_leaves: Uint<L>,
+    /// The number of lights in each overlay.
+    pub overlay_lights: Uint<L>,
+    /// The number of each view's grids of [bins](crate::trace::bins).
+    pub bin_grids: Uint<L>,
+    /// The number of words in each of their lines.
+    pub bin_words: Uint<L>,
 }
 
 #[lanes]
@@ -182,12 +235,17 @@ impl<L: Lanes> FrameConstants<L> {
 
     /// The address of a slot's [`Placed`] at a time sample.
     pub fn placed_address(&self, time_sample: Uint<L>, slot: Uint<L>) -> Uint<L> {
-        (time_sample * self.slots() + slot) * Placed::<L>::QUADS
+        (time_sample * self.slots() + slot) * Placed::<L>::STRIDE
     }
 
-    /// The address of one of an overlay's [`Group`]s at a time sample.
-    pub fn group_address(&self, time_sample: Uint<L>, overlay: Uint<L>, group: Uint<L>) -> Uint<L> {
-        ((time_sample * self.overlays + overlay) * self.groups_per_overlay + group) * Group::<L>::QUADS
+    /// The address of an overlay's tree at a time sample. A node has four quads, and the first has no use.
+    pub fn part_tree_address(&self, time_sample: Uint<L>, overlay: Uint<L>) -> Uint<L> {
+        (time_sample * self.overlays + overlay) * self.tree_leaves * 4
+    }
+
+    /// The number of words with a bit for each slot of an overlay.
+    pub fn mask_words(&self) -> Uint<L> {
+        (self.slots_per_overlay + 31) >> 5
     }
 }
 
@@ -198,6 +256,18 @@ pub struct Context<L: Lanes> {
     pub features: Features,
     /// The frame's constants, passed at launch.
     pub constants: FrameConstants<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Context<L> {
+    /// Whether a world's camera excludes a slot of its `nth` overlay.
+    pub fn excludes(&self, l: L, world: &World<L>, nth: Uint<L>, slot: Uint<L>) -> Mask<L> {
+        if L::IS_MINIMAL || !self.features.exclusions {
+            return false.into();
+        }
+        let mask = world.overlays + world.overlay_count + nth * self.constants.mask_words();
+        l.load(Buffer::Rigs, mask + (slot >> 5)).has(1 << (slot & 31))
+    }
 }
 
 /// The world as one camera sees it at one time sample, with that camera's own lights and materials.

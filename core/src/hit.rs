@@ -1,6 +1,6 @@
 //! The ray-triangle test, which defines what a ray sees without reference to any BVH.
 //!
-//! A ray's hit is the first by [`Rank`] among all world-space triangles that pass.
+//! A ray's hit is the first by [`Rank`] among all world-space triangles that pass, and all shapes that pass theirs.
 //!
 //! No step can underflow in a way that shows. Vertices and origins are multiples of 2^-32 and shears of 2^-30, so
 //! sheared coordinates are multiples of 2^-62 and edge functions of 2^-124. Only a product with a barycentric weight
@@ -22,7 +22,7 @@ pub const FAR: f32 = pow2(30);
 pub const PAD: f32 = pow2(-20);
 
 /// A bound on the relative rounding error of a coordinate that has been through a transform or two.
-const ROUNDING: f32 = pow2(-21);
+pub const ROUNDING: f32 = pow2(-21);
 
 /// The most pads by which a hit's distance counts as uncertain, however thin or oblique its triangle is.
 const MAX_UNCERTAINTY: f32 = 256.0;
@@ -74,7 +74,7 @@ pub struct Hit<L: Lanes> {
     pub sort_key: Float<L>,
     /// The instance id, or `NONE`.
     pub instance: Uint<L>,
-    /// The index in the instance's mesh, or `NONE`.
+    /// The index in the instance's mesh, or a shape's [face](crate::layout::shape_face), or `NONE`.
     pub triangle: Uint<L>,
 }
 
@@ -153,7 +153,9 @@ pub struct Uncertainty<L: Lanes> {
 pub struct Ray<L: Lanes> {
     /// A point on the [grid](crate::math::GRID).
     pub origin: Vec3<L>,
-    /// The reciprocal of each component of the direction.
+    /// Where it goes. No component is zero.
+    pub direction: Vec3<L>,
+    /// The reciprocal of each component.
     pub inverse: Vec3<L>,
     /// The two slopes against the longest axis, and the reciprocal of that component.
     shear: Vec3<L>,
@@ -214,19 +216,19 @@ impl<L: Lanes> Ray<L> {
         let direction = direction.map(|component| component.or_at_least(LEAST_SLOPE));
         let (size, inverse) = (direction.abs(), direction.map(|component| component.recip()));
         let (along_x, along_y) = (size.x.gt(size.y.max(size.z)), size.y.gt(size.z));
-        let ray = Self { origin, inverse, shear: inverse, along_x, along_y };
+        let ray = Self { origin, direction, inverse, shear: inverse, along_x, along_y };
         let (turned, scale) = (ray.longest_last(direction), ray.longest_last(inverse).z);
         let [x, y] = each([turned.x, turned.y], |component| (component * scale).snap(LEAST_SLOPE));
         Self { shear: Vec3::new(x, y, scale), ..ray }
     }
 
-    fn longest_last(&self, p: Vec3<L>) -> Vec3<L> {
-        self.along_x.select(Vec3::new(p.y, p.z, p.x), self.along_y.select(Vec3::new(p.z, p.x, p.y), p))
+    /// The same ray, given a copy of its direction.
+    pub fn with_direction(self, direction: Vec3<L>) -> Self {
+        Self { direction, ..self }
     }
 
-    /// Its direction, within a few ulps. Only for culling.
-    pub fn direction(&self) -> Vec3<L> {
-        self.inverse.map(|component| component.recip())
+    fn longest_last(&self, p: Vec3<L>) -> Vec3<L> {
+        self.along_x.select(Vec3::new(p.y, p.z, p.x), self.along_y.select(Vec3::new(p.z, p.x, p.y), p))
     }
 
     /// The change in t over a displacement, measured along the ray's dominant axis alone.
@@ -256,7 +258,7 @@ impl<L: Lanes> Ray<L> {
     /// The t is clamped into the triangle's own padded box. That lets traversal skip any box that contains this one and
     /// starts beyond the best hit, even for slivers, whose t is ill-conditioned.
     pub fn distance(&self, crossing: &Crossing<L>) -> (Mask<L>, Float<L>) {
-        let (entry, exit) = self.interval(crossing);
+        let (entry, exit) = self.interval(crossing.extent());
         let t = crossing.sheared.at(crossing.barycentrics()).z * self.shear.z;
 
         // On an axis-aligned triangle t needs no barycentrics, whose error grows with the triangle. So floors and walls
@@ -279,35 +281,40 @@ impl<L: Lanes> Ray<L> {
         let ((low, high), [to_b, to_c]) = (crossing.relative.extent(), crossing.relative.sides());
         let coordinate_errors = high.max(-low).max(self.origin.abs()) * ROUNDING;
         let (low, high) = crossing.sheared.extent();
-        let (size, rate, most) = (high - low, self.shear.z.abs(), self.max_uncertainty(crossing));
+        let (size, pad) = (high - low, self.pad(crossing.extent()));
         // The rounding of the corners moves the plane, and that of the edge functions the point within it.
         let volume = to_b.cross(to_c).abs().dot(coordinate_errors) + size.x * size.y * size.z * ROUNDING;
-        let error = (volume.over(crossing.area().abs()) * rate).min(most);
+        let error = (volume.over(crossing.area().abs()) * self.shear.z.abs()).min(self.max_uncertainty(pad));
         // This does not depend on the triangle's size, so coplanar back faces tie too.
         let error = crossing.if_axis_aligned(coordinate_errors * self.inverse.abs(), error);
-        // A coordinate near zero may be what is left of larger ones. A huge floor must not add to that allowance.
-        let cancelled = self.pad(crossing).min(PAD) * 0.25 * rate;
-        Uncertainty {
-            at_origin: (error + cancelled).min(most),
-            farthest: (t + error).min(self.interval(crossing).1),
-        }
+        Uncertainty::new(self, t, error, pad, self.interval(crossing.extent()).1)
     }
 
-    /// A cheap bound on [`Uncertainty::at_origin`].
-    pub fn max_uncertainty(&self, crossing: &Crossing<L>) -> Float<L> {
-        self.pad(crossing) * MAX_UNCERTAINTY * self.shear.z.abs()
+    /// A cheap bound on [`Uncertainty::at_origin`], for something with this [pad](Self::pad).
+    pub fn max_uncertainty(&self, pad: Float<L>) -> Float<L> {
+        pad * MAX_UNCERTAINTY * self.shear.z.abs()
     }
 
-    fn pad(&self, crossing: &Crossing<L>) -> Float<L> {
-        let (low, high) = crossing.relative.extent();
+    /// What a box is padded by, given its least and greatest corner relative to the origin.
+    pub fn pad(&self, (low, high): (Vec3<L>, Vec3<L>)) -> Float<L> {
         high.greatest().max(-low.least()).max(self.origin.reach()) * PAD
     }
 
-    /// The t at which it enters the triangle's padded box, and leaves it.
-    fn interval(&self, crossing: &Crossing<L>) -> (Float<L>, Float<L>) {
-        let ((low, high), pad) = (crossing.relative.extent(), self.pad(crossing));
+    /// The t at which it enters such a box with its pad, and leaves it.
+    pub fn interval(&self, extent @ (low, high): (Vec3<L>, Vec3<L>)) -> (Float<L>, Float<L>) {
+        let pad = self.pad(extent);
         let (to_low, to_high) = ((low - pad) * self.inverse, (high + pad) * self.inverse);
         (to_low.min(to_high).greatest(), to_low.max(to_high).least())
+    }
+}
+
+#[lanes]
+impl<L: Lanes> Uncertainty<L> {
+    /// That of a `t` with some `error`, on a surface with this [pad](Ray::pad), whose padded box the ray leaves at `exit`.
+    pub fn new(ray: &Ray<L>, t: Float<L>, error: Float<L>, pad: Float<L>, exit: Float<L>) -> Self {
+        // A coordinate near zero may be what is left of larger ones. A huge floor must not add to that allowance.
+        let cancelled = pad.min(PAD) * 0.25 * ray.shear.z.abs();
+        Self { at_origin: (error + cancelled).min(ray.max_uncertainty(pad)), farthest: (t + error).min(exit) }
     }
 }
 
@@ -318,6 +325,11 @@ impl<L: Lanes> Crossing<L> {
     /// Adjacent triangles compute a shared edge from the same numbers, so the test is watertight.
     pub fn is_inside(&self) -> Mask<L> {
         surround(self.edges)
+    }
+
+    /// The least and the greatest corner of the triangle's box, relative to the ray's origin.
+    pub fn extent(&self) -> (Vec3<L>, Vec3<L>) {
+        self.relative.extent()
     }
 
     /// Whether the ray meets an edge or a corner, and so passes the test on the neighbours too.

@@ -36,6 +36,7 @@ pub mod screw;
 pub mod sensor;
 mod settings;
 pub mod shader;
+pub mod shape;
 pub mod surface;
 pub mod texture;
 pub mod trace;

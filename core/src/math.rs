@@ -22,7 +22,7 @@ const MAGNITUDE_BITS: u32 = 0x7FFF_FFFF;
 
 /// Horner's rule, with the constant term first.
 #[lanes]
-fn polynomial<L: Lanes, const N: usize>(x: Float<L>, coefficients: [f32; N]) -> Float<L> {
+pub(crate) fn polynomial<L: Lanes, const N: usize>(x: Float<L>, coefficients: [f32; N]) -> Float<L> {
     let mut sum = Float::from(coefficients[N - 1]);
     for k in 2..=N {
         sum = sum * x + coefficients[N - k];
@@ -38,6 +38,15 @@ impl<L: Lanes> Float<L> {
         y = y * (2.0 - self * y);
         y = y * (2.0 - self * y);
         y + y * (1.0 - self * y)
+    }
+
+    /// The same sooner, with last bits that depend on the device. Only for culling.
+    pub fn loose_recip(self) -> Self {
+        let mut y = Self::from_bits(0x7EF3_11C7 - self.to_bits());
+        for _ in 0..3 {
+            y = y.loose_fma((-self).loose_fma(y, 1.0.into()), y);
+        }
+        y
     }
 
     /// `self / divisor`, with the divisor clamped to at least 2^-60.
@@ -158,6 +167,11 @@ impl<L: Lanes> Vec3<L> {
     /// This vector at unit length, or zero below a length of 2^-70.
     pub fn normalize(self) -> Self {
         self.direction_and_inverse_length().0
+    }
+
+    /// The same sooner, for a length up to 2^60. One below 2^-60 stays short.
+    pub fn unit(self) -> Self {
+        self * self.dot(self).max(pow2(-120)).rsqrt()
     }
 
     /// This direction at unit length, or `fallback` where it has none.

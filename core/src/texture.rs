@@ -55,6 +55,13 @@ pub fn sample<L: Lanes>(
     squares * Vec3::from(CODE_SCALES)
 }
 
+/// The mean of a texture: its smallest level.
+#[lanes]
+pub fn mean<L: Lanes>(l: L, texture: &Texture<L>) -> Vec3<L> {
+    squared_codes(l.load_texel(texture.image, l.load_texel(texture.image, texture.last_level)))
+        * Vec3::from(CODE_SCALES)
+}
+
 /// The mip level at which a pixel's longer side spans one texel.
 #[lanes]
 fn level_of_detail<L: Lanes>(

@@ -2,7 +2,7 @@
 //! checked as it is read: a bad one changes nothing and raises a fault.
 
 use crate::context::{Context, SceneView};
-use crate::lanes::{Float, Lanes, MAX_WORDS, Mask, State, Uint, Vec3, lanes};
+use crate::lanes::{Float, Lanes, MAX_WORDS, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, Fault, Light, LightKind, MATERIAL_STRIDE, Material, NONE};
 use crate::math::pow2;
 
@@ -236,9 +236,8 @@ fn find_group<L: Lanes>(l: L, span: [Uint<L>; 2], key: Uint<L>) -> Uint<L> {
         |([low, high], _)| low.lt(high),
         |l, ([low, high], group)| {
             let middle = (low + high) >> 1;
-            let found = l.load(Buffer::Subjects, middle * 2);
-            let group = l.when(found.eq(key), group, |l| l.load(Buffer::Subjects, middle * 2 + 1));
-            (found.lt(key).select([middle + 1, high], [low, middle]), group)
+            let [found, own] = each([0, 1], |k| l.load(Buffer::Subjects, middle * 2 + k));
+            (found.lt(key).select([middle + 1, high], [low, middle]), found.eq(key).select(own, group))
         },
     );
     group

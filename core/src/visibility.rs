@@ -5,7 +5,7 @@ use crate::hit::Hit;
 use crate::lanes::{Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::Fault;
 use crate::material::{Glass, surface_transmittance};
-use crate::trace::{Query, Segment, Stop, Tracer};
+use crate::trace::{Query, Segment, Shortcuts, Stop, Tracer};
 
 /// The most surfaces that one ray passes. More are a [`Fault::Layers`].
 pub const MAX_LAYERS: u32 = 1024;
@@ -91,13 +91,13 @@ pub fn transmittance<L: Lanes>(
     l: L,
     scene: SceneView<L>,
     tracer: &impl Tracer<L>,
-    segment: &Segment<L>,
+    (segment, shortcuts): (&Segment<L>, Shortcuts<L>),
     attenuation: Attenuation<impl Glass<L>>,
 ) -> Vec3<L> {
     let (SceneView { context, view }, query) = (scene, segment.query());
     let (_, shadow) = l.iterate((segment.start, Shadow::clear()), |l, (start, shadow)| {
-        let hit =
-            tracer.trace(l, context, &view.world, &Query { start, ..query }, shadow_stop(context.features));
+        let (query, stop) = (&Query { start, ..query }, shadow_stop(context.features));
+        let hit = tracer.trace_with(l, context, &view.world, query, stop, shortcuts);
         let (goes_on, shadow) =
             shadow.past(l, context.features, hit, |l| shadow.through(l, scene, segment, hit, attenuation));
         (goes_on, (hit.rank(), shadow))

@@ -45,7 +45,7 @@ pub fn is_wide(kernel: Kernel) -> bool {
             | Kernel::Trace(..)
             | Kernel::Film(..)
             | Kernel::Probes(..)
-            | Kernel::Cast(_, Cast::Closest | Cast::Next | Cast::Occlusion)
+            | Kernel::Cast(_, Cast::Closest | Cast::Next | Cast::Batch | Cast::Occlusion)
     )
 }
 

@@ -118,6 +118,10 @@ impl Runner for Cpu {
         WaveControl::Own
     }
 
+    fn walks_per_ray(&self) -> bool {
+        false
+    }
+
     fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, launch: &Launch<Trees>) {
         let work = |job| {
             launch.job(|memory, trees| match kernels::is_wide(kernel) {

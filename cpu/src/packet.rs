@@ -8,6 +8,7 @@ use crate::walk::{Entry, Geometry, Site, Stack, Verdict, Visitor};
 use bitray_core::bvh::{Bounds, Leaf};
 use bitray_core::hit::{Hit, Ray, Triangle};
 use bitray_core::lanes::{Float, Host, State, Uint, lanes};
+use bitray_core::layout::PlacedShape;
 use bitray_core::trace::{Query, Slabs, Stop};
 
 /// Rays in one world, and the best hit that each has found.
@@ -69,6 +70,13 @@ impl<L: Vector> Visitor<L> for Packet<'_, L> {
     fn wants(&mut self, _: L, _: Site<L>, entry: Entry, _: &Stack) -> bool {
         self.current = entry.notes[1] & L::bits(self.best.1.ge(f32::from_bits(entry.notes[0])));
         self.current != 0
+    }
+
+    fn visit_shape(&mut self, l: L, id: u32, shape: &PlacedShape<L>) {
+        if self.current != 0 {
+            let l = l.only(L::mask(self.current));
+            self.best = self.geometry.judge_shape(l, self.query, self.stop, (id, shape), self.best);
+        }
     }
 
     fn visit(&mut self, l: L, site: Site<L>, entry: Entry, triangles: Triangle<L>, present: u32) {

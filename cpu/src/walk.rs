@@ -3,13 +3,13 @@
 use crate::simd::{LANE_INDICES, Vector, WIDTH, first, set_bits};
 use crate::tracer::WideTracer;
 use crate::tree::{Link, WideTree};
-use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, Leaf, MAX_DEPTH};
+use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, Leaf, MAX_DEPTH, Node};
 use bitray_core::camera::World;
 use bitray_core::hit::{Hit, Triangle};
 use bitray_core::kernel::Context;
 use bitray_core::lanes::{Float, Mask, Uint, lanes};
-use bitray_core::layout::{Buffer, GROUP_SLOTS, Group, Instance};
-use bitray_core::surface::load_instance;
+use bitray_core::layout::{Buffer, PlacedShape};
+use bitray_core::surface::{load_instance, load_shape};
 use bitray_core::trace::{Query, Stop};
 use std::cell::Cell;
 
@@ -63,6 +63,9 @@ pub trait Visitor<L: Vector> {
 
     /// Sees a leaf's world-space triangles, in the lanes of `present`.
     fn visit(&mut self, l: L, site: Site<L>, entry: Entry, triangles: Triangle<L>, present: u32);
+
+    /// Sees the shape of an instance id, which is the same in every lane.
+    fn visit_shape(&mut self, l: L, id: u32, shape: &PlacedShape<L>);
 }
 
 #[lanes]
@@ -78,9 +81,20 @@ impl<'a, L: Vector> Geometry<'a, L> {
         leaf: &Leaf<L>,
         best: (Hit<L>, Float<L>),
     ) -> (Hit<L>, Float<L>) {
-        let (is_better, hit) = query.judge(l, self.context, self.world, leaf, best.0);
-        let limit = stop.settles(leaf.flags).select(Float::from(-1.0), hit.sort_key).min(best.1);
-        (is_better & L::mask(l.active())).select((hit, limit), best)
+        improve(l, stop.settles(leaf.flags), query.judge(l, self.context, self.world, leaf, best.0), best)
+    }
+
+    /// The same for a shape.
+    pub fn judge_shape(
+        &self,
+        l: L,
+        query: &Query<L>,
+        stop: Stop,
+        (id, shape): (u32, &PlacedShape<L>),
+        best: (Hit<L>, Float<L>),
+    ) -> (Hit<L>, Float<L>) {
+        let verdict = query.judge_shape(l, self.context, self.world, (id.into(), shape), best.0);
+        improve(l, stop.settles(shape.code), verdict, best)
     }
 
     /// The tree of the flattened triangles, if there are any.
@@ -98,16 +112,35 @@ impl<'a, L: Vector> Geometry<'a, L> {
         self.walk_instances(l, visitor, stack);
     }
 
+    /// A part tree is a heap, so four of its levels at a time make a node of sixteen children.
     pub fn walk_overlays(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
-        let instances = WideTree::default();
-        for nth in 0..first(self.world.overlay_count) {
-            let overlay = self.world.overlay(l, nth.into());
-            for group in 0..first(self.context.constants.groups_per_overlay) {
+        let (constants, instances) = (&self.context.constants, WideTree::default());
+        let (leaves, site) = (first(constants.tree_leaves), Site { tree: &instances, placement: None });
+        l.outlined(|l| {
+            for nth in 0..first(self.world.overlay_count) {
+                let overlay = self.world.overlay(l, nth.into());
+                let tree = constants.part_tree_address(self.world.time_sample, overlay);
+                let first_id = self.world.scene.instance_count + overlay * constants.slots_per_overlay;
                 visitor.restart();
-                let depth = self.push_slots(l, visitor, overlay, group, stack);
-                self.drain(l, visitor, Site { tree: &instances, placement: None }, stack, depth);
+                let mut depth = push_parts(l, visitor, tree, [1, (leaves.ilog2() - 1) % 4 + 1], stack);
+                while depth > 0 {
+                    depth -= 1;
+                    let (entry, free) = (stack[depth].get(), &stack[depth..]);
+                    let item = entry.link ^ LEAF;
+                    if !visitor.wants(l, site, entry, free) {
+                        continue;
+                    }
+                    if item < leaves {
+                        depth += push_parts(l, visitor, tree, [item, 4], free);
+                        continue;
+                    }
+                    let slot = node_of(l, tree, item.into()).links[item as usize % 2] ^ LEAF;
+                    if L::bits(self.context.excludes(l, self.world, nth.into(), slot)) == 0 {
+                        self.enter_instance(l, visitor, first(first_id + slot), free);
+                    }
+                }
             }
-        }
+        });
     }
 
     pub fn walk_flattened(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
@@ -128,40 +161,17 @@ impl<'a, L: Vector> Geometry<'a, L> {
         }
     }
 
-    /// Treats a group of slots as a node whose children are instances.
-    fn push_slots(
-        &self,
-        l: L,
-        visitor: &impl Visitor<L>,
-        overlay: Uint<L>,
-        index: u32,
-        stack: &Stack,
-    ) -> usize {
-        let (constants, time_sample) = (&self.context.constants, self.world.time_sample);
-        let group =
-            Group::load(l, Buffer::Groups, constants.group_address(time_sample, overlay, index.into()));
-        if first(group.length) == 0 || L::bits(visitor.judge(group.bounds).reached) == 0 {
-            return 0;
-        }
-        let lanes = L::uints(&LANE_INDICES.0);
-        let slots =
-            overlay * constants.slots_per_overlay + index * GROUP_SLOTS + lanes.signed_min(group.length - 1);
-        let bounds = Bounds::load(
-            l,
-            Buffer::Placed,
-            constants.placed_address(time_sample, slots) + Instance::<L>::QUADS,
-        );
-        let shown = lanes.lt(group.length) & bounds.half.x.ge(0.0);
-        let links = L::uint_row((self.world.scene.instance_count + slots) | LEAF);
-        push(&visitor.judge(bounds), shown, &links.0, stack, |_| {})
-    }
-
     fn enter_instance(&self, l: L, visitor: &mut impl Visitor<L>, id: u32, stack: &Stack) {
-        let instance = load_instance(l, self.context, self.world, id.into());
-        let tree = &self.tracer.trees[&(first(instance.tree) + FIRST_NODE)];
-        let root = Bounds { center: tree.root[0].into(), half: tree.root[1].into() };
-        let placement = (id, BoxTransform::new(instance.transform, root));
-        self.descend(l, visitor, Site { tree, placement: Some(&placement) }, 0, stack);
+        l.outlined(|l| {
+            let instance = load_instance(l, self.context, self.world, id.into());
+            if L::bits(instance.is_shape()) != 0 {
+                return visitor.visit_shape(l, id, &load_shape(l, self.context, self.world, id.into()));
+            }
+            let tree = &self.tracer.trees[&(first(instance.tree) + FIRST_NODE)];
+            let root = Bounds { center: tree.root[0].into(), half: tree.root[1].into() };
+            let placement = (id, BoxTransform::new(instance.transform, root));
+            self.descend(l, visitor, Site { tree, placement: Some(&placement) }, 0, stack);
+        });
     }
 
     /// Visits what lies below one node.
@@ -184,7 +194,7 @@ impl<'a, L: Vector> Geometry<'a, L> {
                 if entry.link < LEAF {
                     depth += open(visitor, site, entry.link, free);
                 } else if site.tree.holds_instances() {
-                    l.outlined(|l| self.enter_instance(l, visitor, entry.link ^ LEAF, free));
+                    self.enter_instance(l, visitor, entry.link ^ LEAF, free);
                 } else {
                     let (local, present) = site.tree.leaf(entry.link);
                     let triangles = match site.placement {
@@ -196,6 +206,44 @@ impl<'a, L: Vector> Geometry<'a, L> {
             }
         });
     }
+}
+
+/// Each running lane's best hit and limit, after a verdict on something that may settle its ray.
+#[lanes]
+fn improve<L: Vector>(
+    l: L,
+    settles: Mask<L>,
+    (is_better, hit): (Mask<L>, Hit<L>),
+    best: (Hit<L>, Float<L>),
+) -> (Hit<L>, Float<L>) {
+    let limit = settles.select(Float::from(-1.0), hit.sort_key).min(best.1);
+    (is_better & L::mask(l.active())).select((hit, limit), best)
+}
+
+/// The node of a part tree that has an item's box and link.
+#[lanes]
+fn node_of<L: Vector>(l: L, tree: Uint<L>, item: Uint<L>) -> Node<L> {
+    Node::load(l, Buffer::PartTrees, tree + (item >> 1) * Node::<L>::QUADS)
+}
+
+/// Pushes those of the items some levels below one that the visitor reaches, and counts them. They are marked as leaves,
+/// since no wide tree has them.
+#[lanes]
+fn push_parts<L: Vector>(
+    l: L,
+    visitor: &impl Visitor<L>,
+    tree: Uint<L>,
+    [item, levels]: [u32; 2],
+    stack: &Stack,
+) -> usize {
+    l.outlined(|l| {
+        let lanes = L::uints(&LANE_INDICES.0);
+        let items = (lanes & ((1 << levels) - 1)) + (item << levels);
+        let [left, right] = node_of(l, tree, items).bounds;
+        let bounds = items.has(1).select(right, left);
+        let present = lanes.lt(1 << levels) & bounds.half.x.ge(0.0);
+        push(&visitor.judge(bounds), present, &L::uint_row(items | LEAF).0, stack, |_| {})
+    })
 }
 
 /// Pushes the children of a node that the visitor reaches, and counts them.

@@ -50,6 +50,17 @@ pub trait Backend: Send + Sync {
         WaveControl::Asynchronous
     }
 
+    /// Whether its kernels use core's own walk, in which each ray descends the trees alone. That walk gains from bins.
+    fn walks_per_ray(&self) -> bool {
+        true
+    }
+
+    /// The fewest pixels for which it renders an image pass in [stages](bitray_core::kernel::ImageStage). Smaller passes
+    /// are quicker in one launch.
+    fn least_staged_pixels(&self) -> u32 {
+        if self.walks_per_ray() { 1 << 14 } else { u32::MAX }
+    }
+
     /// A new queue, whose buffers are all empty.
     fn queue(&self) -> Result<Box<dyn Queue>, Error>;
 }

@@ -116,7 +116,7 @@ pub enum Error {
 
     /// A pose turned out to be bad on the device. Its part was hidden, and the rest of the frame is good.
     #[error(
-        "slot {slot} of overlay {overlay} was hidden: its pose, scale or joint coordinate is not valid, or puts it out of range"
+        "slot {slot} of overlay {overlay} was hidden: its pose, scale, joint coordinate, size, colour or choice is not valid, or flattens its shape, or puts it out of range"
     )]
     HiddenPart {
         /// One of the overlays at fault.
@@ -132,6 +132,24 @@ pub enum Error {
     BadVariation {
         /// One of the cameras at fault.
         camera: u32,
+    },
+
+    /// A value for an overlay's light turned out to be bad on the device. The light kept its old one.
+    #[error(
+        "light {light} of overlay {overlay} was given a position, direction or intensity that is not valid"
+    )]
+    BadLight {
+        /// One of the overlays at fault.
+        overlay: u32,
+        /// The light in it.
+        light: u32,
+    },
+
+    /// A ray to cast turned out to be bad on the device. It hit nothing, and the others are good.
+    #[error("ray {ray} hit nothing: it is not finite, has no direction, or names no camera")]
+    BadRay {
+        /// One of the rays at fault.
+        ray: u32,
     },
 
     /// A ray met more than a limit allows, so some of a camera's colour is wrong. The rest of the frame is good.
@@ -210,6 +228,8 @@ impl Error {
             Self::BlindCamera { .. }
                 | Self::HiddenPart { .. }
                 | Self::BadVariation { .. }
+                | Self::BadLight { .. }
+                | Self::BadRay { .. }
                 | Self::TooDeep { .. }
         )
     }

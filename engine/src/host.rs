@@ -74,6 +74,11 @@ pub trait Runner: Send + Sync + 'static {
         WaveControl::Polled
     }
 
+    /// Its [`Backend::walks_per_ray`].
+    fn walks_per_ray(&self) -> bool {
+        true
+    }
+
     /// Runs a kernel to its end, for each index below [`Parameters::threads`].
     fn run(&self, kernel: Kernel, parameters: &Parameters<Host>, launch: &Launch<Self::Derived>);
 }
@@ -187,6 +192,10 @@ impl<R: Runner> HostBackend<R> {
 impl<R: Runner> Backend for HostBackend<R> {
     fn info(&self) -> DeviceInfo {
         self.0.runner.info()
+    }
+
+    fn walks_per_ray(&self) -> bool {
+        self.0.runner.walks_per_ray()
     }
 
     fn texture_addresses(&self) -> Option<Range<u32>> {

@@ -201,6 +201,23 @@ impl<'a, T> Motion<'a, T> {
     }
 }
 
+impl<'a, const N: usize> Motion<'a, [f32; N]> {
+    /// The same inputs, as single numbers.
+    pub(crate) fn flattened(self) -> Motion<'a, f32> {
+        let flatten = |input| match input {
+            Input::<[f32; N]>::Host(rows) => Input::Host(rows.as_flattened()),
+            Input::Device(DeviceArray { address, length, .. }) => {
+                Input::Device(DeviceArray { address, length: length * N, element: PhantomData })
+            }
+        };
+        Motion {
+            close: flatten(self.close),
+            open: self.open.map(flatten),
+            previous: self.previous.map(flatten),
+        }
+    }
+}
+
 impl<'a, T, I: Into<Input<'a, T>>> From<I> for Motion<'a, T> {
     fn from(close: I) -> Self {
         Self::still(close)

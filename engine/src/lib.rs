@@ -26,6 +26,9 @@ pub use input::{DeviceArray, Input, Motion};
 pub use library::{AssetHandle, Flatten, LibraryUsage, RaysHandle, SceneHandle};
 pub use packed::PackedScene;
 pub use ray_table::RayTable;
-pub use renderer::{All, Checkpoint, FreeSpace, Placement, Plan, Progress, Ray, RayHit, Renderer, Target};
+pub use renderer::{
+    All, Ball, Checkpoint, DeviceHits, FreeSpace, Placement, Plan, Progress, Ray, RayBatch, RayHit,
+    RayWorlds, Renderer, Rotations, Selection, Target,
+};
 pub use sensor::{Focus, Lens, Noise};
 pub use variation::{Atmosphere, LightChange, Look, Subject};

@@ -52,10 +52,11 @@ fn fly(
     scene: Option<SceneHandle>,
     buffers: &mut [u32],
 ) -> Result<(), Error> {
-    let [first, second, third] = world::MATERIALS.map(|material| builder.shape(&world::CUBE, &[material]));
-    let cubes: [Shape; 3] = [first?, second?, third?];
+    let [of_cubes @ .., of_ball] = world::MATERIALS;
+    let [first, second, third] = of_cubes.map(|material| builder.shape(&world::CUBE, &[material]));
+    let shapes: [Shape; 4] = [first?, second?, third?, builder.analytic(world::BALL, &of_ball)?];
     let instance = |Block { material, transform }| Instance {
-        shape: cubes[material],
+        shape: shapes[material],
         transform,
         class: material as u32,
     };

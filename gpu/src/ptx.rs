@@ -194,14 +194,21 @@ impl Printer<'_> {
 /// The registers that a thread may have, as measured on an H100. Traversal waits on memory, so more threads at once are
 /// worth some spilling. Shading needs more room, and a stage that only shades needs the most.
 fn max_registers(program: &Program) -> u32 {
+    let reads_bins = program.buffers.contains(&Buffer::Bins);
     let to_write = |buffer: &Buffer| match *buffer {
-        Buffer::Paths if program.stacks == 0 => 128,
+        Buffer::Paths if program.stacks == 0 && !program.written.iter().any(is_output) => 128,
         Buffer::Output(output) if Outputs::COLOR.contains(output) => 72,
         Buffer::Samples | Buffer::Film => 72,
-        Buffer::Paths => 64,
+        // Each lane of a walk of mesh rays holds a ray in the world, and in its mesh.
+        Buffer::Counters if reads_bins && program.votes() => 80,
+        Buffer::Paths | Buffer::Counters => 64,
         _ => 56,
     };
-    program.written.iter().map(to_write).fold(56, u32::max)
+    program.written.iter().map(to_write).fold(if reads_bins { 64 } else { 56 }, u32::max)
+}
+
+fn is_output(buffer: &Buffer) -> bool {
+    matches!(buffer, Buffer::Output(_))
 }
 
 /// With no qualifier, these are relaxed and indivisible across the device.

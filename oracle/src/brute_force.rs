@@ -1,19 +1,24 @@
 //! The reference for ray hits, with no BVH.
 
+use bitray_core::bvh::leaf_flags;
 use bitray_core::camera::Pinhole;
-use bitray_core::hit::{self, FAR, NEAREST, Triangle};
-use bitray_core::lanes::{Affine, Float, Host, Vec3};
+use bitray_core::hit::{self, FAR, Hit, NEAREST, Rank, Triangle};
+use bitray_core::kernel::Context;
+use bitray_core::lanes::{Affine, Float, Host, Mask, State, Uint, Vec3};
+use bitray_core::layout::{self, PlacedShape, shape_face};
+use bitray_core::trace::Query;
 use bitray_core::{Camera, Pose};
 use bitray_engine::{Ray, Settings, probe_direction};
 use bitray_scene::{Instance, Scene};
 use std::cmp::Reverse;
 
-/// World-space triangles, every one of which is tested against each ray. Alpha masks count as solid.
+/// World-space triangles and shapes, every one of which is tested against each ray. Alpha masks count as solid.
 ///
 /// Every traversal must find the same hits, bit for bit.
 #[derive(Clone, Default)]
 pub struct BruteForce {
     faces: Vec<Face>,
+    shapes: Vec<(u32, PlacedShape<Host>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,12 +37,12 @@ pub struct Nearest {
     pub t: f32,
     /// The instance id.
     pub instance: u32,
-    /// The triangle's index in its mesh.
+    /// The triangle's index in its mesh, or a shape's face.
     pub triangle: u32,
 }
 
 impl BruteForce {
-    /// The triangles of a valid scene.
+    /// The triangles and shapes of a valid scene.
     pub fn new(scene: &Scene) -> Self {
         let mut world = Self::default();
         for (instance, id) in scene.instances.iter().zip(0..) {
@@ -50,6 +55,12 @@ impl BruteForce {
     pub fn add(&mut self, id: u32, instance: &Instance, parent: Pose) {
         let [parent, own] =
             [parent, instance.transform].map(|pose| Affine::from(pose).map(Vec3::flush_to_zero));
+        if let Some(shape) = instance.shape {
+            let flags = u32::from(!instance.materials[0].factors().double_sided) * leaf_flags::ONE_SIDED;
+            let record = shape.record(instance.transform, flags);
+            let transform = (parent * record.transform).map(Vec3::flush_to_zero);
+            self.shapes.push((id, PlacedShape::new(&layout::Instance { transform, ..record }).1));
+        }
         let (transform, mesh) = ((parent * own).map(Vec3::flush_to_zero), &instance.mesh);
         self.faces.extend(mesh.triangles.iter().zip(0..).map(|(corners, triangle)| {
             let [a, b, c] = corners.map(|corner| Vec3::from(mesh.positions[corner as usize]).flush_to_zero());
@@ -62,6 +73,12 @@ impl BruteForce {
                 is_one_sided: !instance.materials[slot].factors().double_sided,
             }
         }));
+    }
+
+    /// Whether an instance id is a shape's.
+    #[cfg(feature = "proptest")]
+    pub(crate) fn is_shape(&self, id: u32) -> bool {
+        self.shapes.iter().any(|&(own, _)| own == id)
     }
 
     /// What a valid camera's pixel sees, at the size and between the clip depths of `settings`.
@@ -108,7 +125,20 @@ impl BruteForce {
                     .then_some((rank, Nearest { t: t.0, instance, triangle }))
             },
         );
-        hits.min_by_key(|&(rank, _)| rank).map(|(_, hit)| hit)
+        let query = Query { ray, start: Rank::beyond(near), far: Float(far), is_camera_ray: Mask(culls) };
+        let context = Context { features: Default::default(), constants: State::zero() };
+        let on_shapes = self.shapes.iter().filter_map(|&(instance, ref shape)| {
+            let (exists, hit) = query.judge_shape(
+                Host::default(),
+                &context,
+                &State::zero(),
+                (Uint(instance), shape),
+                Hit::none(far),
+            );
+            let nearest = Nearest { t: hit.t.0, instance, triangle: hit.triangle.0 & shape_face::FACE };
+            exists.0.then_some(((hit.sort_key.0.to_bits(), Reverse((instance, hit.triangle.0))), nearest))
+        });
+        hits.chain(on_shapes).min_by_key(|&(rank, _)| rank).map(|(_, hit)| hit)
     }
 }
 

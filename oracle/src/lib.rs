@@ -28,4 +28,4 @@ pub use golden::{GoldenError, Goldens};
 pub use scalar::{Flushing, backend, flushing_backend};
 pub use snapshot::{Array, Difference, Place, Snapshot, compare};
 #[cfg(feature = "proptest")]
-pub use walks::check_walks;
+pub use walks::{check_swarms, check_walks};

@@ -45,12 +45,13 @@ from ._look import Gradient, Light, Material, Texture
 from ._mesh import Mesh
 from ._native import MAX_COORDINATE, PIXEL_VERSION, Placement
 from ._native import VERSION as __version__
-from ._queries import Hits
+from ._queries import DeviceHits, Hits
 from ._renderer import Renderer
 from ._robot import Coupling, Robot, RobotJoint, load_robot
 from ._scene import Asset, Instance, Part, Scene, Viewpoint
 from ._sensors import Lens, Noise, RayTable
 from ._settings import MISS, FlowStatus, IdLayout, RollingShutter, Settings, probe_directions
+from ._shape import Shape
 from ._tensor import Tensor
 
 __all__ = [
@@ -66,6 +67,7 @@ __all__ = [
     "Clip",
     "Coupling",
     "Device",
+    "DeviceHits",
     "DeviceInfo",
     "DriverError",
     "Error",
@@ -106,6 +108,7 @@ __all__ = [
     "SceneError",
     "SceneHandle",
     "Settings",
+    "Shape",
     "Tensor",
     "Texture",
     "UnavailableError",

@@ -57,6 +57,15 @@ def on_host(name: str, value: Any) -> npt.NDArray[Any]:
     return array
 
 
+def shape_of(name: str, value: Any) -> Shape:
+    """The shape of an array's numbers, wherever it is."""
+    if place_of(value) == HOST:
+        return on_host(name, value).shape
+    # Warp's own shape leaves out the axes of its vectors and matrices.
+    is_warp = type(value).__module__.startswith("warp")
+    return tuple(value.__cuda_array_interface__["shape"] if is_warp else value.shape)
+
+
 def check_shape(name: str, shape: Shape, *tails: Shape) -> Shape:
     """The axes that come before one of these tails."""
     for tail in tails:
@@ -131,9 +140,9 @@ def integers(name: str, value: ArrayLike, dtype: str = "uint32") -> npt.NDArray[
     array = on_host(name, value)
     if array.dtype == dtype:
         return array
-    most = np.iinfo(dtype).max
-    if array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() > most):
-        raise InputError(f"{name} must hold integers from 0 to {most}")
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    if array.size and (array.dtype.kind not in "iu" or array.min() < least or array.max() > most):
+        raise InputError(f"{name} must hold integers from {least} to {most}")
     return array.astype(dtype, copy=False)
 
 

@@ -49,17 +49,20 @@ class Base:
             None if previous is None else self._input("previous", previous, check),
         )
 
-    def _input(self, name: str, value: Any, check: ShapeCheck) -> _native.Array:
+    def _input(self, name: str, value: Any, check: ShapeCheck, dtype: str = "float32") -> _native.Array:
         """Converts an array on the host. One on the GPU is used where it is."""
         place = _arrays.place_of(value)
         if place == HOST:
-            if not (type(value) is np.ndarray and value.dtype == np.float32 and value.flags.carray):
-                value = np.require(_arrays.on_host(name, value), np.float32, ["C", "A", "W"])
+            if not (type(value) is np.ndarray and value.dtype == dtype and value.flags.carray):
+                array = _arrays.on_host(name, value)
+                if dtype != "float32" and array.dtype != bool:
+                    array = _arrays.integers(name, array, dtype)
+                value = np.require(array, dtype, ["C", "A", "W"])
             check(name, value.shape)
-            return _arrays.borrow(name, value, "float32", None)
+            return _arrays.borrow(name, value, dtype, None)
         self._check_place(name, place)
-        check(name, tuple(value.shape))
-        return _arrays.borrow(name, value, "float32", self.cuda_stream)
+        check(name, _arrays.shape_of(name, value))
+        return _arrays.borrow(name, value, dtype, self.cuda_stream)
 
     def _check_place(self, name: str, place: Place) -> None:
         if place not in (HOST, self._place):

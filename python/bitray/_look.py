@@ -133,6 +133,8 @@ class Light:
     radius: float = 0.0
     #: The distance in metres at which a point or spot light has faded out.
     range: float | None = None
+    #: Whether anything blocks it. Without shadows it is much cheaper.
+    casts_shadows: bool = True
 
 
 @dataclass(eq=False)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from . import _native
 from ._arrays import ArrayLike
 from ._guard import guarded_methods
+from ._shape import Shape
 
 
 @guarded_methods
@@ -32,27 +33,32 @@ class Mesh:
     @staticmethod
     def cuboid(size: Sequence[float]) -> "Mesh":
         """A box around the origin with sides of these three lengths. Each face shows a whole texture."""
-        return _native.primitive("cuboid", size, 0)
+        return Mesh.of_shape(Shape.cuboid(size))
 
     @staticmethod
     def plane(size: Sequence[float]) -> "Mesh":
         """A rectangle of these two lengths in the XY plane. It faces +Z, with its texture's top toward +Y."""
-        return _native.primitive("plane", size, 0)
+        return Mesh.of_shape(Shape.plane(size))
 
     @staticmethod
     def sphere(radius: float, segments: int = 32) -> "Mesh":
         """A sphere with its poles on the Z axis and `segments` around its equator."""
-        return Mesh.capsule(radius, 0, segments)
+        return Mesh.of_shape(Shape.sphere(radius), segments)
 
     @staticmethod
     def cylinder(radius: float, height: float, segments: int = 32) -> "Mesh":
         """A closed cylinder along the Z axis."""
-        return _native.primitive("cylinder", (radius, height), segments)
+        return Mesh.of_shape(Shape.cylinder(radius, height), segments)
 
     @staticmethod
     def capsule(radius: float, height: float, segments: int = 32) -> "Mesh":
         """A cylinder of `height` along the Z axis, plus a hemisphere on each end."""
-        return _native.primitive("capsule", (radius, height), segments)
+        return Mesh.of_shape(Shape.capsule(radius, height), segments)
+
+    @staticmethod
+    def of_shape(shape: Shape, segments: int = 32) -> "Mesh":
+        """The triangles of an analytic shape, with `segments` around a round one."""
+        return _native.tessellate(shape, segments)
 
     def joined(self, other: "Mesh", slot: int = 0) -> "Mesh":
         """A mesh with the triangles of both, those of `other` all in one material slot."""

@@ -88,6 +88,17 @@ class Overlays(Base):
         for camera, row in zip(chosen, table.tolist(), strict=True):
             self._raw.set_overlays([camera], row)
 
+    def set_excluded(
+        self, parts: Placement | Iterable[Placement | tuple[Placement, int]], cameras: ArrayLike | None = None
+    ) -> None:
+        """Takes parts, such as the robot that carries a camera, out of its images, shadows and queries.
+
+        Each is a whole placement, or a placement and the index of one part. They replace an earlier list.
+        """
+        listed = [parts] if isinstance(parts, Placement) else parts
+        pairs = [(each, None) if isinstance(each, Placement) else (each[0], each[1]) for each in listed]
+        self._raw.set_excluded(self._cameras(cameras), pairs)
+
     def ids(self, camera: int = 0) -> IdLayout:
         """How a camera's `instance` ids are laid out."""
         return IdLayout(self._raw.scene_instances(camera), self.settings.slots_per_overlay)

@@ -7,14 +7,13 @@ import numpy as np
 from . import _arrays, _native
 from ._appearance import Appearance
 from ._arrays import HOST, ArrayLike
-from ._cameras import Cameras
+from ._bodies import Bodies
 from ._device import Backend, Device, Options, SceneHandle, open_device
 from ._errors import InputError
 from ._film import Film, Progress, read_checkpoint
 from ._frame import Frame, Layout, lay_out
 from ._guard import callback, guarded_methods
 from ._load import Source, with_environment
-from ._overlays import Overlays
 from ._queries import Queries
 from ._scene import Scene
 from ._sensors import Sensors
@@ -28,10 +27,11 @@ from ._settings import (
     output_names,
     resolve,
 )
+from ._world_states import WorldStates
 
 
 @guarded_methods
-class Renderer(Cameras, Overlays, Sensors, Appearance, Queries, Film):
+class Renderer(Bodies, WorldStates, Sensors, Appearance, Queries, Film):
     """Renders a batch of cameras, frame after frame.
 
     Whatever is set holds until it is set again. An image depends only on its own camera, scene and overlays.

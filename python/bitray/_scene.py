@@ -12,12 +12,13 @@ from ._errors import InputError
 from ._guard import guarded_methods
 from ._look import Gradient, Light, Material, Vector
 from ._mesh import Mesh
+from ._shape import Shape
 
 
 @guarded_methods
 @dataclass(eq=False)
 class Instance:
-    """A mesh with its materials, somewhere."""
+    """A mesh or an analytic shape, with its materials, somewhere."""
 
     mesh: Mesh
     #: What the mesh's material slots refer to.
@@ -28,6 +29,22 @@ class Instance:
     #: Its value in the `semantic` output.
     semantic: int = 0
     name: str = ""
+    #: An analytic shape, which has the first material. The mesh is then empty.
+    shape: Shape | None = None
+
+    @staticmethod
+    def of_shape(
+        shape: Shape,
+        materials: Sequence[Material] | None = None,
+        transform: ArrayLike | None = None,
+        *,
+        semantic: int = 0,
+        name: str = "",
+    ) -> "Instance":
+        """An instance of an analytic shape: by default matte white, and at the origin."""
+        materials = (Material(),) if materials is None else materials
+        transform = poses.identity() if transform is None else transform
+        return Instance(Mesh((), ()), materials, transform, semantic=semantic, name=name, shape=shape)
 
     def laid_on(self, surface: "Instance") -> "Instance":
         """This instance as a decal, which shows in front of a surface that it coincides with at any tilt.
@@ -77,7 +94,7 @@ class Scene:
         return sum(len(integers("triangles", instance.mesh.triangles)) for instance in self.instances)
 
     def bounds(self) -> Floats | None:
-        """The (2, 3) least and greatest corners of a box around all triangles, if there are any."""
+        """The (2, 3) least and greatest corners of a box around everything but endless planes, if any."""
         corners = _native.bounds(self)
         return None if corners is None else np.array(corners, np.float32)
 

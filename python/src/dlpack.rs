@@ -28,6 +28,7 @@ impl DataType {
 
     pub fn named(name: &str) -> Outcome<Self> {
         let (code, bits) = match name {
+            "int32" => (0, 32),
             "uint8" => (1, 8),
             "uint32" => (1, 32),
             "float32" => (2, 32),

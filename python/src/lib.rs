@@ -40,7 +40,7 @@ mod _native {
         rows::{Xorshift32, hashed, map_rows, probe_directions},
         scene::{
             append_mesh, bounds, house, laid_on, load_asset, load_panorama, load_robot, load_scene,
-            primitive, quadrotor, robot_arm, validate_asset, validate_scene,
+            quadrotor, robot_arm, tessellate, validate_asset, validate_scene,
         },
         sensors::lidar,
         settings::{resolve_settings, unused_settings},

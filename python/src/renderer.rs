@@ -9,7 +9,10 @@ use crate::rows::{collect, elements, pack, unpack};
 use crate::sensors;
 use crate::steps::{Moments, Steps, Wanted};
 use bitray::ids::MISS;
-use bitray::{Checkpoint, Focus, FreeSpace, Lens, Outputs, Ray, RayHit, RayTable, Settings, Subject, Target};
+use bitray::{
+    Ball, Checkpoint, Focus, FreeSpace, Lens, Outputs, Ray, RayBatch, RayHit, RayTable, RayWorlds, Selection,
+    Settings, Subject, Target,
+};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
 use std::sync::{Mutex, MutexGuard, TryLockError};
@@ -236,6 +239,97 @@ impl Renderer {
             .send(&poses, |renderer, motion| renderer.set_sample_poses(target(placement), motion.close))
     }
 
+    fn gather_part_poses(
+        &self,
+        py: Python,
+        positions: Moments,
+        rotations: Moments,
+        order: Option<&str>,
+        bodies: &[u8],
+    ) -> Outcome<()> {
+        let bodies = unpack(bodies)?;
+        self.steps()?.gather(py, &[positions, rotations], order, |renderer, positions, rotations| {
+            renderer.gather_part_poses(positions, rotations, &bodies)
+        })
+    }
+
+    fn gather_cameras(
+        &self,
+        py: Python,
+        positions: Moments,
+        rotations: Moments,
+        order: Option<&str>,
+        bodies: &[u8],
+        cameras: &[u8],
+    ) -> Outcome<()> {
+        let (bodies, cameras) = (unpack(bodies)?, unpack(cameras)?);
+        self.steps()?.gather(py, &[positions, rotations], order, |renderer, positions, rotations| {
+            renderer.gather_cameras(positions, rotations, &bodies, &cameras)
+        })
+    }
+
+    fn set_excluded(&self, cameras: Vec<u32>, parts: Vec<(Placement, Option<u32>)>) -> Outcome<()> {
+        let select = |&(Placement(whole), part): &(Placement, Option<u32>)| {
+            part.map_or(Selection::Whole(whole), |part| Selection::Part(whole, part))
+        };
+        self.each(cameras, |renderer, camera| renderer.set_excluded(camera, parts.iter().map(select)))
+    }
+
+    fn set_part_sizes(&self, placement: Option<Placement>, values: Moments) -> Outcome<()> {
+        self.steps()?
+            .send(&values, |renderer, values| renderer.set_part_sizes(target(placement), values.close))
+    }
+
+    fn set_part_colors(&self, placement: Option<Placement>, values: Moments) -> Outcome<()> {
+        self.steps()?
+            .send(&values, |renderer, values| renderer.set_part_colors(target(placement), values.close))
+    }
+
+    fn set_part_visibility(&self, placement: Option<Placement>, values: Moments) -> Outcome<()> {
+        self.steps()?
+            .send(&values, |renderer, values| renderer.set_part_visibility(target(placement), values.close))
+    }
+
+    fn set_part_geometries(&self, placement: Option<Placement>, values: Moments) -> Outcome<()> {
+        self.steps()?
+            .send(&values, |renderer, values| renderer.set_part_geometries(target(placement), values.close))
+    }
+
+    fn set_part_materials(&self, placement: Option<Placement>, values: Moments) -> Outcome<()> {
+        self.steps()?
+            .send(&values, |renderer, values| renderer.set_part_materials(target(placement), values.close))
+    }
+
+    fn define_part_geometries(&self, geometries: &AssetHandle) -> Outcome<()> {
+        Ok(self.steps()?.renderer.define_part_geometries(geometries.0.get()?)?)
+    }
+
+    fn define_part_materials(&self, materials: &Bound<PyAny>) -> Outcome<()> {
+        let (palette, renderer): (Vec<_>, _) = (from_python(materials)?, &mut self.steps()?.renderer);
+        in_pool(materials.py(), || renderer.define_part_materials(&palette))
+    }
+
+    fn set_lights(&self, py: Python, count: u32, lights: &Bound<PyAny>) -> Outcome<()> {
+        let (lights, renderer): (Vec<_>, _) = (from_python(lights)?, &mut self.steps()?.renderer);
+        in_pool(py, || renderer.set_lights(count, &lights))
+    }
+
+    fn set_light_positions(&self, values: Moments) -> Outcome<()> {
+        self.steps()?.send(&values, |renderer, values| renderer.set_light_positions(values.close))
+    }
+
+    fn set_light_directions(&self, values: Moments) -> Outcome<()> {
+        self.steps()?.send(&values, |renderer, values| renderer.set_light_directions(values.close))
+    }
+
+    fn set_light_intensities(&self, values: Moments) -> Outcome<()> {
+        self.steps()?.send(&values, |renderer, values| renderer.set_light_intensities(values.close))
+    }
+
+    fn set_light_shadows(&self, values: Moments) -> Outcome<()> {
+        self.steps()?.send(&values, |renderer, values| renderer.set_light_shadows(values.close))
+    }
+
     /// The next frame's cameras, shape and dtype for an output.
     fn layout(&self, output: &str) -> Outcome<(Vec<u32>, Vec<usize>, &'static str)> {
         let (output, steps) = (parse(output)?, self.steps()?);
@@ -343,33 +437,60 @@ impl Renderer {
         pack(py, &self.steps()?.query(py, rays.len(), |renderer| renderer.occluded(&rays))?)
     }
 
-    fn is_clear<'py>(
+    fn launch_cast(
         &self,
-        py: Python<'py>,
-        camera: u32,
-        points: &[u8],
-        clearance: f32,
-    ) -> Outcome<Bound<'py, PyByteArray>> {
-        let points = unpack(points)?;
-        pack(
-            py,
-            &self
-                .steps()?
-                .query(py, points.len(), |renderer| renderer.is_clear(camera, &points, clearance))?,
-        )
+        origins: &Bound<Array>,
+        directions: &Array,
+        near: f32,
+        far: f32,
+        camera: Option<u32>,
+        cameras: Option<&Array>,
+    ) -> Outcome<Vec<Array>> {
+        let (py, origins, mut steps) = (origins.py(), origins.get(), self.steps()?);
+        let (place, arrays) = (steps.place(), [Some(origins), Some(directions), cameras]);
+        let worlds = match cameras {
+            Some(cameras) => RayWorlds::Each(cameras.0.input(place)?),
+            None => camera.map_or(RayWorlds::All, RayWorlds::One),
+        };
+        let rays = RayBatch {
+            near,
+            far,
+            worlds,
+            ..RayBatch::new(origins.0.input(place)?, directions.0.input(place)?)
+        };
+        steps.cast(py, &rays, &arrays.into_iter().flatten().map(|array| &array.0).collect::<Vec<_>>())
     }
 
-    fn sample_free_space<'py>(
+    fn are_clear<'py>(
         &self,
         py: Python<'py>,
-        region: [[f32; 3]; 2],
-        clearance: f32,
-        seed: u64,
-        camera: u32,
+        balls: &[u8],
+        cameras: &[u8],
+    ) -> Outcome<Bound<'py, PyByteArray>> {
+        let ball =
+            |([x, y, z, clearance], camera): ([f32; 4], u32)| Ball { center: [x, y, z], clearance, camera };
+        let balls = collect(elements(balls).zip(elements(cameras)).map(ball))?;
+        pack(py, &self.steps()?.query(py, balls.len(), |renderer| renderer.are_clear(&balls))?)
+    }
+
+    /// The columns are the spaces' regions, clearances, seeds and cameras.
+    fn sample_free_spaces<'py>(
+        &self,
+        py: Python<'py>,
+        columns: [Bound<'py, PyBytes>; 4],
         count: usize,
     ) -> Outcome<Bound<'py, PyByteArray>> {
-        let space = FreeSpace { region, clearance, seed, camera };
-        pack(py, &self.steps()?.query(py, usize::MAX, |renderer| renderer.sample_free_space(&space, count))?)
+        let [regions, clearances, seeds, cameras] = columns.each_ref().map(|column| column.as_bytes());
+        let rows = elements(regions).zip(elements(clearances)).zip(elements(seeds).zip(elements(cameras)));
+        let spaces = collect(rows.map(|((region, clearance), (seed, camera))| FreeSpace {
+            region,
+            clearance,
+            seed,
+            camera,
+        }))?;
+        let found =
+            self.steps()?.query(py, usize::MAX, |renderer| renderer.sample_free_spaces(&spaces, count))?;
+        pack(py, &found.concat())
     }
 }
 

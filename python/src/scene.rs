@@ -1,6 +1,6 @@
 //! Loading, generating and checking scenes.
 
-use crate::error::{Outcome, bad_input};
+use crate::error::Outcome;
 use crate::process::in_pool;
 use crate::record::{Object, Record, from_python, to_python};
 use bitray::{Asset, House, Loader, Mesh, Panorama, Report, RobotOptions, Scene, SceneError, Source};
@@ -86,15 +86,8 @@ pub fn robot_arm(py: Python, parts: u16, triangles: u32) -> Outcome<Object> {
 }
 
 #[pyfunction]
-pub fn primitive<'py>(py: Python<'py>, kind: &str, size: Vec<f32>, segments: u32) -> Outcome<Object<'py>> {
-    let mesh = match (kind, &size[..]) {
-        ("cuboid", &[x, y, z]) => Mesh::cuboid([x, y, z]),
-        ("plane", &[x, y]) => Mesh::plane([x, y]),
-        ("cylinder", &[radius, height]) => Mesh::cylinder(radius, height, segments),
-        ("capsule", &[radius, height]) => Mesh::capsule(radius, height, segments),
-        _ => return Err(bad_input(format_args!("{size:?} is not the size of a {kind}"))),
-    };
-    to_python(py, &mesh)
+pub fn tessellate<'py>(shape: &Object<'py>, segments: u32) -> Outcome<Object<'py>> {
+    to_python(shape.py(), &Mesh::of_shape(from_python(shape)?, segments))
 }
 
 #[pyfunction]

@@ -6,7 +6,7 @@ use crate::error::{Outcome, bad_input, parse};
 use crate::loans::Loans;
 use crate::process::{Pace, pool};
 use crate::progress::Reporter;
-use bitray::{Error, Integrator, Motion, Output, Renderer};
+use bitray::{DeviceArray, Error, Integrator, Motion, Output, RayBatch, Renderer, Rotations};
 use bitray_gpu::cuda::Exchange;
 use bytemuck::Pod;
 use pyo3::prelude::*;
@@ -15,6 +15,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 const GPU_POLL_PERIOD: Duration = Duration::from_micros(100);
+
+/// The fields of [`bitray::DeviceHits`].
+const HIT_ARRAYS: usize = 5;
 
 /// Values at shutter close, at shutter open and in the previous frame.
 pub type Moments<'py> = (PyRef<'py, Array>, Option<PyRef<'py, Array>>, Option<PyRef<'py, Array>>);
@@ -29,8 +32,8 @@ pub struct Steps {
     pub renderer: Renderer,
     /// Present on CUDA.
     loans: Option<Loans>,
-    /// Each output's memory. That which nobody else holds is free for the next frame.
-    pools: [Vec<Arc<Memory>>; Output::ALL.len()],
+    /// The memory of each output, and then of each array of hits. That which nobody else holds is free for the next.
+    pools: [Vec<Arc<Memory>>; Output::ALL.len() + HIT_ARRAYS],
     cancel: Arc<AtomicBool>,
     reporter: Reporter,
     launching: Pace,
@@ -64,30 +67,92 @@ impl Steps {
 
     pub fn send<T: Pod>(
         &mut self,
-        (close, open, previous): &Moments,
+        moments: &Moments,
         set: impl FnOnce(&mut Renderer, Motion<T>) -> Result<(), Error>,
     ) -> Outcome<()> {
-        let place = self.place();
-        let [open, previous] = [open, previous].map(|array| array.as_ref().map(|array| &array.0));
-        let motion = Motion {
-            close: close.0.input(place)?,
-            open: open.map(|array| array.input(place)).transpose()?,
-            previous: previous.map(|array| array.input(place)).transpose()?,
-        };
-        let arrays = [Some(&close.0), open, previous].into_iter().flatten();
-        let mut on_gpu = arrays.filter(|array| array.place != dlpack::HOST).peekable();
-        let (Some(loans), Some(_)) = (&mut self.loans, on_gpu.peek()) else {
-            return Ok(set(&mut self.renderer, motion)?);
-        };
-        loans.exchange.follow_others()?;
-        let sent = set(&mut self.renderer, motion);
-        loans.close(on_gpu)?;
-        Ok(sent?)
+        let motion = self.motion(moments)?;
+        self.reading(memories(moments), |renderer| set(renderer, motion))
     }
 
-    /// Memory for an output, which is new only if all that it has had is still held.
-    fn take(&mut self, output: Output, words: usize, place: Place) -> Outcome<Arc<Memory>> {
-        let pool = &mut self.pools[output as usize];
+    /// Sends a simulator's positions, and its rotations as matrices or as quaternions in an order.
+    pub fn gather(
+        &mut self,
+        py: Python,
+        [positions, rotations]: &[Moments; 2],
+        order: Option<&str>,
+        set: impl FnOnce(&mut Renderer, Motion<[f32; 3]>, Rotations) -> Result<(), Error> + Send,
+    ) -> Outcome<()> {
+        let turns = match order {
+            None => Rotations::Matrices(self.motion(rotations)?),
+            Some("wxyz") => Rotations::Wxyz(self.motion(rotations)?),
+            Some("xyzw") => Rotations::Xyzw(self.motion(rotations)?),
+            Some(other) => {
+                return Err(bad_input(format_args!("order is '{other}', but must be wxyz or xyzw")));
+            }
+        };
+        let (places, arrays) = (self.motion(positions)?, memories(positions).chain(memories(rotations)));
+        // Only the check of many poses on the host needs other threads.
+        let pool = (positions.0.0.place == dlpack::HOST).then(|| pool(py)).transpose()?;
+        self.reading(arrays, |renderer| match pool {
+            Some(pool) => pool.install(|| set(renderer, places, turns)),
+            None => set(renderer, places, turns),
+        })
+    }
+
+    /// Casts rays that are in these arrays, and gives each array of their hits memory of its own.
+    pub fn cast(&mut self, py: Python, rays: &RayBatch, inputs: &[&Arc<Memory>]) -> Outcome<Vec<Array>> {
+        let (pool, place) = (pool(py)?, self.place());
+        let hits =
+            self.reading(inputs.iter().copied(), |renderer| pool.install(|| renderer.launch_cast(rays)))?;
+        let sources = [hits.distance, hits.instance, hits.triangle, hits.class, hits.normal];
+        let take = |(k, source): (usize, &DeviceArray<u32>)| {
+            self.take(Output::ALL.len() + k, source.length(), place)
+        };
+        let targets: Vec<_> = sources.iter().enumerate().map(take).collect::<Outcome<_>>()?;
+        if let Some(loans) = &mut self.loans {
+            loans.exchange.follow_others()?;
+            for (source, target) in sources.iter().zip(&targets) {
+                // SAFETY: the target is ours and nobody holds it. Work that was queued on it comes first.
+                unsafe { loans.exchange.copy(*source, target.on_device()) }?;
+            }
+            let fence = loans.close(targets.iter())?;
+            targets.iter().for_each(|array| *array.ready() = Some(fence.clone()));
+        } else {
+            self.renderer.sync()?;
+            for (source, target) in sources.iter().zip(&targets) {
+                let start = std::ptr::with_exposed_provenance(source.address() as usize);
+                // SAFETY: a backend other than CUDA only shares host memory, which stays until the next query.
+                target.fill(unsafe { std::slice::from_raw_parts(start, source.length()) });
+            }
+        }
+        Ok(targets.into_iter().map(Array).collect())
+    }
+
+    fn motion<'a, T: Pod>(&self, (close, open, previous): &'a Moments) -> Outcome<Motion<'a, T>> {
+        let [open, previous] =
+            [open, previous].map(|array| array.as_ref().map(|array| array.0.input(self.place())).transpose());
+        Ok(Motion { close: close.0.input(self.place())?, open: open?, previous: previous? })
+    }
+
+    /// Makes a call that reads these arrays, in order with their owners' work on the GPU.
+    fn reading<'a, T>(
+        &mut self,
+        arrays: impl Iterator<Item = &'a Arc<Memory>>,
+        call: impl FnOnce(&mut Renderer) -> Result<T, Error>,
+    ) -> Outcome<T> {
+        let mut on_gpu = arrays.filter(|array| array.place != dlpack::HOST).peekable();
+        let (Some(loans), Some(_)) = (&mut self.loans, on_gpu.peek()) else {
+            return Ok(call(&mut self.renderer)?);
+        };
+        loans.exchange.follow_others()?;
+        let result = call(&mut self.renderer);
+        loans.close(on_gpu)?;
+        Ok(result?)
+    }
+
+    /// Memory from one of the pools, which is new only if all that it has had is still held.
+    fn take(&mut self, pool: usize, words: usize, place: Place) -> Outcome<Arc<Memory>> {
+        let pool = &mut self.pools[pool];
         if pool.first().is_some_and(|memory| (memory.words, memory.place) != (words, place)) {
             pool.clear();
         }
@@ -105,8 +170,8 @@ impl Steps {
     /// Writable memory in this place for each output.
     fn targets(&mut self, outputs: Vec<Wanted>, place: Place) -> Outcome<Targets> {
         let target = |(name, words, array): Wanted| {
-            let output = parse(&name)?;
-            let Some(array) = array else { return Ok((output, self.take(output, words, place)?)) };
+            let output: Output = parse(&name)?;
+            let Some(array) = array else { return Ok((output, self.take(output as usize, words, place)?)) };
             if array.0.place != place {
                 return Err(bad_input(format_args!(
                     "this batch does not fit the GPU whole, so out['{name}'] must be on the cpu; see plan()"
@@ -203,6 +268,10 @@ impl Steps {
         let pool = pool(py)?;
         Pace { is_quick: rays < 1 << 14 }.run(py, &self.cancel, || pool.install(|| query(&mut self.renderer)))
     }
+}
+
+fn memories<'a>((close, open, previous): &'a Moments) -> impl Iterator<Item = &'a Arc<Memory>> {
+    [Some(close), open.as_ref(), previous.as_ref()].into_iter().flatten().map(|array| &array.0)
 }
 
 fn arrays_of(targets: Targets) -> Vec<Array> {

@@ -188,6 +188,21 @@ def test_poses_come_from_the_gpu_and_every_type_goes_there(gpu, cuda):
         np.testing.assert_array_equal(gpu.host(gpu.module.from_dlpack(tensor)), tensor.numpy(), strict=True)
 
 
+def test_a_simulators_arrays_and_its_rays_stay_on_the_gpu(gpu, cuda):
+    renderer = wall_renderer(cuda, [9, 9], outputs=["depth"], overlays=2, slots_per_overlay=1)
+    renderer.spawn([0, 1], bitray.Instance.of_shape(bitray.Shape.cuboid([1, 9, 9])))
+    positions = gpu.array(np.float32([[[0, 0, 0], [x, 0, 0]] for x in (-2, -4)]))
+    rotations = gpu.array(np.tile(np.float32([1, 0, 0, 0]), (2, 2, 1)))
+    renderer.gather_part_poses(positions, rotations, [1], order="wxyz")
+    renderer.gather_cameras(positions, rotations, facing_wall([6]), [0], order="wxyz")
+    assert_depths(renderer.render()["depth"], [3.5, 1.5])
+
+    origins, directions = (gpu.array(np.tile(np.float32([x, 0, 0]), (2, 1, 1))) for x in (-7, 1))
+    distance = renderer.launch_cast(origins, directions).distance
+    assert distance.device == "cuda:0"
+    np.testing.assert_allclose(gpu.host(gpu.module.from_dlpack(distance)), [[4.5], [2.5]], rtol=1e-6)
+
+
 def test_jax_is_ordered_both_ways(renderer):
     jax, torch = import_or_skip("jax"), Torch()
 

@@ -87,10 +87,20 @@ def test_every_shape_and_camera_agrees_with_mj_ray():
     assert len(np.unique(frame["semantic"].numpy())) == model.ngeom - 2 + 1
     for row, (state, camera) in enumerate((state, camera) for state in states for camera in range(3)):
         agreement, errors = compare(frame, row, mj_rays(model, state, *frustum(model, state, camera)))
-        # Round shapes are made of triangles, so they differ a little at their rims.
-        assert agreement > 0.998
-        assert np.quantile(errors, 0.99) < 2e-3
-        assert errors.max() < 0.03
+        assert agreement > 0.9995
+        assert errors.max() < 1e-3
+
+
+def test_quaternions_pose_geoms_as_matrices_do():
+    geom = '<geom type="box" size=".1 .2 .4"/>'
+    body = f'<body euler="20 40 70"><freejoint/>{geom}</body><camera pos="0 0 2"/>'
+    model = mujoco.MjModel.from_xml_string(f"<mujoco><worldbody>{body}</worldbody></mujoco>")
+    state, worlds = mujoco.MjData(model), Worlds(model, 1, **SETTINGS)
+    mujoco.mj_forward(model, state)
+    expected = worlds.renderer.render()["depth"].numpy()
+    worlds.set_state(state.geom_xpos[None], state.xquat[None, 1:])
+    assert np.isfinite(expected).any()
+    np.testing.assert_allclose(worlds.renderer.render()["depth"].numpy(), expected, rtol=1e-5)
 
 
 def test_the_panda_agrees_with_mj_ray(data):

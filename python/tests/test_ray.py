@@ -169,6 +169,21 @@ def test_traced_rows_keep_their_seed_and_environment(house, tmp_path):
         render_dataset(scene, cameras, folder, shard_size=8, **{**settings, "seed": 6})
 
 
+@pytest.mark.parametrize("change", [{"radius": 0.1}, {"casts_shadows": False}])
+def test_a_dataset_of_another_shape_or_light_is_refused(tmp_path, change):
+    def render_ball(radius=1, casts_shadows=True):
+        light = bitray.Light("point", (9, 9, 9), position=(-6, 0, 0), casts_shadows=casts_shadows)
+        place = bitray.poses.from_translation([-4, 0, 0])
+        ball = bitray.Instance.of_shape(bitray.Shape.sphere(radius), transform=place)
+        scene = bitray.Scene([*wall().instances, ball], lights=[light])
+        render_dataset(scene, facing_wall([3]), tmp_path, width=2, height=2)
+
+    render_ball()
+    render_ball()
+    with pytest.raises(bitray.InputError, match="choose another"):
+        render_ball(**change)
+
+
 def test_bad_jobs_are_refused_before_ray_starts(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     for cameras, settings, message in [

@@ -24,7 +24,7 @@ mod validate;
 
 pub use asset::{Asset, Part};
 pub use background::{Background, Panorama};
-pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind};
+pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind, Shape};
 pub use builtin::{House, house, quadrotor, robot_arm};
 pub use error::SceneError;
 pub use load::{Animation, Clip, Loader, Report, Source, animation_from_bytes, load_animation};

@@ -34,14 +34,19 @@ pub struct InstanceOutline {
     pub name: String,
     /// The value in the `semantic` output.
     pub class: u32,
-    /// The least and greatest corners of a box around it in the world, unless it has no triangles.
+    /// The least and greatest corners of a box around it in the world, unless it is empty or endless.
     pub bounds: Option<[[f32; 3]; 2]>,
 }
 
 impl Scene {
     /// Its outline.
     pub fn outline(&self) -> Outline {
-        let meshes: HashSet<_> = self.instances.iter().map(|instance| Arc::as_ptr(&instance.mesh)).collect();
+        let meshes: HashSet<_> = self
+            .instances
+            .iter()
+            .filter(|instance| instance.shape.is_none())
+            .map(|instance| Arc::as_ptr(&instance.mesh))
+            .collect();
         let materials = self.instances.iter().flat_map(|instance| instance.materials.iter());
         let images: HashSet<_> =
             materials.flat_map(Material::textures).map(|texture| Arc::as_ptr(&texture.image)).collect();

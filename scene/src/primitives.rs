@@ -2,7 +2,9 @@
 //!
 //! The closed ones are watertight: vertices that meet at a seam have the same bits.
 
-use crate::Mesh;
+use crate::{Mesh, Shape};
+use bitray_core::Pose;
+use bitray_core::shape::HORIZON;
 use bitray_core::xyz::{self, Xyz};
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -82,6 +84,27 @@ impl Mesh {
         let upper = (0..=steps).map(|step| ring(step, 1.0));
         let lower = (0..steps + u32::from(height != 0.0)).rev().map(|step| ring(step, -1.0));
         Self::revolve(&upper.chain(lower).collect::<Vec<_>>(), segments)
+    }
+
+    /// The triangles of an analytic shape, with `segments` (clamped to 3..=4096) around a round one.
+    pub fn of_shape(shape: Shape, segments: u32) -> Self {
+        match shape {
+            Shape::Sphere { radius } => Self::sphere(radius, segments),
+            Shape::Ellipsoid { radii } => {
+                let mut mesh = Self::sphere(1.0, segments);
+                mesh.transform_vertices(|_| Pose::from_scale(radii));
+                mesh
+            }
+            Shape::Capsule { radius, height } => Self::capsule(radius, height, segments),
+            Shape::Cylinder { radius, height } => Self::cylinder(radius, height, segments),
+            Shape::Cuboid { size } => Self::cuboid(size),
+            Shape::Plane { size } => Self::plane(size),
+            Shape::EndlessPlane => {
+                let mut mesh = Self::plane([2.0 * HORIZON; 2]);
+                mesh.uv_sets[0] = mesh.positions.iter().map(|&[x, y, _]| [x, -y]).collect();
+                mesh
+            }
+        }
     }
 
     /// Turns an outline, given from the top down, about the Z axis. `u` runs around and `v` along it.

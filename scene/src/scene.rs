@@ -1,9 +1,9 @@
 //! Static scenes.
 
-use crate::{Background, Light, Material, Mesh, bounds};
+use crate::{Background, Light, Material, Mesh, Shape, bounds};
 use bitray_core::Pose;
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 /// Everything that stands still: geometry, lights and the background.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,9 +37,9 @@ impl Scene {
         self.instances.iter().map(|instance| instance.mesh.triangles.len() as u64).sum()
     }
 
-    /// The least and greatest corners of a box around all triangles, or `None` if there are none.
+    /// The least and greatest corners of a box around all triangles and shapes, or `None` if there are none.
     ///
-    /// It holds each mesh's own box, so it is loose around meshes that are turned off the axes.
+    /// It holds each mesh's own box, so it is loose around meshes that are turned off the axes. It leaves out endless planes.
     pub fn bounds(&self) -> Option<[[f32; 3]; 2]> {
         self.instance_bounds().flatten().reduce(bounds::union)
     }
@@ -47,7 +47,10 @@ impl Scene {
     /// The bounds of each instance.
     pub(crate) fn instance_bounds(&self) -> impl Iterator<Item = Option<bounds::Bounds>> {
         let mut known = HashMap::new();
-        self.instances.iter().map(move |Instance { mesh, transform, .. }| {
+        self.instances.iter().map(move |Instance { mesh, shape, transform, .. }| {
+            if let Some(shape) = shape {
+                return shape.extent(*transform);
+            }
             let local = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| bounds::of_points(&mesh.positions));
             local.filter(|_| !mesh.triangles.is_empty()).map(|local| bounds::transformed(local, transform))
         })
@@ -75,14 +78,16 @@ impl FromIterator<Instance> for Scene {
     }
 }
 
-/// A mesh with its materials and a transform.
+/// A mesh or an analytic shape, with its materials and a transform.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instance {
     /// A name for people; it does not affect rendering.
     pub name: String,
-    /// The geometry.
+    /// The geometry, unless it is a shape.
     pub mesh: Arc<Mesh>,
-    /// What the mesh's material slots refer to.
+    /// An analytic shape. The mesh is then empty.
+    pub shape: Option<Shape>,
+    /// What the mesh's material slots refer to. A shape has the first.
     pub materials: Arc<[Material]>,
     /// From the mesh's frame to the scene's, or to its part's. It may scale, shear and mirror.
     pub transform: Pose,
@@ -94,7 +99,19 @@ impl Instance {
     /// A mesh of one material at the origin, in class 0.
     pub fn new(mesh: impl Into<Arc<Mesh>>, material: Material) -> Self {
         let (mesh, materials) = (mesh.into(), Arc::from([material]));
-        Self { name: String::new(), mesh, materials, transform: Pose::IDENTITY, class: 0 }
+        Self { name: String::new(), mesh, shape: None, materials, transform: Pose::IDENTITY, class: 0 }
+    }
+
+    /// An analytic shape at the origin, in class 0.
+    ///
+    /// ```
+    /// use bitray_scene::{Instance, Material, Shape};
+    ///
+    /// let ball = Instance::of_shape(Shape::Sphere { radius: 0.1 }, Material::default()).at([1.0, 0.0, 0.1]);
+    /// ```
+    pub fn of_shape(shape: Shape, material: Material) -> Self {
+        static EMPTY: LazyLock<Arc<Mesh>> = LazyLock::new(Arc::default);
+        Self { shape: Some(shape), ..Self::new(EMPTY.clone(), material) }
     }
 
     /// This instance with another transform.

@@ -27,6 +27,11 @@ macro_rules! conforms {
             fn walks() {
                 devices(Backend::$backend).iter().for_each(oracle::check_walks);
             }
+
+            #[test]
+            fn swarms() {
+                devices(Backend::$backend).iter().for_each(oracle::check_swarms);
+            }
         }
     )*};
 }

@@ -11,7 +11,9 @@ use std::fmt::Write;
 fn instance(world::Block { material, transform }: world::Block) -> Instance {
     let Factors { base_color, metallic, roughness, .. } = world::MATERIALS[material];
     let cube = Mesh::new(world::CUBE.positions.into(), world::CUBE.triangles.into());
-    let instance = Instance::new(cube, Material { base_color, metallic, roughness, ..Material::default() });
+    let look = Material { base_color, metallic, roughness, ..Material::default() };
+    let is_ball = material == world::MATERIALS.len() - 1;
+    let instance = if is_ball { Instance::of_shape(world::BALL, look) } else { Instance::new(cube, look) };
     instance.with_transform(transform).with_class(material as u32)
 }
 

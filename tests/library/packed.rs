@@ -62,6 +62,29 @@ pub fn sample() -> Scene {
     }
 }
 
+/// The sample's gem, among one analytic shape of each kind.
+fn with_shapes() -> Scene {
+    let shapes = [
+        Shape::Sphere { radius: 0.3 },
+        Shape::Ellipsoid { radii: [0.1, 0.2, 0.4] },
+        Shape::Capsule { radius: 0.1, height: 0.5 },
+        Shape::Cylinder { radius: 0.2, height: 0.5 },
+        Shape::Cuboid { size: [0.2, 0.3, 0.6] },
+        Shape::Plane { size: [1.0, 0.4] },
+        Shape::EndlessPlane,
+    ];
+    let placed = shapes.into_iter().zip(0u8..).map(|(shape, k)| {
+        let k = f32::from(k);
+        Instance::of_shape(shape, Material::matte([0.1 * k, 0.5, 0.5])).at([
+            0.0,
+            0.4 * k - 1.2,
+            0.6 - 0.1 * k,
+        ])
+    });
+    let Scene { instances, lights, .. } = sample();
+    Scene { lights, ..placed.chain([instances[1].clone()]).collect() }
+}
+
 fn view() -> Camera {
     Camera::look_at([-2.0, 0.1, 1.8], [0.3, 0.0, 0.3], 70.0, 1.0)
 }
@@ -104,7 +127,7 @@ fn packing_keeps_the_pictures_and_gives_the_same_bytes_on_any_threads() {
     let (device, lone) = (cpu(), Scene { instances: sample().instances[1..2].into(), ..Scene::default() });
     let hollow = Scene::from_iter([Instance::new(Mesh::default(), Material::default())]);
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    for scene in [sample(), lone, hollow, Scene::default(), house(0)] {
+    for scene in [sample(), with_shapes(), lone, hollow, Scene::default(), house(0)] {
         for flatten in [Flatten::Always, Flatten::Never] {
             let packed = PackedScene::new(&scene, flatten).unwrap();
             assert_same(&picture(&device, &scene), &mut renderer(&device.load_packed(&packed).unwrap(), 32));
@@ -141,7 +164,8 @@ fn damage_is_named() {
 fn whatever_passes_with_a_wrong_word_renders_safely() {
     let devices = [Device::new(oracle::flushing_backend()).unwrap(), cpu()];
     let (mut passed, mut refused) = (0, 0);
-    for (bytes, _) in VERSION_1 {
+    let shapes = PackedScene::new(&with_shapes(), Flatten::Never).unwrap();
+    for bytes in [VERSION_1[0].0, VERSION_1[1].0, shapes.bytes()] {
         let notes = Packed::from(&open(bytes).unwrap()).notes().len();
         for at in (16..bytes.len() - notes).step_by(4) {
             let old = u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap());

@@ -3,8 +3,8 @@
 use crate::js::{self, Result};
 use crate::renderer::Renderer;
 use crate::scene::{Asset, Scene};
-use crate::{backends, frame, settings};
-use bitray::{Checkpoint, House, Loader, Panorama, SceneError, Source};
+use crate::{backends, described, frame, settings};
+use bitray::{Checkpoint, House, Loader, Panorama, Part, SceneError, Source};
 use bitray_cpu::Share;
 use wasm_bindgen::prelude::*;
 
@@ -89,6 +89,36 @@ impl Device {
         #[wasm_bindgen(unchecked_optional_param_type = "string")] name: &JsValue,
     ) -> Result<Scene> {
         scene.under(&self.device, parse(bytes, name, Panorama::from_bytes)?)
+    }
+
+    /// A scene of analytic shapes.
+    #[wasm_bindgen(js_name = sceneOfShapes)]
+    pub fn scene_of_shapes(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "readonly Shape[]")] shapes: &JsValue,
+    ) -> Result<Scene> {
+        let instances = described::all(shapes, "shapes", described::shape)?;
+        Scene::load(&self.device, instances.into_iter().collect(), Vec::new())
+    }
+
+    /// A scene like this one, with analytic shapes after its own instances.
+    #[wasm_bindgen(js_name = withShapes)]
+    pub fn with_shapes(
+        &self,
+        scene: &Scene,
+        #[wasm_bindgen(unchecked_param_type = "readonly Shape[]")] shapes: &JsValue,
+    ) -> Result<Scene> {
+        scene.with_instances(&self.device, described::all(shapes, "shapes", described::shape)?)
+    }
+
+    /// An asset with a part for each analytic shape.
+    #[wasm_bindgen(js_name = assetOfShapes)]
+    pub fn asset_of_shapes(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "readonly Shape[]")] shapes: &JsValue,
+    ) -> Result<Asset> {
+        let parts = described::all(shapes, "shapes", described::shape)?.into_iter().map(Part::from).collect();
+        Asset::load(&self.device, bitray::Asset { parts }, Vec::new())
     }
 
     /// Generates a furnished house. The default seed is 0.

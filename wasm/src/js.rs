@@ -5,7 +5,9 @@ use crate::error::Exception;
 use bitray::backend::host::{self, zeroed};
 use bitray::{Element, UnknownName};
 use bytemuck::Pod;
-use js_sys::{Array, ArrayBuffer, Float32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint32Array};
+use js_sys::{
+    Array, ArrayBuffer, Float32Array, Int32Array, Object, Reflect, Uint8Array, Uint8ClampedArray, Uint32Array,
+};
 use std::fmt::Display;
 use std::str::FromStr;
 use wasm_bindgen::prelude::*;
@@ -37,6 +39,16 @@ pub fn list<T: Pod>(value: &JsValue, name: &str, read: fn(&JsValue, &str) -> Res
         *item = read(&value, &each)?;
     }
     Ok(items)
+}
+
+/// Indices, or flags.
+pub fn integers(value: &JsValue, name: &str) -> Result<Vec<i32>> {
+    let integer = |value: &JsValue, name: &str| {
+        let number = value.as_f64().filter(|&number| f64::from(number as i32) == number);
+        let flag = value.as_bool().map(i32::from);
+        number.map(|number| number as i32).or(flag).ok_or_else(|| expected(name, "an integer or a boolean"))
+    };
+    if value.is_instance_of::<Int32Array>() { content(value, name) } else { list(value, name, integer) }
 }
 
 /// Records that consist of floats, such as cameras or poses.

@@ -7,6 +7,7 @@ mod backends;
 mod cameras;
 #[cfg(feature = "corpus")]
 mod corpus;
+mod described;
 mod device;
 mod error;
 mod film;
@@ -16,6 +17,7 @@ mod moments;
 mod renderer;
 mod scene;
 mod settings;
+mod worlds;
 
 use wasm_bindgen::prelude::*;
 

@@ -31,7 +31,7 @@ pub struct Renderer {
 
 /// An asset in one of a renderer's overlays.
 #[wasm_bindgen]
-pub struct Placement(bitray::Placement);
+pub struct Placement(pub(crate) bitray::Placement);
 
 impl Renderer {
     pub(crate) fn new(renderer: bitray::Renderer, share: Share, is_first: bool) -> Result<Self> {

@@ -2,7 +2,7 @@
 
 use crate::js::{self, Result};
 use bitray::xyz::Xyz;
-use bitray::{AssetHandle, Background, Framing, Panorama, SceneHandle};
+use bitray::{AssetHandle, Background, Framing, Instance, Panorama, SceneHandle};
 use js_sys::Float32Array;
 use wasm_bindgen::prelude::*;
 
@@ -23,6 +23,12 @@ pub struct Scene {
 impl Scene {
     pub(crate) fn load(device: &bitray::Device, source: bitray::Scene, tour: Vec<Xyz>) -> Result<Self> {
         Ok(Self { handle: device.load(&source)?, source, tour })
+    }
+
+    pub(crate) fn with_instances(&self, device: &bitray::Device, more: Vec<Instance>) -> Result<Self> {
+        let mut source = self.source.clone();
+        source.instances.extend(more);
+        Self::load(device, source, self.tour.clone())
     }
 
     pub(crate) fn under(&self, device: &bitray::Device, sky: Panorama) -> Result<Self> {

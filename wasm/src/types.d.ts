@@ -1,6 +1,36 @@
 /** Numbers in a row: 3 for a point, 12 for a camera, and 12 for a pose (3 x 4, row-major [R t]). */
 export type Floats = Float32Array | readonly number[];
 
+/** Indices or flags in a row. */
+export type Integers = Int32Array | readonly (number | boolean)[];
+
+/** Where a quaternion's scalar part is: first, as in MuJoCo, or last, as in three.js. */
+export type QuaternionOrder = "wxyz" | "xyzw";
+
+/** After glTF's metallic-roughness model, with linear colours. The default is matte white. */
+export interface Material {
+    color?: Floats;
+    metallic?: number;
+    roughness?: number;
+    emissive?: Floats;
+}
+
+/** An analytic shape around its own origin, in metres. Round ones stand along Z, and planes face +Z. */
+export type Shape = (
+    | { kind: "sphere"; radius: number }
+    | { kind: "ellipsoid"; radii: Floats }
+    | { kind: "capsule" | "cylinder"; radius: number; height: number }
+    | { kind: "cuboid" | "plane"; size: Floats }
+    | { kind: "endless_plane" }
+) & { material?: Material; transform?: Floats; semantic?: number; name?: string };
+
+/** A punctual light. Its intensity is colour times candela, or times lux if it is directional. */
+export type Light = (
+    | { kind: "point"; position: Floats }
+    | { kind: "spot"; position: Floats; direction: Floats; innerAngle?: number; outerAngle?: number }
+    | { kind: "directional"; direction: Floats }
+) & { intensity: Floats; radius?: number; range?: number; castsShadows?: boolean };
+
 /** The arrays of a frame, for N cameras of H x W pixels and P probes. Row 0 is on top. */
 export interface Outputs {
     /** (N, H, W, 4): sRGB colour and straight alpha, as `ImageData` takes it. */

@@ -6,22 +6,27 @@ use crate::Pose;
 use crate::bvh::{Bounds, END, Shape as _};
 use crate::kernel::{Features, is_valid_pose};
 use crate::lanes::{Host, State, Uint, Vec3};
-use crate::layout::{self, Environment, MATERIAL_STRIDE, MAX_QUADS, PART_STRIDE, Quad};
+use crate::layout::{self, Environment, MATERIAL_STRIDE, MAX_QUADS, PART_STRIDE, PlacedShape, Quad};
 use crate::packed::Packed;
 use crate::records::ranges::{self, require};
-use crate::records::{Factors, Joint, Light, MeshData, flushed_pose};
+use crate::records::{self, Factors, Joint, Light, MeshData, flushed_pose};
 use crate::xyz::Xyz;
 
-/// A mesh with its materials and its tree, which any number of instances can show.
+/// A mesh with its materials and its tree, or an analytic shape with its material. Any number of instances can show it.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     owner: Owner,
-    mesh: u32,
+    geometry: Geometry,
     materials: u32,
-    tree: u32,
-    /// The centre and half the size of its tree's box.
-    bounds: [Xyz; 2],
     features: Features,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Geometry {
+    /// Its addresses, and the centre and half the size of its tree's box.
+    Mesh { mesh: u32, tree: u32, bounds: [Xyz; 2] },
+    /// With its material's leaf flags.
+    Analytic(records::Shape, u32),
 }
 
 /// A shape with a transform and a class.
@@ -112,7 +117,7 @@ impl<'a> Builder<'a> {
         (0..materials.len()).try_for_each(|slot| ranges::material(&record(slot)))?;
         let features = (0..materials.len())
             .map(|slot| record(slot).features())
-            .fold(Features::default(), Features::union);
+            .fold(Features { meshes: true, ..Features::default() }, Features::union);
         self.add(|room, owner| {
             let (address, quads) = room.take(mesh.quads())?;
             mesh.write(address, quads);
@@ -120,7 +125,24 @@ impl<'a> Builder<'a> {
             let materials = room.records(MATERIAL_STRIDE, materials.len(), |slot| Ok(record(slot)))?;
             let (tree, bounds) = room.mesh_tree(mesh, &|slot| record(slot as usize).leaf_flags())?;
             let bounds = [bounds.center.into(), bounds.half.into()];
-            Ok(Shape { owner, mesh: address, materials, tree, bounds, features })
+            Ok(Shape { owner, geometry: Geometry::Mesh { mesh: address, tree, bounds }, materials, features })
+        })
+    }
+
+    /// Adds an analytic shape, which takes no memory but its material's.
+    pub fn analytic(&mut self, shape: records::Shape, material: &Factors) -> Result<Shape, Error> {
+        let record = material.record(0, Vec3::splat(1.0));
+        ranges::material(&record)?;
+        require(shape.is_valid(), "a shape's size")?;
+        let (geometry, features) =
+            (Geometry::Analytic(shape, record.leaf_flags()), Features { shapes: true, ..record.features() });
+        self.add(|room, owner| {
+            Ok(Shape {
+                owner,
+                geometry,
+                materials: room.records(MATERIAL_STRIDE, 1, |_| Ok(record))?,
+                features,
+            })
         })
     }
 
@@ -130,9 +152,18 @@ impl<'a> Builder<'a> {
             let records = room.records(layout::Instance::<Host>::QUADS, instances.len(), |id| {
                 instances[id].record(owner)
             })?;
+            let own = Features { instancing: true, ..Features::default() };
+            let features = instances.iter().fold(own, |all, it| all.union(it.shape.features));
+            let placed = |id: usize| Ok(ranges::shape(&instances[id].record(owner)?)?);
+            room.records(PlacedShape::<Host>::QUADS, usize::from(features.shapes) * instances.len(), |id| {
+                Ok(placed(id).unwrap_or(State::zero()))
+            })?;
             let built = room.build(instances.len(), 1, &|id| {
-                let (instance, [center, half]) = (&instances[id], instances[id].shape.bounds.map(Vec3::from));
-                Ok(ranges::world_bounds(&instance.record(owner)?, Bounds { center, half })?.extent())
+                let Geometry::Mesh { bounds, .. } = instances[id].shape.geometry else {
+                    return placed(id).map(|shape| shape.bounds().extent());
+                };
+                let [center, half] = bounds.map(Vec3::from);
+                Ok(ranges::world_bounds(&instances[id].record(owner)?, Bounds { center, half })?.extent())
             })?;
             let (address, quads) = room.take(built.nodes_end())?;
             let scene = layout::Scene {
@@ -144,12 +175,7 @@ impl<'a> Builder<'a> {
             let head = (scene, room.environment(lighting)?);
             let address =
                 room.records(layout::Scene::<Host>::QUADS + Environment::<Host>::QUADS, 1, |_| Ok(head))?;
-            let own = Features { instancing: true, ..Features::default() };
-            Ok(SceneHandle {
-                owner,
-                address,
-                features: instances.iter().fold(own, |all, it| all.union(it.shape.features)),
-            })
+            Ok(SceneHandle { owner, address, features })
         })
     }
 
@@ -191,10 +217,16 @@ fn check_lengths(mesh: &MeshData) -> Result<(), Error> {
 impl Instance {
     fn record(&self, owner: Owner) -> Result<layout::Instance<Host>, Error> {
         owner.check(self.shape.owner)?;
-        let [mesh, materials, class, tree] =
-            [self.shape.mesh, self.shape.materials, self.class, self.shape.tree].map(Uint);
-        let record =
-            layout::Instance { transform: flushed_pose(self.transform), mesh, materials, class, tree };
+        let (transform, materials, class) =
+            (flushed_pose(self.transform), Uint(self.shape.materials), Uint(self.class));
+        let record = match self.shape.geometry {
+            Geometry::Mesh { mesh, tree, .. } => {
+                layout::Instance { transform, mesh: Uint(mesh), materials, class, tree: Uint(tree) }
+            }
+            Geometry::Analytic(shape, flags) => {
+                layout::Instance { materials, class, ..shape.record(self.transform, flags) }
+            }
+        };
         ranges::instance(&record)?;
         Ok(record)
     }

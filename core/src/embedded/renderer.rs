@@ -3,7 +3,8 @@
 use super::memory::Buffers;
 use super::{AssetHandle, Error, Library, Owner, SceneHandle};
 use crate::kernel::{
-    Features, FrameConstants, Kernel, Parameters, is_valid_joint, is_valid_pose, is_valid_scale,
+    Features, FrameConstants, Kernel, Parameters, Span, TreePass, is_valid_joint, is_valid_pose,
+    is_valid_scale,
 };
 use crate::lanes::{Float, Host, Ieee, Lanes, Scalar, Uint};
 use crate::layout::{
@@ -135,8 +136,12 @@ impl<'a> Renderer<'a> {
             .filter(|first| end - first >= asset.parts)
             .ok_or(Error::OverlayFull { overlay, parts: asset.parts })?;
         for part in 0..asset.parts {
-            let slot =
-                Slot { part: Uint(asset.address + part * PART_STRIDE), first: Uint(first), ..Slot::EMPTY };
+            let slot = Slot {
+                part: Uint(asset.address + part * PART_STRIDE),
+                first: Uint(first),
+                parts: Uint(asset.parts),
+                ..Slot::EMPTY
+            };
             put(&mut slots[(first + part) as usize * SLOT_QUADS..], slot);
         }
         [Field::Base, Field::Scale]
@@ -186,25 +191,34 @@ impl<'a> Renderer<'a> {
     pub fn render(&mut self) -> Result<(), Error> {
         let (settings, words) = (&self.settings, Cell::from_mut(self.words).as_slice_of_cells());
         let camera_state_stride = Uint(CameraState::length(settings.overlays as usize) as u32 / 4);
-        let buffers = Buffers {
+        let constants = FrameConstants { camera_state_stride, ..settings.constants() };
+        let mut buffers = Buffers {
             library: self.library,
             words: self.buffers.clone().map(|range| &words[range]),
-            parameters: Parameters::new(
-                0,
-                FrameConstants { camera_state_stride, ..settings.constants() },
-                (),
-            )
-            .words(),
+            parameters: [0; _],
         };
-        let placing = [Kernel::Views, Kernel::Place, Kernel::Group].into_iter();
-        for kernel in placing.chain(settings.output_kernels(self.features, settings.outputs)) {
-            for index in 0..settings.threads(kernel) {
+        let mut launch = |kernel: Kernel, parameters: &Parameters<Host>| {
+            buffers.parameters = parameters.words();
+            for index in 0..parameters.threads.0 {
                 let l = Scalar::<_, Ieee>::new(&buffers);
                 l.outlined(|l| match kernel.traces() {
                     true => kernel.run_direct(l, &Walker::DEFAULT, Uint(index)),
                     false => kernel.run_placing(l, Uint(index)),
                 });
             }
+        };
+        let [cameras, overlays] = [settings.cameras, settings.overlays].map(|count| Span::of(0..count));
+        // A span is all of these kernels' arguments that is not zero.
+        for (kernel, span) in
+            [(Kernel::Views, cameras), (Kernel::Kinematics, overlays), (Kernel::Place, overlays)]
+        {
+            launch(kernel, &Parameters::new(settings.threads(kernel), constants, span));
+        }
+        for pass in TreePass::all(overlays, constants.tree_leaves.0, Uint(NONE)) {
+            launch(Kernel::PartTree, &Parameters::new(settings.overlays * pass.nodes().0, constants, pass));
+        }
+        for kernel in settings.output_kernels(self.features, settings.outputs) {
+            launch(kernel, &Parameters::new(settings.threads(kernel), constants, cameras));
         }
         let [hidden, layered] = [Fault::Slot, Fault::Layers]
             .map(|fault| buffers.words[Buffer::Faults.index()][fault as usize].take());

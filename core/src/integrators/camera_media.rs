@@ -6,7 +6,7 @@ use crate::hit::{FAR, NEAREST, Rank, Ray};
 use crate::lanes::{Lanes, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, Fault, MaterialExtensions};
 use crate::material::{self, MAX_SOLIDS, Media};
-use crate::surface::{MeshTriangle, SurfaceInteraction};
+use crate::surface::{Primitive, SurfaceInteraction};
 use crate::trace::{Query, Stop, Tracer};
 use crate::visibility::MAX_LAYERS;
 
@@ -54,11 +54,11 @@ fn exited_along<L: Lanes>(
         let hit =
             tracer.trace(l, context, &view.world, &Query::two_sided(ray, start, FAR.into()), Stop::Nearest);
         let so_far = l.when(hit.exists(), so_far, |l| {
-            let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
-            let material = material::resolve(l, scene, &mut triangle, hit);
+            let mut primitive = Primitive::load(l, context, &view.world, hit, &ray);
+            let material = material::resolve(l, scene, &mut primitive, hit);
             l.when(material.extensions.is_nonzero() & material.transmission.gt(0.0), so_far, |l| {
-                let solid = triangle.material + material.extensions;
-                let enters = SurfaceInteraction::without_footprint(&ray, direction, &triangle).is_outside();
+                let solid = primitive.material + material.extensions;
+                let enters = SurfaceInteraction::without_footprint(l, &primitive, direction).is_outside();
                 let more = Exited { media: exited.media.within(solid), count: exited.count + 1 };
                 let was_around = !enters & !entered.contains(solid);
                 let next = (entered.around(solid, enters)[1], was_around.select(more, exited));

@@ -1,16 +1,18 @@
 //! Rays that belong to no pixel: probes, users' own rays, and tests for free space.
 
+use super::import::input_vector;
 use super::labels::distance_bits;
 use crate::bvh::{Bounds, BoxTransform, Leaf, MARGIN};
 use crate::camera::World;
 use crate::context::Context;
 use crate::hit::{FAR, Hit, NEAREST, Rank, Ray, Triangle};
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, NONE};
-use crate::math::pow2;
-use crate::surface::MeshTriangle;
+use crate::layout::{Buffer, Fault, NONE, PlacedShape, shape_face};
+use crate::math::{TINY, pow2};
+use crate::parameters::{Arguments, threads};
+use crate::surface::Primitive;
 use crate::trace::{Query, RaySource, Search, Stop, search};
-use crate::{Output, Outputs};
+use crate::{MAX_COORDINATE, Output, Outputs};
 
 /// What to find out about each [`CastRay`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,9 +21,11 @@ pub enum Cast {
     Closest,
     /// The same with the hit's sort key in place of its distance, so that another ray can go on from exactly there.
     Next,
+    /// Its nearest hit, with rays and answers in separate arrays. It takes a [`CastBatch`].
+    Batch,
     /// Whether it hits anything, as a word.
     Occlusion,
-    /// Whether any triangle is nearer to its origin than `far`, as a word. Alpha masks count as solid.
+    /// Whether any surface is nearer to its origin than `far`, as a word. Alpha masks count as solid.
     Touch,
 }
 
@@ -41,6 +45,47 @@ pub struct CastRay<L: Lanes> {
     pub camera: Uint<L>,
 }
 
+/// The words in the answer to each ray of a [`Cast::Batch`]: a distance, an instance, a triangle, a class and a normal.
+/// Each of those has an array of its own.
+pub const BATCH_ANSWER_WORDS: u32 = 7;
+
+/// The arguments of a [`Cast::Batch`]. Its input has the origins, the directions, and perhaps a camera for each ray.
+/// Nobody has checked them.
+#[derive(Clone, Copy, State)]
+pub struct CastBatch<L: Lanes> {
+    /// Hits count beyond this many metres.
+    pub near: Float<L>,
+    /// Hits count up to this many.
+    pub far: Float<L>,
+    /// The camera of the first rays.
+    pub first_camera: Uint<L>,
+    /// The number of rays that it and each following camera have; or 0, if the input has the cameras.
+    pub rays_per_camera: Uint<L>,
+}
+
+impl<L: Lanes> Arguments<L> for CastBatch<L> {}
+
+#[lanes]
+impl<L: Lanes> CastBatch<L> {
+    /// Whether a user's ray is finite and in range, and has a direction.
+    pub fn is_valid(origin: Vec3<L>, direction: Vec3<L>) -> Mask<L> {
+        origin.is_within(MAX_COORDINATE) & direction.is_within(pow2(60)) & !direction.is_within(TINY)
+    }
+
+    /// One of its rays. A bad one hits nothing, and raises a fault.
+    fn ray(&self, l: L, context: &Context<L>, index: Uint<L>) -> CastRay<L> {
+        let [origin, direction] = each([index, threads(l) + index], |vector| input_vector(l, vector * 3));
+        let in_turn = self.first_camera + index / self.rays_per_camera.signed_max(1);
+        let camera =
+            l.when(self.rays_per_camera.eq(0), in_turn, |l| l.load(Buffer::Input, threads(l) * 6 + index));
+        let is_valid = Self::is_valid(origin, direction) & camera.lt(context.constants.cameras);
+        Fault::Ray.raise_if(l, !is_valid, index);
+        let ray = CastRay { origin, direction, start: Rank::beyond(self.near), far: self.far, camera };
+        is_valid
+            .select(ray, CastRay { direction: Vec3::splat(1.0), camera: self.first_camera, ..State::zero() })
+    }
+}
+
 /// A [`CastRay`]'s nearest hit.
 #[derive(Clone, Copy, State)]
 #[record(quads = 2)]
@@ -49,7 +94,7 @@ pub struct Answer<L: Lanes> {
     pub distance: Uint<L>,
     /// The instance id, or `NONE`.
     pub instance: Uint<L>,
-    /// The triangle's index in its mesh, or `NONE`.
+    /// The triangle's index in its mesh, or a shape's face, or `NONE`.
     pub triangle: Uint<L>,
     /// The semantic class, or `NONE`.
     pub class: Uint<L>,
@@ -105,11 +150,8 @@ impl<L: Lanes> RaySource<L> for Cast {
     }
 
     fn ray(&self, l: L, context: &Context<L>, index: Uint<L>) -> (World<L>, Query<L>) {
-        let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
-        let [sort_key, far] = each([input.start.sort_key, input.far], |limit| limit.clamp(NEAREST, FAR));
-        let ray = Ray::new(input.origin.flush_to_zero().snap(), input.direction.normalize().flush_to_zero());
-        let query = Query::two_sided(ray, Rank { sort_key, ..input.start }, far);
-        (context.constants.view(l, 0.into(), input.camera).world, query)
+        let (world, query, _) = self.read(l, context, index);
+        (world, query)
     }
 
     fn answer(&self, l: L, context: &Context<L>, index: Uint<L>, hit: Hit<L>) {
@@ -127,18 +169,46 @@ impl<L: Lanes> RaySource<L> for Cast {
             front: false.into(),
         };
         let answer = l.when(hit.exists(), bare, |l| {
-            let input = CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS);
-            let world = context.constants.view(l, 0.into(), input.camera).world;
-            let triangle = MeshTriangle::load(l, context, &world, hit);
-            let plane = triangle.corners.plane(input.direction.normalize().flush_to_zero());
+            let (world, query, direction) = self.read(l, context, index);
+            let primitive = Primitive::load(l, context, &world, hit, &query.ray);
+            let plane = primitive.plane(l, direction);
+            let shows_face = primitive.instance.is_shape() & (*self != Self::Next);
             Answer {
-                class: triangle.instance.class,
+                triangle: shows_face.select(triangle & shape_face::FACE, triangle),
+                class: primitive.instance.class,
                 normal: plane.facing.flush_to_zero(),
-                front: plane.front ^ triangle.instance.transform.mirrors(),
+                front: plane.front ^ primitive.instance.transform.mirrors(),
                 ..bare
             }
         });
-        answer.store(l, Buffer::Answers, index * Answer::<L>::QUADS);
+        if *self != Self::Batch {
+            return answer.store(l, Buffer::Answers, index * Answer::<L>::QUADS);
+        }
+        let Answer { distance, instance, triangle, class, normal, .. } = answer;
+        for (array, word) in [distance, instance, triangle, class].into_iter().enumerate() {
+            l.store_words(Buffer::Answers, threads(l) * array as u32 + index, &[word]);
+        }
+        l.store_words(
+            Buffer::Answers,
+            threads(l) * 4 + index * 3,
+            &each(normal.to_array(), |value| value.to_bits()),
+        );
+    }
+}
+
+#[lanes]
+impl Cast {
+    /// The world and the query of a ray, and its unit direction.
+    fn read<L: Lanes>(self, l: L, context: &Context<L>, index: Uint<L>) -> (World<L>, Query<L>, Vec3<L>) {
+        let input = match self {
+            Self::Batch => l.outlined(|l| CastBatch::read(l).ray(l, context, index)),
+            _ => CastRay::load(l, Buffer::Input, index * CastRay::<L>::QUADS),
+        };
+        let [sort_key, far] = each([input.start.sort_key, input.far], |limit| limit.clamp(NEAREST, FAR));
+        let direction = input.direction.flush_to_zero().normalize().flush_to_zero();
+        let ray = Ray::new(input.origin.flush_to_zero().snap(), direction);
+        let query = Query::two_sided(ray, Rank { sort_key, ..input.start }, far);
+        (context.constants.view(l, 0.into(), input.camera).world, query, direction)
     }
 }
 
@@ -171,8 +241,23 @@ impl<L: Lanes> Search<L> for Ball<L> {
         move |bounds, touched| self.reaches(boxes.loose(bounds), touched)
     }
 
-    fn visit(&self, _: L, leaf: Leaf<L>, touched: Mask<L>) -> Mask<L> {
-        touched | squared_distance(leaf.corners.relative_to(self.center)).lt(self.radius * self.radius)
+    fn visit(&self, l: L, leaf: impl Fn(L) -> Leaf<L>, touched: Mask<L>) -> Mask<L> {
+        touched | squared_distance(leaf(l).corners.relative_to(self.center)).lt(self.radius * self.radius)
+    }
+
+    fn visit_shape(
+        &self,
+        l: L,
+        _: Uint<L>,
+        shape: impl Fn(L) -> PlacedShape<L>,
+        touched: Mask<L>,
+    ) -> Mask<L> {
+        let shape = shape(l);
+        // The distance may be too small, but the answer must not depend on what a tree culls.
+        let [low, high] = shape.extent;
+        let gap = (low - self.center).max(self.center - high).max(Vec3::splat(0.0));
+        touched
+            | (gap.dot(gap).lt(self.radius * self.radius) & shape.distance(l, self.center).lt(self.radius))
     }
 
     fn is_settled(&self, touched: Mask<L>) -> Mask<L> {

@@ -8,7 +8,7 @@ use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::NONE;
 use crate::math::pow2;
 use crate::sensor::{Optics, Pixel};
-use crate::surface::{MeshTriangle, load_instance};
+use crate::surface::{Primitive, load_instance};
 use crate::trace::{Query, Stop, Tracer};
 use crate::{FlowStatus, Output, Outputs};
 
@@ -75,10 +75,11 @@ fn code<L: Lanes>(status: FlowStatus) -> Uint<L> {
 #[lanes]
 fn reproject<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &View<L>) -> Moved<L> {
     let here = &first.sample.view;
-    let corners = MeshTriangle::load(l, context, &here.world, first.hit).corners;
-    let barycentrics = Ray::new(first.ray.origin, first.ray.direction).cross(corners).barycentrics();
+    let ray = &Ray::new(first.ray.origin, first.ray.direction);
+    let primitive @ Primitive { corners, barycentrics, .. } =
+        Primitive::load(l, context, &here.world, first.hit, ray);
     let moved = if context.features.overlays {
-        MeshTriangle::load(l, context, &there.world, first.hit).corners
+        primitive.corners_under(load_instance(l, context, &there.world, first.hit.instance).transform)
     } else {
         corners
     };

@@ -8,10 +8,13 @@ use crate::color::Mean;
 use crate::context::{Context, FrameConstants, SceneView};
 use crate::hit::Hit;
 use crate::integrators::direct::Direct;
-use crate::lanes::{Lanes, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::NONE;
 use crate::parameters::Arguments;
 use crate::sensor::{CameraRay, FilmTarget, Noise, Optics, Pixel, Sample};
-use crate::trace::{Stop, Tracer};
+use crate::trace::bins::Bins;
+use crate::trace::mesh_rays::Deferral;
+use crate::trace::{Shortcuts, Stop, Tracer};
 use crate::{Fidelity, Output, Outputs};
 
 /// The width and height of the block of pixels that 32 consecutive indices of an image kernel cover.
@@ -51,7 +54,7 @@ pub struct PixelMean<L: Lanes> {
 }
 
 #[lanes]
-fn write_color<L: Lanes>(l: L, context: &Context<L>, pixel: &Pixel<L>, radiance: Vec3<L>) {
+pub(super) fn write_color<L: Lanes>(l: L, context: &Context<L>, pixel: &Pixel<L>, radiance: Vec3<L>) {
     l.outlined(|l| {
         let bits = each(radiance.flush_to_zero().to_array(), |value| value.to_bits());
         pixel.write(l, &context.constants, Output::Radiance, |_| bits);
@@ -65,20 +68,34 @@ fn write_color<L: Lanes>(l: L, context: &Context<L>, pixel: &Pixel<L>, radiance:
 impl Image {
     /// Renders the pixel of one index.
     pub fn run<L: Lanes>(self, l: L, context: &Context<L>, tracer: &impl Tracer<L>, index: Uint<L>) {
-        let constants = &context.constants;
+        let target = FilmTarget::read(l);
+        let (in_image, pixel) = self.locate(l, &context.constants, &target, index);
+        l.when(in_image & pixel.wants(l, &context.constants, self.outputs), (), |l| {
+            self.render(l, context, tracer, &pixel)
+        });
+    }
+
+    /// Whether an index lies within its image, and its pixel.
+    pub(super) fn locate<'a, L: Lanes>(
+        self,
+        l: L,
+        constants: &FrameConstants<L>,
+        target: &'a FilmTarget<L>,
+        index: Uint<L>,
+    ) -> (Mask<L>, Pixel<'a, L>) {
         let [across, down] =
             each([0, 1], |axis| (constants.size[axis] + (BLOCK[axis] - 1)) >> BLOCK[axis].ilog2());
-        let (block_row, column) = (index >> 5).div_rem(across);
-        let (camera, row) = block_row.div_rem(down);
+        // Two divisions cost a tenth of a simple ray, and most images' sides are powers of two.
+        let ([to_row, to_camera], block) = (constants.block_shifts, index >> 5);
+        let [block_row, camera] =
+            l.when(to_row.eq(NONE), [block >> (to_row & 31), block >> to_camera], |_| {
+                [block / across, block / across / down]
+            });
+        let (column, row) = (block - block_row * across, block_row - camera * down);
         // A GPU serves loads to eight threads at a time, and a compact patch of pixels touches fewer BVH nodes.
         let place =
             [column * BLOCK[0] + ((index & 3) | ((index >> 2) & 4)), row * BLOCK[1] + ((index >> 2) & 3)];
-        let in_image = place[0].lt(constants.size[0]) & place[1].lt(constants.size[1]);
-        let target = FilmTarget::read(l);
-        let pixel = self.pixel(&target, camera, place);
-        l.when(in_image & pixel.wants(l, constants, self.outputs), (), |l| {
-            self.render(l, context, tracer, &pixel)
-        });
+        (place[0].lt(constants.size[0]) & place[1].lt(constants.size[1]), self.pixel(target, camera, place))
     }
 
     /// A camera's pixel in this pass.
@@ -97,13 +114,7 @@ impl Image {
             l.outlined(|l| {
                 let sample = self.sample(l, context, pixel, index);
                 let ray = Optics::new(context, &sample.view).ray(l, sample.position(pixel.place));
-                let hit = tracer.trace(
-                    l,
-                    context,
-                    &sample.view.world,
-                    &ray.query(&context.constants),
-                    Stop::Nearest,
-                );
+                let hit = self.first_hit(l, context, tracer, (pixel, &sample, &ray), None);
                 self.shade(l, context, tracer, pixel, &FirstHit { sample: &sample, ray, hit }, so_far)
             })
         };
@@ -113,6 +124,29 @@ impl Image {
         } else {
             take(l, 0.into(), PixelMean::zero());
         }
+    }
+
+    pub(super) fn first_hit<L: Lanes>(
+        self,
+        l: L,
+        context: &Context<L>,
+        tracer: &impl Tracer<L>,
+        (pixel, sample, ray): (&Pixel<L>, &Sample<L>, &CameraRay<L>),
+        deferral: Option<Deferral<L>>,
+    ) -> Hit<L> {
+        let (constants, world) = (&context.constants, &sample.view.world);
+        let cell = (context.features.camera_bins && !L::IS_MINIMAL).then(|| {
+            let view = constants.view_index(world.time_sample, pixel.camera);
+            Bins::new(constants, view, 0.into()).cell_of_pixel(constants, pixel.place)
+        });
+        tracer.trace_with(
+            l,
+            context,
+            world,
+            &ray.query(constants),
+            Stop::Nearest,
+            Shortcuts { cell, deferral },
+        )
     }
 
     /// The number of rays that each pixel takes.
@@ -144,23 +178,63 @@ impl Image {
         first: &FirstHit<L>,
         so_far: PixelMean<L>,
     ) -> PixelMean<L> {
-        let (constants, FirstHit { sample, ray, hit }) = (&context.constants, first);
-        labels::write(l, context, pixel, &sample.view, ray, *hit);
+        self.write_geometry(l, context, tracer, pixel, first);
+        self.shade_color(l, context, tracer, pixel, (first, None), so_far)
+    }
+
+    /// Writes the outputs that are not colour.
+    pub(super) fn write_geometry<L: Lanes>(
+        self,
+        l: L,
+        context: &Context<L>,
+        tracer: &impl Tracer<L>,
+        pixel: &Pixel<L>,
+        first: &FirstHit<L>,
+    ) {
+        labels::write(l, context, pixel, &first.sample.view, &first.ray, first.hit);
         if !L::IS_MINIMAL && self.outputs.intersects(Outputs::BACKWARD.union(Outputs::FORWARD)) {
             l.outlined(|l| flow::write(l, context, tracer, pixel, first));
         }
+    }
+
+    /// A sample's integrator, and the hit for it to shade.
+    pub(super) fn direct<'a, L: Lanes, T>(
+        self,
+        l: L,
+        context: &'a Context<L>,
+        tracer: &'a T,
+        pixel: &Pixel<L>,
+        first: &FirstHit<'a, L>,
+    ) -> (Direct<'a, L, T>, Hit<L>) {
+        let scene = SceneView { context, view: &first.sample.view };
+        // A pixel that needs no colour is shaded as a miss, which is cheap, and saves a level of branch nesting.
+        let hit = self.wants_color(l, context, pixel).select(first.hit, Hit::none(first.hit.t));
+        (Direct { scene, tracer, fidelity: self.fidelity, pixel: pixel.place, known_shadows: None }, hit)
+    }
+
+    pub(super) fn wants_color<L: Lanes>(self, l: L, context: &Context<L>, pixel: &Pixel<L>) -> Mask<L> {
+        pixel.wants(l, &context.constants, self.outputs.intersection(Outputs::COLOR))
+    }
+
+    pub(super) fn shade_color<L: Lanes>(
+        self,
+        l: L,
+        context: &Context<L>,
+        tracer: &impl Tracer<L>,
+        pixel: &Pixel<L>,
+        (first, known_shadows): (&FirstHit<L>, Option<Uint<L>>),
+        so_far: PixelMean<L>,
+    ) -> PixelMean<L> {
         if !self.outputs.intersects(Outputs::COLOR) {
             return so_far;
         }
-        let wanted = pixel.wants(l, constants, self.outputs.intersection(Outputs::COLOR));
-        let scene = SceneView { context, view: &sample.view };
-        let direct = Direct { scene, tracer, fidelity: self.fidelity, pixel: pixel.place };
-        // A pixel that needs no colour is shaded as a miss, which is cheap, and saves a level of branch nesting.
-        let hit = wanted.select(*hit, Hit::none(hit.t));
+        let (constants, FirstHit { sample, ray, .. }) = (&context.constants, first);
+        let (direct, hit) = self.direct(l, context, tracer, pixel, first);
+        let direct = Direct { known_shadows, ..direct };
         let radiance = l.outlined(|l| direct.radiance(l, sample.position(pixel.place), ray, hit));
         let radiance = ray.exists.select(radiance, Vec3::splat(0.0));
         if !self.multisampled {
-            l.when(wanted, (), |l| write_color(l, context, pixel, radiance));
+            l.when(self.wants_color(l, context, pixel), (), |l| write_color(l, context, pixel, radiance));
             return so_far;
         }
         let over_grid = so_far.over_grid.add(radiance, sample.cell.eq(0));

@@ -2,11 +2,11 @@
 
 use crate::camera::View;
 use crate::context::Context;
-use crate::hit::Hit;
+use crate::hit::{Hit, Ray};
 use crate::lanes::{Float, Lanes, Mask, Uint, Vec3, each, lanes};
 use crate::layout::NONE;
 use crate::sensor::{CameraRay, Noise, Pixel};
-use crate::surface::{MeshTriangle, load_instance};
+use crate::surface::{Primitive, load_instance};
 use crate::{Output, Outputs};
 
 const MEASURED: Outputs = Outputs::of(&[Output::Depth, Output::Range, Output::Points, Output::CameraPoints]);
@@ -50,7 +50,10 @@ pub fn write<L: Lanes>(
     });
     pixel.write(l, constants, Output::Normals, |l| {
         let normal = l.when(hit.exists(), Vec3::splat(0.0), |l| {
-            MeshTriangle::load(l, context, &view.world, hit).corners.plane(direction).facing.flush_to_zero()
+            Primitive::load(l, context, &view.world, hit, &Ray::new(ray.origin, direction))
+                .plane(l, direction)
+                .facing
+                .flush_to_zero()
         });
         each(normal.to_array(), |value| value.to_bits())
     });

@@ -1,27 +1,37 @@
 //! The programs that a backend runs, each once for every index of a launch.
 
+mod binning;
 mod cast;
 mod flow;
 mod image;
+mod import;
 mod labels;
-mod overlays;
+mod part_tree;
+mod place;
 mod plan;
 pub mod self_test;
+mod span;
+mod stages;
 mod views;
 
 pub use crate::context::{Context, Features, FrameConstants};
 pub use crate::parameters::{Arguments, PARAMETER_WORDS, Parameters};
-pub use cast::{Answer, Cast, CastRay, Probes};
+pub use binning::BinStage;
+pub use cast::{Answer, BATCH_ANSWER_WORDS, Cast, CastBatch, CastRay, Probes};
 pub use image::{BLOCK, FirstHit, Image, PixelMean};
-pub use overlays::{Import, is_valid_joint, is_valid_pose, is_valid_scale};
+pub use import::{Gather, Import, RotationFormat, checked_light_vector};
+pub use part_tree::{SortPass, TreePass};
+pub use place::{Choices, Place, is_valid_color, is_valid_joint, is_valid_pose, is_valid_scale};
 pub use plan::probe_direction;
+pub use span::Span;
+pub use stages::{ImageStage, ImageTile};
 
 use crate::film::FilmStage;
 use crate::integrators::Wavefront;
 use crate::integrators::camera_media;
 use crate::integrators::wavefront::{RayKind, Stage, Wave};
 use crate::lanes::{Lanes, Stacks, Uint, lanes};
-use crate::layout::Field;
+use crate::layout::{Field, LightField};
 use crate::trace::{RaySource, Tracer, Walker};
 use crate::{Fidelity, Outputs};
 
@@ -32,15 +42,29 @@ pub enum Kernel {
     Patch,
     /// Copies a whole batch of one field from `Input` to `Poses`, for each motion key and slot. It takes an [`Import`].
     Import(Field),
-    /// Makes a `View` for each time sample and camera.
+    /// Writes the pose of each slot's part from a simulator's arrays in `Input`. It takes a [`Gather`].
+    GatherParts(RotationFormat),
+    /// Likewise writes each camera, which is fixed to a body.
+    GatherCameras(RotationFormat),
+    /// Copies one field of each of the overlays' lights from `Input`.
+    ImportLights(LightField),
+    /// Makes a `View` for each time sample and camera. It takes a [`Span`].
     Views,
-    /// Makes a `Placed` for each time sample and slot.
+    /// Makes a `PartFrame` for each time sample and slot that follows its joints. It takes a [`Span`].
+    Kinematics,
+    /// Makes a `Placed` for each time sample and slot. It takes a [`Place`].
     Place,
-    /// Makes a `Group` for each time sample, overlay and run of slots.
-    Group,
+    /// Moves each slot's key toward its place along a curve through space. It takes a [`SortPass`].
+    SortParts,
+    /// Makes some levels of the tree of each time sample and overlay. It takes a [`TreePass`].
+    PartTree,
+    /// Fills the bins of each view.
+    Bin(Features, BinStage),
     /// Renders each pixel of each camera, in blocks of [`BLOCK`]. One that writes to the film takes a
     /// [`FilmTarget`](crate::sensor::FilmTarget).
     Image(Features, Image),
+    /// One stage of the same, for a backend that [walks per ray](crate::trace::Walker). It takes an [`ImageTile`].
+    ImageStage(Features, Image, ImageStage),
     /// Traces each probe of each camera.
     Probes(Features, Outputs),
     /// Answers each [`CastRay`] in `Input`.
@@ -66,20 +90,62 @@ impl Kernel {
         }
     }
 
+    /// The stages that do the work of an image pass sooner on a GPU. Any other kernel has none.
+    pub fn image_stages(self) -> impl Iterator<Item = ImageStage> + Clone {
+        ImageStage::ALL.into_iter().filter(move |stage| match self {
+            Self::Image(features, image) if !image.multisampled => {
+                let is_large =
+                    image.fidelity >= Fidelity::High || ImageStage::FirstMeshes.is_needed(features, image);
+                is_large && stage.is_needed(features, image)
+            }
+            _ => false,
+        })
+    }
+
+    /// The kernel of one of those. It leaves out what that does not need, so that passes can share it.
+    pub fn image_stage(self, stage: ImageStage) -> Self {
+        let Self::Image(features, image) = self else { return self };
+        let Features { moving_meshes, camera_bins, lenses, rolling_shutter, .. } = features;
+        let for_hits =
+            Features { moving_meshes, camera_bins, lenses, rolling_shutter, ..features.for_tracing() };
+        match stage {
+            ImageStage::FirstHits => {
+                Self::ImageStage(for_hits, Image { fidelity: Fidelity::Low, ..image }, stage)
+            }
+            _ if stage.walks_meshes() => {
+                let any =
+                    Image { outputs: Outputs::default(), fidelity: Fidelity::Low, to_film: false, ..image };
+                Self::ImageStage(features.for_tracing(), any, stage)
+            }
+            _ => Self::ImageStage(features, image, stage),
+        }
+    }
+
     /// Whether it uses its tracer.
     pub fn traces(self) -> bool {
         match self {
             Self::Image(..) | Self::Probes(..) | Self::CameraMedia(_) | Self::Trace(..) => true,
+            Self::ImageStage(.., stage) => stage != ImageStage::Outputs,
             Self::Cast(_, cast) => cast != Cast::Touch,
             Self::Wavefront(.., stage) => stage == Stage::Fused,
             _ => false,
         }
     }
 
+    /// Whether every ray that it traces comes with a cell of bins, so that it reads no tree over the parts.
+    pub fn has_bins_for_all_rays(self) -> bool {
+        let Self::Image(features, Image { outputs, fidelity, .. }) = self else { return !self.traces() };
+        let has_other_rays = features.mirrors || features.translucency || outputs.intersects(Outputs::FLOW);
+        features.camera_bins && !has_other_rays && (features.light_bins || fidelity < Fidelity::VeryHigh)
+    }
+
     /// The form of this crate's own walk that suits it.
     fn walker(self) -> Walker {
         match self {
-            Self::Image(_, Image { fidelity: Fidelity::VeryHigh, .. }) => Walker::SHALLOW,
+            Self::Image(_, Image { fidelity: Fidelity::VeryHigh, .. })
+            | Self::ImageStage(_, Image { fidelity: Fidelity::VeryHigh, .. }, ImageStage::Remainder) => {
+                Walker::SHALLOW
+            }
             _ => Walker::DEFAULT,
         }
     }
@@ -96,7 +162,10 @@ impl Kernel {
     pub fn run_with<L: Stacks>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
         l.outlined(|l| match self {
             Self::Image(..) | Self::Probes(..) => self.run_direct(l, tracer, index),
-            Self::Cast(_, Cast::Closest | Cast::Next | Cast::Occlusion) | Self::Trace(..) => {
+            Self::ImageStage(features, image, stage) => {
+                l.outlined(|l| stage.run(l, (&Context::read(l, features), image), tracer, index))
+            }
+            Self::Cast(_, Cast::Closest | Cast::Next | Cast::Batch | Cast::Occlusion) | Self::Trace(..) => {
                 self.run_rays(l, tracer, index)
             }
             Self::Wavefront(features, integrator, Stage::Fused) => l.outlined(|l| {
@@ -138,7 +207,16 @@ impl Kernel {
     /// The same for the small kernels that prepare a frame or answer a point's query.
     pub fn run_setup<L: Stacks>(self, l: L, tracer: &impl Tracer<L>, index: Uint<L>) {
         match self {
-            Self::Patch => overlays::patch(l, index),
+            Self::Patch => import::patch(l, index),
+            Self::GatherParts(format) => {
+                l.outlined(|l| Gather::read(l).part(l, &FrameConstants::read(l), format, index))
+            }
+            Self::GatherCameras(format) => {
+                l.outlined(|l| Gather::read(l).camera(l, &FrameConstants::read(l), format, index))
+            }
+            Self::ImportLights(field) => import::light(l, field, index),
+            Self::SortParts => l.outlined(|l| SortPass::read(l).run(l, &FrameConstants::read(l), index)),
+            Self::Bin(features, stage) => l.outlined(|l| stage.run(l, &Context::read(l, features), index)),
             Self::Import(field) => Import::read(l).run(l, &FrameConstants::read(l), field, index),
             Self::Cast(features, Cast::Touch) => {
                 l.outlined(|l| cast::touch(l, &Context::read(l, features), index))
@@ -155,9 +233,10 @@ impl Kernel {
     pub(crate) fn run_placing<L: Lanes>(self, l: L, index: Uint<L>) {
         let constants = &FrameConstants::read(l);
         match self {
-            Self::Views => l.outlined(|l| views::prepare(l, constants, index)),
-            Self::Place => l.outlined(|l| overlays::place(l, constants, index)),
-            Self::Group => overlays::group(l, constants, index),
+            Self::Views => l.outlined(|l| views::prepare(l, constants, Span::read(l).locate(index))),
+            Self::Kinematics => l.outlined(|l| place::kinematics(l, constants, Span::read(l), index)),
+            Self::Place => l.outlined(|l| Place::read(l).run(l, constants, index)),
+            Self::PartTree => l.outlined(|l| TreePass::read(l).run(l, constants, index)),
             _ => unreachable!(),
         }
     }

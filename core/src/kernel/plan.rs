@@ -1,13 +1,15 @@
 //! From settings to a frame's buffers and launches, for every renderer.
 
 use super::{BLOCK, Features, FrameConstants, Image, Kernel};
+use crate::bvh::Node;
 use crate::camera::{Pinhole, View};
 use crate::hit::{FAR, NEAREST};
 use crate::lanes::{Float, Host, Mask, State, Uint};
 use crate::layout::{
-    Buffer, CAMERA_STATE_OVERLAYS, Fault, GROUP_SLOTS, Group, MotionKey, Placed, Quad, Slot, SlotPose,
+    Buffer, CAMERA_STATE_OVERLAYS, Fault, MotionKey, NONE, PartFrame, Placed, Quad, Slot, SlotPose,
 };
 use crate::records::flushed;
+use crate::trace::bins;
 use crate::{Fidelity, Output, Outputs, Settings};
 use core::f64::consts::TAU;
 
@@ -27,13 +29,17 @@ impl Settings {
             (Buffer::Cameras, product(&[inputs, cameras, Pinhole::<Host>::QUADS, 4])),
             (Buffer::Rigs, product(&[cameras, CAMERA_STATE_OVERLAYS])),
             (Buffer::Slots, product(&[overlays, slots, Slot::<Host>::QUADS, 4])),
-            (Buffer::Poses, product(&[inputs + self.times(), overlays, slots, SlotPose::<Host>::QUADS, 4])),
+            (
+                Buffer::Poses,
+                product(&[self.state_section() + 1, overlays, slots, SlotPose::<Host>::QUADS, 4]),
+            ),
             (Buffer::ProbeDirections, product(&[self.probes, 4])),
             (Buffer::Views, product(&[time_samples, cameras, View::<Host>::QUADS, 4])),
-            (Buffer::Placed, product(&[time_samples, overlays, slots, Placed::<Host>::QUADS, 4])),
+            (Buffer::Frames, product(&[time_samples, overlays, slots, PartFrame::<Host>::QUADS, 4])),
+            (Buffer::Placed, product(&[time_samples, overlays, slots, Placed::<Host>::STRIDE, 4])),
             (
-                Buffer::Groups,
-                product(&[time_samples, overlays, slots.div_ceil(GROUP_SLOTS), Group::<Host>::QUADS, 4]),
+                Buffer::PartTrees,
+                product(&[time_samples, overlays, self.tree_leaves(), Node::<Host>::QUADS, 4]),
             ),
             (Buffer::Faults, Fault::ALL.len() as u128),
         ];
@@ -46,6 +52,15 @@ impl Settings {
             .chain(self.outputs.iter().map(move |output| (Buffer::Output(output), words(output))))
     }
 
+    /// The section of [`Buffer::Poses`] that holds the parts' states. It follows those of the motion keys.
+    pub fn state_section(&self) -> u32 {
+        MotionKey::FirstSample as u32 + self.times()
+    }
+
+    fn tree_leaves(&self) -> u32 {
+        self.slots_per_overlay.next_power_of_two().max(2)
+    }
+
     /// The features of a new renderer, given those of its scene.
     pub fn features(&self, scene: Features) -> Features {
         Features { overlays: self.overlays > 0, rolling_shutter: self.rolling_shutter.is_some(), ..scene }
@@ -54,12 +69,7 @@ impl Settings {
     /// The features that matter to a kernel that only traces.
     pub fn geometry_features(&self, features: Features) -> Features {
         let alpha_masks = features.alpha_masks && self.alpha_masks;
-        Features {
-            alpha_masks,
-            instancing: features.instancing,
-            overlays: features.overlays,
-            ..Features::default()
-        }
+        Features { alpha_masks, translucency: false, ..features.for_tracing() }
     }
 
     /// The kernels that write these outputs. Those that share first hits share a pass.
@@ -74,7 +84,11 @@ impl Settings {
             let features = Features {
                 translucency: features.translucency && fidelity >= Fidelity::High,
                 mirrors: features.mirrors && fidelity >= Fidelity::Medium,
+                rich_materials: features.rich_materials && fidelity >= Fidelity::Medium,
                 variations: features.variations && outputs.intersects(Outputs::COLOR),
+                paints: features.paints && outputs.intersects(Outputs::COLOR),
+                overlay_lights: features.overlay_lights && fidelity >= Fidelity::High,
+                light_bins: features.light_bins && fidelity == Fidelity::VeryHigh,
                 alpha_masks: geometry.alpha_masks,
                 material_extensions: false,
                 coats: false,
@@ -102,9 +116,8 @@ impl Settings {
     pub fn threads(&self, kernel: Kernel) -> u32 {
         match kernel {
             Kernel::Views => self.time_samples() * self.cameras,
-            Kernel::Place => self.time_samples() * self.overlays * self.slots_per_overlay,
-            Kernel::Group => {
-                self.time_samples() * self.overlays * self.slots_per_overlay.div_ceil(GROUP_SLOTS)
+            Kernel::Kinematics | Kernel::Place => {
+                self.time_samples() * self.overlays * self.slots_per_overlay
             }
             Kernel::Image(..) => self.image_threads() as u32,
             Kernel::Probes(..) => self.cameras * self.probes,
@@ -115,7 +128,12 @@ impl Settings {
     /// The constants that follow from the settings. The others are 0.
     pub fn constants(&self) -> FrameConstants<Host> {
         let step = |count: u32| Float(1.0 / count.max(1) as f32);
+        let [across, down] = [self.width.div_ceil(BLOCK[0]), self.height.div_ceil(BLOCK[1])];
+        let shifts = [across, across * down].map(u32::trailing_zeros);
         FrameConstants {
+            block_shifts: if (across * down).is_power_of_two() { shifts } else { [NONE, 0] }.map(Uint),
+            bin_shifts: [self.width, self.height]
+                .map(|side| Uint(side.div_ceil(bins::SIDE).next_power_of_two().ilog2())),
             cameras: Uint(self.cameras),
             size: [self.width, self.height].map(Uint),
             pixel_step: [self.width, self.height].map(step),
@@ -133,7 +151,7 @@ impl Settings {
             probes: Uint(self.probes),
             overlays: Uint(self.overlays),
             slots_per_overlay: Uint(self.slots_per_overlay),
-            groups_per_overlay: Uint(self.slots_per_overlay.div_ceil(GROUP_SLOTS)),
+            tree_leaves: Uint(self.tree_leaves()),
             ..State::zero()
         }
     }

@@ -4,12 +4,14 @@ use crate::bvh::END;
 use crate::camera::{Pinhole, View, World};
 use crate::context::FrameConstants;
 use crate::lanes::{Lanes, Uint, each, lanes};
-use crate::layout::{Buffer, CAMERA_STATE_OVERLAYS, CameraState, Fault, MotionKey, Scene};
+use crate::layout::{
+    Buffer, CAMERA_STATE_OVERLAYS, CameraState, Environment, Fault, Light, LightKind, MotionKey, Scene,
+};
 
 /// Makes one camera's view at one time sample. A bad camera sees nothing, and raises a fault.
 #[lanes]
-pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
-    let (time_sample, camera) = index.div_rem(constants.cameras);
+pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, [time_sample, camera]: [Uint<L>; 2]) {
+    let index = constants.view_index(time_sample, camera);
     let camera_state = constants.camera_state(l, camera);
     let time_sample = (time_sample.eq(constants.previous_time_sample()) & camera_state.reset.is_nonzero())
         .select(Uint::from(0), time_sample);
@@ -34,6 +36,12 @@ pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, index: Uint<L>) {
     };
     let steps = each([0, 1], |axis| pinhole.steps[axis] * constants.pixel_step[axis]);
     let CameraState { environment, exposure, .. } = camera_state;
-    let view = View { pinhole: Pinhole { steps, ..pinhole }, world, environment, camera, exposure };
+    let Environment { lights, light_count, .. } = Environment::load(l, Buffer::Library, environment);
+    // The headlight stands in for a world with no lights.
+    let has_headlight = Light::load(l, Buffer::Library, lights).kind.eq(LightKind::Headlight as u32);
+    let overlay_lights = world.overlay_count * constants.overlay_lights;
+    let scene_lights = (has_headlight & overlay_lights.is_nonzero()).select(Uint::from(0), light_count);
+    let (pinhole, light_count) = (Pinhole { steps, ..pinhole }, scene_lights + overlay_lights);
+    let view = View { pinhole, world, environment, camera, exposure, scene_lights, light_count };
     view.store(l, Buffer::Views, index * View::<L>::QUADS);
 }

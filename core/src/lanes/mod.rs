@@ -64,7 +64,7 @@ pub trait Primitives: Copy {
     fn from_bits(a: Self::U32) -> Self::F32;
     /// Rounds toward zero to an `i32`, which must be able to hold the result.
     fn truncate(a: Self::F32) -> Self::U32;
-    /// Converts an `i32` of magnitude 2^24 at most.
+    /// Converts an `i32` of magnitude 2^24 at most, or one with a single bit.
     fn convert(a: Self::U32) -> Self::F32;
 
     fn wrapping_add(a: Self::U32, b: Self::U32) -> Self::U32;
@@ -104,7 +104,8 @@ pub trait Primitives: Copy {
 /// A token for the lanes that are running. It reaches memory and steers control flow.
 #[lanes]
 pub trait Lanes: Primitives {
-    /// Whether their renderer refuses lenses, noise and optical flow. Kernels then leave those out, which saves flash.
+    /// Whether their renderer lacks lenses, noise, optical flow, variations, bins, and what parts and overlays can have of
+    /// their own. Kernels then leave those out, which saves flash.
     const IS_MINIMAL: bool = false;
 
     /// Word `index` of the launch's [`Parameters`](crate::kernel::Parameters).

@@ -186,9 +186,9 @@ impl<L: Lanes> Uint<L> {
         Self(L::signed_max(self.0, other.into().0))
     }
 
-    /// The index of the lowest bit that is set, which must be one of the first 24.
+    /// The index of the lowest bit that is set, or any index if none is.
     pub fn trailing_zeros(self) -> Self {
-        ((self & (0 - self)).to_float().to_bits() >> 23) - 127
+        (((self & (0 - self)).to_float().to_bits() >> 23) - 127) & 31
     }
 
     /// The quotient and the remainder. The divisor must not be zero.
@@ -197,7 +197,7 @@ impl<L: Lanes> Uint<L> {
         (quotient, self - quotient * divisor)
     }
 
-    /// Converts an `i32` of magnitude 2^24 at most.
+    /// Converts an `i32` of magnitude 2^24 at most, or one with a single bit.
     pub fn to_float(self) -> Float<L> {
         Float(L::convert(self.0))
     }

@@ -100,6 +100,13 @@ impl<L: Lanes> Vec3<L> {
         self - normal * (self.dot(normal) * 2.0)
     }
 
+    /// The cross product, with last bits that depend on the device. Only for culling.
+    pub fn loose_cross(self, other: Self) -> Self {
+        let (a, b) = (self, other);
+        Self::new(a.y, a.z, a.x)
+            .loose_fma(Self::new(b.z, b.x, b.y), -Self::new(a.z * b.y, a.x * b.z, a.y * b.x))
+    }
+
     /// The dot product plus `term`, fused or not as the device prefers. Only for culling.
     pub fn loose_dot(self, other: Self, term: Float<L>) -> Float<L> {
         self.x.loose_fma(other.x, self.y.loose_fma(other.y, self.z.loose_fma(other.z, term)))

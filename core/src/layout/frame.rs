@@ -3,10 +3,11 @@
 //! A frame is rendered at several *time samples*: 0 is shutter close, then come those within the exposure, then the
 //! previous frame. Kernels derive each from the [motion keys](MotionKey) that the user gave.
 
-use super::{Bounds, Buffer, Instance};
-use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
+use super::{Bounds, Buffer, Instance, NONE, PlacedShape};
+use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, lanes};
 
-/// What a camera sees and produces. A word for each output's row follows, then a word for each overlay.
+/// What a camera sees and produces. A word for each output's row follows, then a word for each overlay. If any
+/// camera excludes parts, a mask of the slots that it excludes in each of those overlays comes last.
 #[derive(Clone, Copy, State)]
 #[record(quads = 2)]
 pub struct CameraState<L: Lanes> {
@@ -52,7 +53,7 @@ pub struct Slot<L: Lanes> {
     pub part: Uint<L>,
     /// The slot of its placement's first part.
     pub first: Uint<L>,
-    /// In a placement's first slot, [`slot_flags`] and [`Field::given`] bits.
+    /// Its placement's [`slot_flags`] and [`Field::given`] bits.
     pub flags: Uint<L>,
     /// In a placement's first slot, its index among all placements; otherwise `NONE`.
     pub placement_row: Uint<L>,
@@ -60,6 +61,8 @@ pub struct Slot<L: Lanes> {
     pub part_row: Uint<L>,
     /// Its index among all joints, or `NONE`.
     pub joint_row: Uint<L>,
+    /// The number of its placement's parts.
+    pub parts: Uint<L>,
 }
 
 /// The bits of [`Slot::flags`].
@@ -82,7 +85,23 @@ pub struct SlotPose<L: Lanes> {
     pub joint: Float<L>,
 }
 
-/// What a user can set in a [`SlotPose`].
+/// What a part is like in its own world. A field counts only if it is [given](Field::given).
+#[derive(Clone, Copy, State)]
+#[record(quads = 3)]
+pub struct PartState<L: Lanes> {
+    /// A factor along each axis of its visual.
+    pub size: Vec3<L>,
+    /// The index of the visual to show, among those that it can choose. If negative, its own.
+    pub geometry: Uint<L>,
+    /// Its base colour, unless the first number is negative.
+    pub color: Vec3<L>,
+    /// The index of its material, among those that it can choose. If negative, its own.
+    pub material: Uint<L>,
+    /// Whether it shows.
+    pub is_visible: Mask<L>,
+}
+
+/// What a user can set in a [`SlotPose`] or a [`PartState`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
     /// A placement's base.
@@ -93,33 +112,65 @@ pub enum Field {
     Scale,
     /// A joint coordinate.
     Joint,
+    /// A part's size.
+    Size,
+    /// A part's choice of geometry.
+    Geometry,
+    /// A part's colour.
+    Color,
+    /// A part's choice of material.
+    Material,
+    /// Whether a part shows.
+    Visibility,
 }
 
 impl Field {
-    /// Its words in a [`SlotPose`].
+    /// Those of a [`SlotPose`].
+    pub const POSE: [Self; 4] = [Self::Base, Self::PartPose, Self::Scale, Self::Joint];
+
+    /// Those of a [`PartState`].
+    pub const STATE: [Self; 5] = [Self::Size, Self::Geometry, Self::Color, Self::Material, Self::Visibility];
+
+    /// Its words in its record.
     #[inline(always)]
     pub const fn words(self) -> core::ops::Range<u32> {
         match self {
             Self::Base | Self::PartPose => 0..12,
             Self::Scale => 12..15,
             Self::Joint => 15..16,
+            Self::Size => 0..3,
+            Self::Geometry => 3..4,
+            Self::Color => 4..7,
+            Self::Material => 7..8,
+            Self::Visibility => 8..9,
         }
     }
 
     /// The bit of [`Slot::flags`] that says that this field has a value at a motion key. Otherwise the value at shutter
-    /// close is used.
+    /// close is used. A part's state has no motion keys, and is otherwise its asset's.
     #[inline(always)]
     pub const fn given(self, key: MotionKey) -> u32 {
         let first_bit = match self {
             Self::Base | Self::PartPose => 4,
             Self::Scale => 8,
             Self::Joint => 12,
+            _ => return 1 << (12 + self as u32),
         };
         1 << (first_bit + key as u32)
     }
 }
 
-/// A slot in the world, at one time sample.
+/// A part's pose in its placement's frame, at one time sample.
+#[derive(Clone, Copy, State)]
+#[record(quads = 4)]
+pub struct PartFrame<L: Lanes> {
+    /// The pose.
+    pub pose: Affine<L>,
+    /// Whether the joint coordinates that it follows from are valid.
+    pub is_valid: Mask<L>,
+}
+
+/// A slot in the world, at one time sample. Its [`Paint`] follows, and then its [`PlacedShape`] if it has one.
 #[derive(Clone, Copy, State)]
 #[record(quads = 6)]
 pub struct Placed<L: Lanes> {
@@ -127,32 +178,61 @@ pub struct Placed<L: Lanes> {
     pub instance: Instance<L>,
     /// Its axis-aligned bounds in the world.
     pub bounds: Bounds<L>,
+    /// Whether that is a shape. A walk reads this with the bounds.
+    pub is_shape: Mask<L>,
 }
 
-/// A run of up to [`GROUP_SLOTS`] slots of one overlay, at one time sample.
+impl<L: Lanes> Placed<L> {
+    /// The offset in quads to its [`Paint`].
+    pub const PAINT: u32 = Self::QUADS;
+    /// The offset to its [`PlacedShape`].
+    pub const SHAPE: u32 = Self::PAINT + Paint::<L>::QUADS;
+    /// The distance from one slot to the next.
+    pub const STRIDE: u32 = Self::SHAPE + PlacedShape::<L>::QUADS;
+}
+
+/// What replaces a part's own materials.
 #[derive(Clone, Copy, State)]
-#[record(quads = 8)]
-pub struct Group<L: Lanes> {
-    /// A box around them all.
-    pub bounds: Bounds<L>,
-    /// The number of slots, up to the last visible one.
-    pub length: Uint<L>,
-    /// A box around each quarter of them.
-    pub quarters: [Bounds<L>; 4],
+#[record(quads = 1)]
+pub struct Paint<L: Lanes> {
+    /// A base colour, unless the first number is negative.
+    pub color: Vec3<L>,
+    /// The address of a material, or `NONE`.
+    pub material: Uint<L>,
 }
 
-/// The number of slots in a full [`Group`].
-pub const GROUP_SLOTS: u32 = 16;
+#[lanes]
+impl<L: Lanes> Paint<L> {
+    /// The one that changes nothing.
+    pub fn none() -> Self {
+        Self { color: Vec3::splat(-1.0), material: NONE.into() }
+    }
+}
 
-/// The number of slots in each quarter of a [`Group`].
-pub const QUARTER_SLOTS: u32 = GROUP_SLOTS / 4;
+/// What a user can set in each of an overlay's [`Light`](super::Light)s, as its first word there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LightField {
+    /// Where it is.
+    Position = 1,
+    /// Where it shines.
+    Direction = 4,
+    /// Its colour times its strength.
+    Intensity = 7,
+    /// Whether it casts shadows.
+    Shadows = 14,
+}
 
-/// The words of [`Buffer::Faults`](super::Buffer::Faults). Each is 0, or one plus the index of a bad camera or slot.
+impl LightField {
+    /// All of them.
+    pub const ALL: [Self; 4] = [Self::Position, Self::Direction, Self::Intensity, Self::Shadows];
+}
+
+/// The words of [`Buffer::Faults`](super::Buffer::Faults). Each is 0, or one plus the index of a bad camera, slot or light.
 #[derive(Clone, Copy)]
 pub enum Fault {
     /// A camera that is not finite, or has no image plane.
     Camera,
-    /// A slot with a bad pose, scale or joint coordinate.
+    /// A slot with a bad pose, scale, joint coordinate or state.
     Slot,
     /// A camera with a bad variation.
     Variation,
@@ -160,11 +240,16 @@ pub enum Fault {
     Layers,
     /// A camera with a ray that was inside too many solids.
     Solids,
+    /// An overlay's light with a bad value.
+    Light,
+    /// A ray to cast that is not valid.
+    Ray,
 }
 
 impl Fault {
     /// All of them.
-    pub const ALL: [Self; 5] = [Self::Camera, Self::Slot, Self::Variation, Self::Layers, Self::Solids];
+    pub const ALL: [Self; 7] =
+        [Self::Camera, Self::Slot, Self::Variation, Self::Layers, Self::Solids, Self::Light, Self::Ray];
 }
 
 #[lanes]

@@ -1,6 +1,7 @@
 //! The records of [`Buffer::Library`](super::Buffer::Library). Trees are in [`bvh`](crate::bvh).
 
-use crate::lanes::{Affine, Float, Host, Lanes, State, Uint, Vec3};
+use super::PlacedShape;
+use crate::lanes::{Affine, Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
 
 /// The static geometry of a scene. Its [`Environment`] follows it.
 #[derive(Clone, Copy, State)]
@@ -14,6 +15,14 @@ pub struct Scene<L: Lanes> {
     pub instances: Uint<L>,
     /// The number of instances.
     pub instance_count: Uint<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Scene<L> {
+    /// The address of the [`PlacedShape`] of an instance id.
+    pub fn shape_address(&self, id: Uint<L>) -> Uint<L> {
+        self.instances + self.instance_count * Instance::<L>::QUADS + id * PlacedShape::<L>::QUADS
+    }
 }
 
 /// The light in a scene.
@@ -56,6 +65,8 @@ pub struct Light<L: Lanes> {
     pub cone_scale: Float<L>,
     /// See `cone_scale`.
     pub cone_offset: Float<L>,
+    /// Whether it shines through everything.
+    pub is_shadowless: Mask<L>,
 }
 
 /// Where a [`Light`] is.
@@ -69,7 +80,7 @@ pub enum LightKind {
     Headlight,
 }
 
-/// A mesh with its materials and a transform.
+/// A mesh with its materials and a transform, or an analytic [shape](super::PlacedShape).
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
 pub struct Instance<L: Lanes> {
@@ -150,6 +161,23 @@ pub struct Material<L: Lanes> {
 /// The distance in quads from one [`Material`] to the next.
 pub const MATERIAL_STRIDE: u32 = 5 + 3 * Map::ALL.len() as u32;
 
+#[lanes]
+impl<L: Lanes> Material<L> {
+    /// This one, with constants for all that only [rich](crate::context::Features::rich_materials) materials have.
+    pub fn plain(self) -> Self {
+        let kept =
+            Map::BaseColor.bit() | material_flags::ONE_SIDED | material_flags::PLANAR | material_flags::CUBIC;
+        let zero = Float::from(0.0);
+        Self {
+            flags: self.flags & kept,
+            metallic: zero,
+            emissive: Vec3::splat(zero),
+            transmission: zero,
+            ..self
+        }
+    }
+}
+
 /// The bits of [`Material::flags`].
 pub mod material_flags {
     /// Alpha is opacity.
@@ -158,6 +186,10 @@ pub mod material_flags {
     pub const UNLIT: u32 = 1 << 9;
     /// Cameras do not see its back.
     pub const ONE_SIDED: u32 = 1 << 10;
+    /// Its first texture has the set of coordinates 1, which on a shape is a projection along Z.
+    pub const PLANAR: u32 = 1 << 11;
+    /// That has the set 2, which on a shape is a cube map.
+    pub const CUBIC: u32 = 1 << 12;
 }
 
 /// What a texture modulates.
@@ -182,6 +214,9 @@ impl Map {
         Self::Occlusion,
         Self::Emissive,
     ];
+
+    /// The [bits](Self::bit) of them all.
+    pub const ALL_BITS: u32 = (1 << Self::ALL.len()) - 1;
 
     /// Its bit in [`Material::flags`].
     #[inline(always)]

@@ -7,7 +7,7 @@ use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3};
 #[derive(Clone, Copy, State)]
 #[record(quads = 8)]
 pub struct LightTables<L: Lanes> {
-    /// The root of the light tree of emissive triangles.
+    /// The root of the light tree of emissive triangles and shapes.
     pub triangles: Cluster<L>,
     /// The root of the light tree of point and spot lights.
     pub local: Cluster<L>,
@@ -45,9 +45,9 @@ pub struct Cluster<L: Lanes> {
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
 pub struct Emitter<L: Lanes> {
-    /// A triangle's instance id.
+    /// A triangle's or a shape's instance id.
     pub instance: Uint<L>,
-    /// A triangle's index in its mesh, or a punctual light's index in its scene.
+    /// A triangle's index in its mesh, `NONE` for a shape, or a punctual light's index in its scene.
     pub index: Uint<L>,
     /// Whether the triangle has an alpha mask.
     pub is_masked: Mask<L>,

@@ -8,6 +8,7 @@ mod frame;
 mod geometry;
 mod library;
 mod lighting;
+mod shape;
 
 pub use crate::buffer::Buffer;
 pub use extensions::*;
@@ -15,6 +16,7 @@ pub use frame::*;
 pub use geometry::*;
 pub use library::*;
 pub use lighting::*;
+pub use shape::*;
 
 use crate::lanes::{Host, MAX_WORDS, State, Uint};
 

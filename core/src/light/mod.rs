@@ -1,12 +1,13 @@
-//! Lights: punctual ones, emissive triangles and the background, and how to sample them.
+//! Lights: punctual ones, emissive surfaces and the background, and how to sample them.
 
 pub mod background;
 mod environment_sampler;
 mod punctual;
 mod sampler;
+mod shape_sampler;
 
 pub use environment_sampler::EnvironmentSampler;
-pub use punctual::{IncidentLight, Receiver, light_count};
+pub use punctual::{IncidentLight, Receiver, load};
 pub use sampler::{LightSample, LightSampler, ReferencePoint};
 
 use crate::context::SceneView;

@@ -4,7 +4,7 @@ use crate::context::SceneView;
 use crate::hit::{FAR, NEAREST};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, Environment, Light, LightKind};
-use crate::math::pow2;
+use crate::math::{TINY, pow2};
 use crate::variation::LightChange;
 
 /// A light as seen from a point.
@@ -15,38 +15,83 @@ pub struct IncidentLight<L: Lanes> {
     pub illuminance: Vec3<L>,
     /// The tangent of the angle that its radius spans.
     pub angular_radius: Float<L>,
-    /// The distance to its sphere; what is inside that, such as a bulb, casts no shadow.
+    /// The distance to its sphere; what is inside that, such as a bulb, casts no shadow. It is next to nothing for a
+    /// light that casts none.
     pub clearance: Float<L>,
     /// Whether it shines from behind each ray, and so casts no shadow that can be seen.
     pub is_headlight: Mask<L>,
+    /// Whether it needs shadow rays.
+    pub casts_shadows: Mask<L>,
+}
+
+/// One of a camera's punctual lights, with that camera's change to it.
+#[lanes]
+pub fn load<L: Lanes>(l: L, scene: SceneView<L>, index: Uint<L>) -> Light<L> {
+    let SceneView { context, view } = scene;
+    let of_overlay = |l: L| {
+        let count = context.constants.overlay_lights;
+        let (nth, own) = (index - view.scene_lights).div_rem(count);
+        Light::load(l, Buffer::Lights, (view.world.overlay(l, nth) * count + own) * Light::<L>::QUADS)
+    };
+    let of_scene = |l: L| {
+        let lights = Environment::load(l, Buffer::Library, view.environment).lights;
+        Light::load(l, Buffer::Library, lights + index * Light::<L>::QUADS)
+    };
+    let has_overlay_lights = context.features.overlay_lights && !L::IS_MINIMAL;
+    LightChange::apply(
+        l,
+        scene,
+        index,
+        l.either(index.ge(view.scene_lights) & has_overlay_lights, of_overlay, of_scene),
+    )
 }
 
 #[lanes]
 impl<L: Lanes> IncidentLight<L> {
     /// One of a camera's punctual lights, at a point that the eye sees from a direction.
     pub fn new(l: L, scene: SceneView<L>, index: Uint<L>, origin: Vec3<L>, toward_eye: Vec3<L>) -> Self {
-        let lights = Environment::load(l, Buffer::Library, scene.view.environment).lights;
-        let light = Light::load(l, Buffer::Library, lights + index * Light::<L>::QUADS);
-        let light = LightChange::apply(l, scene, index, light);
-        let offset = light.position - origin;
-        let square = offset.dot(offset);
-        let inverse_distance = square.max(light.radius * light.radius).max(pow2(-20)).rsqrt();
-        let direction = offset.normalize();
-        let reach = (square * light.inverse_square_range).min(1.0);
-        let cone = (light.cone_offset - light.direction.dot(direction) * light.cone_scale).clamp(0.0, 1.0);
-        let falloff = (1.0 - reach * reach) * cone * cone * inverse_distance * inverse_distance;
-
-        let local = light.kind.eq(LightKind::Local as u32);
-        let distant = light.kind.eq(LightKind::Distant as u32).select(-light.direction, toward_eye);
+        let light = load(l, scene, index);
+        let is_headlight = light.kind.eq(LightKind::Headlight as u32);
+        let distant =
+            (is_headlight.select(toward_eye, -light.direction), [1.0.into(), light.radius, FAR.into()]);
+        let (direction, [falloff, angular_radius, clearance]) =
+            l.when(light.kind.eq(LightKind::Local as u32), distant, |l| {
+                let offset = light.position - origin;
+                let (square, least) = (offset.dot(offset), (light.radius * light.radius).max(pow2(-20)));
+                let inverse_length = square.max(pow2(-100)).rsqrt();
+                let inverse_distance = l.when(square.lt(least), inverse_length, |_| least.rsqrt());
+                let (direction, reach) =
+                    (offset * inverse_length, (square * light.inverse_square_range).min(1.0));
+                let cone =
+                    (light.cone_offset - light.direction.dot(direction) * light.cone_scale).clamp(0.0, 1.0);
+                let falloff = (1.0 - reach * reach) * cone * cone * inverse_distance * inverse_distance;
+                let clearance = (square * inverse_length * (1.0 - pow2(-12)) - light.radius).max(NEAREST);
+                (direction, [falloff, light.radius * inverse_distance, clearance])
+            });
+        let casts_shadows = !is_headlight & !light.is_shadowless;
         Self {
-            direction: local.select(direction, distant),
-            illuminance: light.intensity * local.select(falloff, 1.0),
-            angular_radius: local.select(light.radius * inverse_distance, light.radius).min(1.0),
-            clearance: local
-                .select(offset.dot(direction) * (1.0 - pow2(-12)) - light.radius, FAR)
-                .max(NEAREST),
-            is_headlight: light.kind.eq(LightKind::Headlight as u32),
+            direction,
+            illuminance: light.intensity * falloff,
+            angular_radius: angular_radius.min(1.0),
+            clearance: casts_shadows.select(clearance, NEAREST),
+            is_headlight,
+            casts_shadows,
         }
+    }
+
+    /// The irradiance of its brightest channel on a surface with a unit normal. It is negative from behind.
+    pub fn irradiance(&self, normal: Vec3<L>) -> Float<L> {
+        self.direction.dot(normal) * self.illuminance.greatest()
+    }
+
+    /// Whether it shines on a surface with a unit normal, ignoring shadows.
+    pub fn reaches(&self, normal: Vec3<L>) -> Mask<L> {
+        self.irradiance(normal).ge(TINY)
+    }
+
+    /// Whether it does, and anything could block it.
+    pub fn needs_shadow(&self, normal: Vec3<L>) -> Mask<L> {
+        self.reaches(normal) & self.casts_shadows
     }
 }
 
@@ -72,8 +117,7 @@ impl<L: Lanes> Receiver<L> {
 
     /// Whether a light contributes here, ignoring shadows.
     pub fn is_lit_by(&self, light: &IncidentLight<L>) -> Mask<L> {
-        let cosine = light.direction.dot(self.facing).min(light.direction.dot(self.normal));
-        (cosine * light.illuminance.greatest()).flush_to_zero().gt(0.0)
+        light.reaches(self.facing) & light.reaches(self.normal)
     }
 
     /// Visits the lights in order from index `first`, which must exist, while `visit` returns true. Returns the index
@@ -86,17 +130,11 @@ impl<L: Lanes> Receiver<L> {
         state: T,
         visit: impl Fn(L, &IncidentLight<L>, T) -> (Mask<L>, T),
     ) -> (Uint<L>, T) {
-        let count = light_count(l, scene);
+        let count = scene.view.light_count;
         let (next, state) = l.iterate((first, state), |l, (index, state)| {
             let (goes_on, state) = visit(l, &self.incident(l, scene, index), state);
             (goes_on & (index + 1).lt(count), (index + 1, state))
         });
         (next - 1, state)
     }
-}
-
-/// The number of a camera's punctual lights: one at least.
-#[lanes]
-pub fn light_count<L: Lanes>(l: L, scene: SceneView<L>) -> Uint<L> {
-    Environment::load(l, Buffer::Library, scene.view.environment).light_count
 }

@@ -3,17 +3,18 @@
 //! Sampling descends a light tree by each child's estimated importance (Conty Estevez and Kulla 2018). Nearby lights,
 //! distant lights and the environment map get equal probabilities, since their visibility is unknown.
 
+use super::shape_sampler::ShapeSampler;
 use super::{EnvironmentSampler, IncidentLight, background};
 use crate::bvh::LEAF;
-use crate::context::SceneView;
-use crate::hit::{FAR, Hit, NEAREST};
+use crate::context::{Context, Features, SceneView};
+use crate::hit::{FAR, Hit, NEAREST, Rank, Ray};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, Cluster, Emitter, LightTables, NONE};
+use crate::layout::{Buffer, Cluster, Emitter, LightTables, NONE, PlacedShape, shape_face};
 use crate::material::{self, emission, opacity};
 use crate::math::pow2;
 use crate::sampling::{Frame, choose, on_disc, on_triangle};
-use crate::surface::{MeshTriangle, Plane, SurfaceInteraction};
-use crate::trace::is_solid;
+use crate::surface::{Plane, Primitive, SurfaceInteraction, load_instance, load_shape};
+use crate::trace::Query;
 
 /// The point for which a light is sampled.
 #[derive(Clone, Copy, State)]
@@ -102,7 +103,8 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         let camera_state = scene.context.constants.camera_state(l, scene.view.camera);
         let [own, environment] =
             each(camera_state.light_tables, |address| LightTables::load(l, Buffer::Library, address));
-        let is_unlit = environment.is_unlit & own.triangles.power.eq(0.0);
+        let has_own_lights = own.triangles.power.gt(0.0) | scene.view.light_count.ne(scene.view.scene_lights);
+        let is_unlit = environment.is_unlit & !has_own_lights;
         Self {
             scene,
             light_tables: LightTables {
@@ -133,6 +135,30 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         ]
     }
 
+    /// The probability of the overlays' lights, which have no tables. The other probabilities are given none of these.
+    fn overlay_probability(&self) -> Float<L> {
+        let (LightTables { triangles, local, distant, quarters, .. }, view) =
+            (self.light_tables, self.scene.view);
+        let has_others = (triangles.power + local.power + distant.power).gt(0.0) | quarters.ne(NONE);
+        let has_any = view.light_count.ne(view.scene_lights) & self.scene.context.features.overlay_lights;
+        has_any.select(has_others.select(Float::from(0.5), 1.0), 0.0)
+    }
+
+    /// Chooses one of the overlays' lights by its illuminance, in one pass. Returns its index and its probability.
+    fn choose_overlay_light(&self, l: L, point: &ReferencePoint<L>, pick: Float<L>) -> (Uint<L>, Float<L>) {
+        let (scene, first) = (self.scene, self.scene.view.scene_lights);
+        let start = ((first, Float::from(0.0)), [Float::from(0.0), pick]);
+        let ((index, weight), [total, _]) =
+            l.fold(scene.view.light_count - first, start, |l, k, (chosen, [total, pick])| {
+                let light = IncidentLight::new(l, scene, first + k, point.origin, point.facing);
+                let weight = light.illuminance.greatest().flush_to_zero().max(pow2(-40));
+                let (takes, pick) =
+                    choose(pick, k.eq(0).select(Float::from(1.0), weight.over(total + weight)));
+                (takes.select((first + k, weight), chosen), [total + weight, pick])
+            });
+        (index, weight.over(total))
+    }
+
     /// Samples one light. The sample is black if there is none.
     ///
     /// The first number picks the light, and is then remapped to pick the point, so that the two are stratified
@@ -146,7 +172,11 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
     ) -> LightSample<L> {
         let ([environment_map, distant, triangles], light_tables) =
             (self.probabilities(l, point), &self.light_tables);
-        let (is_environment, first) = choose(pick, environment_map);
+        let (features, of_overlays) = (self.scene.context.features, self.overlay_probability());
+        let (is_of_overlay, own_pick) =
+            if features.overlay_lights { choose(pick, of_overlays) } else { (false.into(), pick) };
+        let (is_environment, first) = choose(own_pick, environment_map);
+        let is_environment = is_environment & !is_of_overlay;
         let (is_distant, pick) = choose(first, distant);
         let (is_triangle, pick) = choose(pick, triangles);
         let near =
@@ -158,21 +188,38 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
             let this = *self;
             l.outlined(move |l| this.toward_environment(l, [first, second]))
         });
-        let has_emitter = !is_environment & root.power.gt(0.0);
+        let has_emitter = !is_environment & !is_of_overlay & root.power.gt(0.0);
         let root = has_emitter.select(root.link, LEAF);
         let ((leaf, probability), first) = point.descend(l, root, pick, |pick, first, _| choose(pick, first));
         let random = [probability.lt(pow2(-8)).select(spare, first), second];
         let (emitter, is_triangle) = (leaf ^ LEAF, is_triangle & !is_distant);
-        let sample = l.when(has_emitter & is_triangle, sample, |l| {
+        let is_shape = l.when(has_emitter & is_triangle & features.shapes, false.into(), |l| {
+            Emitter::load(l, Buffer::Library, emitter).index.eq(NONE)
+        });
+        let sample = l.when(has_emitter & is_triangle & !is_shape, sample, |l| {
             self.toward_triangle(l, point, &Emitter::load(l, Buffer::Library, emitter), random)
         });
-        let sample = l.when(has_emitter & !is_triangle, sample, |l| {
-            let (scene, point) = (self.scene, *point);
+        let sample = l.when(is_shape, sample, |l| {
+            let (this, point) = (*self, *point);
             l.outlined(move |l| {
-                Self::toward_light(l, scene, &point, Emitter::load(l, Buffer::Library, emitter).index, random)
+                this.toward_shape(l, &point, &Emitter::load(l, Buffer::Library, emitter), random)
             })
         });
         let probability = has_emitter.select(probability * share * (1.0 - environment_map), environment_map);
+        let from_tables = ((Uint::from(0), probability * (1.0 - of_overlays)), random);
+        let ((index, probability), random) = l.when(is_of_overlay, from_tables, |l| {
+            let (this, point) = (*self, *point);
+            let (index, probability) = l.outlined(move |l| this.choose_overlay_light(l, &point, own_pick));
+            ((index, probability * of_overlays), [spare, second])
+        });
+        let sample = l.when((has_emitter & !is_triangle) | is_of_overlay, sample, |l| {
+            let (scene, point) = (self.scene, *point);
+            l.outlined(move |l| {
+                let index =
+                    l.when(!is_of_overlay, index, |l| Emitter::load(l, Buffer::Library, emitter).index);
+                Self::toward_light(l, scene, &point, index, random)
+            })
+        });
         LightSample { pdf: (sample.pdf * probability).max(pow2(-60)), ..sample }
     }
 
@@ -201,15 +248,8 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         let light = l.when(varies, emitter.radiance, |l| {
             let (scene, is_masked) = (self.scene, emitter.is_masked);
             l.outlined(move |l| {
-                let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
-                let material = material::resolve(l, scene, &mut triangle, hit);
-                let solid = l.when(is_masked & context.features.alpha_masks, true.into(), |l| {
-                    is_solid(l, context, &view.world, hit, barycentrics)
-                });
-                let surface = SurfaceInteraction::at(&triangle, barycentrics, plane, direction);
-                let light =
-                    emission(l, &surface, &material) * opacity(l, context.features, &surface, &material);
-                solid.select(light, Vec3::splat(0.0))
+                let primitive = Primitive::of_triangle(l, context, &view.world, hit, barycentrics);
+                emitted(l, scene, primitive, hit, is_masked, direction)
             })
         });
         LightSample {
@@ -219,6 +259,46 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
             pdf: triangle_pdf(&plane, direction, distance),
             is_punctual: false.into(),
         }
+    }
+
+    fn toward_shape(
+        &self,
+        l: L,
+        point: &ReferencePoint<L>,
+        emitter: &Emitter<L>,
+        random: [Float<L>; 2],
+    ) -> LightSample<L> {
+        let (SceneView { context, view }, id) = (self.scene, emitter.instance);
+        let shape = &load_shape(l, context, &view.world, id);
+        let sampler = ShapeSampler::new(&load_instance(l, context, &view.world, id), shape, point.origin);
+        let direction = sampler.sample(random);
+        let ray = Ray::new(point.origin, direction);
+        let hit = self.first_crossing(l, (id, shape), ray);
+        let varies = emitter.radiance.greatest().eq(0.0) | emitter.is_masked | context.features.variations;
+        let light =
+            l.when(hit.exists() & varies, hit.exists().select(emitter.radiance, Vec3::splat(0.0)), |l| {
+                let primitive = Primitive::of_shape(l, context, &view.world, hit, &ray);
+                emitted(l, self.scene, primitive, hit, emitter.is_masked, direction)
+            });
+        let far = (hit.t * (1.0 - pow2(-12))).max(NEAREST);
+        LightSample { direction, far, light, pdf: sampler.pdf(&ray), is_punctual: false.into() }
+    }
+
+    /// Where a ray first crosses a shape, whatever its alpha mask. No other crossing is ever sampled.
+    fn first_crossing(&self, l: L, shape: (Uint<L>, &PlacedShape<L>), ray: Ray<L>) -> Hit<L> {
+        let SceneView { context, view } = self.scene;
+        let solid = Context { features: Features { alpha_masks: false, ..context.features }, ..*context };
+        // It leaves some other surface, so nothing is flush with its origin.
+        let start = Rank { sort_key: NEAREST.into(), instance: shape.0 + 1, triangle: 0.into() };
+        Query::two_sided(ray, start, FAR.into()).judge_shape(l, &solid, &view.world, shape, Hit::none(FAR)).1
+    }
+
+    /// The pdf with which an emissive shape's sampler finds a hit on it.
+    fn shape_pdf(&self, l: L, primitive: &Primitive<L>, hit: Hit<L>, ray: Ray<L>) -> Float<L> {
+        let shape = &load_shape(l, self.scene.context, &self.scene.view.world, hit.instance);
+        let entry = PlacedShape::cross(l, |_| *shape, &ray, [false.into(); 2]);
+        let is_first = hit.triangle.has(shape_face::ENTRY) | !(entry.exists & entry.t.gt(NEAREST));
+        is_first.select(ShapeSampler::new(&primitive.instance, shape, ray.origin).pdf(&ray), 0.0)
     }
 
     fn toward_light(
@@ -244,7 +324,9 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
     pub fn environment_pdf(&self, l: L, point: &ReferencePoint<L>, direction: Vec3<L>) -> Float<L> {
         l.when(self.light_tables.quarters.ne(NONE), 0.0.into(), |l| {
             let direction = background::to_local(l, self.scene, direction).flush_to_zero();
-            EnvironmentSampler(&self.light_tables).pdf(l, direction) * self.probabilities(l, point)[0]
+            EnvironmentSampler(&self.light_tables).pdf(l, direction)
+                * self.probabilities(l, point)[0]
+                * (1.0 - self.overlay_probability())
         })
     }
 
@@ -256,7 +338,7 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
         point: &ReferencePoint<L>,
         direction: Vec3<L>,
         hit: Hit<L>,
-        plane: &Plane<L>,
+        surface: &SurfaceInteraction<L>,
     ) -> Float<L> {
         let LightTables { triangles, directory, .. } = self.light_tables;
         let is_static = hit.instance.lt(self.scene.view.world.scene.instance_count);
@@ -264,12 +346,40 @@ impl<'a, L: Lanes> LightSampler<'a, L> {
             l.load(Buffer::Library, directory * 4 + hit.instance)
         });
         let leaf = l.when(list.ne(NONE), list, |l| l.load(Buffer::Library, list + hit.triangle));
+        let is_shape = surface.primitive.instance.is_shape() & self.scene.context.features.shapes;
+        let shape_pdf = l.when(leaf.ne(NONE) & is_shape, 0.0.into(), |l| {
+            l.outlined(|l| self.shape_pdf(l, surface.primitive, hit, Ray::new(point.origin, direction)))
+        });
         l.when(leaf.ne(NONE), 0.0.into(), |l| {
             let ((_, probability), ()) =
                 point.descend(l, triangles.link, (), |(), _, second| ((leaf ^ LEAF).lt(second), ()));
             let [environment_map, distant, share] = self.probabilities(l, point);
-            triangle_pdf(plane, direction, hit.t)
-                * (probability * share * (1.0 - distant) * (1.0 - environment_map))
+            let pdf = is_shape.select(shape_pdf, triangle_pdf(&surface.plane, direction, hit.t));
+            pdf * (probability
+                * share
+                * (1.0 - distant)
+                * (1.0 - environment_map)
+                * (1.0 - self.overlay_probability()))
         })
     }
+}
+
+/// The radiance that a point of an emitter sends back along a unit direction.
+#[lanes]
+fn emitted<L: Lanes>(
+    l: L,
+    scene: SceneView<L>,
+    mut primitive: Primitive<L>,
+    hit: Hit<L>,
+    is_masked: Mask<L>,
+    direction: Vec3<L>,
+) -> Vec3<L> {
+    l.outlined(|l| {
+        let features = scene.context.features;
+        let is_solid = l.when(is_masked & features.alpha_masks, true.into(), |l| primitive.is_solid(l));
+        let material = material::resolve(l, scene, &mut primitive, hit);
+        let surface = SurfaceInteraction::without_footprint(l, &primitive, direction);
+        let light = emission(l, &surface, &material) * opacity(l, features, &surface, &material);
+        is_solid.select(light, Vec3::splat(0.0))
+    })
 }

@@ -45,7 +45,7 @@ impl<L: Lanes> EvaluatedMaterial<L> {
         material: &Material<L>,
         media: Media<L>,
     ) -> Self {
-        let address = interaction.triangle.material + material.extensions;
+        let address = interaction.primitive.material + material.extensions;
         let extensions = l.when(
             material.extensions.is_nonzero() & features.material_extensions,
             MaterialExtensions::plain(),
@@ -165,8 +165,8 @@ impl<L: Lanes> TexturedExtensions<'_, L> {
                 let texture = material
                     .flags
                     .has(Map::Normal.bit())
-                    .select(interaction.triangle.texture_address(Map::Normal), own);
-                let [tangent, bitangent] = interaction.tangents(l, texture, interaction.smooth_normal().0);
+                    .select(interaction.primitive.texture_address(Map::Normal), own);
+                let [tangent, bitangent] = interaction.tangents(l, texture, interaction.smooth_normal(l).0);
                 frame.turned_to(tangent * (x * cos - y * sin) + bitangent * (x * sin + y * cos))
             })
         });
@@ -180,7 +180,7 @@ impl<L: Lanes> TexturedExtensions<'_, L> {
         let exists = strength.gt(0.0) & features.coats;
         let (map, is_mapped) =
             (ExtensionMap::ClearcoatNormal, exists & self.has(ExtensionMap::ClearcoatNormal));
-        let (outward, side) = l.when(exists, State::zero(), |l| l.outlined(|_| interaction.smooth_normal()));
+        let (outward, side) = l.when(exists, State::zero(), |l| l.outlined(|l| interaction.smooth_normal(l)));
         let normal = l.when(is_mapped, outward, |l| {
             let (texture, texel, scale) =
                 (self.texture(map), self.texel(map), extensions.clearcoat_normal_scale);

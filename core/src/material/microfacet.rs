@@ -14,14 +14,23 @@ fn widen<L: Lanes>(alpha: Float<L>, angular_radius: Float<L>, least: f32) -> Flo
     (alpha + angular_radius * 0.5).clamp(least, 1.0)
 }
 
-/// π times the isotropic lobe, D G / (4 cos cos), for a light of an angular radius.
+/// One direction's factor in [`isotropic_lobe`]: twice its cosine over Smith's masking function.
+#[lanes]
+pub fn projected_area<L: Lanes>(cosine: Float<L>, roughness: Float<L>) -> Float<L> {
+    let alpha = (roughness * roughness).max(pow2(-9));
+    let square = alpha * alpha + (1.0 - alpha * alpha) * cosine * cosine;
+    cosine + square * square.rsqrt()
+}
+
+/// π times the isotropic lobe, D G / (4 cos cos), for a light of an angular radius. `areas` is the product of the
+/// light's and the eye's [`projected_area`].
 ///
 /// This closed form needs no tangents and one division, so direct shading uses it in place of a [`Ggx`].
 #[lanes]
 pub fn isotropic_lobe<L: Lanes>(
     normal: Vec3<L>,
     half: Vec3<L>,
-    [cos_light, cos_eye]: [Float<L>; 2],
+    areas: Float<L>,
     roughness: Float<L>,
     angular_radius: Float<L>,
 ) -> Float<L> {
@@ -30,8 +39,7 @@ pub fn isotropic_lobe<L: Lanes>(
     // The sine comes from a cross product, since 1 - cos² cancels catastrophically within a sharp highlight.
     let (cos_half, off_axis) = (normal.dot(half), normal.cross(half));
     let spread = (off_axis.dot(off_axis) + alpha2 * cos_half * cos_half).max(alpha2 * 0.5);
-    let masking = |cosine: Float<L>| cosine + (alpha2 + (1.0 - alpha2) * cosine * cosine).sqrt();
-    alpha2 * (spread * spread * masking(cos_light) * masking(cos_eye)).recip()
+    alpha2 * (spread * spread * areas).recip()
 }
 
 /// The share of light that isotropic microfacets scatter more than once, which their lobe leaves out.

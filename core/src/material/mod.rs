@@ -6,6 +6,7 @@ mod evaluate;
 pub mod fresnel;
 mod media;
 mod microfacet;
+mod paint;
 mod transmittance;
 
 pub use brdf::Brdf;
@@ -18,27 +19,50 @@ pub use transmittance::{Glass, PhysicalGlass, TintedGlass, surface_transmittance
 use crate::context::{Features, SceneView};
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, Vec3, lanes};
-use crate::layout::{Map, Material, material_flags};
+use crate::layout::{Map, Material, NONE, Paint, material_flags};
 use crate::math::pow2;
-use crate::surface::{MeshTriangle, SurfaceInteraction};
+use crate::surface::{Primitive, SurfaceInteraction};
 use crate::variation::Look;
 
-/// Resolves the material that a camera sees at a hit, with its look applied, and stores its address in `triangle`.
+/// Resolves the material that a camera sees at a hit, with its part's paint and the camera's look applied. It stores the
+/// material's address in `primitive`, and the texture coordinates that it needs of a shape.
 ///
-/// The caller loads the triangle, so that this large value is never copied.
+/// The caller loads the primitive, so that this large value is never copied.
 #[lanes]
 pub fn resolve<L: Lanes>(
     l: L,
     scene: SceneView<L>,
-    triangle: &mut MeshTriangle<L>,
+    primitive: &mut Primitive<L>,
     hit: Hit<L>,
 ) -> Material<L> {
-    if !scene.context.features.variations {
-        return triangle.material(l);
+    let (features, mut paint, mut look) = (scene.context.features, None, None);
+    if features.paints && !L::IS_MINIMAL {
+        let own = paint.insert(Paint::of(l, scene, hit.instance));
+        primitive.material = own.material.eq(NONE).select(primitive.material, own.material);
     }
-    let look = l.outlined(|l| Look::of(l, scene, hit.instance, triangle.instance.class));
-    triangle.material = look.material_address(scene.context, triangle.material);
-    look.apply(triangle.material(l))
+    if features.variations && !L::IS_MINIMAL {
+        let own = look.insert(l.outlined(|l| Look::of(l, scene, hit.instance, primitive.instance.class)));
+        primitive.material = own.material_address(scene.context, primitive.material);
+    }
+    let mut material = primitive.material(l);
+    if !features.rich_materials && !L::IS_MINIMAL {
+        material = material.plain();
+    }
+    if let Some(paint) = paint {
+        material = l.outlined(|l| paint.apply(l, primitive, material));
+    }
+    if let Some(look) = look {
+        material = look.apply(material);
+    }
+    if features.shapes {
+        primitive.map_shape(
+            l,
+            &material,
+            material.flags.has(Map::ALL_BITS)
+                | (material.extensions.is_nonzero() & features.material_extensions),
+        );
+    }
+    material
 }
 
 /// A point's opacity: its alpha if the material is blended, and otherwise 1.
@@ -51,7 +75,7 @@ pub fn opacity<L: Lanes>(
 ) -> Float<L> {
     let blended = material.flags.has(material_flags::BLENDED) & features.translucency;
     l.when(blended, 1.0.into(), |l| {
-        l.outlined(|l| point.triangle.alpha(l, material, point.barycentrics, point.footprint.as_ref()))
+        l.outlined(|l| point.primitive.alpha(l, material, point.footprint.as_ref()))
     })
 }
 

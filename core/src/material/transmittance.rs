@@ -5,7 +5,7 @@ use crate::context::{Features, SceneView};
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, Mask, State, Vec3, lanes};
 use crate::layout::{Buffer, ExtensionMap, Map, Material, MaterialExtensions, material_flags};
-use crate::surface::{MeshTriangle, SurfaceInteraction};
+use crate::surface::{Primitive, SurfaceInteraction};
 use crate::trace::Segment;
 
 /// How transmissive materials filter shadows.
@@ -85,10 +85,9 @@ pub fn surface_transmittance<L: Lanes, G: Glass<L>>(
     glass: G,
 ) -> Vec3<L> {
     let features = scene.context.features;
-    let mut triangle = MeshTriangle::load(l, scene.context, &scene.view.world, hit);
-    let material = resolve(l, scene, &mut triangle, hit);
-    let interaction =
-        SurfaceInteraction::without_footprint(&segment.query().ray, segment.direction, &triangle);
+    let mut primitive = Primitive::load(l, scene.context, &scene.view.world, hit, &segment.query().ray);
+    let material = resolve(l, scene, &mut primitive, hit);
+    let interaction = SurfaceInteraction::without_footprint(l, &primitive, segment.direction);
     let may_transmit = !material.flags.has(material_flags::UNLIT) | G::UNLIT_TRANSMITS;
     let transmitted = l.when(material.transmission.gt(0.0) & may_transmit, Vec3::splat(0.0), |l| {
         glass.transmittance(l, features, &interaction, &material, segment.length_to(hit))
@@ -104,7 +103,7 @@ fn tint<L: Lanes>(
     interaction: &SurfaceInteraction<L>,
     material: &Material<L>,
 ) -> Vec3<L> {
-    let address = interaction.triangle.material + material.extensions;
+    let address = interaction.primitive.material + material.extensions;
     let maps = l.when(material.extensions.is_nonzero() & material_extensions, 0.into(), |l| {
         MaterialExtensions::load(l, Buffer::Library, address).maps
     });

@@ -26,7 +26,7 @@ pub enum Kind {
     Mesh,
     /// The tree of the mesh at the address `detail`.
     MeshTree,
-    /// `count` instances.
+    /// `count` instances. If any is a shape, a record for each follows them.
     Instances,
     /// The tree of the flattened instances' triangles.
     FlatTree,

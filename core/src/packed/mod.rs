@@ -16,7 +16,8 @@ use xxhash_rust::xxh3::xxh3_64;
 /// The bytes that a packed scene starts with.
 pub const MAGIC: [u8; 8] = *b"\x89bitray\n";
 
-/// The version of the format that this release writes. Version 1 differs only in lacking the flags of sidedness.
+/// The version of the format that this release writes. Version 1 differs only in lacking shapes, and the flags of
+/// sidedness and of shadowless lights.
 pub const FORMAT_VERSION: u32 = 2;
 
 /// The checksum covers every byte from here on.

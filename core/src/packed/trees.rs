@@ -105,6 +105,7 @@ impl Walk<'_, '_> {
     fn triangle(&self, kind: Kind, leaf: &Leaf<Host>) -> Checked {
         let corners = if kind == Kind::FlatTree {
             let instance = self.blocks.instance(leaf.instance.0)?;
+            require(!instance.is_shape().0, "a leaf's instance id")?;
             corners(self.blocks.find(instance.mesh.0, Kind::Mesh)?, leaf.triangle.0)?
                 .to_world(instance.transform)
         } else {
@@ -116,10 +117,13 @@ impl Walk<'_, '_> {
         require(in_range && encode(corners).eq(encode(leaf.corners)), "the corners of a leaf's triangle")
     }
 
-    /// The world box of an instance, which must have a tree.
+    /// The world box of an instance, which must be a shape or have a tree.
     #[inline(never)]
     pub(super) fn instance_extent(&self, id: u32) -> Checked<Extent> {
         let instance = self.blocks.instance(id)?;
+        if instance.is_shape().0 {
+            return Ok(Extent::between(ranges::shape(&instance)?.bounds().extent()));
+        }
         let tree: Tree<Host> = read(self.blocks.find(instance.tree.0, Kind::MeshTree)?.quads, 0)?;
         Ok(Extent::between(ranges::world_bounds(&instance, tree.bounds)?.extent()))
     }

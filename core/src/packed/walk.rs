@@ -6,7 +6,7 @@ use crate::context::Features;
 use crate::lanes::{Host, State, Uint};
 use crate::layout::{
     EXTENSIONS_STRIDE, Environment, ExtensionMap, Instance, Light, MATERIAL_STRIDE, MAX_LEVELS, Map,
-    Material, MaterialExtensions, Mesh, NONE, Quad, Scene, Texture, put,
+    Material, MaterialExtensions, Mesh, NONE, PlacedShape, Quad, Scene, Texture, encode, put,
 };
 use crate::records::ranges::{self, COORDINATE, Checked, RADIANCE, read, require, span};
 
@@ -147,8 +147,14 @@ impl<'a, 'm> Walk<'a, 'm> {
     fn instance(&mut self, at: u32) -> Checked {
         let mut instance: Instance<Host> = self.read(at)?;
         ranges::instance(&instance)?;
-        let mesh = self.follow(&mut instance.mesh, Kind::Mesh)?.entry;
         let materials = self.follow(&mut instance.materials, Kind::Materials)?.entry;
+        if instance.is_shape().0 {
+            require(materials.count > 0, "an instance's number of materials")?;
+            self.rewrite(at, instance);
+            return self.shape(at / Instance::<Host>::QUADS, &instance);
+        }
+        self.features.meshes = true;
+        let mesh = self.follow(&mut instance.mesh, Kind::Mesh)?.entry;
         require(mesh.detail < materials.count, "an instance's number of materials")?;
         if instance.tree.0 != NONE {
             let tree = self.follow(&mut instance.tree, Kind::MeshTree)?;
@@ -156,6 +162,14 @@ impl<'a, 'm> Walk<'a, 'm> {
         }
         self.rewrite(at, instance);
         Ok(())
+    }
+
+    /// Fails unless the record that rays test is that of the instance, bit for bit.
+    fn shape(&mut self, id: u32, instance: &Instance<Host>) -> Checked {
+        self.features.shapes = true;
+        let scene: Scene<Host> = Scene { instance_count: Uint(self.block.entry.count), ..State::zero() };
+        let stored: PlacedShape<Host> = self.read(scene.shape_address(Uint(id)).0)?;
+        require(encode(stored).eq(encode(ranges::shape(instance)?)), "a shape's record")
     }
 
     fn scene(&mut self) -> Checked {

@@ -5,9 +5,9 @@ use crate::layout::{CAMERA_STATE_OVERLAYS, CAMERA_STATE_ROWS, CameraState, Field
 use crate::{Output, Outputs, Pose};
 
 impl CameraState<Host> {
-    /// The distance in words from one camera state to the next, if a camera sees so many overlays at most.
-    pub fn length(overlays: usize) -> usize {
-        (CAMERA_STATE_OVERLAYS as usize + overlays).next_multiple_of(4)
+    /// The distance in words from one camera state to the next, if its overlays and their masks take so many at most.
+    pub fn length(overlay_words: usize) -> usize {
+        (CAMERA_STATE_OVERLAYS as usize + overlay_words).next_multiple_of(4)
     }
 
     /// Writes the record, its output rows and its overlays. Each of `outputs` takes its entry of `next_rows`, which is
@@ -33,17 +33,26 @@ impl Slot<Host> {
     /// A slot that holds nothing.
     pub const EMPTY: Self = {
         let none = Uint(NONE);
-        Self { part: none, first: none, flags: Uint(0), placement_row: none, part_row: none, joint_row: none }
+        Self {
+            part: none,
+            first: none,
+            flags: Uint(0),
+            placement_row: none,
+            part_row: none,
+            joint_row: none,
+            parts: Uint(0),
+        }
     };
 }
 
 impl Field {
-    /// Its value in a new placement.
+    /// Its value in a new placement. A part's state has none until it is given.
     pub fn at_rest(self) -> &'static [f32] {
         match self {
             Self::Base | Self::PartPose => Pose::IDENTITY.0.as_flattened(),
             Self::Scale => &[1.0; 3],
             Self::Joint => &[0.0],
+            _ => &[],
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Lights as users describe them, and their records.
 
 use super::{flushed, flushed3};
-use crate::lanes::{Host, State, Uint, Vec3};
+use crate::lanes::{Host, Mask, State, Uint, Vec3};
 use crate::{layout, xyz};
 use core::f32::consts::PI;
 
@@ -22,12 +22,14 @@ pub struct Light {
     pub radius: f32,
     /// The distance in metres at which a point or spot light has faded out, if any.
     pub range: Option<f32>,
+    /// Whether things block it. A light that they do not is cheaper, as a fill light may be.
+    pub casts_shadows: bool,
 }
 
 impl Light {
-    /// A light with no radius and no range.
-    pub fn new(kind: LightKind, intensity: [f32; 3]) -> Self {
-        Self { kind, intensity, radius: 0.0, range: None }
+    /// A light that casts shadows, with no radius and no range.
+    pub const fn new(kind: LightKind, intensity: [f32; 3]) -> Self {
+        Self { kind, intensity, radius: 0.0, range: None, casts_shadows: true }
     }
 
     /// Its record.
@@ -53,6 +55,7 @@ impl Light {
             inverse_square_range: flushed(self.range.map_or(0.0, |range| (1.0 / (range * range)).min(1e18))),
             cone_scale: flushed(cone_scale),
             cone_offset: flushed(cone_offset),
+            is_shadowless: Mask(!self.casts_shadows),
         }
     }
 }

@@ -89,6 +89,12 @@ impl Material<Host> {
             alpha_masks: self.alpha_cutoff.0 > 0.0,
             translucency: self.flags.has(material_flags::BLENDED).0 || self.transmission.0 > 0.0,
             mirrors: polished || self.flags.has(Map::MetallicRoughness.bit()).0,
+            rich_materials: self
+                .quads()
+                .as_flattened()
+                .iter()
+                .zip(self.plain().quads().as_flattened())
+                .any(|(a, b)| a.0 != b.0),
             ..Features::default()
         }
     }

@@ -6,6 +6,7 @@ mod material;
 mod mesh;
 mod part;
 pub(crate) mod ranges;
+mod shape;
 mod words;
 
 pub use light::{Light, LightKind, light_records};
@@ -13,4 +14,5 @@ pub use material::{AlphaMode, Factors};
 pub use mesh::MeshData;
 pub use part::Joint;
 pub use ranges::{MAX_IMAGE_SIDE, MAX_NORMAL_SCALE, MAX_RADIANCE, MAX_VERTEX_COLOR};
+pub use shape::Shape;
 pub use words::{flushed, flushed_pose, flushed3};

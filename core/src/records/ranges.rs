@@ -2,11 +2,11 @@
 
 use super::flushed;
 use crate::MAX_COORDINATE;
-use crate::bvh::{Bounds, BoxTransform};
+use crate::bvh::{Bounds, BoxTransform, leaf_flags};
 use crate::lanes::{Host, MAX_WORDS, State, Uint};
 use crate::layout::{
     Environment, ExtensionMap, Face, Instance, Light, LightKind, Map, Material, MaterialExtensions, Mesh,
-    NONE, Quad, Vertex, decode, material_flags,
+    NONE, PlacedShape, Quad, ShapeKind, Vertex, decode, material_flags, shape_code,
 };
 use crate::math::pow2;
 use core::ops::RangeInclusive;
@@ -81,10 +81,12 @@ pub fn light(it: &Light<Host>) -> Checked {
 }
 
 pub fn material(it: &Material<Host>) -> Checked {
-    let known = ((1 << Map::ALL.len()) - 1)
+    let known = Map::ALL_BITS
         | material_flags::BLENDED
         | material_flags::UNLIT
-        | material_flags::ONE_SIDED;
+        | material_flags::ONE_SIDED
+        | material_flags::PLANAR
+        | material_flags::CUBIC;
     require(it.flags.0 & !known == 0, "a material's flags")?;
     fields([it.base_color, it.flat_color], UNIT, "a material's colour")?;
     let shares = [it.metallic, it.roughness, it.alpha, it.transmission, it.occlusion_strength];
@@ -111,6 +113,19 @@ pub fn extensions(it: &MaterialExtensions<Host>) -> Checked {
 pub fn instance(it: &Instance<Host>) -> Checked {
     require(it.class.0 != NONE, "an instance's class")?;
     fields(it.transform, COORDINATE, "an instance's transform")
+}
+
+/// Checks an instance of a shape, and returns its record in the world.
+pub fn shape(it: &Instance<Host>) -> Checked<PlacedShape<Host>> {
+    let (kind, flags) = ((it.tree.0 ^ shape_code::TAG) >> shape_code::KIND, it.tree.0 & 0xFF);
+    let known = leaf_flags::MASKED | leaf_flags::TRANSLUCENT | leaf_flags::ONE_SIDED;
+    let has_aspect = [ShapeKind::Capsule as u32, ShapeKind::Cylinder as u32].contains(&kind);
+    require(kind <= ShapeKind::EndlessPlane as u32 && flags & !known == 0, "a shape's code")?;
+    fields(it.aspect(), 0.0..=if has_aspect { pow2(50) } else { 0.0 }, "a shape's aspect")?;
+    fields(it.transform, COORDINATE, "a shape's size")?;
+    let (is_valid, shape) = PlacedShape::new(it);
+    let in_range = shape.extent.iter().all(|corner| corner.is_within(MAX_COORDINATE).0);
+    require(is_valid.0 && in_range, "a shape's transform").map(|()| shape)
 }
 
 /// The world box of an instance whose tree lies within `root`.

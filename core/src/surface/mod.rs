@@ -1,14 +1,18 @@
-//! What is known about the triangle that a ray hit.
+//! What is known about the surface that a ray hit.
 
 mod interaction;
+mod mapping;
+mod shape;
 
 pub use interaction::{RayDifferential, SurfaceInteraction};
 
 use crate::camera::World;
 use crate::context::Context;
-use crate::hit::{Hit, Triangle};
-use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, Face, Instance, MATERIAL_STRIDE, Map, Material, Mesh, NONE, Texture, Vertex};
+use crate::hit::{Hit, Ray, Triangle};
+use crate::lanes::{Affine, Float, Lanes, MAX_WORDS, Mask, State, Uint, Vec3, each, lanes};
+use crate::layout::{
+    Buffer, Face, Instance, MATERIAL_STRIDE, Map, Material, Mesh, NONE, Placed, PlacedShape, Texture, Vertex,
+};
 use crate::math::{GRID, pow2};
 use crate::texture::{self, Footprint, interpolate};
 
@@ -34,13 +38,30 @@ pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id:
     )
 }
 
-/// One triangle of one instance.
-#[derive(Clone, Copy)]
-pub struct MeshTriangle<L: Lanes> {
+/// The record of a hit's shape, in the scene or in an overlay.
+#[lanes]
+pub fn load_shape<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id: Uint<L>) -> PlacedShape<L> {
+    let count = world.scene.instance_count;
+    l.either(
+        id.ge(count) & context.features.overlays,
+        |l| {
+            let placed = context.constants.placed_address(world.time_sample, id - count);
+            PlacedShape::load(l, Buffer::Placed, placed + Placed::<L>::SHAPE)
+        },
+        |l| PlacedShape::load(l, Buffer::Library, world.scene.shape_address(id)),
+    )
+}
+
+/// A point of an instance's surface, with its triangle. On a shape that is a tangent one, whose first corner is the point,
+/// and whose barycentrics are the changes in v and u.
+#[derive(Clone, Copy, State)]
+pub struct Primitive<L: Lanes> {
     /// Its instance.
     pub instance: Instance<L>,
-    /// Its corners in the world.
+    /// Its corners in the world. On a shape all three are the point.
     pub corners: Triangle<L>,
+    /// The point's barycentric coordinates.
+    pub barycentrics: [Float<L>; 2],
     /// Its vertices.
     pub vertices: [Vertex<L>; 3],
     /// Its mesh.
@@ -48,24 +69,122 @@ pub struct MeshTriangle<L: Lanes> {
     /// The address of its material.
     pub material: Uint<L>,
     indices: [Uint<L>; 3],
+    shape: ShapePoint<L>,
+}
+
+/// What a shape knows better than its tangent triangle.
+#[derive(Clone, Copy, State)]
+struct ShapePoint<L: Lanes> {
+    exists: Mask<L>,
+    /// Whether the ray comes from outside, and whether the shape is a mirror image.
+    is_entry: Mask<L>,
+    is_mirrored: Mask<L>,
+    /// The unit normal that points out of it.
+    outward: Vec3<L>,
+    /// The point in its unit shape's frame, as the ray gives it, and the rows of the map to that frame.
+    near: Vec3<L>,
+    to_unit: [Vec3<L>; 3],
+    /// The gradients of v and of u in the world, once it is mapped.
+    gradients: [Vec3<L>; 2],
+    /// The position and the height of its [`SpawnPoint`].
+    spawn: Vec3<L>,
+    height: Float<L>,
 }
 
 #[lanes]
-impl<L: Lanes> MeshTriangle<L> {
-    /// The triangle of a hit that exists.
-    pub fn load(l: L, context: &Context<L>, world: &World<L>, hit: Hit<L>) -> Self {
+impl<L: Lanes> Primitive<L> {
+    /// The point where a ray has a hit, which must exist.
+    pub fn load(l: L, context: &Context<L>, world: &World<L>, hit: Hit<L>, ray: &Ray<L>) -> Self {
+        let instance = l.outlined(|l| load_instance(l, context, world, hit.instance));
+        let on_triangle = |l: L| {
+            l.outlined(|l| {
+                let triangle = Self::on_triangle(l, instance, hit.triangle);
+                Self { barycentrics: ray.cross(triangle.corners).barycentrics(), ..triangle }
+            })
+        };
+        if !context.features.shapes {
+            return on_triangle(l);
+        }
+        l.outlined(|l| {
+            let is_shape = instance.is_shape() | !context.features.has_triangles();
+            let blank = Self::from_words(&[Uint::from(0); 2 * MAX_WORDS]);
+            let shape = l.when(is_shape, Self { instance, ..blank }, |l| {
+                Self::on_shape(l, context, world, instance, hit, ray)
+            });
+            l.when(!is_shape, shape, on_triangle)
+        })
+    }
+
+    /// A known point of a hit's triangle.
+    pub fn of_triangle(
+        l: L,
+        context: &Context<L>,
+        world: &World<L>,
+        hit: Hit<L>,
+        barycentrics: [Float<L>; 2],
+    ) -> Self {
         l.outlined(|l| {
             let instance = load_instance(l, context, world, hit.instance);
-            let mesh = Mesh::load(l, Buffer::Library, instance.mesh);
-            let face = Face::load(l, Buffer::Library, instance.mesh + Mesh::<L>::QUADS + hit.triangle);
-            let vertices = each(face.corners, |index| {
-                Vertex::load(l, Buffer::Library, mesh.vertices + index * Vertex::<L>::QUADS)
-            });
-            let [a, b, c] = each(vertices, |vertex| vertex.position);
-            let corners = Triangle { a, b, c }.to_world(instance.transform);
-            let material = instance.materials + face.material_slot * MATERIAL_STRIDE;
-            Self { instance, corners, vertices, mesh, indices: face.corners, material }
+            Self { barycentrics, ..Self::on_triangle(l, instance, hit.triangle) }
         })
+    }
+
+    fn on_triangle(l: L, instance: Instance<L>, index: Uint<L>) -> Self {
+        let mesh = Mesh::load(l, Buffer::Library, instance.mesh);
+        let face = Face::load(l, Buffer::Library, instance.mesh + Mesh::<L>::QUADS + index);
+        let vertices = each(face.corners, |index| {
+            Vertex::load(l, Buffer::Library, mesh.vertices + index * Vertex::<L>::QUADS)
+        });
+        let corners = local_corners(&vertices).to_world(instance.transform);
+        Self {
+            instance,
+            corners,
+            barycentrics: State::zero(),
+            vertices,
+            mesh,
+            material: instance.materials + face.material_slot * MATERIAL_STRIDE,
+            indices: face.corners,
+            shape: ShapePoint { exists: false.into(), ..State::zero() },
+        }
+    }
+
+    /// Where its corners would be if its instance had another transform.
+    pub fn corners_under(&self, transform: Affine<L>) -> Triangle<L> {
+        local_corners(&self.vertices).to_world(transform)
+    }
+
+    /// Its plane, as a ray along `direction` meets it.
+    pub fn plane(&self, l: L, direction: Vec3<L>) -> Plane<L> {
+        let ShapePoint { exists, is_entry, is_mirrored, outward, .. } = self.shape;
+        let on_shape = Plane {
+            normal: is_mirrored.select(-outward, outward),
+            facing: is_entry.select(outward, -outward),
+            front: is_entry ^ is_mirrored,
+            inverse_area: 0.0.into(),
+        };
+        l.when(!exists, on_shape, |_| self.corners.plane(direction))
+    }
+
+    /// The gradients of its barycentrics in the world.
+    fn gradients(&self, l: L, plane: &Plane<L>) -> [Vec3<L>; 2] {
+        l.when(!self.shape.exists, self.shape.gradients, |_| {
+            let [to_b, to_c] = self.corners.sides();
+            [to_c.cross(plane.normal) * plane.inverse_area, plane.normal.cross(to_b) * plane.inverse_area]
+        })
+    }
+
+    /// The point, for rays that leave it on either side of its plane.
+    pub fn spawn_point(&self, l: L, plane: &Plane<L>) -> SpawnPoint<L> {
+        let ShapePoint { exists, spawn: position, height, .. } = self.shape;
+        let on_shape = SpawnPoint { position, height, facing: plane.facing };
+        l.when(!exists, on_shape, |_| self.corners.spawn_point(self.barycentrics, plane))
+    }
+
+    /// Whether its own material's alpha mask leaves it solid.
+    pub fn is_solid(mut self, l: L) -> Mask<L> {
+        let material = self.material(l);
+        self.map_shape(l, &material, true.into());
+        self.alpha(l, &material, None).ge(material.alpha_cutoff)
     }
 
     /// Its material.
@@ -74,74 +193,47 @@ impl<L: Lanes> MeshTriangle<L> {
     }
 
     /// A per-vertex attribute of four numbers, or `absent` where the mesh's `array` of them is `NONE`.
-    pub fn attribute(
-        &self,
-        l: L,
-        array: Uint<L>,
-        barycentrics: [Float<L>; 2],
-        absent: f32,
-    ) -> (Vec3<L>, Float<L>) {
+    pub fn attribute(&self, l: L, array: Uint<L>, absent: f32) -> (Vec3<L>, Float<L>) {
         l.when(array.ne(NONE), (Vec3::splat(absent), absent.into()), |l| {
             let corners = each(self.indices, |index| l.load_quads::<1>(Buffer::Library, array + index)[0]);
             let [x, y, z, w] = each([0, 1, 2, 3], |k| {
-                interpolate(each(corners, |quad| Float::from_bits(quad[k])), barycentrics)
+                interpolate(each(corners, |quad| Float::from_bits(quad[k])), self.barycentrics)
             });
             (Vec3::new(x, y, z), w)
         })
     }
 
-    /// Its base colour at a point: the material's, the vertices' and the texture's.
-    pub fn base_color(
-        &self,
-        l: L,
-        material: &Material<L>,
-        barycentrics: [Float<L>; 2],
-        footprint: Option<&Footprint<L>>,
-    ) -> Vec3<L> {
-        let (tint, _) = self.attribute(l, self.mesh.colors, barycentrics, 1.0);
-        (material.base_color * tint * self.sample(l, material, Map::BaseColor, barycentrics, footprint))
+    /// Its base colour: the material's, the vertices' and the texture's.
+    pub fn base_color(&self, l: L, material: &Material<L>, footprint: Option<&Footprint<L>>) -> Vec3<L> {
+        let (tint, _) = self.attribute(l, self.mesh.colors, 1.0);
+        (material.base_color * tint * self.sample(l, material, Map::BaseColor, footprint))
             .min(Vec3::splat(1.0))
     }
 
-    /// Its alpha at a point: the material's, the vertices' and the texture's.
-    pub fn alpha(
-        &self,
-        l: L,
-        material: &Material<L>,
-        barycentrics: [Float<L>; 2],
-        footprint: Option<&Footprint<L>>,
-    ) -> Float<L> {
-        let (_, tint) = self.attribute(l, self.mesh.colors, barycentrics, 1.0);
-        (material.alpha * tint * self.sample(l, material, Map::Alpha, barycentrics, footprint).x)
-            .min(1.0)
-            .flush_to_zero()
+    /// Its alpha: the material's, the vertices' and the texture's.
+    pub fn alpha(&self, l: L, material: &Material<L>, footprint: Option<&Footprint<L>>) -> Float<L> {
+        let (_, tint) = self.attribute(l, self.mesh.colors, 1.0);
+        (material.alpha * tint * self.sample(l, material, Map::Alpha, footprint).x).min(1.0).flush_to_zero()
     }
 
-    /// One of its material's textures at a point, or white if there is none. Without a footprint, level 0.
+    /// One of its material's textures, or white if there is none. Without a footprint, level 0.
     pub fn sample(
         &self,
         l: L,
         material: &Material<L>,
         map: Map,
-        barycentrics: [Float<L>; 2],
         footprint: Option<&Footprint<L>>,
     ) -> Vec3<L> {
         l.when(material.flags.has(map.bit()), Vec3::splat(1.0), |l| {
-            self.sample_at(l, self.texture_address(map), barycentrics, footprint)
+            self.sample_at(l, self.texture_address(map), footprint)
         })
     }
 
     /// Samples the [`Texture`] at an address. Without a footprint, level 0.
-    pub fn sample_at(
-        &self,
-        l: L,
-        address: Uint<L>,
-        barycentrics: [Float<L>; 2],
-        footprint: Option<&Footprint<L>>,
-    ) -> Vec3<L> {
+    pub fn sample_at(&self, l: L, address: Uint<L>, footprint: Option<&Footprint<L>>) -> Vec3<L> {
         l.outlined(|l| {
             let texture = Texture::load(l, Buffer::Library, address);
-            texture::sample(l, &texture, self.texture_coordinates(l, &texture), barycentrics, footprint)
+            texture::sample(l, &texture, self.texture_coordinates(l, &texture), self.barycentrics, footprint)
         })
     }
 
@@ -153,7 +245,7 @@ impl<L: Lanes> MeshTriangle<L> {
     /// The u of its three corners in a texture, and their v.
     pub fn texture_coordinates(&self, l: L, texture: &Texture<L>) -> [[Float<L>; 3]; 2] {
         let (set, first) = (texture.uv_set, each(self.vertices, |vertex| vertex.uv));
-        let corners = l.when(set.is_nonzero(), first, |l| {
+        let corners = l.when(set.is_nonzero() & !self.shape.exists, first, |l| {
             // In a set that the mesh lacks, every corner reads the library's first word and is taken as zero.
             let exists = set.lt(self.mesh.uv_set_count);
             let start = self.mesh.more_uvs * 4 + (set - 1) * self.mesh.vertex_count * 2;
@@ -167,6 +259,12 @@ impl<L: Lanes> MeshTriangle<L> {
 }
 
 #[lanes]
+fn local_corners<L: Lanes>(vertices: &[Vertex<L>; 3]) -> Triangle<L> {
+    let [a, b, c] = each(*vertices, |vertex| vertex.position);
+    Triangle { a, b, c }
+}
+
+#[lanes]
 impl<L: Lanes> Triangle<L> {
     /// Its plane, as a ray along `direction` meets it.
     pub fn plane(&self, direction: Vec3<L>) -> Plane<L> {
@@ -174,7 +272,7 @@ impl<L: Lanes> Triangle<L> {
         let (normal, inverse_area) = to_b.cross(to_c).direction_and_inverse_length();
         let front = normal.dot(direction).flush_to_zero().le(0.0);
         // A triangle too thin to have a normal can still be hit.
-        let facing = inverse_area.gt(0.0).select(front.select(normal, -normal), -direction.normalize());
+        let facing = inverse_area.gt(0.0).select(front.select(normal, -normal), -direction.unit());
         Plane { normal, facing, front, inverse_area }
     }
 
@@ -218,7 +316,7 @@ impl<L: Lanes> SpawnPoint<L> {
 }
 
 /// The plane of a [`Triangle`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, State)]
 pub struct Plane<L: Lanes> {
     /// The unit normal by the corners' winding, or zero.
     pub normal: Vec3<L>,

@@ -50,10 +50,11 @@ impl<L: Stacks> Cursor<L> {
     pub fn past_node(
         self,
         l: L,
+        buffer: Buffer,
         stack: &mut L::Stack,
         reaches: impl Fn(Bounds<L>) -> (Mask<L>, Float<L>),
     ) -> Self {
-        let node = Node::load(l, Buffer::Library, self.link);
+        let node = Node::load(l, buffer, self.link);
         let [(left, left_order), (right, right_order)] = each(node.bounds, reaches);
         let right_first = right & (!left | right_order.lt(left_order));
         let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);
@@ -69,6 +70,11 @@ impl<L: Stacks> Cursor<L> {
         l.when(is_last, Self { link: self.link + Leaf::<L>::QUADS, ..self }, |l| {
             Self::pop(l, stack, self.depth)
         })
+    }
+
+    /// Moves on from its leaf in a tree of instances, unless it has ended.
+    pub fn past_instance(self, l: L, stack: &L::Stack) -> Self {
+        l.when(self.is_at_leaf(), self, |l| Self::pop(l, stack, self.depth))
     }
 
     fn pop(l: L, stack: &L::Stack, depth: Uint<L>) -> Self {

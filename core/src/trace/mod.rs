@@ -1,8 +1,13 @@
 //! Ray queries: the [`Tracer`] that answers them, and the hit test that every tracer must leave to this crate.
 
+pub mod bins;
+mod cells;
 mod descent;
+mod instances;
+pub mod mesh_rays;
 mod persistent;
 mod queue;
+mod shape;
 mod slabs;
 mod source;
 mod walk;
@@ -15,11 +20,11 @@ pub use walk::{Leaves, Search, Walker, search};
 use crate::bvh::{Leaf, leaf_flags};
 use crate::camera::World;
 use crate::context::Context;
-use crate::hit::{Crossing, Hit, NEAREST, Rank, Ray, Uncertainty};
+use crate::hit::{Hit, NEAREST, Rank, Ray, Triangle, Uncertainty};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::NONE;
 use crate::math::pow2;
-use crate::surface::MeshTriangle;
+use crate::surface::Primitive;
 
 /// The share of t by which the hits of the triangles around one edge may differ.
 const LAYER_DEPTH: f32 = pow2(-16);
@@ -108,11 +113,34 @@ impl Stop {
     }
 }
 
+/// What a tracer may use to spare a ray some work.
+#[derive(Clone, Copy)]
+pub struct Shortcuts<L: Lanes> {
+    /// A cell of bins that has every part that the ray may hit.
+    pub cell: Option<bins::Cell<L>>,
+    /// Where the meshes in that cell can wait.
+    pub deferral: Option<mesh_rays::Deferral<L>>,
+}
+
 /// A walk over a world's trees. A backend may bring its own, as long as it only culls what cannot win.
 #[lanes]
 pub trait Tracer<L: Lanes> {
-    /// The first hit that [`Query::judge`] accepts, or any that `stop` allows; [`Hit::none`] if there is none.
+    /// The first hit that [`Query::judge`] or [`Query::judge_shape`] accepts, or any that `stop` allows; [`Hit::none`]
+    /// if there is none.
     fn trace(&self, l: L, context: &Context<L>, world: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L>;
+
+    /// The same, with shortcuts that it is free to ignore.
+    fn trace_with(
+        &self,
+        l: L,
+        context: &Context<L>,
+        world: &World<L>,
+        query: &Query<L>,
+        stop: Stop,
+        _: Shortcuts<L>,
+    ) -> Hit<L> {
+        self.trace(l, context, world, query, stop)
+    }
 
     /// Does one index's part of a trace stage, which writes the hit of each ray in a queue. The launch's indices may
     /// share the rays in any way.
@@ -137,10 +165,34 @@ impl<L: Lanes> Query<L> {
         leaf: &Leaf<L>,
         best: Hit<L>,
     ) -> (Mask<L>, Hit<L>) {
+        self.judge_stored(l, context, world, leaf, |_| leaf.corners, (Stop::Nearest, best))
+    }
+
+    /// The same for a triangle that `read` gives again in the rare steps, which saves a GPU registers.
+    fn judge_stored(
+        &self,
+        l: L,
+        context: &Context<L>,
+        world: &World<L>,
+        leaf: &Leaf<L>,
+        read: impl Fn(L) -> Triangle<L>,
+        (stop, best): (Stop, Hit<L>),
+    ) -> (Mask<L>, Hit<L>) {
         let crossing = self.ray.cross(leaf.corners);
         let unbeaten = (Mask::from(false), best);
         let verdict = l.when(crossing.is_inside(), unbeaten, |l| {
-            let (exists, hit) = self.measure(l, context, leaf, &crossing, best.sort_key);
+            let (ray, (exists, t)) = (&self.ray, self.ray.distance(&crossing));
+            let candidate = Candidate {
+                exists,
+                hit: Hit { t, sort_key: t, instance: leaf.instance, triangle: leaf.triangle },
+                // Where any hit will do, the order of a back face does not matter.
+                is_back: (ray.meets_back(&crossing) ^ leaf.flags.has(leaf_flags::MIRRORED))
+                    & (self.is_camera_ray | (stop != Stop::Any)),
+                flags: leaf.flags,
+                max_uncertainty: ray.max_uncertainty(ray.pad(crossing.extent())),
+            };
+            let (exists, hit) = self
+                .measure(l, context, candidate, best.sort_key, |l| ray.uncertainty(&ray.cross(read(l)), t));
             let mut better = exists & hit.rank().precedes(best.rank()) & hit.rank().follows(self.start);
             if context.features.translucency {
                 // A ray through an edge meets a layer once, not once for each of the triangles there.
@@ -155,49 +207,49 @@ impl<L: Lanes> Query<L> {
             return verdict;
         }
         l.when(verdict.0 & leaf.flags.has(leaf_flags::MASKED), verdict, |l| {
-            is_solid(l, context, world, verdict.1, crossing.barycentrics()).select(verdict, unbeaten)
+            let (hit, barycentrics) = (verdict.1, crossing.barycentrics());
+            let is_solid =
+                l.outlined(|l| Primitive::of_triangle(l, context, world, hit, barycentrics).is_solid(l));
+            is_solid.select(verdict, unbeaten)
         })
     }
 
-    /// Whether this ray sees a triangle that it crosses at a t of `end` at most, and the hit.
+    /// Whether this ray passes through the back of a surface with these [`leaf_flags`].
+    fn culls_back(&self, context: &Context<L>, flags: Uint<L>) -> Mask<L> {
+        flags.has(leaf_flags::ONE_SIDED) & !context.constants.two_sided & self.is_camera_ray
+    }
+
+    /// Whether this ray sees a surface that it crosses at a t of `end` at most, and the hit with its sort key.
     fn measure(
         &self,
         l: L,
         context: &Context<L>,
-        leaf: &Leaf<L>,
-        crossing: &Crossing<L>,
+        Candidate { exists, hit, is_back, flags, max_uncertainty }: Candidate<L>,
         end: Float<L>,
+        uncertainty: impl FnOnce(L) -> Uncertainty<L>,
     ) -> (Mask<L>, Hit<L>) {
-        let (ray, is_first) = (&self.ray, self.start.instance.eq(NONE));
-        let (exists, t) = ray.distance(crossing);
-        let is_back = ray.meets_back(crossing) ^ leaf.flags.has(leaf_flags::MIRRORED);
-        let is_one_sided = leaf.flags.has(leaf_flags::ONE_SIDED) & !context.constants.two_sided;
+        let (t, is_first) = (hit.t, self.start.instance.eq(NONE));
         let is_in_range = t.gt(is_first.select(self.start.sort_key, NEAREST)) & t.le(end);
-        let exists = exists & is_in_range & !(is_back & is_one_sided & self.is_camera_ray);
+        let exists = exists & is_in_range & !(is_back & self.culls_back(context, flags));
 
         // A sensor that is flush with a surface does not see it. Other rays start clear of their own.
-        let may_be_flush = (is_first | self.is_camera_ray) & t.le(ray.max_uncertainty(crossing));
+        let may_be_flush = (is_first | self.is_camera_ray) & t.le(max_uncertainty);
         let certain = Uncertainty { at_origin: 0.0.into(), farthest: t };
         let Uncertainty { at_origin, farthest } =
-            l.when(exists & (is_back | may_be_flush), certain, |_| ray.uncertainty(crossing, t));
+            l.when(exists & (is_back | may_be_flush), certain, uncertainty);
         let sort_key = is_back.select(farthest.min(self.far), t);
-        let hit = Hit { t, sort_key, instance: leaf.instance, triangle: leaf.triangle };
-        (exists & !(may_be_flush & t.le(at_origin)), hit)
+        (exists & !(may_be_flush & t.le(at_origin)), Hit { sort_key, ..hit })
     }
 }
 
-/// Whether an alpha-masked triangle is solid at a point.
-#[lanes]
-pub(crate) fn is_solid<L: Lanes>(
-    l: L,
-    context: &Context<L>,
-    world: &World<L>,
+/// A surface that a ray crosses, before the query has had its say.
+#[derive(Clone, Copy)]
+struct Candidate<L: Lanes> {
+    exists: Mask<L>,
     hit: Hit<L>,
-    barycentrics: [Float<L>; 2],
-) -> Mask<L> {
-    l.outlined(|l| {
-        let triangle = MeshTriangle::load(l, context, world, hit);
-        let material = triangle.material(l);
-        triangle.alpha(l, &material, barycentrics, None).ge(material.alpha_cutoff)
-    })
+    is_back: Mask<L>,
+    /// Its [`leaf_flags`].
+    flags: Uint<L>,
+    /// See [`Ray::max_uncertainty`].
+    max_uncertainty: Float<L>,
 }

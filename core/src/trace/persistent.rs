@@ -52,7 +52,9 @@ pub fn trace_queue<L: Stacks>(l: L, context: &Context<L>, rays: &RayQueue<L>, in
         });
         walk.at = l.when(walk.at.is_at_node(), walk.at, |l| {
             l.iterate(walk.at, |l, at| {
-                let at = at.past_node(l, &mut stack, |bounds| walk.slabs.reach(bounds, walk.best.sort_key));
+                let at = at.past_node(l, Buffer::Library, &mut stack, |bounds| {
+                    walk.slabs.reach(bounds, walk.best.sort_key)
+                });
                 (at.is_at_node() & l.vote(at.is_at_node()).ge(QUORUM), at)
             })
         });

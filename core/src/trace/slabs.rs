@@ -44,7 +44,7 @@ impl<L: Lanes> Slabs<L> {
 /// Those are tight only along the instance's own axes. A ray that hits a triangle passes within a few ulps of
 /// it, so slabs along those axes can tell a miss. They cannot bound t, which on a sliver may be anywhere in
 /// the triangle's world box; that takes the box's extent along the ray's longest world axis.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, State)]
 pub struct TiltedSlabs<L: Lanes> {
     /// The t of a slab's plane, for each unit of a box's coordinate; and the rest of its entry and exit.
     rates: Vec3<L>,
@@ -67,13 +67,19 @@ impl<L: Lanes> TiltedSlabs<L> {
 
         // Normals of the faces, in place of an inverse: a flattened instance has none, but has some of these.
         let columns = [transform.x, transform.y, transform.z];
-        let [x, y, z] = each(columns, |column| column.normalize());
-        let (normals, direction) = ([y.cross(z), z.cross(x), x.cross(y)], ray.direction());
+        let ([x, y, z], [a, b, c]) = (columns, each(columns, |column| column.reach().max(pow2(-44))));
+        let normals = [y.loose_cross(z), z.loose_cross(x), x.loose_cross(y)];
         let along = |value: [Vec3<L>; 3]| {
-            Vec3::new(normals[0].dot(value[0]), normals[1].dot(value[1]), normals[2].dot(value[2]))
+            let [x, y, z] = each([0, 1, 2], |k| normals[k].loose_dot(value[k], 0.0.into()));
+            Vec3::new(x, y, z)
         };
-        let inverse = along([direction; 3]).map(|speed| speed.or_at_least(pow2(-30)).recip());
-        let (shift, slack) = (along([offset; 3]) * inverse, inverse.abs() * margin);
+        // No normal is longer than this, and its rounding error is in proportion.
+        let lengths = Vec3::new(b * c, c * a, a * b) * 3.0;
+        let (speeds, least) = (along([ray.direction; 3]).to_array(), (lengths * pow2(-30)).to_array());
+        let [x, y, z] =
+            each([0, 1, 2], |k| speeds[k].abs().lt(least[k]).select(least[k], speeds[k]).loose_recip());
+        let inverse = Vec3::new(x, y, z);
+        let (shift, slack) = (along([offset; 3]) * inverse, inverse.abs() * lengths * margin);
 
         let [x, y, z, to_origin] =
             each([transform.x, transform.y, transform.z, offset], |vector| ray.t_along_longest(vector));

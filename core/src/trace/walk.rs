@@ -1,14 +1,15 @@
 //! The walk in which each lane descends the binary trees on its own, as GPUs and microcontrollers do.
 
 use super::descent::Cursor;
+use super::instances::Searcher;
 use super::persistent;
-use super::{Query, RayQueue, RaySource, Slabs, Stop, TiltedSlabs, Tracer};
+use super::{Query, RayQueue, RaySource, Shortcuts, Slabs, Stop, TiltedSlabs, Tracer};
 use crate::bvh::{Bounds, BoxTransform, Leaf, Tree, leaf_flags};
 use crate::camera::World;
 use crate::context::Context;
 use crate::hit::Hit;
-use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, each, lanes};
-use crate::layout::{Buffer, GROUP_SLOTS, Group, Instance, QUARTER_SLOTS};
+use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, lanes};
+use crate::layout::{Buffer, Instance, PlacedShape};
 
 /// How a walk goes through leaves.
 #[derive(Clone, Copy)]
@@ -19,7 +20,7 @@ pub enum Leaves {
     OneAtATime,
 }
 
-/// Something to look for among triangles.
+/// Something to look for among triangles and shapes.
 pub trait Search<L: Lanes> {
     /// The best answer so far.
     type Best: State<L>;
@@ -31,10 +32,19 @@ pub trait Search<L: Lanes> {
     fn reaches_within(&self, boxes: BoxTransform<L>)
     -> impl Fn(Bounds<L>, Self::Best) -> (Mask<L>, Float<L>);
 
-    /// The best answer after seeing a world-space triangle.
-    fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best;
+    /// The best answer after seeing the world-space triangle that `leaf` reads.
+    fn visit(&self, l: L, leaf: impl Fn(L) -> Leaf<L>, best: Self::Best) -> Self::Best;
 
-    /// Whether no other triangle can matter.
+    /// The best answer after seeing the shape of an instance id, which `shape` reads.
+    fn visit_shape(
+        &self,
+        l: L,
+        id: Uint<L>,
+        shape: impl Fn(L) -> PlacedShape<L>,
+        best: Self::Best,
+    ) -> Self::Best;
+
+    /// Whether nothing else can matter.
     fn is_settled(&self, best: Self::Best) -> Mask<L>;
 
     /// How it goes through triangles.
@@ -43,7 +53,7 @@ pub trait Search<L: Lanes> {
     }
 }
 
-/// Runs a search over a world's flattened triangles, its other instances and its overlays.
+/// Runs a search over a world's overlays, its flattened triangles and its other instances.
 #[lanes]
 pub fn search<L: Stacks, S: Search<L>>(
     l: L,
@@ -52,105 +62,26 @@ pub fn search<L: Stacks, S: Search<L>>(
     search: &S,
     mut best: S::Best,
 ) -> S::Best {
+    let searcher = Searcher { context, world, search };
     // Overlays are usually nearest, so they go first and cull the rest.
     if context.features.overlays {
-        best = search_overlays(l, context, world, search, best);
+        best = searcher.part_trees(l, best);
     }
-    let reaches = |bounds, best| search.reaches(bounds, best);
-    best = descend(l, search, world.scene.flattened, best, search.leaves(), reaches, |l, at, best| {
-        let leaf = Leaf::load(l, Buffer::Library, at);
-        (search.visit(l, leaf, best), leaf.flags.has(leaf_flags::LAST))
-    });
-    if context.features.instancing {
-        best = descend(l, search, world.scene.instanced, best, Leaves::OneAtATime, reaches, |l, id, best| {
-            let instance =
-                Instance::load(l, Buffer::Library, world.scene.instances + id * Instance::<L>::QUADS);
-            (search_instance(l, search, instance, id, best), Mask::from(true))
-        });
+    search_scene(l, &searcher, best)
+}
+
+#[lanes]
+fn search_scene<L: Stacks, S: Search<L>>(l: L, searcher: &Searcher<L, S>, mut best: S::Best) -> S::Best {
+    let Searcher { context, world, search } = *searcher;
+    if context.features.has_triangles() {
+        let reaches = |bounds, best| search.reaches(bounds, best);
+        best = descend(l, search, world.scene.flattened, best, reaches, |_, leaf| leaf);
     }
-    best
-}
-
-/// Where a lane is among its overlays.
-#[derive(Clone, Copy, State)]
-struct OverlayCursor<L: Lanes> {
-    /// The next group: which of the world's overlays, and which of that one's groups.
-    nth: Uint<L>,
-    group: Uint<L>,
-    /// The current group's first slot, and the bits of those that are left to visit.
-    first: Uint<L>,
-    slots: Uint<L>,
-}
-
-/// Each lane lists the parts that it may hit and then visits its own, nearest first, so that lanes which
-/// look at different parts still work at the same time.
-#[lanes]
-fn search_overlays<L: Stacks, S: Search<L>>(
-    l: L,
-    context: &Context<L>,
-    world: &World<L>,
-    search: &S,
-    best: S::Best,
-) -> S::Best {
-    let constants = &context.constants;
-    let (_, best) = l.iterate((OverlayCursor::zero(), best), |l, (cursor, best)| {
-        let cursor = l.when(cursor.slots.eq(0) & cursor.nth.lt(world.overlay_count), cursor, |l| {
-            let (OverlayCursor { nth, group: index, .. }, overlay) = (cursor, world.overlay(l, cursor.nth));
-            let group =
-                Group::load(l, Buffer::Groups, constants.group_address(world.time_sample, overlay, index));
-            let slots = l.when(search.reaches(group.bounds, best).0, 0.into(), |_| {
-                let [a, b, c, d] = each([0, 1, 2, 3], |k| {
-                    let bits = ((1 << QUARTER_SLOTS) - 1) << (k as u32 * QUARTER_SLOTS);
-                    search.reaches(group.quarters[k], best).0.select(Uint::from(bits), 0)
-                });
-                (a | b | c | d) & ((1 << group.length) - 1)
-            });
-            let [nth, group] =
-                (index + 1).lt(constants.groups_per_overlay).select([nth, index + 1], [nth + 1, 0.into()]);
-            OverlayCursor {
-                nth,
-                group,
-                first: overlay * constants.slots_per_overlay + index * GROUP_SLOTS,
-                slots,
-            }
-        });
-        let address = |k: Uint<L>| constants.placed_address(world.time_sample, cursor.first + k);
-        let (slots, next) = shortlist(l, cursor.slots, |l, k| {
-            search.reaches(Bounds::load(l, Buffer::Placed, address(k) + Instance::<L>::QUADS), best)
-        });
-        let best = l.when(slots.is_nonzero(), best, |l| {
-            let id = world.scene.instance_count + cursor.first + next;
-            search_instance(l, search, Instance::load(l, Buffer::Placed, address(next)), id, best)
-        });
-        let slots = slots & ((1 << next) ^ u32::MAX);
-        (slots.is_nonzero() | cursor.nth.lt(world.overlay_count), (OverlayCursor { slots, ..cursor }, best))
-    });
-    best
-}
-
-/// Those of some bits that can still matter, and the index of the one that comes first.
-#[lanes]
-fn shortlist<L: Lanes>(
-    l: L,
-    bits: Uint<L>,
-    reaches: impl Fn(L, Uint<L>) -> (Mask<L>, Float<L>),
-) -> (Uint<L>, Uint<L>) {
-    let start = ([bits, 0.into()], (Uint::from(0), Float::from(f32::MAX)));
-    let ([_, kept], (first, _)) = l.repeat(
-        start,
-        |([left, _], _)| left.is_nonzero(),
-        |l, ([left, kept], (first, least))| {
-            let k = left.trailing_zeros();
-            let (reached, order) = reaches(l, k);
-            let nearest = (reached & order.lt(least)).select((k, order), (first, least));
-            ([left ^ (1 << k), reached.select(kept | (1 << k), kept)], nearest)
-        },
-    );
-    (kept, first)
+    if context.features.instancing { searcher.scene_instances(l, best) } else { best }
 }
 
 #[lanes]
-fn search_instance<L: Stacks, S: Search<L>>(
+pub(super) fn search_mesh<L: Stacks, S: Search<L>>(
     l: L,
     search: &S,
     instance: Instance<L>,
@@ -159,48 +90,63 @@ fn search_instance<L: Stacks, S: Search<L>>(
 ) -> S::Best {
     let tree = Tree::load(l, Buffer::Library, instance.tree);
     let boxes = BoxTransform::new(instance.transform, tree.bounds);
-    let reaches = search.reaches_within(boxes);
-    descend(l, search, tree.root, best, search.leaves(), reaches, |l, at, best| {
-        let leaf = Leaf::load(l, Buffer::Library, at);
-        (
-            search.visit(l, leaf.placed(id, boxes.transform, boxes.is_mirrored), best),
-            leaf.flags.has(leaf_flags::LAST),
-        )
-    })
+    let place = |_, leaf: Leaf<L>| leaf.placed(id, boxes.transform, boxes.is_mirrored);
+    descend(l, search, tree.root, best, search.reaches_within(boxes), place)
 }
 
-/// Walks one tree, nearer child first. `visit` sees one record of a leaf and says whether it was the last.
+/// Walks one tree of triangles, nearer child first. `place` takes each to the world.
 #[lanes]
 fn descend<L: Stacks, S: Search<L>>(
     l: L,
     search: &S,
     root: Uint<L>,
     best: S::Best,
-    leaves: Leaves,
     reaches: impl Fn(Bounds<L>, S::Best) -> (Mask<L>, Float<L>),
-    visit: impl Fn(L, Uint<L>, S::Best) -> (S::Best, Mask<L>),
+    place: impl Fn(L, Leaf<L>) -> Leaf<L>,
 ) -> S::Best {
     let mut stack = Cursor::new_stack(l);
     let start = Cursor::at_root(root).ended_if(search.is_settled(best));
     let (_, best) = l.iterate((start, best), |l, (at, best)| {
-        let at = l.repeat(
-            at,
-            |at| at.is_at_node(),
-            |l, at| at.past_node(l, &mut stack, |bounds| reaches(bounds, best)),
-        );
-        let step = |l: L, (at, best): (Cursor<L>, S::Best)| {
-            l.outlined(|l| {
-                let (best, is_last) = visit(l, at.leaf(), best);
-                (at.past_record(l, &stack, is_last).ended_if(search.is_settled(best)), best)
-            })
-        };
-        let (at, best) = match leaves {
-            Leaves::InOwnLoop => l.repeat((at, best), |(at, _)| at.is_at_leaf(), step),
-            Leaves::OneAtATime => l.when(at.is_at_leaf(), (at, best), |l| step(l, (at, best))),
-        };
+        let (at, best) = advance(l, search, (&mut stack, at, best), &reaches, &place);
         (!at.has_ended(), (at, best))
     });
     best
+}
+
+/// One round of that walk: down to a leaf, and through its triangles.
+#[lanes]
+pub(super) fn advance<L: Stacks, S: Search<L>>(
+    l: L,
+    search: &S,
+    (stack, at, best): (&mut L::Stack, Cursor<L>, S::Best),
+    reaches: impl Fn(Bounds<L>, S::Best) -> (Mask<L>, Float<L>),
+    place: impl Fn(L, Leaf<L>) -> Leaf<L>,
+) -> (Cursor<L>, S::Best) {
+    let at = l.repeat(
+        at,
+        |at| at.is_at_node(),
+        |l, at| at.past_node(l, Buffer::Library, stack, |bounds| reaches(bounds, best)),
+    );
+    let step = |l: L, (at, best): (Cursor<L>, S::Best)| visit_leaf(l, search, (stack, at, best), &place);
+    match search.leaves() {
+        Leaves::InOwnLoop => l.repeat((at, best), |(at, _)| at.is_at_leaf(), step),
+        Leaves::OneAtATime => l.when(at.is_at_leaf(), (at, best), |l| step(l, (at, best))),
+    }
+}
+
+/// Visits one triangle of a leaf, and moves on.
+#[lanes]
+pub(super) fn visit_leaf<L: Stacks, S: Search<L>>(
+    l: L,
+    search: &S,
+    (stack, at, best): (&L::Stack, Cursor<L>, S::Best),
+    place: impl Fn(L, Leaf<L>) -> Leaf<L>,
+) -> (Cursor<L>, S::Best) {
+    l.outlined(|l| {
+        let is_last = Leaf::load(l, Buffer::Library, at.leaf()).flags.has(leaf_flags::LAST);
+        let best = search.visit(l, |l| place(l, Leaf::load(l, Buffer::Library, at.leaf())), best);
+        (at.past_record(l, stack, is_last).ended_if(search.is_settled(best)), best)
+    })
 }
 
 /// The [`Tracer`] that uses this walk.
@@ -221,10 +167,35 @@ impl Walker {
 #[lanes]
 impl<L: Stacks> Tracer<L> for Walker {
     fn trace(&self, l: L, context: &Context<L>, world: &World<L>, query: &Query<L>, stop: Stop) -> Hit<L> {
+        self.trace_with(l, context, world, query, stop, Shortcuts { cell: None, deferral: None })
+    }
+
+    fn trace_with(
+        &self,
+        l: L,
+        context: &Context<L>,
+        world: &World<L>,
+        query: &Query<L>,
+        stop: Stop,
+        Shortcuts { cell, deferral }: Shortcuts<L>,
+    ) -> Hit<L> {
         l.outlined(|l| {
             let leaves = if stop == Stop::AnyOpaque { self.shadow_leaves } else { Leaves::InOwnLoop };
-            let along = AlongRay { context, world, query, stop, leaves, slabs: Slabs::new(query) };
-            let (hit, settled) = search(l, context, world, &along, (Hit::none(query.far), Mask::from(false)));
+            let along = &AlongRay::new(context, world, query, stop, leaves);
+            let (searcher, none) =
+                (&Searcher { context, world, search: along }, (Hit::none(query.far), false.into()));
+            let (hit, settled) = match cell {
+                Some(cell) if !L::IS_MINIMAL => {
+                    // The scene goes first, since whatever settles a ray or hides a mesh keeps it out of the queue.
+                    let (meshes, best) = searcher.shapes_in(l, &cell, search_scene(l, searcher, none));
+                    let mut is_needed = searcher.needs(meshes, best);
+                    if let Some(deferral) = deferral {
+                        is_needed = is_needed & !deferral.push(l, is_needed, query, (cell, meshes));
+                    }
+                    l.when(is_needed, best, |l| l.outlined(|l| searcher.meshes_in(l, &cell, meshes, best)))
+                }
+                _ => search(l, context, world, along, none),
+            };
             stop.report(hit, settled)
         })
     }
@@ -239,13 +210,26 @@ impl<L: Stacks> Tracer<L> for Walker {
     }
 }
 
-struct AlongRay<'a, L: Lanes> {
+pub(super) struct AlongRay<'a, L: Lanes> {
     context: &'a Context<L>,
     world: &'a World<L>,
-    query: &'a Query<L>,
-    stop: Stop,
+    pub query: &'a Query<L>,
+    pub stop: Stop,
     leaves: Leaves,
     slabs: Slabs<L>,
+}
+
+#[lanes]
+impl<'a, L: Lanes> AlongRay<'a, L> {
+    pub fn new(
+        context: &'a Context<L>,
+        world: &'a World<L>,
+        query: &'a Query<L>,
+        stop: Stop,
+        leaves: Leaves,
+    ) -> Self {
+        Self { context, world, query, stop, leaves, slabs: Slabs::new(query) }
+    }
 }
 
 #[lanes]
@@ -265,9 +249,28 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
         move |bounds, (best, _): Self::Best| slabs.reach(bounds, best.sort_key)
     }
 
-    fn visit(&self, l: L, leaf: Leaf<L>, best: Self::Best) -> Self::Best {
-        let (better, hit) = self.query.judge(l, self.context, self.world, &leaf, best.0);
+    fn visit(&self, l: L, read: impl Fn(L) -> Leaf<L>, best: Self::Best) -> Self::Best {
+        let leaf = read(l);
+        let (better, hit) = self.query.judge_stored(
+            l,
+            self.context,
+            self.world,
+            &leaf,
+            |l| read(l).corners,
+            (self.stop, best.0),
+        );
         (hit, better & self.stop.settles(leaf.flags))
+    }
+
+    fn visit_shape(
+        &self,
+        l: L,
+        id: Uint<L>,
+        shape: impl Fn(L) -> PlacedShape<L>,
+        best: Self::Best,
+    ) -> Self::Best {
+        let (better, hit) = self.query.judge_stored_shape(l, self.context, self.world, id, &shape, best.0);
+        (hit, better & self.stop.settles(shape(l).code))
     }
 
     fn leaves(&self) -> Leaves {

@@ -2,12 +2,9 @@
 
 use crate::support::{point, pose};
 use bitray_core::Pose;
-use bitray_core::camera::World;
-use bitray_core::hit::{Hit, NEAREST, Rank, Ray, Triangle};
-use bitray_core::kernel::{Context, Features};
-use bitray_core::lanes::{Float, Host, State, Uint, Vec3};
+use bitray_core::hit::{NEAREST, Rank, Ray, Triangle};
+use bitray_core::lanes::{Float, Host, Uint, Vec3};
 use bitray_core::rng::Xorshift32;
-use bitray_core::surface::MeshTriangle;
 use bitray_core::xyz::{self, Xyz};
 use std::array::from_fn;
 
@@ -64,22 +61,16 @@ fn t_and_weights_are_within_16_epsilon_on_well_shaped_triangles() {
 
 #[test]
 fn rays_that_leave_a_surface_never_meet_it_again() {
-    let context = Context { features: Features::default(), constants: State::zero() };
-    let blank = MeshTriangle::load(Host::default(), &context, &World::zero(), Hit::zero());
     let mut rng = Xorshift32::new(2);
     for (size, reach) in
         [(1e-3, 1e-3), (1.0, 1.0), (1.0, 1e4), (1e4, 1.0), (1e6, 1e6)].into_iter().cycle().take(1000)
     {
         let corners = triangle([(); 3].map(|()| point(&mut rng, size)), pose(&mut rng, reach));
-        let mut facet = blank;
-        facet.corners = corners;
         for _ in 0..1000 {
             let (direction, u) = (xyz::normalize(point(&mut rng, 1.0)), rng.uniform(0.0, 1.0));
-            let plane = facet.corners.plane(-Vec3::from(direction));
-            let origin = facet
-                .corners
-                .spawn_point([u, rng.uniform(0.0, 1.0 - u)].map(Float), &plane)
-                .origin(false.into());
+            let plane = corners.plane(-Vec3::from(direction));
+            let origin =
+                corners.spawn_point([u, rng.uniform(0.0, 1.0 - u)].map(Float), &plane).origin(false.into());
             assert_eq!(trace(corners, origin.into(), direction), None, "size {size}, {reach} m out");
         }
     }

@@ -1,4 +1,4 @@
-//! The exact ray-triangle test, which alone decides what a pixel hits.
+//! The exact tests, which alone decide what a pixel hits.
 
 use super::{BLOCK_SIDE, LEEWAY, SIDE_BLOCKS, Tile};
 use crate::packet::Packet;
@@ -9,12 +9,11 @@ use crate::walk::{Geometry, Site, Stack};
 use bitray_core::bvh::Leaf;
 use bitray_core::hit::Hit;
 use bitray_core::kernel::FirstHit;
-use bitray_core::lanes::{Uint, each, lanes};
-use bitray_core::layout::{Buffer, NONE};
+use bitray_core::lanes::{Float, Uint, each, lanes};
+use bitray_core::layout::{Buffer, NONE, PlacedShape};
 use bitray_core::sensor::{CameraRay, Optics};
 use bitray_core::surface::load_instance;
 use bitray_core::trace::{Query, Stop, Tracer};
-use std::ops::Range;
 
 #[lanes]
 impl<L: Vector> Tile<'_, L> {
@@ -74,34 +73,54 @@ impl<L: Vector> Tile<'_, L> {
         self.set_exact_hits(block, hits);
     }
 
-    /// Packet-traces a rectangle of pixels through the subtree of `node`, whose greatest inverse depth is `nearness`.
+    /// Packet-traces some [pixels](Self::improve_pixels) through the subtree of `node`.
     pub(super) fn trace_pixels(
         &mut self,
         l: L,
         site: Site<L>,
         node: Link,
-        [columns, rows]: [Range<u32>; 2],
-        nearness: f32,
+        pixels: (u32, f32),
         stack: &Stack,
     ) {
-        let blocks = |pixels: &Range<u32>| {
-            (pixels.start / BLOCK_SIDE) as usize..pixels.end.div_ceil(BLOCK_SIDE) as usize
-        };
-        for block_row in blocks(&rows) {
-            for block in blocks(&columns).map(|column| block_row * SIDE_BLOCKS + column) {
+        let geometry = self.geometry;
+        self.improve_pixels(pixels, |query, rays, best| {
+            let mut packet = Packet::new(geometry, query, Stop::Nearest, rays, best);
+            geometry.descend(l, &mut packet, site, node, stack);
+            packet.best.0
+        });
+    }
+
+    /// Tests a shape against some [pixels](Self::improve_pixels).
+    pub(super) fn test_shape(&mut self, l: L, shape: (u32, &PlacedShape<L>), pixels: (u32, f32)) {
+        let geometry = self.geometry;
+        self.improve_pixels(pixels, |query, rays, best| {
+            geometry.judge_shape(l.only(L::mask(rays)), query, Stop::Nearest, shape, best).0
+        });
+    }
+
+    /// Takes the pixels of a packed rectangle that may see something of this inverse depth. `improve` gets each block's
+    /// rays, their bits, and their best hits and limits.
+    fn improve_pixels(
+        &mut self,
+        (rect, nearness): (u32, f32),
+        improve: impl Fn(&Query<L>, u32, (Hit<L>, Float<L>)) -> Hit<L>,
+    ) {
+        let [x0, y0, x1, y1] = each(rect.to_le_bytes(), u32::from);
+        let blocks = |first: u32, last: u32| (first / BLOCK_SIDE) as usize..(last / BLOCK_SIDE) as usize + 1;
+        for block_row in blocks(y0, y1) {
+            for column in blocks(x0, x1) {
+                let block = block_row * SIDE_BLOCKS + column;
                 let (place, horizons) =
                     (self.area.pixels::<L>(block).0, L::floats(&self.memory.horizons[block].0));
-                let [across, down] = each([(0, &columns), (1, &rows)], |(axis, span)| {
-                    (place[axis] - (self.area.start[axis] + span.start)).lt(span.end - span.start)
+                let [across, down] = each([(0, x0, x1), (1, y0, y1)], |(axis, first, last)| {
+                    (place[axis] - (self.area.start[axis] + first)).lt(last + 1 - first)
                 });
                 let rays = L::bits(across & down & horizons.le(nearness));
                 if rays != 0 {
-                    let (query, best) = (self.query(place), self.hits(block));
+                    let best = self.hits(block);
                     let limits =
                         best.sort_key.min(L::rough_recip(horizons) * (1.0 + L::RECIP_ERROR + LEEWAY));
-                    let mut packet = Packet::new(self.geometry, &query, Stop::Nearest, rays, (best, limits));
-                    self.geometry.descend(l, &mut packet, site, node, stack);
-                    self.set_exact_hits(block, packet.best.0);
+                    self.set_exact_hits(block, improve(&self.query(place), rays, (best, limits)));
                 }
             }
         }

@@ -3,11 +3,12 @@
 use super::frustum::{Outline, Ramp, Rect};
 use super::queue::{BATCH, Covering, MASKED};
 use super::{BLOCK_SIDE, BLOCKS, SIDE_BLOCKS, Tile, TileMemory, lane_places};
-use crate::simd::{LANE_INDICES, Row, Vector, WIDTH};
+use crate::simd::{LANE_INDICES, Row, Vector, WIDTH, first};
 use crate::walk::{Entry, Site, Stack, Verdict, Visitor};
 use bitray_core::bvh::{Bounds, LEAF, Leaf};
 use bitray_core::hit::Triangle;
 use bitray_core::lanes::{Float, Mask, Uint, each, lanes};
+use bitray_core::layout::PlacedShape;
 
 /// With more triangles than this for each pixel that a node covers, tracing those pixels is cheaper.
 const DENSE: u32 = 320;
@@ -242,10 +243,17 @@ impl<L: Vector> Visitor<L> for Tile<'_, L> {
         if entry.link < LEAF
             && (x1 - x0 + 1) * (y1 - y0 + 1) * DENSE < site.tree.triangle_counts[entry.link as usize]
         {
-            l.outlined(|l| self.trace_pixels(l, site, entry.link, [x0..x1 + 1, y0..y1 + 1], nearness, stack));
+            l.outlined(|l| self.trace_pixels(l, site, entry.link, (rect, nearness), stack));
             return false;
         }
         true
+    }
+
+    fn visit_shape(&mut self, l: L, id: u32, shape: &PlacedShape<L>) {
+        let Verdict { reached, notes: [rect, nearness, _], .. } = self.frustum.judge(shape.bounds());
+        if L::bits(reached) != 0 {
+            self.test_shape(l, (id, shape), (first(rect), f32::from_bits(first(nearness))));
+        }
     }
 
     fn visit(&mut self, l: L, site: Site<L>, entry: Entry, triangles: Triangle<L>, present: u32) {

@@ -36,13 +36,14 @@ impl AssetHandle {
             ));
         }
         let own = Features { overlays: true, ..Features::default() };
+        let features = visuals.iter().map(|visual| visual.features).fold(own, Features::union);
         let moving = asset.parts.iter().zip(0..).filter(|(part, _)| part.joint != Joint::Fixed);
         let mut hasher = Hasher::new("asset");
         hasher.add(&asset.parts.iter().map(|part| u8::from(part.visual.is_some())).collect::<Vec<_>>());
         visuals.iter().for_each(|visual| visual.hash(&mut hasher));
         Ok(Self {
             content_key: hasher.finish(),
-            features: visuals.iter().map(|visual| visual.features).fold(own, Features::union),
+            features: Features { moving_meshes: features.meshes, ..features },
             block: store.obtain_records(&records, visuals.into_iter().flat_map(Visual::needs).collect())?,
             part_names: asset.parts.iter().map(|part| part.name.clone()).collect(),
             joints: moving.map(|(_, index)| index).collect(),

@@ -102,7 +102,13 @@ pub fn content_key(materials: &[Material], stored: impl Fn(&Arc<Image>, Reading)
 
 fn record(material: &Material, texture_mean: Vec3<Host>) -> layout::Material<Host> {
     let maps = Map::ALL.into_iter().filter(|&map| texture(material, map).is_some()).map(Map::bit).sum();
-    material.factors().record(maps, texture_mean)
+    let record = material.factors().record(maps, texture_mean);
+    let mapping = match material.textures().next().map(|first| first.uv_set) {
+        Some(1) => layout::material_flags::PLANAR,
+        Some(2) => layout::material_flags::CUBIC,
+        _ => 0,
+    };
+    layout::Material { flags: record.flags | mapping, ..record }
 }
 
 fn texture_record(texture: &Texture, image: &Block) -> layout::Texture<Host> {

@@ -70,8 +70,10 @@ fn directory(scene: &Scene, library: &[Quad], address: u32) -> Vec<Entry> {
     for (source, id) in scene.instances.iter().zip(0..) {
         let instance: Instance<Host> = decode(at(head.instances.0 + id * Instance::<Host>::QUADS));
         let last_slot = || source.mesh.material_slots.iter().copied().fold(0, u32::max);
-        add(Kind::Mesh, instance.mesh.0, &|| [source.mesh.triangles.len() as u32, last_slot()]);
-        add(Kind::MeshTree, instance.tree.0, &|| [0, instance.mesh.0]);
+        if source.shape.is_none() {
+            add(Kind::Mesh, instance.mesh.0, &|| [source.mesh.triangles.len() as u32, last_slot()]);
+            add(Kind::MeshTree, instance.tree.0, &|| [0, instance.mesh.0]);
+        }
         let count = source.materials.len() as u32;
         if add(Kind::Materials, instance.materials.0, &|| [count, 0]) {
             for texture in

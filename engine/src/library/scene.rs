@@ -8,7 +8,7 @@ use super::{environment, packing};
 use crate::Error;
 use bitray_core::bvh::{BoxTransform, END, Tree};
 use bitray_core::kernel::Features;
-use bitray_core::lanes::{Host, Uint};
+use bitray_core::lanes::{Host, State, Uint};
 use bitray_core::layout::{self, Environment, Light, NONE, decode, encode};
 use bitray_core::packed::Packed;
 use bitray_scene::Scene;
@@ -41,6 +41,8 @@ pub struct SceneHandle {
     /// What it shows. It is the same on every device and in every process.
     pub(crate) content_key: Key,
     instance_count: u32,
+    /// The number of its lights, counting a headlight.
+    pub(crate) light_count: u32,
 }
 
 impl SceneHandle {
@@ -55,6 +57,9 @@ impl SceneHandle {
         let key = tree::triangles_key(&sources);
         let flattened = store.obtain(key, || tree::insert_triangles(store, key, &sources))?;
         let boxes = visuals.iter().enumerate().filter_map(|(id, visual)| {
+            if let Some(shape) = visual.placed_shape() {
+                return Some((id as u32, shape.bounds()));
+            }
             let root = visual.tree.as_ref()?.summary::<Tree<Host>>().bounds;
             Some((id as u32, BoxTransform::new(visual.record().transform, root).exact(root)))
         });
@@ -66,7 +71,12 @@ impl SceneHandle {
         let features = visuals.iter().map(|visual| visual.features).fold(own, Features::union);
         let (instance_count, mut hasher) = (visuals.len() as u32, Hasher::new("scene"));
         visuals.iter().for_each(|visual| visual.hash(&mut hasher));
-        let records: Vec<_> = visuals.iter().flat_map(|visual| encode(visual.record())).collect();
+        let mut records: Vec<_> = visuals.iter().flat_map(|visual| encode(visual.record())).collect();
+        if features.shapes {
+            records.extend(
+                visuals.iter().flat_map(|visual| encode(visual.placed_shape().unwrap_or(State::zero()))),
+            );
+        }
         let instances =
             store.obtain_records(&records, visuals.into_iter().flat_map(Visual::needs).collect())?;
 
@@ -83,7 +93,8 @@ impl SceneHandle {
         let block =
             store.obtain_records(&encode((head, surroundings.environment)).collect::<Vec<_>>(), needs)?;
         let light_tables = light_tables::obtain(store, &block, &surroundings, || Emitters::of_scene(scene))?;
-        Ok(Self { block, light_tables, features, content_key, instance_count })
+        let light_count = surroundings.environment.light_count.0;
+        Ok(Self { block, light_tables, features, content_key, instance_count, light_count })
     }
 
     pub(crate) fn load_packed(store: &Arc<Store>, packed: Packed) -> Result<Self, Error> {
@@ -102,7 +113,14 @@ impl SceneHandle {
         let light_tables =
             light_tables::obtain(store, &block, &surroundings, || Ok(Emitters::of_blocks(blocks)))?;
         let (features, instance_count) = (packed.features(), packed.instance_count());
-        Ok(Self { content_key: block.key, block, light_tables, features, instance_count })
+        Ok(Self {
+            content_key: block.key,
+            block,
+            light_tables,
+            features,
+            instance_count,
+            light_count: environment.light_count.0,
+        })
     }
 
     /// The number of instances; overlays' ids start there.

@@ -5,9 +5,10 @@ use super::store::{Block, Hasher, Key, Store};
 use super::tree::{self, Source};
 use super::{material, mesh};
 use crate::Error;
+use bitray_core::Pose;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, Uint};
-use bitray_core::layout::{self, NONE};
+use bitray_core::layout::{self, NONE, PlacedShape, encode};
 use bitray_core::records::flushed_pose;
 use bitray_scene::Instance;
 use rayon::prelude::*;
@@ -31,11 +32,19 @@ pub struct Visual<'a> {
 
 impl Visual<'_> {
     pub fn record(&self) -> layout::Instance<Host> {
+        let (materials, class) = (Uint(self.materials.address()), Uint(self.instance.class));
+        if let Some(shape) = self.instance.shape {
+            return layout::Instance {
+                materials,
+                class,
+                ..shape.record(self.instance.transform, self.flags[0])
+            };
+        }
         layout::Instance {
             transform: flushed_pose(self.instance.transform),
             mesh: Uint(self.mesh.address()),
-            materials: Uint(self.materials.address()),
-            class: Uint(self.instance.class),
+            materials,
+            class,
             tree: Uint(self.tree.as_ref().map_or(NONE, |tree| tree.address())),
         }
     }
@@ -44,6 +53,14 @@ impl Visual<'_> {
     pub fn hash(&self, hasher: &mut Hasher) {
         hasher.add_key(self.mesh.key).add_key(self.materials_key);
         hasher.add(&[self.instance.transform]).add(&[self.instance.class]);
+        if let Some(shape) = self.instance.shape {
+            hasher.add(&encode(shape.record(Pose::IDENTITY, 0)).collect::<Vec<_>>());
+        }
+    }
+
+    /// Its record in the world, if it is a shape in a scene.
+    pub fn placed_shape(&self) -> Option<PlacedShape<Host>> {
+        self.instance.shape.map(|_| PlacedShape::new(&self.record()).1)
     }
 
     /// The blocks that its record points into.
@@ -86,7 +103,11 @@ pub fn store<'a>(store: &Arc<Store>, instances: &[&'a Instance]) -> Result<Vec<V
             materials,
             materials_key,
             flags,
-            features,
+            features: Features {
+                shapes: instance.shape.is_some(),
+                meshes: instance.shape.is_none(),
+                ..features
+            },
             tree: None,
         }
     };

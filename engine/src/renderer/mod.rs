@@ -9,16 +9,19 @@ mod executor;
 mod free_space;
 mod plan;
 mod queries;
+mod ray_batch;
 mod rays;
 mod setters;
 mod world;
+mod world_setters;
 
 pub use checkpoint::Checkpoint;
 pub use executor::Progress;
 pub use free_space::FreeSpace;
 pub use plan::Plan;
-pub use rays::{Ray, RayHit};
-pub use world::{All, Placement, Target};
+pub use ray_batch::{DeviceHits, RayBatch, RayWorlds};
+pub use rays::{Ball, Ray, RayHit};
+pub use world::{All, Placement, Rotations, Selection, Target};
 
 use crate::backend::DeviceInfo;
 use crate::{DeviceArray, Error, Frame, SceneHandle, Settings};
@@ -77,7 +80,7 @@ impl Renderer {
         settings.validate()?;
         memory::check(&settings, self.device_info())?;
         self.world.check_resize(&settings)?;
-        let plan = FramePlan::new(&self.world).with_settings(settings);
+        let plan = FramePlan::with_settings(&self.world, settings);
         Tiling::new(&plan, self.world.store())?;
         self.executor.resize(&mut self.world, &plan)
     }

@@ -65,6 +65,24 @@ impl Ray {
     }
 }
 
+/// A ball to test for free space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ball {
+    /// Its centre, in the world.
+    pub center: Xyz,
+    /// The least distance to any surface, in metres.
+    pub clearance: f32,
+    /// The camera whose scene and overlays count.
+    pub camera: u32,
+}
+
+impl Ball {
+    /// The ray from which a kernel reads it.
+    pub(super) fn ray(&self) -> Ray {
+        Ray { far: self.clearance, camera: self.camera, ..Ray::new(self.center, [1.0, 0.0, 0.0]) }
+    }
+}
+
 /// What a ray hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RayHit {
@@ -72,13 +90,14 @@ pub struct RayHit {
     pub distance: f32,
     /// The instance id.
     pub instance: u32,
-    /// The triangle's index in its mesh.
+    /// The triangle's index in its mesh. On a shape, 0 to 5 for a flat face toward +X, -X, +Y, -Y, +Z or -Z, and 6 for the
+    /// curved one.
     pub triangle: u32,
     /// The semantic class.
     pub class: u32,
     /// The unit geometric normal that faces the ray.
     pub normal: Xyz,
-    /// Whether the ray met the outside of the triangle, by its winding.
+    /// Whether the ray met the outside of a shape, or of a triangle by its winding.
     pub front: bool,
 }
 

@@ -1,6 +1,6 @@
 //! The renderer's calls that set its world, or read back what was set.
 
-use super::{Placement, Renderer, Target};
+use super::{Placement, Renderer, Rotations, Selection, Target};
 use crate::{
     AssetHandle, Atmosphere, Error, Focus, Input, Lens, LightChange, Look, Motion, Noise, SceneHandle,
     Settings, Subject,
@@ -75,6 +75,16 @@ impl Renderer {
     /// those that it is given.
     pub fn set_overlays(&mut self, camera: u32, overlays: &[u32]) -> Result<(), Error> {
         self.world.set_overlays(camera, overlays)
+    }
+
+    /// Takes some parts out of a camera's world, such as the robot that carries it: out of its images, its shadows, its
+    /// probes and the queries that name it. This replaces the camera's earlier list.
+    pub fn set_excluded(
+        &mut self,
+        camera: u32,
+        parts: impl IntoIterator<Item = impl Into<Selection>>,
+    ) -> Result<(), Error> {
+        self.world.set_excluded(camera, parts.into_iter().map(Into::into))
     }
 
     /// Sets the factor on a camera's radiance before it is encoded as colour. At first it is 1.
@@ -197,6 +207,31 @@ impl Renderer {
         poses: impl Into<Motion<'a, Pose>>,
     ) -> Result<(), Error> {
         self.world.set_part_poses(self.executor.queue(), target.into(), poses.into())
+    }
+
+    /// Like [`set_part_poses`](Self::set_part_poses) for all placements, straight from a simulator's arrays.
+    ///
+    /// The arrays hold the same number of bodies for each world. `bodies` has the index of a body for each part of a
+    /// world, in the order of [`placements`](Self::placements); bodies that it leaves out are not read.
+    pub fn gather_part_poses<'a>(
+        &mut self,
+        positions: impl Into<Motion<'a, [f32; 3]>>,
+        rotations: Rotations,
+        bodies: &[u32],
+    ) -> Result<(), Error> {
+        self.world.gather_part_poses(self.executor.queue(), positions.into(), rotations, bodies)
+    }
+
+    /// Like [`set_cameras`](Self::set_cameras), from the same kind of arrays. Each world has these cameras in turn, and
+    /// each is given in the frame of its own one of `bodies`.
+    pub fn gather_cameras<'a>(
+        &mut self,
+        positions: impl Into<Motion<'a, [f32; 3]>>,
+        rotations: Rotations,
+        bodies: &[u32],
+        cameras: &[Camera],
+    ) -> Result<(), Error> {
+        self.world.gather_cameras(self.executor.queue(), positions.into(), rotations, bodies, cameras)
     }
 
     /// Sets the world pose of each of each target's parts for the first blur sample, then for the second, and

@@ -60,6 +60,18 @@ impl Exchange {
         Ok(Allocation { memory, context: self.context().clone() })
     }
 
+    /// Copies words on the GPU, after the renderer's work so far.
+    ///
+    /// # Safety
+    /// The target must be writable, and nothing else may use it until the copy has run.
+    pub unsafe fn copy(&self, source: DeviceArray<u32>, target: DeviceArray<u32>) -> Result<(), Error> {
+        assert_eq!(source.length(), target.length());
+        let (_current, stream) = (self.context().enter()?, self.stream as sys::CUstream);
+        // SAFETY: the callers of `DeviceArray::new` guarantee that the memory is valid, and the lengths agree.
+        unsafe { result::memcpy_dtod_async(target.address(), source.address(), source.length() * 4, stream) }
+            .during("cuMemcpyDtoDAsync")
+    }
+
     /// A fence that blocks nothing until it is [placed](Self::place).
     pub fn fence(&self) -> Result<Fence, Error> {
         Event::new(self.context()).map(Fence)

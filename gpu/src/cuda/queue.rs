@@ -42,7 +42,8 @@ struct Stage {
 /// ends sooner in many part-filled warps.
 fn block_threads(kernel: Kernel, threads: u32) -> u32 {
     const BLOCKS_AT_ONCE: u32 = 4096;
-    let traces = matches!(kernel, Kernel::Image(..) | Kernel::Probes(..) | Kernel::Cast(..));
+    let traces =
+        matches!(kernel, Kernel::Image(..) | Kernel::ImageStage(..) | Kernel::Probes(..) | Kernel::Cast(..));
     if traces { (threads / BLOCKS_AT_ONCE).next_power_of_two().min(FULL_BLOCK) } else { FULL_BLOCK }
 }
 

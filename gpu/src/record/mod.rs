@@ -24,8 +24,14 @@ pub fn record(kernel: Kernel) -> Program {
 
 /// How deeply a kernel's program nests, as [`MAX_NESTING`] counts it.
 pub fn nesting(kernel: Kernel, program: &Program) -> usize {
-    // Of the four outer levels that cost an image nothing, other kernels have only the check of their index.
-    program.nesting(&program.body) + if matches!(kernel, Kernel::Image(..)) { 0 } else { 3 }
+    // Of the four outer levels that cost an image nothing, its stages have both checks, and other kernels that of their
+    // index alone.
+    let lacking = match kernel {
+        Kernel::Image(..) => 0,
+        Kernel::ImageStage(.., stage) if !stage.walks_meshes() => 2,
+        _ => 3,
+    };
+    program.nesting(&program.body) + lacking
 }
 
 /// Records any lane code, to run for each index below the launch's [`threads`].

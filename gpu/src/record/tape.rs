@@ -20,6 +20,8 @@ pub struct Tape {
     constants: HashMap<(Kind, u32), Value>,
     /// For each result of a bit cast or a `Not`: the operation that undoes it, and the original value.
     inverses: HashMap<(Unary, Value), Value>,
+    /// For each result of a `BitAnd` with a constant, that constant.
+    masks: HashMap<Value, u32>,
     /// The blocks that are open, outermost first.
     scopes: Vec<Scope>,
     free_stacks: Vec<usize>,
@@ -55,6 +57,9 @@ impl Tape {
     }
 
     pub fn push(&mut self, statement: Statement) {
+        if matches!(statement, Statement::Loop { .. }) {
+            self.scope().quads.clear();
+        }
         self.scope().statements.push(statement);
     }
 
@@ -91,6 +96,9 @@ impl Tape {
         if !may_change {
             self.scope().values.insert(expression, value);
         }
+        if let Expression::Binary(Binary::BitAnd, _, mask) = expression {
+            self.masks.extend(self.known(mask).map(|mask| (value, mask)));
+        }
         match expression {
             Expression::Unary(Unary::ToBits, source) => {
                 self.inverses.insert((Unary::FromBits, value), source)
@@ -119,14 +127,32 @@ impl Tape {
                 });
                 from_a.or(from_b)
             }
+            Expression::Binary(operation, a, b) => self.fold(kind, operation, a, b),
             Expression::Select(_, a, b) if a == b => Some(a),
             Expression::Select(mask, a, b) => self.known(mask).map(|bit| if bit == 1 { a } else { b }),
             _ => None,
         }
     }
 
+    /// Arithmetic whose result a constant decides. No output depends on a NaN or on the sign of a zero.
+    fn fold(&mut self, kind: Kind, operation: Binary, a: Value, b: Value) -> Option<Value> {
+        const ONE: u32 = 1f32.to_bits();
+        let bits = match (operation, self.known(a), self.known(b)) {
+            (Binary::Add, Some(0), _) | (Binary::Mul, Some(ONE), _) => return Some(b),
+            (Binary::Add | Binary::Sub, _, Some(0)) | (Binary::Mul, _, Some(ONE)) => return Some(a),
+            (Binary::Mul, Some(0), _) | (Binary::Mul, _, Some(0)) => 0,
+            (Binary::Less, Some(a), Some(b)) => (f32::from_bits(a) < f32::from_bits(b)).into(),
+            (Binary::AtMost, Some(a), Some(b)) => (f32::from_bits(a) <= f32::from_bits(b)).into(),
+            (Binary::Same, Some(a), Some(b)) => (a == b).into(),
+            (Binary::BitAnd, _, Some(mask)) if self.masks.get(&a).is_some_and(|kept| kept & mask == 0) => 0,
+            _ => return None,
+        };
+        Some(self.constant(kind, bits))
+    }
+
     pub fn load_quad(&mut self, buffer: Buffer, at: Value, offset: u32) -> [Value; 4] {
-        if let Some(&words) = self.scopes.iter().find_map(|scope| scope.quads.get(&(buffer, at, offset))) {
+        // A block reads for itself, since reading again is cheaper than holding a register all that while.
+        if let Some(&words) = self.scope().quads.get(&(buffer, at, offset)) {
             return words;
         }
         let words = [(); 4].map(|()| self.program.new_value(Kind::U32, None));

@@ -15,6 +15,7 @@ pub enum Pool {
     Textures,
     /// What the host writes.
     Inputs,
+    /// What a kernel may also fill from the inputs.
     Poses,
     /// What a frame's first launches work out for each camera and slot.
     World,
@@ -49,8 +50,9 @@ impl Pool {
         match buffer {
             Buffer::Library => Self::Library,
             Buffer::Textures => Self::Textures,
-            Buffer::Poses => Self::Poses,
-            Buffer::Views | Buffer::Placed | Buffer::Groups | Buffer::Media => Self::World,
+            Buffer::Poses | Buffer::Cameras => Self::Poses,
+            Buffer::Views | Buffer::Frames | Buffer::Placed | Buffer::Media => Self::World,
+            Buffer::PartTrees | Buffer::PartOrder | Buffer::Bins | Buffer::Lights => Self::World,
             Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
             Buffer::Film => Self::Film,
             Buffer::Samples => Self::Samples,

@@ -9,9 +9,9 @@ mod wgsl;
 use bitray_core::film::FilmStage;
 use bitray_core::integrators::Wavefront;
 use bitray_core::integrators::wavefront::Schedule;
-use bitray_core::kernel::{Cast, Features, Image, Kernel};
+use bitray_core::kernel::{BinStage, Cast, Features, Image, ImageStage, Kernel, RotationFormat};
 use bitray_core::lanes::{Atomic, Lanes};
-use bitray_core::layout::{Buffer, Field};
+use bitray_core::layout::{Buffer, Field, LightField};
 use bitray_core::{Fidelity, Outputs};
 use bitray_gpu::program::{Binary, Expression, Program, Statement, for_each_statement};
 use bitray_gpu::record::{record, record_with};
@@ -21,9 +21,18 @@ use std::sync::LazyLock;
 const EVERYTHING: Features = Features {
     instancing: true,
     overlays: true,
+    shapes: true,
+    meshes: true,
+    moving_meshes: true,
+    exclusions: true,
+    paints: true,
+    overlay_lights: true,
+    camera_bins: false,
+    light_bins: false,
     alpha_masks: true,
     translucency: true,
     mirrors: true,
+    rich_materials: true,
     lenses: true,
     rolling_shutter: true,
     noise: true,
@@ -35,10 +44,16 @@ const EVERYTHING: Features = Features {
 
 /// Every kind of kernel, with all features and outputs on.
 static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
-    let mut kernels = vec![Kernel::Patch, Kernel::Views, Kernel::Place, Kernel::Group, Kernel::SelfTest];
-    kernels.extend([Field::Base, Field::PartPose, Field::Scale, Field::Joint].map(Kernel::Import));
+    let mut kernels = vec![Kernel::Patch, Kernel::Views, Kernel::Kinematics, Kernel::Place, Kernel::SelfTest];
+    kernels.extend([Kernel::SortParts, Kernel::PartTree]);
+    kernels.extend(BinStage::ALL.map(|stage| Kernel::Bin(EVERYTHING, stage)));
+    kernels.extend(RotationFormat::ALL.map(Kernel::GatherParts));
+    kernels.extend(RotationFormat::ALL.map(Kernel::GatherCameras));
+    kernels.extend(LightField::ALL.map(Kernel::ImportLights));
+    kernels.extend(Field::POSE.into_iter().chain(Field::STATE).map(Kernel::Import));
     kernels.extend(
-        [Cast::Closest, Cast::Next, Cast::Occlusion, Cast::Touch].map(|cast| Kernel::Cast(EVERYTHING, cast)),
+        [Cast::Closest, Cast::Next, Cast::Batch, Cast::Occlusion, Cast::Touch]
+            .map(|cast| Kernel::Cast(EVERYTHING, cast)),
     );
     kernels.push(Kernel::Probes(EVERYTHING, Outputs::PROBES));
 
@@ -50,6 +65,12 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     for fidelity in Fidelity::ALL {
         kernels.extend([image(first_pass, fidelity, false), image(Outputs::COLOR, fidelity, true)]);
     }
+    let binned = Features { camera_bins: true, light_bins: true, ..EVERYTHING };
+    let image =
+        Image { outputs: first_pass, fidelity: Fidelity::VeryHigh, multisampled: true, to_film: false };
+    kernels.push(Kernel::Image(binned, image));
+    let single = Kernel::Image(binned, Image { multisampled: false, ..image });
+    kernels.extend(ImageStage::ALL.map(|stage| single.image_stage(stage)));
     for integrator in [Wavefront::Path { guides: true }, Wavefront::Whitted { guides: true, shading: None }] {
         for features in [EVERYTHING, Features { translucency: false, ..EVERYTHING }] {
             kernels

@@ -14,7 +14,7 @@ use bitray_gpu::webgpu::WebGpu;
 fn a_buffer_that_grows_leaves_its_neighbours_alone() {
     let Some(gpu) = device() else { return };
     let (queue, buffers) =
-        (&mut *gpu.queue().unwrap(), [Buffer::Cameras, Buffer::Rigs, Buffer::Input, Buffer::Looks]);
+        (&mut *gpu.queue().unwrap(), [Buffer::Slots, Buffer::Rigs, Buffer::Input, Buffer::Looks]);
     let mut contents = buffers.map(|_| Vec::new());
     for (round, choice) in (0..).zip(pattern(5, 40)) {
         let which = (choice >> 30) as usize;
@@ -31,7 +31,7 @@ fn a_buffer_that_grows_leaves_its_neighbours_alone() {
 fn a_program_may_name_more_buffers_than_there_are_bindings() {
     let Some(gpu) = device() else { return };
     let inputs =
-        [Buffer::Cameras, Buffer::Rigs, Buffer::Poses, Buffer::Views, Buffer::Placed, Buffer::Groups];
+        [Buffer::Cameras, Buffer::Rigs, Buffer::Poses, Buffer::Views, Buffer::Placed, Buffer::PartTrees];
     let sources: Vec<_> = Output::ALL.map(Buffer::Output).into_iter().chain(inputs).collect();
     let (mut queue, mut expected) = (gpu.new_queue().unwrap(), Vec::new());
     for (seed, &buffer) in (0..).zip(&sources) {

@@ -14,6 +14,7 @@ mod sensors;
 mod stages;
 mod surfaces;
 mod transport;
+mod worlds;
 
 pub(crate) use recorder::Recorder;
 
@@ -38,5 +39,6 @@ pub fn corpus() -> &'static [Case] {
         batches: mixed_scenes, resize, house;
         transport: tone_mapping, whitted_materials, path_box, path_materials, transport_extremes, transport_motion,
             realtime;
+        worlds: analytic, many_worlds, staged_worlds, traced_worlds;
     }
 }

@@ -6,6 +6,7 @@ use bitray_core::{Camera, Fidelity, Output, Outputs, Pose};
 use bitray_engine::Settings;
 use bitray_scene::{
     AlphaMode, Asset, Background, Image, Instance, Joint, Light, LightKind, Material, Mesh, Part, Scene,
+    Shape,
 };
 
 pub const RED: Xyz = [0.8, 0.1, 0.1];
@@ -13,6 +14,17 @@ pub const GREEN: Xyz = [0.1, 0.7, 0.2];
 pub const BLUE: Xyz = [0.1, 0.2, 0.9];
 pub const GOLD: Xyz = [1.0, 0.77, 0.34];
 pub const GREY: Xyz = [0.6; 3];
+
+/// Every kind of analytic shape, about a metre across: five solids, and then the planes.
+pub const SHAPES: [Shape; 7] = [
+    Shape::Sphere { radius: 0.5 },
+    Shape::Ellipsoid { radii: [0.6, 0.3, 0.45] },
+    Shape::Capsule { radius: 0.3, height: 0.6 },
+    Shape::Cylinder { radius: 0.4, height: 0.9 },
+    Shape::Cuboid { size: [1.0, 0.6, 0.8] },
+    Shape::Plane { size: [1.2, 0.9] },
+    Shape::EndlessPlane,
+];
 
 /// The outputs of a single time sample that are not shaded.
 pub const LABELS: Outputs =

@@ -1,6 +1,9 @@
 //! A property test of a backend's BVH traversals against brute force.
 
+mod swarms;
 mod trial;
+
+pub use swarms::check_swarms;
 
 use crate::{BruteForce, Nearest};
 use bitray_core::ids::MISS;
@@ -11,7 +14,8 @@ use bitray_engine::{Device, Ray, Renderer, Settings};
 use bitray_scene::{Instance, Material, Mesh, Scene};
 use proptest::prop_assert_eq;
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestCaseResult, TestRunner};
-use trial::{Thing, Trial, point, rotation};
+use std::iter::repeat;
+use trial::{Shape, Thing, Trial, point, rotation};
 
 /// Images do not name triangles, so each has one of this many colours, by its index.
 const COLORS: u32 = 7;
@@ -55,8 +59,8 @@ impl Stage {
         let turn = if trial.turned { rotation(&mut rng) } else { Pose::IDENTITY };
         let frame = turn.with_translation(point(&mut rng, trial.offset * trial.unit));
         let (mut scene, mut movers, mut targets) = (Scene::default(), Vec::new(), Vec::new());
-        for thing in &trial.things {
-            let local = instance(trial, thing);
+        for (thing, local) in trial.things.iter().flat_map(|thing| repeat(thing).zip(instances(trial, thing)))
+        {
             let placed = local.clone().with_transform(frame * local.transform);
             targets.extend(landmarks(&placed));
             let (list, instance) =
@@ -91,7 +95,12 @@ impl Stage {
                     self.reference.pixel(camera, settings, [x, y]),
                     ((index * height + y) * width + x) as usize,
                 );
-                let labels = hit.map_or((MISS, [0; 3]), |hit| (hit.instance, color(hit.triangle)));
+                let labels = hit.map_or((MISS, [0; 3]), |hit| {
+                    (
+                        hit.instance,
+                        color(if self.reference.is_shape(hit.instance) { 0 } else { hit.triangle }),
+                    )
+                });
                 let [red, green, blue, _] = frame.rgb()[k];
                 let actual = (frame.depth()[k], (frame.instance()[k], [red, green, blue]));
                 prop_assert_eq!(actual, (distance(hit), labels), "camera {}, pixel ({}, {})", index, x, y);
@@ -163,6 +172,21 @@ fn color(triangle: u32) -> [u8; 3] {
 }
 
 /// A thing in the first camera's frame, in metres.
+fn instances(trial: &Trial, thing: &Thing) -> Vec<Instance> {
+    if !matches!(thing.shape, Shape::Analytic) {
+        return vec![instance(trial, thing)];
+    }
+    let material = Material {
+        double_sided: !thing.one_sided,
+        ..Material::matte(color(0).map(|code| f32::from(code) / 255.0))
+    };
+    let place = |(shape, pose)| {
+        Instance::of_shape(shape, material.clone()).with_transform(Pose::from_scale([trial.unit; 3]) * pose)
+    };
+    trial.shapes(thing.warped, &mut Xorshift32::new(thing.seed)).into_iter().map(place).collect()
+}
+
+/// One that is a mesh.
 fn instance(trial: &Trial, thing: &Thing) -> Instance {
     let mut rng = Xorshift32::new(thing.seed);
     let triangles = trial.triangles(thing.shape, &mut rng);
@@ -187,8 +211,12 @@ fn instance(trial: &Trial, thing: &Thing) -> Instance {
     }
 }
 
-fn landmarks(instance: &Instance) -> impl Iterator<Item = Xyz> {
-    let local = instance.mesh.positions.chunks_exact(3).take(100);
+fn landmarks(instance: &Instance) -> Vec<Xyz> {
+    let outline = instance.shape.map(|shape| match shape {
+        bitray_scene::Shape::EndlessPlane => Mesh::plane([9.0; 2]),
+        _ => Mesh::of_shape(shape, 4),
+    });
+    let local = outline.as_ref().unwrap_or(&instance.mesh).positions.chunks_exact(3).take(100);
     let local = local.flat_map(|corners| [corners[2], xyz::scale(xyz::add(corners[0], corners[1]), 0.5)]);
-    local.map(|place| instance.transform.point(place))
+    local.map(|place| instance.transform.point(place)).collect()
 }

@@ -4,7 +4,7 @@ use bitray_core::rng::Xorshift32;
 use bitray_core::xyz::{self, Xyz};
 use bitray_core::{Camera, Pose};
 use bitray_engine::Flatten;
-use bitray_scene::Mesh;
+use bitray_scene::{Mesh, Shape as Analytic};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -54,6 +54,8 @@ pub enum Shape {
     Cluster,
     Sphere,
     Room,
+    /// Analytic shapes, from far below a pixel to all around the eye.
+    Analytic,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +68,8 @@ pub enum Lens {
 
 pub fn trials() -> impl Strategy<Value = Trial> {
     use Shape::*;
-    let shapes = select(&[Soup, Slivers, Coplanar, Grid, AroundEye, Cluster, Sphere, Room][..]);
+    let shapes =
+        select(&[Soup, Slivers, Coplanar, Grid, AroundEye, Cluster, Sphere, Room, Analytic, Analytic][..]);
     let rarely = proptest::bool::weighted(0.25);
     let thing = (shapes, any::<u32>(), any::<bool>(), rarely, rarely, any::<bool>()).prop_map(
         |(shape, seed, warped, moving, doubled, one_sided)| Thing {
@@ -118,6 +121,19 @@ pub fn rotation(rng: &mut Xorshift32) -> Pose {
     Pose::from_quaternion_xyzw([(); 4].map(|()| rng.normal(0.0, 1.0)))
 }
 
+/// A random shape with an end, of about this size or far thinner along some axes.
+pub fn analytic(rng: &mut Xorshift32, size: f32) -> Analytic {
+    let radii @ [radius, height, _] = [(); 3].map(|()| size * rng.uniform(0.05, 1.0).powi(2));
+    match rng.uniform_int(0, 5) {
+        0 => Analytic::Sphere { radius },
+        1 => Analytic::Ellipsoid { radii },
+        2 => Analytic::Capsule { radius: radius / 2.0, height: height * 2.0 },
+        3 => Analytic::Cylinder { radius, height },
+        4 => Analytic::Cuboid { size: xyz::scale(radii, 2.0) },
+        _ => Analytic::Plane { size: [radius * 2.0, height * 2.0] },
+    }
+}
+
 fn power_of_two(rng: &mut Xorshift32, least: i32, most: i32) -> f32 {
     bitray_core::math::pow2(rng.uniform_int(least, most))
 }
@@ -150,6 +166,19 @@ impl Trial {
         self.on_ray(self.pixel(rng), rng.uniform(1.0, 6.0))
     }
 
+    /// Some analytic shapes and their transforms, in units.
+    pub fn shapes(&self, warped: bool, rng: &mut Xorshift32) -> Vec<(Analytic, Pose)> {
+        let warp = if warped { Pose::from_scale([0.3, -1.0, 2.0]) * rotation(rng) } else { Pose::IDENTITY };
+        let count = rng.uniform_int(1, 12);
+        let mut place = |k: i32| {
+            let size = power_of_two(rng, -12, 3).sqrt();
+            let shape = if k == 7 { Analytic::EndlessPlane } else { analytic(rng, size.powi(k % 2 + 1)) };
+            let turn = if k % 3 == 0 { Pose::IDENTITY } else { rotation(rng) };
+            (shape, (turn * warp).with_translation(if k == 5 { [0.0; 3] } else { self.in_view(rng) }))
+        };
+        (0..count).map(&mut place).collect()
+    }
+
     /// The triangles of a shape, in units.
     pub fn triangles(&self, shape: Shape, rng: &mut Xorshift32) -> Vec<[Xyz; 3]> {
         let around = |rng: &mut _, center, reach| [(); 3].map(|()| xyz::add(center, point(rng, reach)));
@@ -175,6 +204,7 @@ impl Trial {
                     around(rng, center, spread / 12.0)
                 })
             }
+            Shape::Analytic => Vec::new(),
             Shape::Sphere => corners(&Mesh::sphere(0.8, 20), center),
             Shape::Room => corners(&Mesh::cuboid([8.0; 3]), [0.0, 0.0, 4.0 * rng.uniform_int(0, 1) as f32]),
         }

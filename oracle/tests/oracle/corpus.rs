@@ -59,7 +59,7 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
     let tracers =
         kernels.iter().filter(|kernel| matches!(kernel, Kernel::Wavefront(.., Stage::Shade))).count();
     assert!(
-        direct <= 25 && tracers <= 6,
+        direct <= 30 && tracers <= 6,
         "{direct} and {tracers} kernels take software drivers too long to compile"
     );
 
@@ -79,7 +79,17 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
         "Import(Joint)",
         "Views",
         "Place",
-        "Group",
+        "Kinematics",
+        "SortParts",
+        "PartTree",
+        "Rectangles",
+        "GatherParts",
+        "GatherCameras",
+        "FirstMeshes",
+        "ShadowMeshes",
+        "Remainder",
+        "Import(Size)",
+        "ImportLights",
     ];
     let film = [
         "CameraMedia",

@@ -7,6 +7,7 @@ use bitray_core::hit::Hit;
 use bitray_core::kernel::{Context, Kernel, Parameters};
 use bitray_core::lanes::{Float, Host, Ieee, Scalar, Uint};
 use bitray_core::layout::{Buffer, Instance, NONE};
+use bitray_core::surface::load_shape;
 use bitray_core::trace::{Query, RayQueue, RaySource, Slabs, Stop, Tracer};
 use bitray_engine::host::{self, Buffers, HostBackend, Launch, Runner};
 use bitray_engine::{Device, DeviceInfo};
@@ -16,7 +17,7 @@ type Lane<'a> = Scalar<&'a Buffers<'a>, Ieee>;
 
 static QUEUES_TRACED: AtomicU32 = AtomicU32::new(0);
 
-/// It is as unlike core's walk as a right one can be: it recurses in a fixed order, ignores the overlays' groups,
+/// It is as unlike core's walk as a right one can be: it recurses in a fixed order, ignores the overlays' trees,
 /// never stops early, and takes a queue from its end.
 struct Recursive;
 
@@ -62,6 +63,11 @@ impl<'a> Walk<'a, '_> {
         if instance.tree.0 == NONE {
             return;
         }
+        if instance.is_shape().0 {
+            let shape = &load_shape(self.l, self.context, self.world, id);
+            self.best = self.query.judge_shape(self.l, self.context, self.world, (id, shape), self.best).1;
+            return;
+        }
         let tree = Tree::load(self.l, Buffer::Library, instance.tree);
         let boxes = BoxTransform::new(instance.transform, tree.bounds);
         let place = |leaf: Leaf<_>| leaf.placed(id, boxes.transform, boxes.is_mirrored);
@@ -92,7 +98,8 @@ impl<'a> Tracer<Lane<'a>> for Recursive {
         });
         for nth in 0..world.overlay_count.0 {
             let first = world.overlay(l, Uint(nth)) * constants.slots_per_overlay;
-            for slot in (0..constants.slots_per_overlay.0).map(|k| first + k) {
+            let is_shown = |&k: &u32| !context.excludes(l, world, Uint(nth), Uint(k)).0;
+            for slot in (0..constants.slots_per_overlay.0).filter(is_shown).map(|k| first + k) {
                 let address = constants.placed_address(world.time_sample, slot);
                 walk.enter(Instance::load(l, Buffer::Placed, address), scene.instance_count + slot);
             }

@@ -34,6 +34,8 @@ pub enum Tamper {
     TightBoxes,
     /// Lets so many commands that may allocate pass, and has no memory for the next. The count runs down.
     RunOut(&'static AtomicIsize),
+    /// Renders image passes in stages from so many pixels on, and claims to have so many bytes of memory.
+    Staging(u32, u64),
     /// Lets so many commands pass, and fails all later ones.
     Lose(&'static AtomicIsize),
 }
@@ -88,7 +90,12 @@ fn tighten(link: u32, address: u32, quads: &mut [Quad]) {
 
 impl Backend for Spy<dyn Backend> {
     fn info(&self) -> DeviceInfo {
-        self.inner.info()
+        let info = self.inner.info();
+        if let Tamper::Staging(_, memory) = self.tamper { DeviceInfo { memory, ..info } } else { info }
+    }
+
+    fn least_staged_pixels(&self) -> u32 {
+        if let Tamper::Staging(pixels, _) = self.tamper { pixels } else { self.inner.least_staged_pixels() }
     }
 
     fn store(&self, address: u32, quads: &[Quad], content: Content) -> Result<(), Error> {

@@ -14,7 +14,7 @@ pub use bitray_engine::{
 };
 pub use bitray_oracle::Snapshot;
 pub use bitray_scene::{
-    Asset, Background, Image, Instance, Light, LightKind, Material, Mesh, Scene, Texture,
+    Asset, Background, Image, Instance, Light, LightKind, Material, Mesh, Scene, Shape, Texture,
 };
 pub use props::*;
 use std::sync::LazyLock;

@@ -5,7 +5,7 @@ use crate::support::*;
 use bitray_core::layout::Buffer;
 use bitray_core::xyz;
 use bitray_engine::Flatten;
-use bitray_oracle::check_walks;
+use bitray_oracle::{check_swarms, check_walks};
 
 #[test]
 fn the_scalar_walk_equals_brute_force() {
@@ -15,6 +15,12 @@ fn the_scalar_walk_equals_brute_force() {
 #[test]
 fn it_does_so_with_flushed_subnormals_and_fused_culling() {
     check_walks(&Device::new(bitray_oracle::flushing_backend()).unwrap());
+}
+
+#[test]
+fn bins_and_part_trees_change_no_bit_on_either_arithmetic() {
+    check_swarms(&DEVICE);
+    check_swarms(&Device::new(bitray_oracle::flushing_backend()).unwrap());
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod materials;
 mod packed;
 mod progressive;
 mod sampling;
+mod shapes;
 mod temporal;
 mod tracing;
 mod whitted;

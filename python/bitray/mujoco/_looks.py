@@ -1,6 +1,7 @@
 """Materials, textures, lights and the sky. MuJoCo's colours are the screen's, so they count as sRGB."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,9 @@ from .. import poses
 from .._arrays import Floats
 from .._look import Light, Material, Texture
 from .._mesh import Mesh
-from ._shapes import unwelded
+from .._scene import Instance
+from .._shape import Shape
+from ._shapes import half_size, shape_of, unwelded
 
 Image = npt.NDArray[np.uint8]
 
@@ -49,26 +52,51 @@ def rgba_of(model: mujoco.MjModel, geom: int) -> Floats:
     return np.clip(rgba, 0, 1)
 
 
-def dress(model: mujoco.MjModel, geom: int, mesh: Mesh, textures: list[Image]) -> tuple[Mesh, Material]:
-    """A geom's material, and its mesh with the texture coordinates for that."""
+def visual_of(
+    model: mujoco.MjModel, geom: int, textures: list[Image], mesh_of: Callable[[int], Mesh]
+) -> Instance:
+    """A geom with its material: as an analytic shape, if one of those has its texture's coordinates."""
+    material, shape, texture = _material(model, geom), shape_of(model, geom), _texture_of(model, geom)
+    if texture < 0:
+        return Instance.of_shape(shape, [material]) if shape else Instance(mesh_of(geom), [material])
+    if shape and (mapped := _mapped(model, geom, shape, textures[texture])):
+        return Instance.of_shape(shape, [replace(material, base_color_texture=mapped)])
+    mesh, material.base_color_texture = mesh_of(geom), Texture(textures[texture])
+    has_own = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH and mesh.uv_sets
+    return Instance(mesh if has_own else _projected(model, geom, mesh, texture), [material])
+
+
+def _material(model: mujoco.MjModel, geom: int) -> Material:
     rgba, index = rgba_of(model, geom), model.geom_matid[geom]
     material = Material((*linear(rgba[:3]), rgba[3]), alpha_mode="blend" if rgba[3] < 1 else "opaque")
     if index < 0:
-        return mesh, material
+        return material
     phong_roughness = math.sqrt(math.sqrt(2 / (128 * model.mat_shininess[index] + 2)))
     material.roughness = model.mat_roughness[index] if model.mat_roughness[index] >= 0 else phong_roughness
     material.metallic = max(model.mat_metallic[index], 0)
     material.emissive = linear(rgba[:3] * model.mat_emission[index])
-    roles = model.mat_texid[index]
-    texture = max(
-        roles[int(mujoco.mjtTextureRole.mjTEXROLE_RGB)], roles[int(mujoco.mjtTextureRole.mjTEXROLE_RGBA)]
-    )
-    if texture < 0:
-        return mesh, material
-    material.base_color_texture = Texture(textures[texture])
-    if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH and mesh.uv_sets:
-        return mesh, material
-    return _projected(model, geom, mesh, texture), material
+    return material
+
+
+def _texture_of(model: mujoco.MjModel, geom: int) -> int:
+    roles = [int(mujoco.mjtTextureRole.mjTEXROLE_RGB), int(mujoco.mjtTextureRole.mjTEXROLE_RGBA)]
+    return -1 if model.geom_matid[geom] < 0 else int(model.mat_texid[model.geom_matid[geom], roles].max())
+
+
+def _mapped(model: mujoco.MjModel, geom: int, shape: Shape, image: Image) -> Texture | None:
+    """`_projected` for a shape. Its own cube map cannot be stretched along one axis."""
+    material, half = model.geom_matid[geom], half_size(shape)
+    unit = half[[0, 0, 0]] if shape.kind == "capsule" else half
+    is_endless = "plane" in shape.kind and not all(model.geom_size[geom, :2])
+    scale = unit if model.mat_texuniform[material] or is_endless else unit / half
+    if model.tex_type[_texture_of(model, geom)] == mujoco.mjtTexture.mjTEXTURE_2D:
+        u, v = scale[:2] * model.mat_texrepeat[material]
+        return Texture(image, uv_set=1, transform=[[u, 0, -0.5 - u / 2], [0, v, -0.5 - v / 2]])
+    if image.shape[0] == image.shape[1]:
+        texture = Texture(image, uv_set=2, wrap=("clamp", "repeat"), transform=[[1, 0, 0], [0, 6, 0]])
+    else:
+        texture = Texture(image, uv_set=2, wrap=("clamp", "clamp"))
+    return None if np.ptp(scale) else texture
 
 
 def _projected(model: mujoco.MjModel, geom: int, mesh: Mesh, texture: int) -> Mesh:
@@ -76,11 +104,8 @@ def _projected(model: mujoco.MjModel, geom: int, mesh: Mesh, texture: int) -> Me
     mesh, material = unwelded(mesh), model.geom_matid[geom]
     points = np.asarray(mesh.positions)
     if not model.mat_texuniform[material]:
-        is_endless = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_PLANE and not all(
-            model.geom_size[geom, :2]
-        )
         extent = np.abs(points).max(axis=0)
-        points = points if is_endless else points / np.where(extent > 0, extent, 1)
+        points = points / np.where(extent > 0, extent, 1)
     if model.tex_type[texture] == mujoco.mjtTexture.mjTEXTURE_2D:
         return replace(mesh, uv_sets=[points[:, :2] * model.mat_texrepeat[material] * [0.5, -0.5] - 0.5])
     faces = _cube_faces(points[0::3] + points[1::3] + points[2::3]).repeat(3)
@@ -123,14 +148,17 @@ def light_of(model: mujoco.MjModel, data: mujoco.MjData, index: int) -> Light:
     """MuJoCo's lights do not fade with distance, so this one is as bright at the model's centre."""
     kind, position = model.light_type[index], data.light_xpos[index].copy()
     lux, direction = math.pi * model.light_diffuse[index].astype(float), data.light_xdir[index].copy()
+    shadows = bool(model.light_castshadow[index])
     if kind == mujoco.mjtLightType.mjLIGHT_DIRECTIONAL:
-        return Light("directional", lux, direction=direction)
+        return Light("directional", lux, direction=direction, casts_shadows=shadows)
     x, y, z = position - model.stat.center
     candela = lux * max(x * x + y * y + z * z, 0.01 * model.stat.extent * model.stat.extent)
     if kind == mujoco.mjtLightType.mjLIGHT_POINT:
-        return Light("point", candela, position=position)
+        return Light("point", candela, position=position, casts_shadows=shadows)
     cutoff = min(float(model.light_cutoff[index]), 90) * math.pi / 180
-    return Light("spot", candela, position=position, direction=direction, outer_angle=cutoff)
+    return Light(
+        "spot", candela, position=position, direction=direction, outer_angle=cutoff, casts_shadows=shadows
+    )
 
 
 def ambient(model: mujoco.MjModel, lights: list[int]) -> npt.NDArray[np.float64]:

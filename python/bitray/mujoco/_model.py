@@ -1,5 +1,5 @@
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
@@ -9,7 +9,7 @@ from .. import _arrays, poses
 from .._arrays import ArrayLike, Floats
 from .._errors import InputError
 from .._mesh import Mesh
-from .._scene import Asset, Instance, Part, Scene, Viewpoint
+from .._scene import Asset, Part, Scene, Viewpoint
 from ..cameras import flu_poses
 from . import _looks
 from ._shapes import mesh_of
@@ -63,16 +63,19 @@ def convert(model: mujoco.MjModel, groups: Collection[int] = VISIBLE_GROUPS) -> 
     scene, asset, moving = _stage(model, data), Asset(), []
     scene.background = _looks.sky(model, textures)
     meshes: dict[tuple[float, ...], Mesh] = {}
-    for geom in range(model.ngeom):
-        if model.geom_group[geom] not in groups or _looks.rgba_of(model, geom)[3] == 0:
-            continue
+
+    def shared_mesh(geom: int) -> Mesh:
         key = (model.geom_type[geom], model.geom_dataid[geom], *model.geom_size[geom])
         if key not in meshes:
             meshes[key] = mesh_of(model, geom)
-        mesh, material = _looks.dress(model, geom, meshes[key], textures)
+        return meshes[key]
+
+    for geom in range(model.ngeom):
+        if model.geom_group[geom] not in groups or _looks.rgba_of(model, geom)[3] == 0:
+            continue
         body = model.geom_bodyid[geom]
         name = scene.class_names[geom] = model.geom(geom).name or f"{model.body(body).name}/{geom}"
-        visual = Instance(mesh, [material], semantic=geom, name=name)
+        visual = replace(_looks.visual_of(model, geom, textures, shared_mesh), semantic=geom, name=name)
         if _moves(model, body):
             asset.add(Part(visual, name=name))
             moving.append(geom)

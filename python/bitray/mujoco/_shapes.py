@@ -1,43 +1,52 @@
-"""Geoms as meshes, in their own frames."""
+"""Geoms as analytic shapes or as meshes, in their own frames."""
 
 from dataclasses import replace
 
 import mujoco
 import numpy as np
+import numpy.typing as npt
 
-from .._arrays import Floats
 from .._mesh import Mesh
+from .._shape import Shape
 
 _SEGMENTS = 48
 
 
-def mesh_of(model: mujoco.MjModel, geom: int) -> Mesh:
-    kind, (x, y, z), data = (
-        mujoco.mjtGeom(model.geom_type[geom]),
-        model.geom_size[geom],
-        model.geom_dataid[geom],
-    )
-    match kind.name.removeprefix("mjGEOM_"):
+def shape_of(model: mujoco.MjModel, geom: int) -> Shape | None:
+    x, y, z = model.geom_size[geom].tolist()
+    match mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_"):
         case "PLANE":
-            # A size of 0 is endless, so it reaches as far as MuJoCo's own renderer sees.
+            # A size of 0 is endless. Along one axis alone, it reaches as far as MuJoCo's own renderer sees.
             reach = model.stat.extent * model.vis.map.zfar
-            return Mesh.plane([2 * (x or reach), 2 * (y or reach)])
+            return Shape.plane([2 * (x or reach), 2 * (y or reach)]) if x or y else Shape.endless_plane()
         case "BOX":
-            return Mesh.cuboid([2 * x, 2 * y, 2 * z])
+            return Shape.cuboid([2 * x, 2 * y, 2 * z])
         case "SPHERE":
-            return Mesh.sphere(x, _SEGMENTS)
+            return Shape.sphere(x)
         case "CAPSULE":
-            return Mesh.capsule(x, 2 * y, _SEGMENTS)
+            return Shape.capsule(x, 2 * y)
         case "CYLINDER":
-            return Mesh.cylinder(x, 2 * y, _SEGMENTS)
+            return Shape.cylinder(x, 2 * y)
         case "ELLIPSOID":
-            ball = Mesh.sphere(1, _SEGMENTS)
-            normals = np.asarray(ball.normals) / [x, y, z]
-            return Mesh(np.asarray(ball.positions) * [x, y, z], ball.triangles, _unit(normals))
-        case "HFIELD":
-            return _height_field(model, data)
+            return Shape.ellipsoid([x, y, z])
         case _:
-            return _asset(model, data)
+            return None
+
+
+def half_size(shape: Shape) -> npt.NDArray[np.float64]:
+    """Half of a shape's size along each axis, or 1 where it has none."""
+    if shape.radius is None:
+        sides = np.multiply(2, shape.radii) if shape.radii else shape.size or ()
+        return np.array([side / 2 for side in [*sides, 2, 2, 2][:3]])
+    ends = 0 if shape.kind == "cylinder" else shape.radius
+    return np.array([shape.radius, shape.radius, (shape.height or 0) / 2 + ends])
+
+
+def mesh_of(model: mujoco.MjModel, geom: int) -> Mesh:
+    if shape := shape_of(model, geom):
+        return Mesh.of_shape(shape, _SEGMENTS)
+    is_terrain = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_HFIELD
+    return (_height_field if is_terrain else _asset)(model, model.geom_dataid[geom])
 
 
 def unwelded(mesh: Mesh) -> Mesh:
@@ -45,12 +54,6 @@ def unwelded(mesh: Mesh) -> Mesh:
     corners, normals = np.ravel(np.asarray(mesh.triangles)), np.asarray(mesh.normals)
     plain = Mesh(np.asarray(mesh.positions)[corners], np.arange(len(corners)).reshape(-1, 3))
     return replace(plain, normals=normals[corners]) if len(normals) else plain
-
-
-def _unit(vectors: Floats) -> Floats:
-    x, y, z = vectors.T
-    unit: Floats = vectors / np.sqrt(x * x + y * y + z * z)[:, None]
-    return unit
 
 
 def _asset(model: mujoco.MjModel, mesh: int) -> Mesh:

@@ -5,13 +5,14 @@ import mujoco
 import numpy as np
 
 from .. import poses
-from .._arrays import ArrayLike, Floats
+from .._arrays import ArrayLike, Floats, check_shape, shape_of
+from .._bodies import Order
 from .._errors import InputError
 from .._guard import guarded_methods
 from .._renderer import Renderer
 from .._settings import output_names, resolve
 from ..cameras import from_fov, from_intrinsics
-from ._model import VISIBLE_GROUPS, at_rest, convert, frames
+from ._model import VISIBLE_GROUPS, at_rest, convert
 
 
 @guarded_methods
@@ -44,6 +45,7 @@ class Worlds:
         self.converted = convert(model, groups)
         self.model, self.count = model, count
         self._cameras = _camera_ids(model, cameras, free_cameras)
+        self._mounted: dict[tuple[object, ...], Floats] = {}
         each, parts = free_cameras or len(self._cameras), len(self.converted.asset.parts)
         settings["outputs"] = output_names(settings.get("outputs", resolve({}).outputs))
         # Probes are not clipped.
@@ -74,18 +76,39 @@ class Worlds:
         cam_xpos: ArrayLike | None = None,
         cam_xmat: ArrayLike | None = None,
     ) -> None:
-        """Poses the geoms, and the cameras if given, from `MjData`'s arrays with a first axis of worlds."""
+        """Poses the geoms, and the cameras if given, from `MjData`'s arrays with a first axis of worlds.
+
+        They may be float32 arrays on the renderer's GPU, and rotations may be MuJoCo's quaternions.
+        """
         if (cam_xpos is None) != (cam_xmat is None):
             raise InputError("cam_xpos and cam_xmat must be given together")
-        self.renderer.set_part_poses(self.converted.part_poses(geom_xpos, geom_xmat))
+        order = _checked_order("geom", geom_xpos, geom_xmat, self.model.ngeom)
+        if len(self.converted.moving_geoms):
+            self.renderer.gather_part_poses(geom_xpos, geom_xmat, self.converted.moving_geoms, order=order)
         if cam_xpos is not None and cam_xmat is not None and len(self._cameras):
-            now, mounts = (
-                self.renderer.settings,
-                frames("cam", cam_xpos, cam_xmat, self.model.ncam, self._cameras),
+            order = _checked_order("cam", cam_xpos, cam_xmat, self.model.ncam)
+            self.renderer.gather_cameras(
+                cam_xpos, cam_xmat, self._mounted_cameras(), self._cameras, order=order
             )
-            k = [_calibration(self.model, camera, now.width, now.height) for camera in self._cameras]
-            views = from_intrinsics(mounts, k, width=now.width, height=now.height, convention="opengl")
-            self.renderer.set_cameras(views)
+
+    def _mounted_cameras(self) -> Floats:
+        """The chosen cameras in their own frames, as the model and the images now are."""
+        model, width, height = self.model, self.renderer.settings.width, self.renderer.settings.height
+        lenses = model.cam_fovy, model.cam_sensorsize, model.cam_intrinsic
+        key = (width, height, *(each.tobytes() for each in lenses))
+        if key not in self._mounted:
+            k = [_calibration(model, camera, width, height) for camera in self._cameras]
+            views = from_intrinsics(poses.identity(), k, width=width, height=height, convention="opengl")
+            self._mounted = {key: views}
+        return self._mounted[key]
+
+
+def _checked_order(kind: str, xpos: ArrayLike, xmat: ArrayLike, count: int) -> Order | None:
+    """The order of quaternions, or `None` for matrices."""
+    check_shape(f"{kind}_xpos", shape_of(f"{kind}_xpos", xpos), (count, 3))
+    shape = shape_of(f"{kind}_xmat", xmat)
+    check_shape(f"{kind}_xmat", shape, (count, 9), (count, 3, 3), (count, 4))
+    return "wxyz" if shape[-1] == 4 else None
 
 
 def _camera_ids(model: mujoco.MjModel, cameras: Sequence[str | int] | None, free_cameras: int) -> Any:

@@ -101,7 +101,7 @@ choices! {
 
 structs! {
     Scene { instances, lights, ambient, background in colors, class_names, viewpoints, ignored }
-    Instance { name, mesh, materials, transform, class as "semantic" }
+    Instance { name, mesh, shape, materials, transform, class as "semantic" }
     Mesh { positions in coordinates, triangles, normals, tangents, uv_sets, colors in vertex_colors, material_slots }
     Material {
         base_color, base_color_texture, metallic, roughness, metallic_roughness_texture, normal_texture,
@@ -113,7 +113,7 @@ structs! {
         ..alpha_mode
     }
     Texture { image, wrap, nearest, uv_set, transform }
-    Light { intensity, radius, range; ..kind }
+    Light { intensity, radius, range, casts_shadows; ..kind }
     Viewpoint { name, pose, vertical_fov }
     Asset { parts }
     Part { name, parent, origin, visual; ..joint }
@@ -134,6 +134,15 @@ variants! {
         "spot" => Spot { position, direction, inner_angle, outer_angle }
         "directional" => Directional { direction }
     }
+    Shape by "kind" {
+        "sphere" => Sphere { radius }
+        "ellipsoid" => Ellipsoid { radii }
+        "capsule" => Capsule { radius, height }
+        "cylinder" => Cylinder { radius, height }
+        "cuboid" => Cuboid { size }
+        "plane" => Plane { size }
+        "endless_plane" => EndlessPlane {}
+    }
 }
 
 lists!(Instance, Light, Viewpoint, Part, Material, RobotJoint, Coupling, String, Vec<[f32; 2]>);
@@ -152,6 +161,16 @@ images! {
     Image: "uint8" 4,
     Panorama: "float32" 3,
 }
+
+record!(
+    for Shape, |shape, object, memo|
+    {
+        let fields = PyDict::new(memo.py);
+        shape.put(&fields, memo)?;
+        memo.make("Shape", &fields)
+    },
+    Variants::get(object, memo)
+);
 
 record!(
     for Pose, |pose, object, memo|

@@ -81,7 +81,7 @@ impl Model {
 
     pub(super) fn into_instance(self, name: &str) -> Instance {
         let (mesh, materials) = (self.mesh.into(), self.materials.into());
-        Instance { name: name.into(), mesh, materials, transform: Pose::IDENTITY, class: 0 }
+        Instance { name: name.into(), mesh, shape: None, materials, transform: Pose::IDENTITY, class: 0 }
     }
 }
 

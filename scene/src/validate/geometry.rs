@@ -30,6 +30,13 @@ impl CheckedMeshes {
             format!("the mesh uses material slot {last_slot}, but there are {count} materials")
         })?;
         within("the transform", instance.transform.0.as_flattened(), COORDINATE)?;
+        if let Some(shape) = instance.shape {
+            require(bounds.is_none(), || "it has both a shape and a mesh; leave the mesh empty".into())?;
+            require(shape.is_valid(), || format!("each size of {shape:?} must lie from 0 to 2^24"))?;
+            require(shape.fits(instance.transform), || {
+                format!("the transform flattens {shape:?}, shears it to a sliver, or puts it beyond 2^24 m")
+            })?;
+        }
         bounds.iter().try_for_each(|&bounds| {
             let moved = bounds::transformed(bounds, &instance.transform);
             within("the transformed bounding box", moved.as_flattened(), COORDINATE)

@@ -119,9 +119,8 @@ fn the_shapes_of_a_link_merge_into_one_instance() {
     assert_eq!(bitray_scene::Scene::from_iter([base]).bounds(), Some([[-1.0, -2.0, -3.0], [1.0, 2.0, 11.0]]));
     let options = RobotOptions { geometry: RobotGeometry::Collision, ..RobotOptions::default() };
     let parts = load_robot_with(folder.path("a.urdf"), &options).unwrap().asset.parts;
-    let triangles: Vec<_> =
-        parts.iter().flat_map(|part| &part.visual).map(|it| it.mesh.triangles.len()).collect();
-    assert_eq!(triangles, [12]);
+    let alone: Vec<_> = parts.iter().flat_map(|part| &part.visual).map(|it| it.shape).collect();
+    assert!(matches!(alone[..], [Some(bitray_scene::Shape::Cuboid { .. })]), "{alone:?}");
 }
 
 #[test]

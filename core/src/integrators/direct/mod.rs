@@ -1,22 +1,23 @@
 //! Direct shading: the first surfaces that a camera's ray meets, and one mirror bounce.
 
-mod lights;
 mod response;
+mod shadows;
 
 use super::MIN_THROUGHPUT;
 use crate::context::SceneView;
 use crate::hit::{FAR, Hit, NEAREST, Ray};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::{Fault, Material};
+use crate::layout::{Fault, Material, NONE};
 use crate::light::background;
 use crate::math::pow2;
 use crate::sensor::{CameraRay, Optics};
-use crate::surface::{MeshTriangle, RayDifferential, SurfaceInteraction};
+use crate::surface::{Primitive, RayDifferential, SurfaceInteraction};
 use crate::trace::{Query, Stop, Tracer};
 use crate::variation::expose;
 use crate::visibility::MAX_LAYERS;
 use crate::{Fidelity, material};
 use response::Response;
+pub use shadows::Shadows;
 
 /// Shades the rays of one view.
 pub struct Direct<'a, L: Lanes, T> {
@@ -28,6 +29,8 @@ pub struct Direct<'a, L: Lanes, T> {
     pub fidelity: Fidelity,
     /// The pixel's column and row, which key its random numbers.
     pub pixel: [Uint<L>; 2],
+    /// The [shadows at the first hit](Self::first_shadows), if an earlier stage has traced them.
+    pub known_shadows: Option<Uint<L>>,
 }
 
 /// A ray's throughput, and the last surface that it met.
@@ -62,35 +65,60 @@ struct Path<L: Lanes> {
 impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
     /// The exposed linear radiance along the camera ray through an image position, given its first hit.
     pub fn radiance(&self, l: L, position: [Float<L>; 2], ray: &CameraRay<L>, hit: Hit<L>) -> Vec3<L> {
-        let (SceneView { context, view }, &CameraRay { origin, direction, .. }) = (self.scene, ray);
         if self.fidelity == Fidelity::Low {
-            return expose(l, self.scene, self.flat(l, origin, direction, hit));
+            return expose(l, self.scene, self.flat(l, ray.origin, ray.direction, hit));
         }
-        let (origin_steps, direction_steps) = Optics::new(context, view).steps(l, position, ray);
-        let [origin_steps, direction_steps] = each([origin_steps, direction_steps], |steps| {
-            each(steps, |step| step * context.constants.grid_step)
-        });
-        let start = Path {
-            radiance: Vec3::splat(0.0),
-            ray: RayDifferential { origin, direction, origin_steps, direction_steps },
-            current: Branch { throughput: Vec3::splat(1.0), hit, layers: 0.into() },
-            waiting: Branch { hit, ..State::zero() },
-            mirrored: false.into(),
-        };
+        let start = self.start(l, position, ray, hit);
         let radiance = if self.fidelity == Fidelity::Medium {
             self.follow_headlit(l, start)
         } else {
             l.outlined(|l| self.follow_lit(l, start))
         };
+        self.finish(l, radiance)
+    }
+
+    /// The same for a lit fidelity, from the known shadows and no more rays. Says whether that is all.
+    pub fn first_radiance(
+        &self,
+        l: L,
+        position: [Float<L>; 2],
+        ray: &CameraRay<L>,
+        hit: Hit<L>,
+    ) -> (Mask<L>, Vec3<L>) {
+        let (SceneView { context, view }, shadows) = (self.scene, self.known_shadows);
+        let lacks_shadows = shadows.map_or(false.into(), |word| word.eq(NONE) & self.may_split_lights());
+        let shadows = shadows.map(|word| Shadows::from_word(word, view));
+        let next = self.light(l, self.start(l, position, ray, hit), (0.into(), shadows));
+        let goes_on = next.current.is_bright() & (context.features.translucency || context.features.mirrors);
+        (!goes_on & !lacks_shadows, self.finish(l, next.radiance))
+    }
+
+    fn start(&self, l: L, position: [Float<L>; 2], ray: &CameraRay<L>, hit: Hit<L>) -> Path<L> {
+        let (SceneView { context, view }, &CameraRay { origin, direction, .. }) = (self.scene, ray);
+        let (origin_steps, direction_steps) = Optics::new(context, view).steps(l, position, ray);
+        let [origin_steps, direction_steps] = each([origin_steps, direction_steps], |steps| {
+            each(steps, |step| step * context.constants.grid_step)
+        });
+        Path {
+            radiance: Vec3::splat(0.0),
+            ray: RayDifferential { origin, direction, origin_steps, direction_steps },
+            current: Branch { throughput: Vec3::splat(1.0), hit, layers: 0.into() },
+            waiting: Branch { hit, ..State::zero() },
+            mirrored: false.into(),
+        }
+    }
+
+    fn finish(&self, l: L, radiance: Vec3<L>) -> Vec3<L> {
         expose(l, self.scene, radiance.min(Vec3::splat(pow2(40))).flush_to_zero())
     }
 
     fn flat(&self, l: L, origin: Vec3<L>, direction: Vec3<L>, hit: Hit<L>) -> Vec3<L> {
         let sky = l.when(!hit.exists(), Vec3::splat(0.0), |l| background::radiance(l, self.scene, direction));
         l.when(hit.exists(), sky, |l| {
-            let mut triangle = MeshTriangle::load(l, self.scene.context, &self.scene.view.world, hit);
-            let material = material::resolve(l, self.scene, &mut triangle, hit);
-            response::flat(l, &triangle, &material, &Ray::new(origin, direction))
+            let ray = &Ray::new(origin, direction);
+            let mut primitive = Primitive::load(l, self.scene.context, &self.scene.view.world, hit, ray);
+            let material = material::resolve(l, self.scene, &mut primitive, hit);
+            response::flat(l, &primitive, &material)
         })
     }
 
@@ -110,16 +138,52 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         })
     }
 
+    /// A hit is shaded once for each run of its lights' [shadows](shadows::Shadows), which is nearly always one.
     fn follow_lit(&self, l: L, start: Path<L>) -> Vec3<L> {
-        let end = l.iterate(start, |l, path| {
-            let (next, surface) = self.scatter(l, path, |l, interaction, material, may_bounce| {
-                response::lit(l, self.scene, interaction, material, may_bounce)
+        let known = self.known_shadows.unwrap_or(NONE.into());
+        let (end, _) =
+            l.iterate((start, [0.into(), known]), |l, (path, [first_light, known]): (_, [Uint<L>; 2])| {
+                let first_light = Mask::from(self.may_split_lights()).select(first_light, 0);
+                let mut shadows = None;
+                if self.has_shadows() {
+                    // A miss has none to trace, and a mask saves a level of nesting.
+                    let is_known = known.ne(NONE) & self.known_shadows.is_some();
+                    let hit = is_known.select(Hit::none(path.current.hit.t), path.current.hit);
+                    let traced = l.outlined(|l| self.shadows(l, &path.ray, hit, (first_light, None)).0);
+                    shadows = Some(is_known.select(Shadows::from_word(known, self.scene.view), traced));
+                }
+                let next = self.light(l, path, (first_light, shadows));
+                let next_light = match shadows {
+                    Some(shadows) if self.may_split_lights() => {
+                        shadows.end.lt(self.scene.view.light_count).select(shadows.end, 0)
+                    }
+                    _ => 0.into(),
+                };
+                let (goes_on, next) =
+                    l.when(next_light.eq(0), (true.into(), Path { radiance: next.radiance, ..path }), |l| {
+                        self.advance(l, next, &start.ray)
+                    });
+                (goes_on, (next, [next_light, NONE.into()]))
             });
-            let direct = l.outlined(|l| self.direct_light(l, &surface, path.current.hit));
-            let radiance = next.radiance + path.current.throughput * surface.radiance(direct);
-            self.advance(l, Path { radiance, ..next }, &start.ray)
-        });
         end.radiance
+    }
+
+    /// Scatters a path, and adds what its hit reflects of the lights from an index on, as far as their shadows go.
+    fn light(&self, l: L, path: Path<L>, lights: (Uint<L>, Option<Shadows<L>>)) -> Path<L> {
+        let (next, surface) = self.scatter(l, path, |l, interaction, material, may_bounce| {
+            response::lit(l, self.scene, interaction, material, may_bounce)
+        });
+        let direct = l.when(surface.is_lit, Vec3::splat(0.0), |l| {
+            l.outlined(|l| surface.direct_light(l, self.scene, path.ray.point(path.current.hit.t), lights))
+        });
+        Path {
+            radiance: next.radiance + path.current.throughput * surface.radiance(direct, lights.0.eq(0)),
+            ..next
+        }
+    }
+
+    fn has_shadows(&self) -> bool {
+        self.fidelity == Fidelity::VeryHigh
     }
 
     /// Sets up the ray that leaves the current hit, or adds the background on a miss. Also returns the second result of
@@ -137,10 +201,11 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         let path =
             Path { radiance, current: Branch { throughput: Vec3::splat(0.0), ..path.current }, ..path };
         l.when(hit.exists(), (path, S::zero()), |l| {
-            let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
-            let material = material::resolve(l, self.scene, &mut triangle, hit);
-            let is_plain = response::is_plain(&material) & (self.fidelity == Fidelity::Medium);
-            let interaction = SurfaceInteraction::new(l, &path.ray, &triangle, hit.t, is_plain);
+            let ray = &Ray::new(path.ray.origin, path.ray.direction);
+            let mut primitive = Primitive::load(l, context, &view.world, hit, ray);
+            let material = material::resolve(l, self.scene, &mut primitive, hit);
+            let is_plain = response::is_plain(&material, self.fidelity, context.features);
+            let interaction = SurfaceInteraction::new(l, &path.ray, &primitive, hit.t, is_plain);
             let may_bounce = !path.mirrored & context.features.mirrors;
             let (response, own) = respond(l, &interaction, &material, may_bounce);
             let behind = Branch {
@@ -153,8 +218,8 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
                 hit: Hit { sort_key: NEAREST.into(), ..hit },
                 layers: 0.into(),
             };
-            let path = l.when(may_bounce & reflection.is_bright(), Path { current: behind, ..path }, |_| {
-                let ray = interaction.reflect(&path.ray, response.normal);
+            let path = l.when(may_bounce & reflection.is_bright(), Path { current: behind, ..path }, |l| {
+                let ray = interaction.reflect(l, &path.ray, response.normal);
                 Path { ray, current: reflection, waiting: behind, mirrored: true.into(), ..path }
             });
             (path, own)

@@ -1,12 +1,13 @@
 //! How a surface is shaded at each fidelity.
 
-use crate::context::SceneView;
-use crate::hit::Ray;
-use crate::lanes::{Float, Lanes, Mask, State, Vec3, lanes};
+use super::shadows::Shadows;
+use crate::Fidelity;
+use crate::context::{Features, SceneView};
+use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Map, Material, NONE, material_flags};
-use crate::light::{self, Receiver};
+use crate::light::{self, IncidentLight};
 use crate::material::{self, Brdf, fresnel, multiple_scattering};
-use crate::surface::{MeshTriangle, SurfaceInteraction};
+use crate::surface::{Primitive, SurfaceInteraction};
 
 /// The weights of the two rays that continue from a surface.
 pub struct Response<L: Lanes> {
@@ -24,7 +25,6 @@ pub struct LitSurface<L: Lanes> {
     pub brdf: Brdf<L>,
     /// Whether light affects it.
     pub is_lit: Mask<L>,
-    origin: Vec3<L>,
     facing: Vec3<L>,
     /// What it emits, and reflects of the ambient light.
     indirect: Vec3<L>,
@@ -33,32 +33,55 @@ pub struct LitSurface<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> LitSurface<L> {
-    pub fn receiver(&self) -> Receiver<L> {
-        let Brdf { normal, toward_eye, .. } = self.brdf;
-        Receiver { origin: self.origin, facing: self.facing, normal, toward_eye }
+    /// The radiance that it reflects at a position from the lights of index `first` on, as far as their shadows go.
+    pub fn direct_light(
+        &self,
+        l: L,
+        scene: SceneView<L>,
+        position: Vec3<L>,
+        (first, shadows): (Uint<L>, Option<Shadows<L>>),
+    ) -> Vec3<L> {
+        let (Self { brdf, facing, .. }, eye_area) = (self, self.brdf.eye_area());
+        let (has_shadows, shadows) =
+            (shadows.is_some(), shadows.unwrap_or(Shadows::none(scene.view.light_count)));
+        let (_, sum) = l.iterate(((first, shadows), Vec3::splat(0.0)), |l, ((index, shadows), sum)| {
+            let light = IncidentLight::new(l, scene, index, position, brdf.toward_eye);
+            let (transmittance, shadows) = (light.needs_shadow(*facing) & has_shadows)
+                .select(shadows.take(scene.context.features.translucency), (Vec3::splat(1.0), shadows));
+            let shines = self.is_lit & light.reaches(*facing) & transmittance.greatest().gt(0.0);
+            let sum = l.when(shines, sum, |_| {
+                sum + brdf.eval(eye_area, light.direction, light.angular_radius)
+                    * (light.illuminance * transmittance)
+            });
+            (self.is_lit & (index + 1).lt(shadows.end), ((index + 1, shadows), sum))
+        });
+        sum
     }
 
-    /// The outgoing radiance, given the radiance reflected from the punctual lights.
-    pub fn radiance(&self, direct: Vec3<L>) -> Vec3<L> {
-        (self.indirect + direct) * self.opacity
+    /// The outgoing radiance, given what it reflects of some punctual lights. Only the first of those count the rest.
+    pub fn radiance(&self, direct: Vec3<L>, is_first: Mask<L>) -> Vec3<L> {
+        (is_first.select(self.indirect, Vec3::splat(0.0)) + direct) * self.opacity
     }
 }
 
 /// `low`: the base colour with its texture's mean, and no light.
 #[lanes]
-pub fn flat<L: Lanes>(l: L, triangle: &MeshTriangle<L>, material: &Material<L>, ray: &Ray<L>) -> Vec3<L> {
+pub fn flat<L: Lanes>(l: L, primitive: &Primitive<L>, material: &Material<L>) -> Vec3<L> {
     let color = material.flat_color;
-    l.when(triangle.mesh.colors.ne(NONE), color, |l| {
-        let (tint, _) =
-            triangle.attribute(l, triangle.mesh.colors, ray.cross(triangle.corners).barycentrics(), 1.0);
+    l.when(primitive.mesh.colors.ne(NONE), color, |l| {
+        let (tint, _) = primitive.attribute(l, primitive.mesh.colors, 1.0);
         (color * tint).min(Vec3::splat(1.0))
     })
 }
 
-/// Whether [`headlit`] reads none of a material's textures, and reflects nothing.
+/// Whether shading reads none of a material's textures, and reflects nothing.
 #[lanes]
-pub fn is_plain<L: Lanes>(material: &Material<L>) -> Mask<L> {
-    !material.flags.has(Map::BaseColor.bit()) & material.metallic.le(0.0)
+pub fn is_plain<L: Lanes>(material: &Material<L>, fidelity: Fidelity, features: Features) -> Mask<L> {
+    if fidelity == Fidelity::Medium {
+        return !material.flags.has(Map::BaseColor.bit()) & material.metallic.le(0.0);
+    }
+    !material.flags.has(Map::ALL_BITS)
+        & ((material.metallic.le(0.0) & material.roughness.ge(0.25)) | !features.mirrors)
 }
 
 /// `medium`: the base colour times `0.2 + 0.8 |cos|`, giving way to a mirror as a metal gets smoother.
@@ -116,7 +139,6 @@ pub fn lit<L: Lanes>(
     let surface = LitSurface {
         brdf: Brdf { normal, toward_eye, diffuse, multiple, f0, roughness },
         is_lit,
-        origin: interaction.spawn_origin(),
         facing: interaction.plane.facing,
         indirect: is_lit.select(ambient + emitted, color * (1.0 - glass)),
         opacity,

@@ -8,7 +8,7 @@ use crate::lanes::{Float, Lanes, State, Uint, Vec3, lanes};
 use crate::layout::{Fault, material_flags};
 use crate::light::{LightSampler, ReferencePoint, background};
 use crate::material::{self, EvaluatedMaterial, emission};
-use crate::surface::{MeshTriangle, SurfaceInteraction};
+use crate::surface::{Primitive, SurfaceInteraction};
 use crate::trace::Segment;
 use crate::visibility::is_within_layers;
 
@@ -55,13 +55,9 @@ impl<L: Lanes> Vertex<'_, L> {
     /// Gathers a surface's emission, and decides whether the path scatters there, passes through it or ends.
     fn meet(&self, l: L) -> (Path<L>, Surface<L>) {
         let (SceneView { context, view }, hit, mut path) = (self.scene, self.hit, self.path);
-        let mut triangle = MeshTriangle::load(l, context, &view.world, hit);
-        let material = &material::resolve(l, self.scene, &mut triangle, hit);
-        let interaction = &SurfaceInteraction::without_footprint(
-            &self.segment.query().ray,
-            self.segment.direction,
-            &triangle,
-        );
+        let mut primitive = Primitive::load(l, context, &view.world, hit, &self.segment.query().ray);
+        let material = &material::resolve(l, self.scene, &mut primitive, hit);
+        let interaction = &SurfaceInteraction::without_footprint(l, &primitive, self.segment.direction);
         let EvaluatedMaterial { parameters, opacity, media } =
             EvaluatedMaterial::inline(l, context.features, interaction, material, self.tracer.media(l));
         if context.features.volumes {
@@ -93,7 +89,7 @@ impl<L: Lanes> Vertex<'_, L> {
         path.throughput = (goes_through | scatters).select(path.throughput, Vec3::splat(0.0));
         (
             path.keeping(flags::UNGUIDED, !is_there),
-            Surface { scatters, point: interaction.spawn_point(), parameters, media },
+            Surface { scatters, point: interaction.spawn_point(l), parameters, media },
         )
     }
 
@@ -104,8 +100,7 @@ impl<L: Lanes> Vertex<'_, L> {
     /// The weight of emission that the BSDF's sample found, beside the light's own.
     fn emission_weight(&self, l: L, interaction: &SurfaceInteraction<L>) -> Float<L> {
         let lights = LightSampler::new(l, self.scene);
-        let other =
-            lights.hit_pdf(l, &self.previous_point(), self.segment.direction, self.hit, &interaction.plane);
+        let other = lights.hit_pdf(l, &self.previous_point(), self.segment.direction, self.hit, interaction);
         power_heuristic(self.path.pdf, other)
     }
 }

@@ -3,11 +3,11 @@
 use super::{LIGHTS, WhittedTracer};
 use crate::camera::View;
 use crate::context::SceneView;
-use crate::hit::{Hit, NEAREST, Rank};
+use crate::hit::{Hit, Rank};
 use crate::integrators::wavefront::Entry;
-use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
+use crate::lanes::{Host, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{Buffer, NONE};
-use crate::light::{LightSampler, Receiver, light_count};
+use crate::light::{LightSampler, Receiver};
 use crate::material::{Bsdf, TintedGlass};
 use crate::math::TINY;
 use crate::surface::SurfaceInteraction;
@@ -74,7 +74,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         Hit { instance, triangle, .. }: Hit<L>,
     ) -> Mask<L> {
         let receiver = Receiver {
-            origin: interaction.spawn_origin(),
+            origin: interaction.spawn_origin(l),
             facing: interaction.plane.facing,
             normal: bsdf.parameters.surface.frame.normal,
             toward_eye: interaction.toward_eye,
@@ -100,7 +100,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
             l.when(transmittance.greatest().gt(0.0), (), |l| {
                 l.outlined(|l| self.add_light(l, scene, &light_loop, transmittance))
             });
-            l.when((light_loop.light + 1).lt(light_count(l, scene)), false.into(), |l| {
+            l.when((light_loop.light + 1).lt(scene.view.light_count), false.into(), |l| {
                 let (found, light) = self.start_next_light(l, scene, &light_loop, light_loop.light + 1);
                 l.store_words(Buffer::Paths, self.light_loop_address() * 4, &[light]);
                 found
@@ -137,8 +137,7 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                         LightSampler::new(l, scene).light_tables.quarters.ne(NONE)
                     });
                     let shines = receiver.is_lit_by(light) & !is_replaced;
-                    let far = light.is_headlight.select(Float::from(NEAREST), light.clearance);
-                    (!shines, (shines, (light.direction, far)))
+                    (!shines, (shines, (light.direction, light.clearance)))
                 });
             l.when(found, (), |l| {
                 let segment = Segment::leaving(

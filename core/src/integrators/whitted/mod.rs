@@ -20,7 +20,7 @@ use crate::light::background;
 use crate::material::{self, Bsdf, EvaluatedMaterial, Media};
 use crate::sensor::{Optics, Sample};
 use crate::shader::ShaderProgram;
-use crate::surface::{MeshTriangle, RayDifferential, SurfaceInteraction};
+use crate::surface::{Primitive, RayDifferential, SurfaceInteraction};
 use crate::texture::interpolate;
 use crate::trace::{QueuedRay, Segment};
 use crate::variation::expose;
@@ -244,9 +244,11 @@ impl<L: Lanes> WhittedTracer<'_, L> {
         hit: Hit<L>,
     ) -> (Progress<L>, Mask<L>) {
         let features = scene.context.features;
-        let mut triangle = MeshTriangle::load(l, scene.context, &scene.view.world, hit);
-        let material = material::resolve(l, scene, &mut triangle, hit);
-        let interaction = SurfaceInteraction::new(l, &branch.ray(), &triangle, hit.t, false.into());
+        let mut primitive =
+            Primitive::load(l, scene.context, &scene.view.world, hit, &branch.segment.query().ray);
+        let material = material::resolve(l, scene, &mut primitive, hit);
+        primitive.map_shape(l, &material, self.shading.is_some().into());
+        let interaction = SurfaceInteraction::new(l, &branch.ray(), &primitive, hit.t, false.into());
         let evaluated = EvaluatedMaterial::new(l, features, &interaction, &material, branch.media);
         let (base_color, normal) =
             (evaluated.parameters.base_color, evaluated.parameters.surface.frame.normal);
@@ -272,19 +274,19 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                 if let Some(shader) = self.shading {
                     let uv = |axis: usize| {
                         interpolate(
-                            each(triangle.vertices, |vertex| vertex.uv[axis]),
-                            interaction.barycentrics,
+                            each(primitive.vertices, |vertex| vertex.uv[axis]),
+                            primitive.barycentrics,
                         )
                     };
                     let point = SurfacePoint {
-                        position: triangle.corners.at(interaction.barycentrics),
+                        position: primitive.corners.at(primitive.barycentrics),
                         normal,
                         toward_eye: interaction.toward_eye,
                         uv: [uv(0).flush_to_zero(), uv(1).flush_to_zero()],
                         base_color,
                         light: direct.diffuse.flush_to_zero(),
                         instance: hit.instance,
-                        class: triangle.instance.class,
+                        class: primitive.instance.class,
                         bounces: branch.bounces,
                     };
                     scattered = l.outlined(|l| {
@@ -339,12 +341,13 @@ impl<L: Lanes> WhittedTracer<'_, L> {
                 Fault::Solids.raise_if(l, overflows & is_transmitted, camera);
                 let is_stacked = current.is_bright() & may_fork;
                 l.when(is_stacked, (), |l| self.store_branch(l, progress.waiting + 1, &current));
-                let mirrored = interaction.reflect(&branch.ray(), evaluated.parameters.surface.frame.normal);
+                let mirrored =
+                    interaction.reflect(l, &branch.ray(), evaluated.parameters.surface.frame.normal);
                 let direction_steps =
                     if is_transmitted { branch.differentials[1] } else { mirrored.direction_steps };
                 let next = Branch {
                     segment: spawn::from_surface(
-                        &interaction.spawn_point(),
+                        &interaction.spawn_point(l),
                         hit.rank(),
                         ray.direction,
                         is_transmitted.into(),

@@ -1,4 +1,4 @@
-//! Lists a scene's emissive triangles.
+//! Lists a scene's emissive triangles and shapes.
 
 use super::clusters::Member;
 use crate::Error;
@@ -7,12 +7,15 @@ use crate::library::visuals;
 use bitray_core::camera::World;
 use bitray_core::hit::Hit;
 use bitray_core::kernel::Context;
-use bitray_core::lanes::{Float, Host, MAX_WORDS, Mask, Memory, Scalar, State, Uint, Vec3};
+use bitray_core::lanes::{Affine, Float, Host, MAX_WORDS, Mask, Memory, Scalar, State, Uint, Vec3};
 use bitray_core::layout::{
-    self, Buffer, Emitter, MATERIAL_STRIDE, Map, NONE, Quad, decode, encode, material_flags,
+    self, Buffer, Emitter, MATERIAL_STRIDE, Map, NONE, PlacedShape, Quad, ShapeKind, decode, encode,
+    material_flags, shape_face,
 };
 use bitray_core::packed::Blocks;
-use bitray_core::surface::MeshTriangle;
+use bitray_core::shape::Hull;
+use bitray_core::surface::Primitive;
+use bitray_core::xyz;
 use bitray_scene::{Instance, Material, Scene};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,6 +24,9 @@ use std::sync::Arc;
 /// rest, with more noise.
 const MAX_EMITTERS: usize = 1 << 18;
 const MAX_SURVEYED: usize = 1 << 23;
+
+/// A shape's list in the directory has an entry for each `triangle` that a hit on it can have.
+const SHAPE_FACES: usize = 2 * shape_face::ENTRY as usize;
 
 /// The barycentric points at which a triangle's emissive texture is sampled to estimate its power. The estimate has a
 /// floor, since the points may miss the bright texels.
@@ -93,7 +99,7 @@ impl Emitters {
             (Self { instance_count: head.instance_count.0 as usize, ..Self::default() }, HashMap::new());
         for id in 0..head.instance_count.0 {
             let address = head.instances.0 + id * layout::Instance::<Host>::QUADS;
-            let layout::Instance::<Host> { mesh, materials, .. } = decode(at(address));
+            let instance @ layout::Instance::<Host> { mesh, materials, .. } = decode(at(address));
             let emits = |slot| {
                 decode::<layout::Material<Host>>(at(materials.0 + slot * MATERIAL_STRIDE))
                     .emissive
@@ -102,7 +108,12 @@ impl Emitters {
                     > 0.0
             };
             if *tables.entry(materials.0).or_insert_with(|| (0..count(materials.0)).any(emits)) {
-                emitters.survey(blocks.library, address, id, count(mesh.0) as usize);
+                emitters.survey(
+                    blocks.library,
+                    address,
+                    id,
+                    if instance.is_shape().0 { 0 } else { count(mesh.0) as usize },
+                );
             }
         }
         emitters
@@ -113,31 +124,32 @@ impl Emitters {
         if self.surveyed + triangles > MAX_SURVEYED || self.members.len() == MAX_EMITTERS {
             return;
         }
+        let instance: layout::Instance<Host> = decode(&library[address as usize..]);
+        if instance.is_shape().0 {
+            let member = shape_member(id, &instance, &decode(&library[instance.materials.0 as usize..]));
+            self.instances.extend(member.is_some().then_some((id, SHAPE_FACES)));
+            return self.members.extend(member);
+        }
         let (l, listed) = (Scalar::<_>::new(Library(library)), self.members.len());
         let context = Context { features: Default::default(), constants: State::zero() };
         let world =
             World { scene: layout::Scene { instances: Uint(address), ..State::zero() }, ..State::zero() };
         let members = (0..triangles as u32).filter_map(|index| {
-            let triangle =
-                MeshTriangle::load(l, &context, &world, Hit { triangle: Uint(index), ..State::zero() });
+            let hit = Hit { triangle: Uint(index), ..State::zero() };
+            let mut triangle = Primitive::of_triangle(l, &context, &world, hit, State::zero());
             let material = triangle.material(l);
             (material.emissive.greatest().0 > 0.0).then_some(())?;
-            let texels = SAMPLE_POINTS
-                .map(|weights| triangle.sample(l, &material, Map::Emissive, weights.map(Float), None));
+            let texels = SAMPLE_POINTS.map(|weights| {
+                triangle.barycentrics = weights.map(Float);
+                triangle.sample(l, &material, Map::Emissive, None)
+            });
             let texel = (texels.into_iter().fold(Vec3::splat(0.0), |sum, texel| sum + texel) * 0.25)
                 .max(Vec3::splat(LEAST_TEXEL));
             let inverse_area = triangle.corners.plane(Vec3::splat(1.0)).inverse_area.0;
             // Averaged over all directions, a triangle's projected area is half of its area.
             let power = (material.emissive * texel).mean().0 / (4.0 * inverse_area);
-            let varies =
-                material.flags.has(Map::Emissive.bit() | material_flags::BLENDED | material_flags::UNLIT).0;
-            let emitter = Emitter {
-                instance: Uint(id),
-                index: Uint(index),
-                is_masked: Mask(material.alpha_cutoff.0 > 0.0),
-                corners: to_host(triangle.corners),
-                radiance: if varies { Vec3::splat(0.0) } else { to_host(material.emissive) },
-            };
+            let emitter =
+                Emitter { corners: to_host(triangle.corners), ..emitter(id, index, &to_host(material)) };
             let corners = emitter.corners.extent();
             (inverse_area > 0.0 && power > 0.0).then_some(Member { corners, power, emitter })
         });
@@ -161,9 +173,43 @@ impl Emitters {
             end += triangles;
         }
         for (Member { emitter, .. }, &link) in self.members.iter().zip(links) {
-            words[(words[emitter.instance.0 as usize] - start + emitter.index.0) as usize] = link;
+            let list = (words[emitter.instance.0 as usize] - start) as usize;
+            match emitter.index.0 {
+                NONE => words[list..][..SHAPE_FACES].fill(link),
+                index => words[list + index as usize] = link,
+            }
         }
     }
+}
+
+/// An emitter with no corners.
+fn emitter(id: u32, index: u32, material: &layout::Material<Host>) -> Emitter<Host> {
+    let varies = material.flags.has(Map::Emissive.bit() | material_flags::BLENDED | material_flags::UNLIT).0;
+    Emitter {
+        instance: Uint(id),
+        index: Uint(index),
+        is_masked: Mask(material.alpha_cutoff.0 > 0.0),
+        corners: State::zero(),
+        radiance: if varies { Vec3::splat(0.0) } else { material.emissive },
+    }
+}
+
+/// A shape as one light, if it emits and has an end. Its power is estimated from the box around it.
+fn shape_member(
+    id: u32,
+    instance: &layout::Instance<Host>,
+    material: &layout::Material<Host>,
+) -> Option<Member> {
+    let hull = Hull::of_shape(instance);
+    let Affine { x, y, z, .. } = hull.transform.scaled(hull.unit_half_size());
+    let quarter_faces = [x.cross(y), y.cross(z), z.cross(x)].map(|normal| xyz::length(normal.into()));
+    let power = material.emissive.mean().0 * 2.0 * quarter_faces.iter().sum::<f32>();
+    let [low, high] = PlacedShape::new(instance).1.extent;
+    (power > 0.0 && !ShapeKind::EndlessPlane.is(instance.tree).0).then(|| Member {
+        corners: (low, high),
+        power,
+        emitter: emitter(id, NONE, material),
+    })
 }
 
 fn to_host<'a, T: State<Scalar<Library<'a>>>, U: State<Host>>(value: T) -> U {

@@ -4,11 +4,13 @@ use super::Executor;
 use crate::renderer::plan::FramePlan;
 use crate::renderer::rays::{HIT_WORDS, RAY, Ray, RayHit};
 use crate::renderer::world::World;
+use crate::renderer::{DeviceHits, RayBatch, RayWorlds};
 use crate::{Error, Input, host};
-use bitray_core::kernel::{Cast, CastRay};
+use bitray_core::kernel::{BATCH_ANSWER_WORDS, Cast, CastRay};
 use bitray_core::lanes::{Host, each};
 use bitray_core::layout::Buffer;
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// The most rays in one launch, which keeps their records in the host's cache.
 const CHUNK: usize = 1 << 17;
@@ -25,23 +27,23 @@ impl Executor {
         rays: &[Ray],
         read: impl Fn(&[u32]) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        check(world, rays)?;
-        self.cast_records(world, cast, rays, Ray::record, read)
+        let plan = self.begin_cast(world, check(world, rays)?)?;
+        self.cast_records(world, &plan, cast, rays, Ray::record, read)
     }
 
-    /// The same for anything that has a valid ray's record.
+    /// The same for anything that has a valid ray's record, once its camera is [placed](Self::begin_cast).
     pub fn cast_records<R: Sync, T: Send>(
         &mut self,
-        world: &mut World,
+        world: &World,
+        plan: &FramePlan,
         cast: Cast,
         rays: &[R],
         record: impl Fn(&R) -> CastRay<Host> + Sync,
         read: impl Fn(&[u32]) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let plan = self.begin_cast(world)?;
         let mut answers = host::with_capacity(rays.len(), "the rays' hits")?;
         for rays in rays.chunks(CHUNK) {
-            let words = self.launch_cast(world, &plan, cast, rays, &record)?;
+            let words = self.launch_cast(world, plan, cast, rays, &record)?;
             self.queue.download(Buffer::Answers, words)?;
             answers.par_extend(self.answers(cast, words).map(&read));
         }
@@ -55,8 +57,7 @@ impl Executor {
         world: &mut World,
         rays: &[Ray],
     ) -> Result<Vec<Option<RayHit>>, Error> {
-        check(world, rays)?;
-        let plan = self.begin_cast(world)?;
+        let plan = self.begin_cast(world, check(world, rays)?)?;
         let mut hits = host::with_capacity(rays.len(), "the rays' hits")?;
         for rays in rays.chunks(CHUNK) {
             let words = self.launch_cast(world, &plan, Cast::Closest, rays, Ray::record)?;
@@ -66,10 +67,31 @@ impl Executor {
         Ok(hits)
     }
 
-    /// Uploads the world, and places its cameras and parts.
-    fn begin_cast(&mut self, world: &mut World) -> Result<FramePlan, Error> {
+    /// Starts tracing a batch, and says where its hits will be.
+    pub fn cast_batch(&mut self, world: &mut World, rays: &RayBatch) -> Result<DeviceHits, Error> {
+        let (count, (cameras, arguments)) = (rays.origins.length(), rays.check(world)?);
+        let plan = self.begin_cast(world, cameras)?;
+        self.queue.reserve(Buffer::Input, count * 7)?;
+        self.queue.reserve(Buffer::Answers, count * BATCH_ANSWER_WORDS as usize)?;
+        let address = self.queue.address(Buffer::Answers);
+        let address =
+            address.ok_or(Error::Unsupported("this backend does not share its memory; call cast instead"))?;
+        rays.origins.send(self.queue(), Buffer::Input, 0)?;
+        rays.directions.send(self.queue(), Buffer::Input, count * 3)?;
+        if let RayWorlds::Each(cameras) = rays.worlds {
+            cameras.send(self.queue(), Buffer::Input, count * 6)?;
+        }
+        self.may_fault = true;
+        self.launcher(world, &plan).0.run(plan.cast_kernel(Cast::Batch), count as u32, arguments)?;
+        self.queue.submit()?;
+        Ok(DeviceHits::new(address, count))
+    }
+
+    /// Uploads the world, and places some cameras and the parts that they see.
+    pub fn begin_cast(&mut self, world: &mut World, cameras: Range<u32>) -> Result<FramePlan, Error> {
         let plan = FramePlan::new(world);
-        self.place(world, &plan)?;
+        self.upload(world)?;
+        self.launcher(world, &plan).0.place_for_query(world, cameras)?;
         Ok(plan)
     }
 
@@ -101,14 +123,17 @@ impl Executor {
     }
 }
 
-fn check(world: &World, rays: &[Ray]) -> Result<(), Error> {
+/// Fails unless the rays are valid, and gives the range of their cameras.
+fn check(world: &World, rays: &[Ray]) -> Result<Range<u32>, Error> {
     Input::from(rays).check(rays.len(), &RAY)?;
-    world.check_camera(rays.par_iter().with_min_len(PIECE).map(|ray| ray.camera).max().unwrap_or(0))
+    let cameras = rays.par_iter().with_min_len(PIECE).map(|ray| [ray.camera; 2]);
+    let [first, last] = cameras.reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
+    world.check_camera(last).map(|()| first..last + 1)
 }
 
 fn answer_words(cast: Cast) -> usize {
     match cast {
-        Cast::Closest | Cast::Next => HIT_WORDS,
+        Cast::Closest | Cast::Next | Cast::Batch => HIT_WORDS,
         Cast::Occlusion | Cast::Touch => 1,
     }
 }

@@ -10,7 +10,11 @@ use bitray_core::visibility::MAX_LAYERS;
 pub const BUFFER: (Buffer, usize) = (Buffer::Faults, Fault::ALL.len());
 
 /// The first of the faults that were just downloaded, which is then cleared on the device.
-pub fn take_first(queue: &mut dyn Queue, settings: &Settings) -> Result<Option<Error>, Error> {
+pub fn take_first(
+    queue: &mut dyn Queue,
+    settings: &Settings,
+    overlay_lights: u32,
+) -> Result<Option<Error>, Error> {
     let (words, slots) = (queue.downloaded(Buffer::Faults), settings.slots_per_overlay);
     let raised =
         Fault::ALL.into_iter().find_map(|fault| Some((fault, words[fault as usize].checked_sub(1)?)));
@@ -19,6 +23,10 @@ pub fn take_first(queue: &mut dyn Queue, settings: &Settings) -> Result<Option<E
     Ok(Some(match fault {
         Fault::Camera => Error::BlindCamera { camera: index },
         Fault::Slot => Error::HiddenPart { overlay: index / slots, slot: index % slots },
+        Fault::Light => {
+            Error::BadLight { overlay: index / overlay_lights.max(1), light: index % overlay_lights.max(1) }
+        }
+        Fault::Ray => Error::BadRay { ray: index },
         Fault::Variation => Error::BadVariation { camera: index },
         Fault::Layers => Error::TooDeep { camera: index, what: "translucent surfaces", most: MAX_LAYERS },
         Fault::Solids => Error::TooDeep { camera: index, what: "nested solids", most: MAX_SOLIDS as u32 },

@@ -4,8 +4,10 @@ use crate::Error;
 use crate::backend::Queue;
 use crate::renderer::plan::FramePlan;
 use bitray_core::Outputs;
-use bitray_core::kernel::{Arguments, FrameConstants, Kernel, Parameters};
-use bitray_core::lanes::Host;
+use bitray_core::kernel::{Arguments, FrameConstants, ImageTile, Kernel, Parameters};
+use bitray_core::lanes::{Host, State, Uint};
+use bitray_core::layout::Buffer;
+use bitray_core::sensor::FilmTarget;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Launches a plan's kernels on a world that is uploaded.
@@ -26,15 +28,34 @@ impl Launcher<'_> {
         self.queue.launch(kernel, &Parameters::new(threads, self.constants, arguments))
     }
 
-    /// Runs kernels whose number of threads follows from the settings.
-    pub fn run_over_batch(&mut self, mut kernels: impl Iterator<Item = Kernel>) -> Result<(), Error> {
-        kernels.try_for_each(|kernel| self.run(kernel, self.plan.settings.threads(kernel), ()))
-    }
-
     /// Renders the outputs, among `outputs`, that bypass the film.
     pub fn render_direct(&mut self, outputs: Outputs) -> Result<(), Error> {
         self.check_cancel()?;
-        self.run_over_batch(self.plan.direct_kernels(outputs))
+        let plan = self.plan;
+        plan.direct_kernels(outputs)
+            .try_for_each(|kernel| self.run_pass(kernel, plan.settings.threads(kernel), State::zero()))
+    }
+
+    /// Runs a kernel of the direct integrator: whole, or tile by tile in its stages.
+    pub fn run_pass(&mut self, kernel: Kernel, threads: u32, film: FilmTarget<Host>) -> Result<(), Error> {
+        const COUNTERS: usize = ImageTile::<Host>::COUNTERS as usize;
+        let (tiling, stages) = (self.plan.images, self.plan.images.stages(kernel));
+        if stages.clone().next().is_none() {
+            return self.run(kernel, threads, film);
+        }
+        let quads = ImageTile::<Host>::quads(stages.clone());
+        let most = tiling.tile_pixels(threads, quads);
+        self.queue.reserve(Buffer::Paths, most as usize * quads as usize * 4)?;
+        self.queue.reserve(Buffer::Counters, COUNTERS + most as usize)?;
+        for first in (0..threads).step_by(most as usize) {
+            let pixels = most.min(threads - first);
+            let tile = ImageTile { film, first: Uint(first), pixels: Uint(pixels) };
+            self.queue.write(Buffer::Counters, 0, &[0; COUNTERS])?;
+            for stage in stages.clone() {
+                self.run(kernel.image_stage(stage), tiling.threads(stage, pixels), tile)?;
+            }
+        }
+        Ok(())
     }
 
     /// Fails if the work is cancelled. A GPU's queue never looks at the flag itself.

@@ -8,6 +8,7 @@ mod film;
 mod launcher;
 mod pace;
 mod parts;
+mod placing;
 mod stages;
 mod tiles;
 mod waves;
@@ -20,7 +21,8 @@ use crate::backend::Queue;
 use crate::frame::FrameLayout;
 use crate::{DeviceArray, Error, Frame, Settings};
 use bitray_core::Output;
-use bitray_core::kernel::Kernel;
+use bitray_core::kernel::{FrameConstants, Kernel};
+use bitray_core::lanes::Uint;
 use bitray_core::layout::Buffer;
 use film::Film;
 use launcher::Launcher;
@@ -43,6 +45,8 @@ pub struct Executor {
     has_frame: bool,
     /// Whether work since the last sync used an input that the host could not check.
     may_fault: bool,
+    /// The number of lights in each overlay at the last upload, by which a fault names one.
+    overlay_lights: u32,
 }
 
 impl Executor {
@@ -56,6 +60,7 @@ impl Executor {
             layout_revision: None,
             has_frame: false,
             may_fault: false,
+            overlay_lights: 0,
         };
         executor.reserve(plan)?;
         executor.queue.write(Buffer::Faults, 0, &[0; faults::BUFFER.1])?;
@@ -152,21 +157,27 @@ impl Executor {
         let address = self.queue.address(Buffer::Output(output));
         let address = address
             .ok_or(Error::Unsupported("this backend does not share its memory; read the frame instead"))?;
-        // SAFETY: the buffer has this many words. The renderer reads only `Input`s of floats, never of `u32`.
+        // SAFETY: the buffer has this many words. The renderer never reads an `Input` of `u32`.
         Ok(unsafe { DeviceArray::new(address, self.layout.words(settings, output)) })
     }
 
     /// A launcher for a world that is uploaded, and the film that it may work on.
     fn launcher<'a>(&'a mut self, world: &World, plan: &'a FramePlan) -> (Launcher<'a>, &'a mut Film) {
-        let constants = world.frame_constants();
+        let (bin_grids, bin_words) = (Uint(plan.parts.grids), Uint(plan.parts.words));
+        let constants = FrameConstants { bin_grids, bin_words, ..world.frame_constants() };
         (Launcher { queue: &mut *self.queue, plan, constants, cancel: &self.cancel }, &mut self.film)
     }
 
     /// Uploads what has changed, and places the cameras and the parts at every time sample.
     fn place(&mut self, world: &mut World, plan: &FramePlan) -> Result<(), Error> {
-        world.upload(self.queue())?;
+        self.upload(world)?;
+        self.launcher(world, plan).0.place_frame(world)
+    }
+
+    fn upload(&mut self, world: &mut World) -> Result<(), Error> {
         self.may_fault |= world.may_fault();
-        self.launcher(world, plan).0.run_over_batch(plan.placing_kernels())
+        self.overlay_lights = world.frame_constants().overlay_lights.0;
+        world.upload(self.queue())
     }
 
     /// Renders every output, adding the sample indices in `samples` to a film that holds all earlier ones.
@@ -234,7 +245,7 @@ impl Executor {
     }
 
     fn report_fault(&mut self, settings: &Settings) -> Result<(), Error> {
-        let fault = faults::take_first(self.queue(), settings)?;
+        let fault = faults::take_first(&mut *self.queue, settings, self.overlay_lights)?;
         // If several kinds occurred, the next sync reports the next.
         self.may_fault = fault.is_some();
         fault.map_or(Ok(()), Err)

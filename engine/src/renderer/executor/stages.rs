@@ -114,7 +114,7 @@ impl<'a> FilmStages<'a> {
     ) -> Result<(), Error> {
         let target = FilmTarget { first_camera: self.film.first_camera, plane };
         kernels.try_for_each(|kernel| {
-            self.launcher.run(kernel, self.launcher.plan.settings.threads(kernel), target)
+            self.launcher.run_pass(kernel, self.launcher.plan.settings.threads(kernel), target)
         })
     }
 

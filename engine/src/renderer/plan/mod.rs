@@ -3,10 +3,13 @@
 //! It follows from the settings, the world and the device, and sends no command.
 
 mod film_layout;
+mod image_tiling;
 pub mod memory;
+mod parts;
 mod tiling;
 
 pub use film_layout::FilmLayout;
+pub use image_tiling::ImageTiling;
 pub use tiling::{Plan, Tiling};
 
 use super::world::World;
@@ -15,10 +18,11 @@ use crate::backend::WaveControl;
 use bitray_core::film::FilmStage;
 use bitray_core::integrators::Wavefront;
 use bitray_core::integrators::wavefront::{Schedule, Stage};
-use bitray_core::kernel::{Cast, Features, Image, Kernel};
-use bitray_core::layout::{Buffer, Field};
+use bitray_core::kernel::{BinStage, Cast, Features, Image, Kernel, RotationFormat};
+use bitray_core::layout::{Buffer, Field, LightField};
 use bitray_core::shader::ShaderProgram;
 use bitray_core::{Integrator, Output, Outputs};
+use parts::PartPlan;
 
 /// After this many rounds too few paths are left to pay for more launches.
 const MAX_STAGED_ROUNDS: u32 = 9;
@@ -29,6 +33,8 @@ pub struct FramePlan {
     features: Features,
     shading: Option<ShaderProgram>,
     pub wave_control: WaveControl,
+    pub parts: PartPlan,
+    pub images: ImageTiling,
 }
 
 /// A step on the way from an empty film to the outputs.
@@ -48,17 +54,19 @@ pub enum FilmStep {
 
 impl FramePlan {
     pub fn new(world: &World) -> Self {
+        Self::with_settings(world, *world.settings())
+    }
+
+    /// A world's plan under other settings.
+    pub fn with_settings(world: &World, settings: Settings) -> Self {
         Self {
-            settings: *world.settings(),
+            settings,
             features: world.features(),
             shading: world.shading(),
             wave_control: world.store().backend.wave_control(),
+            parts: PartPlan::new(world, &settings),
+            images: ImageTiling::new(world.store(), &settings),
         }
-    }
-
-    /// The same world's plan under other settings.
-    pub fn with_settings(self, settings: Settings) -> Self {
-        Self { settings, ..self }
     }
 
     /// The words in each buffer whose size follows from the settings alone, and whose content a resize may lose.
@@ -71,10 +79,29 @@ impl FramePlan {
 
     /// Every kernel that posing the world and rendering these outputs can launch.
     pub fn kernels(&self, outputs: Outputs) -> Vec<Kernel> {
-        let mut kernels: Vec<_> = self.placing_kernels().chain(self.direct_kernels(outputs)).collect();
+        let mut kernels: Vec<_> = self.direct_kernels(outputs).chain([Kernel::Views]).collect();
         if self.settings.overlays > 0 {
-            kernels.push(Kernel::Patch);
-            kernels.extend([Field::Base, Field::Scale, Field::Joint, Field::PartPose].map(Kernel::Import));
+            kernels.extend([Kernel::Patch, Kernel::Kinematics, Kernel::Place]);
+            if self.needs_part_trees() {
+                kernels.extend(
+                    self.parts.is_sorted.then_some(Kernel::SortParts).into_iter().chain([Kernel::PartTree]),
+                );
+            }
+            kernels.extend(
+                BinStage::ALL.map(|stage| self.bin_kernel(stage)).iter().filter(|_| self.parts.grids > 0),
+            );
+            let can_be_set = |field: &Field| match field {
+                Field::Geometry => self.parts.has_geometry_choices,
+                Field::Color | Field::Material => self.features.paints,
+                _ => true,
+            };
+            kernels
+                .extend(Field::POSE.into_iter().chain(Field::STATE).filter(can_be_set).map(Kernel::Import));
+            kernels.extend(RotationFormat::ALL.map(Kernel::GatherParts));
+            kernels.extend(RotationFormat::ALL.map(Kernel::GatherCameras));
+            kernels.extend(
+                LightField::ALL.map(Kernel::ImportLights).iter().filter(|_| self.features.overlay_lights),
+            );
         }
         for step in self.film_steps(outputs) {
             match step {
@@ -96,7 +123,7 @@ impl FramePlan {
                 FilmStep::Develop(outputs) => kernels.push(self.film_kernel(FilmStage::Develop(outputs))),
             }
         }
-        kernels
+        kernels.into_iter().flat_map(|kernel| self.images.launches(kernel)).collect()
     }
 
     /// The kernels that a new renderer is likely to keep. Assets, for one, may bring features that need others.
@@ -105,15 +132,28 @@ impl FramePlan {
         if is_settled { self.kernels(self.settings.outputs) } else { vec![Kernel::Views] }
     }
 
-    /// The kernels that place the cameras and the parts at every time sample, in order.
-    pub fn placing_kernels(&self) -> impl Iterator<Item = Kernel> + use<> {
-        let parts = (self.settings.overlays > 0).then_some([Kernel::Place, Kernel::Group]);
-        [Kernel::Views].into_iter().chain(parts.into_iter().flatten())
+    /// Whether any of a frame's rays finds the overlays' parts without bins.
+    pub fn needs_part_trees(&self) -> bool {
+        let mut kernels = self.settings.output_kernels(self.image_features(), self.settings.outputs);
+        self.settings.integrator != Integrator::Direct
+            || self.settings.temporal
+            || !kernels.all(Kernel::has_bins_for_all_rays)
+    }
+
+    /// The kernel of a stage that fills the bins.
+    pub fn bin_kernel(&self, stage: BinStage) -> Kernel {
+        let Features { exclusions, overlay_lights, variations, .. } = self.features;
+        let features = match stage {
+            BinStage::Grids => Features { overlay_lights, variations, ..Features::default() },
+            BinStage::Rectangles => Features { exclusions, ..Features::default() },
+            BinStage::Lines => Features::default(),
+        };
+        Kernel::Bin(features, stage)
     }
 
     /// The kernels that write those of these outputs that do not go by way of the film.
     pub fn direct_kernels(&self, outputs: Outputs) -> impl Iterator<Item = Kernel> + use<> {
-        self.settings.output_kernels(self.features, outputs.without(self.film_outputs()))
+        self.settings.output_kernels(self.image_features(), outputs.without(self.film_outputs()))
     }
 
     /// The steps that make the others, in order.
@@ -198,12 +238,16 @@ impl FramePlan {
         [1 + 2 * u32::from(self.has_guides()), slot]
     }
 
+    fn image_features(&self) -> Features {
+        self.parts.image_features(self.features)
+    }
+
     fn film_outputs(&self) -> Outputs {
         if self.settings.uses_film() { Outputs::SHADED } else { Outputs::default() }
     }
 
     fn kernels_into_film(&self, outputs: Outputs) -> impl Iterator<Item = Kernel> + use<> {
-        self.settings.output_kernels(self.features, outputs).filter_map(|kernel| match kernel {
+        self.settings.output_kernels(self.image_features(), outputs).filter_map(|kernel| match kernel {
             Kernel::Image(features, image) => Some(Kernel::Image(features, Image { to_film: true, ..image })),
             _ => None,
         })
@@ -211,7 +255,14 @@ impl FramePlan {
 
     fn wavefront_features(&self) -> Features {
         let alpha_masks = self.settings.geometry_features(self.features).alpha_masks;
-        Features { alpha_masks, mirrors: false, noise: false, ..self.features }
+        Features {
+            alpha_masks,
+            mirrors: false,
+            rich_materials: true,
+            moving_meshes: false,
+            noise: false,
+            ..self.features
+        }
     }
 
     fn wavefront(&self) -> Wavefront {

@@ -36,13 +36,17 @@ impl Cameras {
         for (key, input) in motion.inputs() {
             input.send(queue, Buffer::Cameras, self.offset(key, 0))?;
         }
+        self.note_given(motion, motion.inputs().all(|(_, input)| matches!(input, Input::Host(_))));
+        Ok(())
+    }
+
+    /// Notes the motion keys at which all cameras were just written.
+    pub fn note_given<T>(&mut self, motion: &Motion<T>, were_checked: bool) {
         self.unset.clear();
         // Two valid cameras can interpolate to an invalid one.
-        self.may_be_invalid |=
-            motion.open.is_some() || motion.inputs().any(|(_, input)| matches!(input, Input::Device(_)));
+        self.may_be_invalid |= motion.open.is_some() || !were_checked;
         self.has_open = motion.open.is_some();
         self.has_previous |= motion.previous.is_some();
-        Ok(())
     }
 
     pub fn set_one(&mut self, queue: &mut dyn Queue, index: u32, camera: &Camera) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use super::cameras::CAMERA;
 use super::poses::{JOINT, POSE, SCALE};
 use super::sensors::{Sensor, check_table_size};
 use super::variations::{ATMOSPHERE, LIGHT_CHANGE, LOOK, LookGroups, check_room, require_effect};
-use super::{Placement, Target, World};
+use super::{Placement, Selection, Target, World};
 use crate::backend::Queue;
 use crate::input::Rule;
 use crate::library::{Store, material_features};
@@ -146,6 +146,14 @@ impl World {
         Ok(())
     }
 
+    pub fn set_excluded(&mut self, camera: u32, parts: impl Iterator<Item = Selection>) -> Result<(), Error> {
+        let excluded: Vec<_> = parts.map(|parts| self.overlays.slots_of(parts)).collect::<Result<_, _>>()?;
+        let exclusions = !excluded.is_empty();
+        self.edit_camera_state(camera)?.excluded = excluded;
+        self.add_features(Features { exclusions, ..Features::default() });
+        Ok(())
+    }
+
     pub fn set_exposure(&mut self, camera: u32, exposure: f32) -> Result<(), Error> {
         Error::require((0.0..=pow2(30)).contains(&exposure), "the exposure", exposure, "from 0 to 2^30")?;
         self.edit_camera_state(camera)?.exposure = exposure;
@@ -238,6 +246,12 @@ impl World {
 
     pub fn despawn(&mut self, placement: Placement) -> Result<(), Error> {
         self.overlays.get(placement)?;
+        if self.features.exclusions {
+            // Whatever takes its slots is not excluded.
+            for state in self.camera_states.edit(&mut self.revision) {
+                state.excluded.retain(|(excluded, _)| *excluded != placement);
+            }
+        }
         self.overlays.edit(&mut self.revision).remove(placement)
     }
 
@@ -251,8 +265,9 @@ impl World {
         self.check_asset(asset)?;
         let slot = self.overlays.find_room(old.overlay(), asset.part_count(), Some(old))?;
         let joint_flags = Field::Joint.given(MotionKey::Open) | Field::Joint.given(MotionKey::Previous);
-        let flags =
-            self.pose_flags[first as usize] & !(joint_flags | slot_flags::DIRECT | slot_flags::SAMPLED);
+        let state_flags: u32 = Field::STATE.iter().map(|field| field.given(MotionKey::Close)).sum();
+        let flags = self.pose_flags[first as usize]
+            & !(joint_flags | state_flags | slot_flags::DIRECT | slot_flags::SAMPLED);
         self.edit_poses(queue).copy_slot(first, first - old.slot() + slot)?;
 
         self.despawn(old)?;
@@ -334,7 +349,7 @@ impl World {
         self.edit_poses(queue).set(target, field, rows, &motion)
     }
 
-    fn check_asset(&self, asset: &AssetHandle) -> Result<(), Error> {
+    pub(super) fn check_asset(&self, asset: &AssetHandle) -> Result<(), Error> {
         self.check_owner(asset.store(), "asset was loaded on another device")
     }
 

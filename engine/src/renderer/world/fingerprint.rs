@@ -6,7 +6,7 @@ use crate::library::{Hasher, Key};
 use crate::{Atmosphere, Error, LightChange, Look, Settings};
 use bitray_core::camera::View;
 use bitray_core::lanes::{Host, Uint};
-use bitray_core::layout::{Buffer, NONE, Placed, Quad, decode, encode};
+use bitray_core::layout::{Buffer, Field, Light, MotionKey, NONE, Placed, Quad, SlotPose, decode, encode};
 use bitray_core::sensor;
 
 /// How much of a frame a fingerprint covers.
@@ -34,6 +34,11 @@ impl World {
             hasher.add(&view.pinhole.quads().map(|quad| quad.map(|word| word.0)));
         }
         self.hash_parts(&mut hasher, queue, time_samples as usize)?;
+        self.hash_part_states(&mut hasher, queue)?;
+        let lights = self.settings.overlays as usize * *self.overlay_lights as usize;
+        if lights > 0 {
+            hasher.add(download(queue, Buffer::Lights, lights * Light::<Host>::QUADS as usize * 4)?);
+        }
         self.hash_variations(&mut hasher, queue)?;
         Ok(hasher.finish())
     }
@@ -54,10 +59,11 @@ impl World {
 
     fn hash_cameras(&self, hasher: &mut Hasher, scope: Scope) {
         for (state, sensor) in self.camera_states.iter().zip(self.sensors.iter()) {
-            hasher
-                .add_key(state.scene.content_key)
-                .add_key(state.environment.as_ref().unwrap_or(&state.scene).content_key);
+            hasher.add_key(state.scene.content_key).add_key(state.lighting().content_key);
             hasher.add(&state.overlays).add(&[state.exposure]).add(&[sensor.stream]);
+            for (placement, slots) in &state.excluded {
+                hasher.add(&[placement.overlay(), slots.start, slots.end]);
+            }
             let sensor::Sensor { noise, lens, focus } = sensor.record();
             let mut records: Vec<Quad> = encode((sensor::Lens { table: Uint(0), ..lens }, focus)).collect();
             records.extend(encode(noise).filter(|_| scope == Scope::Frame));
@@ -94,6 +100,32 @@ impl World {
         Ok(())
     }
 
+    fn hash_part_states(&self, hasher: &mut Hasher, queue: &mut dyn Queue) -> Result<(), Error> {
+        let given = |first: u32| {
+            let flags = self.pose_flags[first as usize];
+            Field::STATE.into_iter().filter(move |field| flags & field.given(MotionKey::Close) != 0)
+        };
+        if self.overlays.all().all(|occupant| given(occupant.first).next().is_none()) {
+            return Ok(());
+        }
+        self.part_choices.geometries.iter().for_each(|asset| _ = hasher.add_key(asset.content_key));
+        self.part_choices.materials.iter().for_each(|&(_, key, _)| _ = hasher.add_key(key));
+        let (stride, slots) = (SlotPose::<Host>::QUADS as usize * 4, self.overlays.slot_count());
+        let start = self.settings.state_section() as usize * slots * stride;
+        let states = &download(queue, Buffer::Poses, start + slots * stride)?[start..];
+        for occupant in self.overlays.all() {
+            for state in
+                states[occupant.first as usize * stride..].chunks(stride).take(occupant.asset.part_count())
+            {
+                for field in given(occupant.first) {
+                    let words = field.words();
+                    hasher.add(&[field as u32]).add(&state[words.start as usize..words.end as usize]);
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn hash_variations(&self, hasher: &mut Hasher, queue: &mut dyn Queue) -> Result<(), Error> {
         let (variations, groups) = (&self.variations, &self.variations.look_groups);
         if !variations.is_active {
@@ -113,7 +145,7 @@ impl World {
 }
 
 const VIEW_QUADS: usize = View::<Host>::QUADS as usize;
-const PLACED_QUADS: usize = Placed::<Host>::QUADS as usize;
+const PLACED_QUADS: usize = Placed::<Host>::STRIDE as usize;
 
 /// The start of a buffer.
 fn download(queue: &mut dyn Queue, buffer: Buffer, words: usize) -> Result<&[u32], Error> {

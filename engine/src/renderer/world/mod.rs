@@ -1,10 +1,13 @@
 //! The state of a renderer's world: everything that a frame's pixels depend on, and its copy on the device.
 
+mod bodies;
 mod camera_states;
 mod cameras;
 mod edits;
 mod fingerprint;
+pub mod lights;
 mod overlays;
+mod parts;
 mod pending_writes;
 mod poses;
 mod revision;
@@ -14,8 +17,9 @@ mod slots;
 mod variations;
 mod warnings;
 
+pub use bodies::Rotations;
 pub use fingerprint::Scope;
-pub use overlays::{All, Placement, Target};
+pub use overlays::{All, Placement, Selection, Target};
 pub use revision::Revision;
 
 use crate::backend::Queue;
@@ -30,11 +34,13 @@ use bitray_core::{Camera, Fidelity, Output, Outputs};
 use camera_states::{CameraState, CameraStates};
 use cameras::Cameras;
 use overlays::Overlays;
+use parts::PartChoices;
 use pending_writes::PendingWrites;
 use poses::PoseWriter;
 use revision::Tracked;
 use sensors::{Sensor, SensorTable};
 use slots::SlotTable;
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 use variations::Variations;
@@ -58,11 +64,23 @@ pub struct World {
     overlays: Tracked<Overlays>,
     /// See [`PoseWriter::flags`].
     pose_flags: Tracked<Vec<u32>>,
+    part_choices: Tracked<PartChoices>,
+    /// The number of lights in each overlay.
+    overlay_lights: Tracked<u32>,
     variations: Tracked<Variations>,
     /// Whether `set_overlays` has replaced the [default](Settings::default_overlay).
     has_chosen_overlays: bool,
     uploads: Uploads,
     warned: warnings::Warned,
+    /// What [`busiest_camera`](Self::busiest_camera) last found, and the revision of the camera states then.
+    busiest: Cell<Option<(Revision, Busiest)>>,
+}
+
+/// The most that any camera has.
+#[derive(Clone, Copy)]
+pub struct Busiest {
+    pub overlays: u32,
+    pub lights: u32,
 }
 
 /// The state of uploads to the device. It is not tracked, since an upload does not change the world.
@@ -91,7 +109,10 @@ impl World {
             sensors: Tracked::new((0..settings.cameras).map(Sensor::new).collect()),
             pose_flags: Tracked::new(vec![0; overlays.slot_count()]),
             overlays: Tracked::new(overlays),
+            part_choices: Tracked::default(),
+            overlay_lights: Tracked::default(),
             variations: Tracked::default(),
+            busiest: Cell::default(),
             has_chosen_overlays: false,
             uploads: Uploads::default(),
             warned: Default::default(),
@@ -125,7 +146,8 @@ impl World {
 
     /// The features that its kernels need.
     pub fn features(&self) -> Features {
-        Features { variations: self.variations.is_active, ..*self.features }
+        let overlay_lights = *self.overlay_lights > 0;
+        Features { variations: self.variations.is_active, overlay_lights, ..*self.features }
     }
 
     pub fn shading(&self) -> Option<ShaderProgram> {
@@ -148,6 +170,31 @@ impl World {
             .iter()
             .zip(0..)
             .filter_map(move |(camera_state, camera)| camera_state.outputs.contains(output).then_some(camera))
+    }
+
+    /// The overlays that some cameras see, with repeats.
+    pub fn overlays_of(&self, cameras: Range<u32>) -> impl Iterator<Item = u32> {
+        cameras.flat_map(|camera| self.camera_states[camera as usize].overlays.iter().copied())
+    }
+
+    pub fn busiest_camera(&self) -> Busiest {
+        let (states, revision) = (&self.camera_states, self.camera_states.changed_at());
+        let known = self.busiest.get().filter(|&(at, _)| at == revision).map(|(_, busiest)| busiest);
+        let most = |count: fn(&CameraState) -> u32| states.iter().map(count).fold(0, u32::max);
+        let busiest = known.unwrap_or_else(|| Busiest {
+            overlays: most(|state| state.overlays.len() as u32),
+            lights: most(|state| state.lighting().light_count),
+        });
+        self.busiest.set(Some((revision, busiest)));
+        Busiest {
+            lights: busiest.lights.saturating_add(busiest.overlays.saturating_mul(*self.overlay_lights)),
+            ..busiest
+        }
+    }
+
+    /// Whether any placement follows its joints, as of the last upload.
+    pub fn needs_kinematics(&self) -> bool {
+        self.uploads.slots.has_joints
     }
 
     pub fn placements(&self) -> impl Iterator<Item = Placement> {
@@ -179,6 +226,7 @@ impl World {
         FrameConstants {
             seed: [*self.seed as u32, (*self.seed >> 32) as u32].map(Uint),
             frame: Uint(*self.frame_number),
+            overlay_lights: Uint(*self.overlay_lights),
             light_changes: Uint(self.variations.light_changes),
             look_groups: Uint(looks.count),
             subjects: looks.subjects.each_ref().map(|pairs| Uint(pairs.len() as u32)),
@@ -207,7 +255,8 @@ impl World {
 
     /// Sends the camera states, so that only the `active` cameras have outputs until the next upload.
     pub fn upload_camera_states(&mut self, queue: &mut dyn Queue, active: Range<u32>) -> Result<(), Error> {
-        self.uploads.camera_states.upload(queue, &self.camera_states, active)
+        let mask_words = if self.features.exclusions { self.settings.constants().mask_words().0 } else { 0 };
+        self.uploads.camera_states.upload(queue, &self.camera_states, active, mask_words as usize)
     }
 
     /// Makes the frame just launched the previous one.

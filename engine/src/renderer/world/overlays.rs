@@ -2,6 +2,7 @@
 
 use crate::{AssetHandle, Error, Settings};
 use bitray_core::layout::Field;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// An asset in an overlay. The handle is stale once it is despawned or replaced.
@@ -50,6 +51,27 @@ impl From<All> for Target {
     }
 }
 
+/// Some parts. A [`Placement`] converts into all of its own, and a placement with an index into one.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection {
+    /// All of a placement's parts.
+    Whole(Placement),
+    /// The part of this index.
+    Part(Placement, u32),
+}
+
+impl From<Placement> for Selection {
+    fn from(placement: Placement) -> Self {
+        Self::Whole(placement)
+    }
+}
+
+impl From<(Placement, u32)> for Selection {
+    fn from((placement, part): (Placement, u32)) -> Self {
+        Self::Part(placement, part)
+    }
+}
+
 /// A number that no other renderer or placement has.
 fn unique() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
@@ -68,8 +90,8 @@ impl Occupant {
     pub fn row_count(&self, field: Field) -> usize {
         match field {
             Field::Base | Field::Scale => 1,
-            Field::PartPose => self.asset.part_count(),
             Field::Joint => self.asset.joint_count(),
+            _ => self.asset.part_count(),
         }
     }
 
@@ -104,6 +126,17 @@ impl Overlays {
 
     pub fn get(&self, placement: Placement) -> Result<&Occupant, Error> {
         self.find(placement).map(|(overlay, position)| &self.occupants[overlay][position])
+    }
+
+    /// A selection's placement, and its slots in that one's overlay.
+    pub fn slots_of(&self, selection: Selection) -> Result<(Placement, Range<u32>), Error> {
+        let (Selection::Whole(placement) | Selection::Part(placement, _)) = selection;
+        let count = self.get(placement)?.asset.part_count() as u32;
+        let Selection::Part(_, part) = selection else {
+            return Ok((placement, placement.slot..placement.slot + count));
+        };
+        Error::require(part < count, "the part's index", part, format_args!("below {count}"))?;
+        Ok((placement, placement.slot + part..placement.slot + part + 1))
     }
 
     /// The placements that a target names, by overlay and then by slot.

@@ -1,5 +1,6 @@
 //! The placements' poses. Their values are only on the device, so host and device inputs can mix.
 
+use super::bodies::Bodies;
 use super::overlays::{Occupant, Overlays, Placement, Target};
 use super::pending_writes::PendingWrites;
 use super::revision::Tracked;
@@ -57,11 +58,36 @@ impl PoseWriter<'_> {
         rows: usize,
         motion: &Motion<T>,
     ) -> Result<(), Error> {
-        let mut given = 0;
         for (key, input) in motion.inputs() {
             self.write(target, field, key as u32..key as u32 + 1, rows, input)?;
-            given |= field.given(key);
         }
+        self.note_given(target, field, motion)
+    }
+
+    /// Sets every part's pose from its body's.
+    pub fn gather(&mut self, bodies: &Bodies) -> Result<(), Error> {
+        self.begin_import(0)?;
+        let constants = self.settings.constants();
+        bodies.send(self.queue, (Kernel::GatherParts, constants.slots().0), constants, &[])?;
+        self.note_given(Target::All, Field::PartPose, &bodies.positions)
+    }
+
+    /// Sets a field of the state of the targets' parts.
+    pub fn set_state<T: Pod>(
+        &mut self,
+        target: Target,
+        field: Field,
+        rows: usize,
+        input: &Input<T>,
+    ) -> Result<(), Error> {
+        let section = self.settings.state_section();
+        self.write(target, field, section..section + 1, rows, input)?;
+        self.change_flags(target, |flags| flags | field.given(MotionKey::Close))
+    }
+
+    /// Notes the motion keys at which the targets now have a field.
+    fn note_given<T>(&mut self, target: Target, field: Field, motion: &Motion<T>) -> Result<(), Error> {
+        let given = motion.inputs().fold(0, |given, (key, _)| given | field.given(key));
         let stale =
             field.given(MotionKey::Open) | if field == Field::Scale { 0 } else { slot_flags::SAMPLED };
         self.change_flags(target, |mut flags| {
@@ -160,14 +186,19 @@ impl PoseWriter<'_> {
         if rows == 0 {
             return Ok(());
         }
-        self.pending.flush(self.queue)?;
-        self.slot_table.upload_rows(self.queue, self.overlays, self.flags)?;
-        self.queue.reserve(Buffer::Input, keys.len() * rows * field.words().len())?;
+        self.begin_import(keys.len() * rows * field.words().len())?;
         input.send(self.queue, Buffer::Input, 0)?;
         let (constants, import) =
             (self.settings.constants(), Import { first_key: Uint(keys.start), rows: Uint(rows as u32) });
         let threads = keys.len() as u32 * constants.slots().0;
         self.queue.launch(Kernel::Import(field), &Parameters::new(threads, constants, import))
+    }
+
+    /// Gets ready for a launch that finds each slot's row in an input of so many words.
+    fn begin_import(&mut self, words: usize) -> Result<(), Error> {
+        self.pending.flush(self.queue)?;
+        self.slot_table.upload_rows(self.queue, self.overlays, self.flags)?;
+        self.queue.reserve(Buffer::Input, words)
     }
 
     fn slot_offset(&self, key: u32, slot: u32) -> usize {

@@ -5,7 +5,7 @@ use super::revision::{Revision, Tracked};
 use crate::Error;
 use crate::backend::Queue;
 use bitray_core::lanes::Uint;
-use bitray_core::layout::{Buffer, NONE, Quad, Slot, encode};
+use bitray_core::layout::{Buffer, NONE, Quad, Slot, encode, slot_flags};
 
 #[derive(Default)]
 pub struct SlotTable {
@@ -13,6 +13,10 @@ pub struct SlotTable {
     uploaded: Option<Revision>,
     /// The first slot of each placement there, and its flags.
     uploaded_flags: Vec<[u32; 2]>,
+    /// The revision of the flags that those were last compared with.
+    compared: Option<Revision>,
+    /// Whether any placement there follows a base and joints.
+    pub has_joints: bool,
     quads: Vec<Quad>,
 }
 
@@ -22,10 +26,12 @@ impl SlotTable {
         &mut self,
         queue: &mut dyn Queue,
         overlays: &Tracked<Overlays>,
-        flags: &[u32],
+        flags: &Tracked<Vec<u32>>,
     ) -> Result<(), Error> {
-        // Compare values rather than revisions, because a typical frame clears a flag and sets it again.
-        if self.uploaded_flags.iter().any(|&[first, uploaded]| flags[first as usize] != uploaded) {
+        // Compare values as well as revisions, because a typical frame clears a flag and sets it again.
+        let is_edited = self.compared.replace(flags.changed_at()) != Some(flags.changed_at());
+        if is_edited && self.uploaded_flags.iter().any(|&[first, uploaded]| flags[first as usize] != uploaded)
+        {
             self.uploaded = None;
         }
         self.upload_rows(queue, overlays, flags)
@@ -61,12 +67,14 @@ impl SlotTable {
                     part: Uint(occupant.asset.part_address(part)),
                     first: Uint(occupant.first),
                     flags: Uint(flags),
+                    parts: Uint(occupant.asset.part_count() as u32),
                     placement_row: if part == 0 { Uint(row) } else { none },
                     part_row: part_rows.next().unwrap_or(none),
                     joint_row: joints.next_if_eq(&&part).and_then(|_| joint_rows.next()).unwrap_or(none),
                 }));
             }
         }
+        self.has_joints = self.uploaded_flags.iter().any(|&[_, flags]| flags & slot_flags::DIRECT == 0);
         self.pad_to(overlays.slot_count());
     }
 

@@ -96,6 +96,7 @@ impl Instances {
         let instance = |transform| Instance {
             name: visual.name.clone(),
             mesh: meshes.0[visual.shape].clone(),
+            shape: None,
             materials: materials.clone(),
             transform,
             class: node.class,

@@ -8,11 +8,12 @@ use crate::load::format::Format;
 use crate::load::meshes::{self, FROM_Y_UP, Textures, VERTEX_BYTES};
 use crate::load::xml::{Place, find, tag};
 use crate::load::{Context, Loaded, gltf};
-use crate::{Instance, Material, Mesh, Part, srgb};
+use crate::{Instance, Material, Mesh, Part, Shape, srgb};
 use bitray_core::Pose;
 use std::collections::HashMap;
 
-/// Round shapes have this many segments, and so lie within 0.25% of their radius.
+/// A link has one instance, so its shapes become triangles if it has several. Round ones then have this many segments,
+/// and so lie within 0.25% of their radius.
 const SEGMENTS: u32 = 64;
 
 pub(super) struct Visuals<'a> {
@@ -48,7 +49,7 @@ impl<'a> Visuals<'a> {
             let origin = attributes::origin(element, self.files)?;
             pieces.extend(self.instances(shape, paint)?.into_iter().map(|piece| piece.moved_by(origin)));
         }
-        let whole = if pieces.len() > 1 { Some(merge(&pieces, self.files)?) } else { pieces.pop() };
+        let whole = if pieces.len() > 1 { Some(merge(pieces, self.files)?) } else { pieces.pop() };
         Ok(whole.map(|whole| whole.with_name(&link.name).with_class(0)))
     }
 
@@ -99,17 +100,18 @@ impl<'a> Visuals<'a> {
 
     fn instances(&mut self, shape: Element<'a>, paint: Material) -> Loaded<Vec<Instance>> {
         let files = self.files;
-        let length = |name| required_numbers(shape, name, files).map(|[length]| length as f32);
-        let mesh = match tag(shape) {
-            "box" => Mesh::cuboid(required_numbers(shape, "size", files)?.map(|side| side as f32)),
-            "sphere" => Mesh::sphere(length("radius")?, SEGMENTS),
-            "cylinder" => Mesh::cylinder(length("radius")?, length("length")?, SEGMENTS),
-            "capsule" => Mesh::capsule(length("radius")?, length("length")?, SEGMENTS),
+        let length = |name| required_numbers(shape, name, files).map(|[length]| length.abs() as f32);
+        let analytic = match tag(shape) {
+            "box" => {
+                Shape::Cuboid { size: required_numbers(shape, "size", files)?.map(|side| side.abs() as f32) }
+            }
+            "sphere" => Shape::Sphere { radius: length("radius")? },
+            "cylinder" => Shape::Cylinder { radius: length("radius")?, height: length("length")? },
+            "capsule" => Shape::Capsule { radius: length("radius")?, height: length("length")? },
             _ => return self.mesh(shape, paint),
         };
-        pay_for(&mesh, files)?;
         // A camera inside a housing sees out of it.
-        Ok(vec![Instance::new(mesh, Material { double_sided: false, ..paint })])
+        Ok(vec![Instance::of_shape(analytic, Material { double_sided: false, ..paint })])
     }
 
     fn mesh(&mut self, shape: Element<'a>, paint: Material) -> Loaded<Vec<Instance>> {
@@ -169,8 +171,11 @@ fn pay_for(mesh: &Mesh, files: &Files) -> Loaded<()> {
 }
 
 /// One instance with the triangles of all the pieces, and their materials in turn.
-fn merge(pieces: &[Instance], files: &Files) -> Loaded<Instance> {
-    for piece in pieces {
+fn merge(mut pieces: Vec<Instance>, files: &Files) -> Loaded<Instance> {
+    for piece in &mut pieces {
+        if let Some(shape) = piece.shape.take() {
+            piece.mesh = Mesh::of_shape(shape, SEGMENTS).into();
+        }
         pay_for(&piece.mesh, files)?;
         files.budget.spend(piece.materials.len() as u64, size_of::<Material>())?;
     }
