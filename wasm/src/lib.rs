@@ -14,6 +14,7 @@ mod film;
 mod frame;
 mod js;
 mod moments;
+mod queries;
 mod renderer;
 mod scene;
 mod settings;

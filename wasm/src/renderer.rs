@@ -4,14 +4,9 @@ use crate::frame;
 use crate::js::{self, Result};
 use crate::moments::Moments;
 use crate::scene::{Asset, Scene};
-use bitray::ids::MISS;
-use bitray::xyz::Xyz;
-use bitray::{Element, Error, Outputs, Ray, RayHit};
+use bitray::{Error, Outputs};
 use bitray_cpu::Share;
 use wasm_bindgen::prelude::*;
-
-/// More than a ray and its answer take in all their forms, in bytes.
-const BYTES_PER_RAY: u128 = 256;
 
 #[wasm_bindgen]
 extern "C" {
@@ -202,24 +197,6 @@ impl Renderer {
         frame::pieces(self.renderer.render()?, self.share)
     }
 
-    /// Casts rays through the first camera's world on a CPU device. Each is 6 numbers: an origin and a direction.
-    #[wasm_bindgen(unchecked_return_type = "Hits")]
-    pub fn cast(
-        &mut self,
-        #[wasm_bindgen(unchecked_param_type = "Floats")] rays: &JsValue,
-    ) -> Result<JsValue> {
-        Ok(hits(self.renderer.cast(&read_rays(rays)?)?))
-    }
-
-    /// Like `cast`, on any device. Await it before using the renderer again.
-    #[wasm_bindgen(js_name = castAsync, unchecked_return_type = "Hits")]
-    pub async fn cast_async(
-        &mut self,
-        #[wasm_bindgen(unchecked_param_type = "Floats")] rays: JsValue,
-    ) -> Result<JsValue> {
-        Ok(hits(self.renderer.cast_async(&read_rays(&rays)?).await?))
-    }
-
     /// Every share has the same warnings, so one of them speaks.
     fn warn(&mut self) {
         while let Some(warning) = self.renderer.take_warning() {
@@ -237,21 +214,4 @@ impl Renderer {
             }
         }
     }
-}
-
-fn read_rays(rays: &JsValue) -> Result<Vec<Ray>> {
-    let rays = js::records::<[Xyz; 2]>(rays, "rays")?;
-    js::require_room(rays.len() as u128 * BYTES_PER_RAY, "so many rays")?;
-    Ok(rays.into_iter().map(|[origin, direction]| Ray::new(origin, direction)).collect())
-}
-
-fn hits(hits: Vec<Option<RayHit>>) -> JsValue {
-    let fields = |hit: RayHit| (hit.distance, hit.instance, hit.normal);
-    let (range, instance, normals): (Vec<_>, Vec<_>, Vec<_>) =
-        hits.into_iter().map(|hit| hit.map_or((f32::INFINITY, MISS, [0.0; 3]), fields)).collect();
-    js::object([
-        ("range", js::floats(&range).into()),
-        ("instance", js::array(Element::U32, &instance)),
-        ("normals", js::floats(&normals).into()),
-    ])
 }

@@ -4,6 +4,9 @@ export type Floats = Float32Array | readonly number[];
 /** Indices or flags in a row. */
 export type Integers = Int32Array | readonly (number | boolean)[];
 
+/** The cameras whose worlds a query asks about: one for all its rays or points, or one for each. By default, the first. */
+export type Worlds = number | readonly number[];
+
 /** Where a quaternion's scalar part is: first, as in MuJoCo, or last, as in three.js. */
 export type QuaternionOrder = "wxyz" | "xyzw";
 

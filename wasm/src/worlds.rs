@@ -5,7 +5,7 @@ use crate::js::{self, Result};
 use crate::renderer::{Placement, Renderer};
 use crate::scene::Asset;
 use bitray::xyz::Xyz;
-use bitray::{All, Motion, Rotations, Selection};
+use bitray::{All, Error, Motion, Rotations, Selection};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -20,22 +20,25 @@ impl Renderer {
         #[wasm_bindgen(unchecked_param_type = "readonly number[]")] bodies: &JsValue,
         #[wasm_bindgen(unchecked_optional_param_type = "QuaternionOrder")] order: &JsValue,
     ) -> Result<()> {
-        let (positions, bodies) =
-            (js::records::<Xyz>(positions, "positions")?, js::list(bodies, "bodies", js::whole)?);
-        let mut gather =
-            |rotations: Rotations| Ok(self.renderer.gather_part_poses(&positions, rotations, &bodies)?);
-        match order.as_string().as_deref() {
-            None if order.is_undefined() => {
-                gather(Rotations::Matrices(Motion::still(&js::records::<[f32; 9]>(rotations, "rotations")?)))
-            }
-            Some("wxyz") => {
-                gather(Rotations::Wxyz(Motion::still(&js::records::<[f32; 4]>(rotations, "rotations")?)))
-            }
-            Some("xyzw") => {
-                gather(Rotations::Xyzw(Motion::still(&js::records::<[f32; 4]>(rotations, "rotations")?)))
-            }
-            _ => Err(js::expected("order", "wxyz or xyzw")),
-        }
+        gather([positions, rotations, bodies, order], |positions, rotations, bodies| {
+            self.renderer.gather_part_poses(positions, rotations, bodies)
+        })
+    }
+
+    /// Sets every camera from the same arrays. Each world has these `cameras` in turn, each in the frame of its body.
+    #[wasm_bindgen(js_name = gatherCameras)]
+    pub fn gather_cameras(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "Floats")] positions: &JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Floats")] rotations: &JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Floats")] cameras: &JsValue,
+        #[wasm_bindgen(unchecked_param_type = "readonly number[]")] bodies: &JsValue,
+        #[wasm_bindgen(unchecked_optional_param_type = "QuaternionOrder")] order: &JsValue,
+    ) -> Result<()> {
+        let cameras = js::records(cameras, "cameras")?;
+        gather([positions, rotations, bodies, order], |positions, rotations, bodies| {
+            self.renderer.gather_cameras(positions, rotations, bodies, &cameras)
+        })
     }
 
     /// Sets three factors for each part of every placement, along the axes of its visual.
@@ -165,5 +168,23 @@ impl Renderer {
                 .collect(),
         };
         Ok(self.renderer.set_excluded(js::whole(camera, "camera")?, selections)?)
+    }
+}
+
+/// Reads a simulator's arrays for a setter.
+fn gather(
+    [positions, rotations, bodies, order]: [&JsValue; 4],
+    set: impl FnOnce(&[Xyz], Rotations, &[u32]) -> std::result::Result<(), Error>,
+) -> Result<()> {
+    let (positions, bodies) = (js::records(positions, "positions")?, js::list(bodies, "bodies", js::whole)?);
+    let set = |rotations: Rotations| Ok(set(&positions, rotations, &bodies)?);
+    let quaternions = || js::records::<[f32; 4]>(rotations, "rotations");
+    match order.as_string().as_deref() {
+        None if order.is_undefined() => {
+            set(Rotations::Matrices(Motion::still(&js::records::<[f32; 9]>(rotations, "rotations")?)))
+        }
+        Some("wxyz") => set(Rotations::Wxyz(Motion::still(&quaternions()?))),
+        Some("xyzw") => set(Rotations::Xyzw(Motion::still(&quaternions()?))),
+        _ => Err(js::expected("order", "wxyz or xyzw")),
     }
 }

@@ -67,6 +67,29 @@ test("each world has its own lights", () => {
     assert.ok(lit === same && lit === still && dark < lit - 80, `${lit} and ${dark}`);
 });
 
+test("cameras follow bodies", () => {
+    const { renderer } = worlds("low");
+    renderer.gatherCameras([1, 0, 0, 9, 0, 0], [0, 0, 0, 1, 0, 0, 1, 0], ahead, [0], "xyzw");
+    assertNear(renderer.render().depth, [1.5, 4.5]);
+});
+
+test("one query serves many worlds", async () => {
+    const { renderer } = worlds("low");
+    const rays = [0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0];
+    assertNear(renderer.cast(rays, [1, 0]).range, [3.5, 2.5]);
+    assertNear((await renderer.castAsync(rays, 1)).range, [3.5, 3.5]);
+    assert.throws(() => renderer.cast(rays, [0, 1, 0]), refusal(/cameras/));
+    assert.deepEqual(renderer.isClear([2.4, 0, 0, 2.4, 0, 0], 0.2, [0, 1]), [false, true]);
+
+    const region = [2.5, -0.5, -0.5, 4.5, 0.5, 0.5];
+    const free = renderer.sampleFreeSpace(region, 50, 0.1, 5, [0, 1]);
+    for (let k = 0; k < 100; k++) {
+        const [x, y, z] = free.slice(3 * k);
+        assert.ok(Math.hypot(x - (k < 50 ? 3 : 4), y, z) > 0.5999);
+    }
+    assert.deepEqual(free.slice(150), renderer.sampleFreeSpace(region, 50, 0.1, 5, 1));
+});
+
 test("a bad description is named", () => {
     assert.throws(() => device.sceneOfShapes([{ kind: "cone" }]), refusal(/cone/));
     assert.throws(() => device.sceneOfShapes([{ ...ball, radious: 1 }]), refusal(/radious/));
