@@ -103,6 +103,17 @@ def test_quaternions_pose_geoms_as_matrices_do():
     np.testing.assert_allclose(worlds.renderer.render()["depth"].numpy(), expected, rtol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "housing",
+    ['size=".1"', 'type="mesh" mesh="gem"', 'type="plane" size="1 1 1" pos="0 0 -1" euler="180 0 0"'],
+)
+def test_a_camera_sees_through_back_faces(housing):
+    gem = '<asset><mesh name="gem" vertex="1 1 1  1 -1 -1  -1 1 -1  -1 -1 1"/></asset>'
+    world = f'<camera/><geom {housing}/><geom type="plane" size="9 9 1" pos="0 0 -2"/>'
+    model = mujoco.MjModel.from_xml_string(f"<mujoco>{gem}<worldbody>{world}</worldbody></mujoco>")
+    np.testing.assert_allclose(Worlds(model, 1, **SETTINGS).renderer.render()["depth"].numpy(), 2, rtol=1e-6)
+
+
 def test_the_panda_agrees_with_mj_ray(data):
     spec = mujoco.MjSpec.from_file(str(data / "robots/panda_mjcf/scene.xml"))
     spec.worldbody.add_camera(pos=[1.1, -0.7, 0.8], xyaxes=[0.6, 0.8, 0, -0.2, 0.15, 1], fovy=50)

@@ -69,6 +69,8 @@ def visual_of(
 def _material(model: mujoco.MjModel, geom: int) -> Material:
     rgba, index = rgba_of(model, geom), model.geom_matid[geom]
     material = Material((*linear(rgba[:3]), rgba[3]), alpha_mode="blend" if rgba[3] < 1 else "opaque")
+    # MuJoCo culls back faces, so a camera sees out of its own housing.
+    material.double_sided = False
     if index < 0:
         return material
     phong_roughness = math.sqrt(math.sqrt(2 / (128 * model.mat_shininess[index] + 2)))
