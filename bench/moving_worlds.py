@@ -17,7 +17,8 @@ from bitray.mujoco import Worlds
 
 Floats = npt.NDArray[np.float32]
 Step = Callable[[], object]
-STATE = "geom_xpos", "geom_xquat", "cam_xpos", "cam_xmat"
+#: MuJoCo Warp draws none of these.
+IGNORED = "reflections", "sites", "tendons", "rangefinders"
 
 #: The share of its range by which each joint moves, and the metres by which each free body does.
 SPREAD = 0.1
@@ -27,10 +28,10 @@ SPREAD = 0.1
 class Mode:
     name: str
     output: str
-    fidelity: str | None
+    has_shadows: bool = False
 
 
-MODES = Mode("depth", "depth", None), Mode("lit colour", "rgb", "high"), Mode("shadows", "rgb", "veryhigh")
+MODES = Mode("depth", "depth"), Mode("lit colour", "rgb"), Mode("shadows", "rgb", has_shadows=True)
 
 
 def random_states(model: mujoco.MjModel, count: int) -> Floats:
@@ -67,7 +68,7 @@ def warp_step(
         render_seg=False,
         render_skybox=is_color and int(mujoco.mjtTexture.mjTEXTURE_SKYBOX) in model.tex_type,
         use_textures=is_color,
-        use_shadows=mode.fidelity == "veryhigh",
+        use_shadows=mode.has_shadows,
     )
 
     def step() -> None:
@@ -80,9 +81,9 @@ def warp_step(
     return lambda: wp.capture_launch(capture.graph), context
 
 
-def bitray_step(worlds: Worlds, state: list[Any]) -> Step:
+def bitray_step(worlds: Worlds, state: dict[str, Any]) -> Step:
     def step() -> None:
-        worlds.set_state(*state)
+        worlds.set_state(**state)
         worlds.renderer.launch()
 
     return step
@@ -113,16 +114,24 @@ def measure(view: str, options: argparse.Namespace) -> list[list[float]]:
     batch = mjw.put_model(model), data
     data.qpos.assign(random_states(model, options.worlds))
     mjw.fwd_kinematics(*batch)
-    on_gpu = [getattr(data, field) for field in STATE]
+    on_gpu = {
+        field: getattr(data, field)
+        for field in ("geom_xpos", "cam_xpos", "cam_xmat", "light_xpos", "light_xdir")
+    }
+    on_gpu["geom_xmat"] = data.geom_xquat
     ratios = []
     for mode in MODES:
-        settings = {"width": options.size, "height": options.size, "fidelity": mode.fidelity}
+        settings = {
+            "width": options.size,
+            "height": options.size,
+            "ignore": IGNORED if mode.has_shadows else (*IGNORED, "shadows"),
+        }
         worlds = Worlds(
             model, options.worlds, cameras=[camera], outputs=[mode.output], backend="cuda", **settings
         )
         theirs, context = warp_step(model, batch, camera, mode, options.size)
         contenders: list[tuple[Step, Step]] = [(theirs, wp.synchronize)]
-        for state in on_gpu, [array.numpy() for array in on_gpu]:
+        for state in on_gpu, {field: array.numpy() for field, array in on_gpu.items()}:
             contenders.append((bitray_step(worlds, state), worlds.renderer.sync))
         rounds = [[milliseconds(*each, options.steps) for each in contenders] for _ in range(options.rounds)]
         peer, *ours = map(statistics.median, zip(*rounds, strict=True))

@@ -65,10 +65,11 @@ pub use bitray_engine::{
     RollingShutter, Rotations, SceneHandle, Selection, Settings, Subject, Target, probe_direction,
 };
 pub use bitray_scene::{
-    AlphaMode, Animation, Asset, Background, Clip, House, Image, Instance, InstanceOutline, Joint, Light,
-    LightKind, Loader, Material, Mesh, Outline, Panorama, Part, Report, Scene, SceneError, Shape, Source,
-    Texture, Viewpoint, Wrap, animation_from_bytes, asset_from_bytes, house, load_animation, load_asset,
-    load_scene, quadrotor, robot_arm, scene_from_bytes, srgb,
+    AlphaMode, Animation, Asset, Background, Clip, Fog, Haze, House, Image, Instance, InstanceOutline, Joint,
+    Light, LightKind, Loader, Material, Mesh, Outline, Panorama, Part, PhongLight, PhongMaterial, PhongScene,
+    Report, Scene, SceneError, Shape, Source, Texture, Viewpoint, Wrap, animation_from_bytes,
+    asset_from_bytes, house, load_animation, load_asset, load_scene, quadrotor, robot_arm, scene_from_bytes,
+    srgb,
 };
 #[cfg(feature = "robots")]
 pub use bitray_scene::{

@@ -28,6 +28,13 @@ pub fn encode_srgb<L: Lanes>(linear: Float<L>) -> Float<L> {
     linear.lt(KNEE).select(linear.max(0.0) * 12.92, 1.0 + (power - 1.0) * 1.055).flush_to_zero()
 }
 
+/// The linear value of an sRGB encoding of 0 or more.
+#[lanes]
+pub fn linearize<L: Lanes>(encoded: Float<L>) -> Float<L> {
+    let curved = (((encoded + 0.055) * (1.0 / 1.055)).log2() * 2.4).min(40.0).exp2();
+    encoded.le(0.04045).select(encoded * (1.0 / 12.92), curved).flush_to_zero()
+}
+
 /// The linear value of an 8-bit sRGB code.
 pub fn decode_srgb(code: u8) -> f32 {
     let encoded = f64::from(code) / 255.0;

@@ -5,8 +5,8 @@ use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
 use crate::layout::{Buffer, CAMERA_STATE_ROWS, CameraState, NONE, Placed};
 use crate::{Output, Outputs};
 
-/// The features that a kernel is specialised for. One that is on but not needed costs time and changes no bit, with two
-/// exceptions: without `alpha_masks` masked surfaces are solid, and `rolling_shutter` turns that shutter on.
+/// The features that a kernel is specialised for. One that is on but not needed costs time and changes no bit, with three
+/// exceptions: without `alpha_masks` masked surfaces are solid, and `rolling_shutter` and `phong.is_on` turn those on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features {
     /// Static instances that are not flattened.
@@ -51,9 +51,48 @@ pub struct Features {
     pub coats: bool,
     /// Materials with a volume.
     pub volumes: bool,
+    /// What the fidelity `phong` needs.
+    pub phong: PhongFeatures,
+}
+
+/// The [`Features`] of Phong shading.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PhongFeatures {
+    /// Whether the kernel shades that way.
+    pub is_on: bool,
+    /// Lights that cast shadows.
+    pub shadows: bool,
+    /// Materials with a reflectance.
+    pub mirrors: bool,
+    /// Materials that cast no shadow.
+    pub shadowless: bool,
+}
+
+impl PhongFeatures {
+    /// The features that either needs.
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            is_on: self.is_on | other.is_on,
+            shadows: self.shadows | other.shadows,
+            mirrors: self.mirrors | other.mirrors,
+            shadowless: self.shadowless | other.shadowless,
+        }
+    }
+}
+
+impl From<PhongFeatures> for Features {
+    fn from(phong: PhongFeatures) -> Self {
+        Self { phong, ..Self::default() }
+    }
 }
 
 impl Features {
+    /// Whether a shadow ray may pass a surface.
+    #[inline(always)]
+    pub fn has_translucent_shadows(self) -> bool {
+        if self.phong.is_on { self.phong.shadowless } else { self.translucency }
+    }
+
     /// Only the features that affect ray traversal.
     pub fn for_tracing(self) -> Self {
         let Self { instancing, overlays, shapes, meshes, exclusions, alpha_masks, translucency, .. } = self;
@@ -99,6 +138,7 @@ impl Features {
             material_extensions: self.material_extensions | other.material_extensions,
             coats: self.coats | other.coats,
             volumes: self.volumes | other.volumes,
+            phong: self.phong.union(other.phong),
         }
     }
 }
@@ -260,6 +300,11 @@ pub struct Context<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Context<L> {
+    /// Whether colour is by Phong's model, and so holds a display's values in place of radiance.
+    pub fn is_phong(&self) -> bool {
+        self.features.phong.is_on && !L::IS_MINIMAL
+    }
+
     /// Whether a world's camera excludes a slot of its `nth` overlay.
     pub fn excludes(&self, l: L, world: &World<L>, nth: Uint<L>, slot: Uint<L>) -> Mask<L> {
         if L::IS_MINIMAL || !self.features.exclusions {

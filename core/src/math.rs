@@ -79,13 +79,27 @@ impl<L: Lanes> Float<L> {
 
     /// The base-2 logarithm of a positive normal number, within 5 ulp.
     pub fn log2(self) -> Self {
-        // Split into a power of two and a mantissa between the roots of 1/2 and 2.
-        let biased = (self.to_bits() + (1f32.to_bits() - (SQRT_2 / 2.0).to_bits())) >> 23;
-        let exponent = biased - 127;
-        let mantissa = Self::from_bits(self.to_bits() - (exponent << 23));
+        let (exponent, mantissa) = self.split_exponent();
         let s = (mantissa - 1.0) * (mantissa + 1.0).recip();
         let atanh = s * polynomial(s * s, [1.0, 1.0 / 3.0, 1.0 / 5.0, 1.0 / 7.0, 1.0 / 9.0]);
-        exponent.to_float() + atanh * (2.0 * LOG2_E)
+        exponent + atanh * (2.0 * LOG2_E)
+    }
+
+    /// `self`, from 0 to 1, to a power of 0 or more, within 5e-4. It is never below 2^-30.
+    pub fn rough_power(self, exponent: Self) -> Self {
+        let (whole, mantissa) = self.clamp(pow2(-60), 1.0).split_exponent();
+        let excess = mantissa - 1.0;
+        let logarithm = whole + excess * polynomial(excess, [1.44226, -0.72419, 0.51157, -0.32912]);
+        let power = (logarithm * exponent).max(-30.0);
+        let fraction = polynomial(power - power.floor(), [1.0, 0.69557, 0.22616, 0.07815]);
+        Self::from_bits(fraction.to_bits() + (power.floor().truncate() << 23))
+    }
+
+    /// A positive normal number's power of two, and its mantissa between the roots of 1/2 and 2.
+    fn split_exponent(self) -> (Self, Self) {
+        let biased = (self.to_bits() + (1f32.to_bits() - (SQRT_2 / 2.0).to_bits())) >> 23;
+        let exponent = biased - 127;
+        (exponent.to_float(), Self::from_bits(self.to_bits() - (exponent << 23)))
     }
 
     /// The sine and cosine, within 2e-7 up to 8192 radians, and within the argument's ulp up to 2^22.

@@ -158,20 +158,26 @@ pub fn expose<L: Lanes>(l: L, scene: SceneView<L>, radiance: Vec3<L>) -> Vec3<L>
 
 #[lanes]
 impl<L: Lanes> LightChange<L> {
-    /// Applies a view's change to its light of this index.
-    pub fn apply(
+    /// `value`, or what a view's change to its light of this index makes of it.
+    pub fn modify<T: State<L>>(
         l: L,
-        SceneView { context, view }: SceneView<L>,
+        scene: SceneView<L>,
         index: Uint<L>,
-        light: Light<L>,
-    ) -> Light<L> {
-        if !context.features.variations {
-            return light;
+        value: T,
+        changed: impl FnOnce(Self) -> T,
+    ) -> T {
+        if !scene.context.features.variations {
+            return value;
         }
-        let count = context.constants.light_changes;
-        l.when(index.lt(count), light, |l| {
-            let change =
-                Self::read(l, SceneView { context, view }, Buffer::LightChanges, view.camera * count + index);
+        let count = scene.context.constants.light_changes;
+        l.when(index.lt(count), value, |l| {
+            changed(Self::read(l, scene, Buffer::LightChanges, scene.view.camera * count + index))
+        })
+    }
+
+    /// Applies a view's change to its light of this index.
+    pub fn apply(l: L, scene: SceneView<L>, index: Uint<L>, light: Light<L>) -> Light<L> {
+        Self::modify(l, scene, index, light, |change| {
             let is_local = light.kind.eq(LightKind::Local as u32);
             Light {
                 intensity: (light.intensity * change.intensity).min(Vec3::splat(pow2(30))).flush_to_zero(),

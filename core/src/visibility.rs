@@ -38,7 +38,7 @@ pub fn is_within_layers<L: Lanes>(surfaces: Uint<L>, bounces: Uint<L>) -> Mask<L
 /// The early exit that shadow rays allow. Every early exit means zero transmittance, so any such hit will do.
 #[lanes]
 pub fn shadow_stop(features: Features) -> Stop {
-    if features.translucency { Stop::AnyOpaque } else { Stop::Any }
+    if features.has_translucent_shadows() { Stop::AnyOpaque } else { Stop::Any }
 }
 
 #[lanes]
@@ -57,7 +57,7 @@ impl<L: Lanes> Shadow<L> {
         hit: Hit<L>,
         through: impl FnOnce(L) -> (Mask<L>, Self),
     ) -> (Mask<L>, Self) {
-        let is_translucent = hit.exists() & !hit.is_known_opaque() & features.translucency;
+        let is_translucent = hit.exists() & !hit.is_known_opaque() & features.has_translucent_shadows();
         let ended = Self { transmittance: hit.exists().select(Vec3::splat(0.0), self.transmittance), ..self };
         l.when(is_translucent, (false.into(), ended), |l| l.outlined(through))
     }

@@ -24,7 +24,7 @@ fn render(packed: Packed) {
     let settings = Settings { width: 4, height: 4, outputs, ..Settings::default() };
     let mut renderer = Renderer::new(&device.load_packed(packed).unwrap(), settings).unwrap();
     renderer.set_camera(0, Camera::look_at([-2.0, 0.1, 1.8], [0.3, 0.0, 0.3], 70.0, 1.0)).unwrap();
-    for fidelity in [Fidelity::Medium, Fidelity::VeryHigh] {
+    for fidelity in [Fidelity::Medium, Fidelity::VeryHigh, Fidelity::Phong] {
         renderer.set_fidelity(fidelity).unwrap();
         renderer.render().unwrap();
     }

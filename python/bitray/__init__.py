@@ -45,6 +45,7 @@ from ._look import Gradient, Light, Material, Texture
 from ._mesh import Mesh
 from ._native import MAX_COORDINATE, PIXEL_VERSION, Placement
 from ._native import VERSION as __version__
+from ._phong import Fog, Haze, PhongLight, PhongMaterial, PhongScene
 from ._queries import DeviceHits, Hits
 from ._renderer import Renderer
 from ._robot import Coupling, Robot, RobotJoint, load_robot
@@ -74,10 +75,12 @@ __all__ = [
     "FaultError",
     "FileError",
     "FlowStatus",
+    "Fog",
     "ForkError",
     "Frame",
     "Gradient",
     "HandleError",
+    "Haze",
     "Hits",
     "House",
     "IdLayout",
@@ -97,6 +100,9 @@ __all__ = [
     "OutOfMemoryError",
     "OverlayFullError",
     "Part",
+    "PhongLight",
+    "PhongMaterial",
+    "PhongScene",
     "Placement",
     "Plan",
     "RayTable",

@@ -36,10 +36,13 @@ class Bodies(Cameras):
         open: Pair | None = None,
         previous: Pair | None = None,
     ) -> None:
-        """Like `set_part_poses` for all placements. A world's part i follows body `bodies[i]`, or body i."""
+        """Like `set_part_poses` in all overlays. The part in slot i follows body `bodies[i]`, or body i.
+
+        A placement that lies beyond `bodies`, or whose indices are -1, stays as it is.
+        """
         arrays, batch = self._body_arrays((positions, rotations), open, previous, order)
         indices = np.arange(batch[-1] if batch else 1) if bodies is None else bodies
-        self._raw.gather_part_poses(*arrays, order, integers("bodies", indices).tobytes())
+        self._raw.gather_part_poses(*arrays, order, integers("bodies", indices, "int32").tobytes())
 
     def gather_cameras(
         self,
@@ -54,11 +57,12 @@ class Bodies(Cameras):
     ) -> None:
         """Like `set_cameras`, world by world. Each has these (n, 12) `cameras`, fixed to its bodies.
 
-        Camera i is in the frame of body `bodies[i]`, or of body i.
+        Camera i is in the frame of body `bodies[i]`, or of body i. To differ by world, give `bodies`, and
+        (worlds, n, 12) cameras.
         """
         mounted = self._fit(as_rows("cameras", cameras))
         indices = integers("bodies", np.arange(len(mounted)) if bodies is None else bodies)
-        if indices.size != len(mounted):
+        if len(mounted) not in (indices.size, self.settings.cameras):
             raise InputError(f"bodies has {indices.size} indices, but there are {len(mounted)} cameras")
         arrays, _ = self._body_arrays((positions, rotations), open, previous, order)
         self._raw.gather_cameras(*arrays, order, indices.tobytes(), mounted.tobytes())

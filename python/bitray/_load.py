@@ -47,7 +47,8 @@ def with_environment(scene: object, source: Source) -> Scene:
     """A scene like this one, with a panorama for its background."""
     if not isinstance(scene, Scene):
         raise InputError(f"environment needs a Scene, not a {type(scene).__name__}; see set_environment")
-    return replace(scene, background=load_panorama(source))
+    phong = scene.phong and replace(scene.phong, skybox=None)
+    return replace(scene, background=load_panorama(source), phong=phong)
 
 
 @dataclass(eq=False)

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from ._arrays import ArrayLike
 from ._guard import guarded_methods
+from ._phong import PhongLight, PhongMaterial
 
 Vector: TypeAlias = Sequence[float] | ArrayLike
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
@@ -83,6 +84,8 @@ class Material:
     attenuation_distance: float = math.inf
     #: Whether cameras see it from behind too. Shadows, reflections and casts always meet both sides.
     double_sided: bool = True
+    #: Its terms for the fidelity `phong`. Without them it is matte there.
+    phong: PhongMaterial | None = None
 
     @staticmethod
     def matte(color: Sequence[float]) -> "Material":
@@ -117,7 +120,7 @@ class Material:
 
 @dataclass(eq=False)
 class Light:
-    """A punctual light, for the tracers and the fidelities `high` and `veryhigh`."""
+    """A punctual light, for the tracers and the fidelities `high`, `veryhigh` and `phong`."""
 
     kind: Literal["point", "spot", "directional"]
     #: Colour times candela, or times lux if directional. Facing pi lux, a white surface is about white.
@@ -135,6 +138,8 @@ class Light:
     range: float | None = None
     #: Whether anything blocks it. Without shadows it is much cheaper.
     casts_shadows: bool = True
+    #: Its terms for the fidelity `phong`. Without them it has no highlights there.
+    phong: PhongLight | None = None
 
 
 @dataclass(eq=False)

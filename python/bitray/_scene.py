@@ -12,6 +12,7 @@ from ._errors import InputError
 from ._guard import guarded_methods
 from ._look import Gradient, Light, Material, Vector
 from ._mesh import Mesh
+from ._phong import PhongScene
 from ._shape import Shape
 
 
@@ -78,6 +79,8 @@ class Scene:
     ambient: Vector = (0.1, 0.1, 0.1)
     #: What a miss sees: a colour, a gradient, or a float (H, W, 3) equirectangular image.
     background: Vector | Gradient = (0.0, 0.0, 0.0)
+    #: Its terms for the fidelity `phong`.
+    phong: PhongScene | None = None
     #: Names for the values of the `semantic` output.
     class_names: dict[int, str] = field(default_factory=dict)
     viewpoints: list[Viewpoint] = field(default_factory=list)

@@ -10,7 +10,7 @@ from ._arrays import Floats, from_bytes
 from ._errors import require_count
 from ._guard import guarded, guarded_methods
 
-Fidelity: TypeAlias = Literal["low", "medium", "high", "veryhigh"]
+Fidelity: TypeAlias = Literal["low", "medium", "high", "veryhigh", "phong"]
 Integrator: TypeAlias = Literal["direct", "whitted", "path"]
 Preset: TypeAlias = Literal["offline", "realtime"]
 ToneMapping: TypeAlias = Literal["clamp", "aces", "neutral"]

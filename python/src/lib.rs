@@ -24,7 +24,7 @@ use std::ffi::OsString;
 /// Runs the `bitray` program, and returns its exit status.
 #[pyfunction]
 fn main(py: Python, words: Vec<OsString>) -> u8 {
-    py.detach(|| bitray::cli::main(words))
+    py.detach(|| bitray::cli::main_with_models(words, scene::read_model))
 }
 
 #[pymodule(gil_used = true)]

@@ -7,7 +7,7 @@ use bitray::{Asset, House, Loader, Mesh, Panorama, Report, RobotOptions, Scene, 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 fn build<T: Record + Send>(
     py: Python,
@@ -117,4 +117,12 @@ pub fn validate_scene(py: Python, scene: &Object) -> Outcome<()> {
 pub fn validate_asset(py: Python, asset: &Object) -> Outcome<()> {
     let asset: Asset = from_python(asset)?;
     in_pool(py, || asset.validate())
+}
+
+/// Has the package read a MuJoCo model, for the command line.
+pub fn read_model(path: &Path) -> Result<Option<Scene>, String> {
+    Python::attach(|py| {
+        let read = || from_python(&py.import("bitray._models")?.call_method1("read_model", (path,))?);
+        read().map_err(|error| PyErr::from(error).value(py).to_string())
+    })
 }

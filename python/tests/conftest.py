@@ -1,9 +1,14 @@
 import os
+from ctypes.util import find_library
 from pathlib import Path
 
 import bitray
 import pytest
 from support import skip_unless_required
+
+# MuJoCo reads this as it is first imported.
+if find_library("OSMesa"):
+    os.environ["MUJOCO_GL"] = "osmesa"
 
 
 def open_or_skip(name):

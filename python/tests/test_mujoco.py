@@ -104,14 +104,20 @@ def test_quaternions_pose_geoms_as_matrices_do():
 
 
 @pytest.mark.parametrize(
-    "housing",
-    ['size=".1"', 'type="mesh" mesh="gem"', 'type="plane" size="1 1 1" pos="0 0 -1" euler="180 0 0"'],
+    ("housing", "depth"),
+    [
+        ('size=".1"', 2),
+        ('type="mesh" mesh="gem"', 2),
+        ('type="plane" size="1 1 1" pos="0 0 -1" euler="180 0 0"', 1),
+    ],
 )
-def test_a_camera_sees_through_back_faces(housing):
+def test_a_camera_sees_through_back_faces_but_for_a_planes(housing, depth):
     gem = '<asset><mesh name="gem" vertex="1 1 1  1 -1 -1  -1 1 -1  -1 -1 1"/></asset>'
     world = f'<camera/><geom {housing}/><geom type="plane" size="9 9 1" pos="0 0 -2"/>'
     model = mujoco.MjModel.from_xml_string(f"<mujoco>{gem}<worldbody>{world}</worldbody></mujoco>")
-    np.testing.assert_allclose(Worlds(model, 1, **SETTINGS).renderer.render()["depth"].numpy(), 2, rtol=1e-6)
+    np.testing.assert_allclose(
+        Worlds(model, 1, **SETTINGS).renderer.render()["depth"].numpy(), depth, rtol=1e-6
+    )
 
 
 def test_the_panda_agrees_with_mj_ray(data):

@@ -14,6 +14,7 @@ mod load;
 mod material;
 mod mesh;
 mod outline;
+mod phong;
 mod primitives;
 #[cfg(feature = "robots")]
 mod robot;
@@ -24,7 +25,7 @@ mod validate;
 
 pub use asset::{Asset, Part};
 pub use background::{Background, Panorama};
-pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind, Shape};
+pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind, PhongLight, Shape};
 pub use builtin::{House, house, quadrotor, robot_arm};
 pub use error::SceneError;
 pub use load::{Animation, Clip, Loader, Report, Source, animation_from_bytes, load_animation};
@@ -36,6 +37,7 @@ pub use load::{
 pub use material::Material;
 pub use mesh::Mesh;
 pub use outline::{InstanceOutline, Outline};
+pub use phong::{Fog, Haze, PhongMaterial, PhongScene};
 #[cfg(feature = "robots")]
 pub use robot::{Coupling, Robot, RobotJoint};
 pub use scene::{Instance, Scene, Viewpoint};

@@ -1,6 +1,6 @@
 //! Materials, after glTF's metallic-roughness model.
 
-use crate::{AlphaMode, Texture};
+use crate::{AlphaMode, PhongMaterial, Texture};
 use bitray_core::records::Factors;
 
 /// How a surface looks. Colours are linear RGB.
@@ -39,6 +39,8 @@ pub struct Material {
     pub unlit: bool,
     /// Whether cameras see it from behind too. Shadows, reflections and ray casts always meet both sides.
     pub double_sided: bool,
+    /// Its terms for the fidelity `phong`. Without them it is matte there.
+    pub phong: Option<PhongMaterial>,
     /// A factor on the transmission (red).
     pub transmission_texture: Option<Texture>,
     /// The index of refraction, from 1 to [`Self::MAX_IOR`].
@@ -158,7 +160,7 @@ impl Material {
             &self.clearcoat_normal_texture,
             &self.anisotropy_texture,
         ];
-        slots.into_iter().flatten()
+        slots.into_iter().flatten().chain(self.phong.iter().flat_map(|phong| &phong.texture))
     }
 }
 
@@ -181,6 +183,7 @@ impl Default for Material {
             alpha_mode: AlphaMode::Opaque,
             unlit: false,
             double_sided: true,
+            phong: None,
             transmission_texture: None,
             ior: 1.5,
             specular: 1.0,

@@ -1,6 +1,6 @@
 //! Static scenes.
 
-use crate::{Background, Light, Material, Mesh, Shape, bounds};
+use crate::{Background, Light, Material, Mesh, PhongScene, Shape, bounds};
 use bitray_core::Pose;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
@@ -17,6 +17,8 @@ pub struct Scene {
     pub ambient: [f32; 3],
     /// What rays see when they hit nothing.
     pub background: Background,
+    /// Its terms for the fidelity `phong`.
+    pub phong: Option<PhongScene>,
     /// Names for the values of the `semantic` output.
     pub class_names: BTreeMap<u32, String>,
     /// Good places for a camera, such as a file's own.
@@ -30,6 +32,12 @@ impl Scene {
     pub fn add(&mut self, instance: Instance) -> u32 {
         self.instances.push(instance);
         self.instances.len() as u32 - 1
+    }
+
+    /// Replaces the background at every fidelity, and so drops any skybox.
+    pub fn set_background(&mut self, background: Background) {
+        self.background = background;
+        self.phong.iter_mut().for_each(|phong| phong.skybox = None);
     }
 
     /// The number of triangles, counting each instance's.
@@ -65,6 +73,7 @@ impl Default for Scene {
             lights: Vec::new(),
             ambient: [0.1; 3],
             background: Background::default(),
+            phong: None,
             class_names: BTreeMap::new(),
             viewpoints: Vec::new(),
             ignored: Vec::new(),

@@ -151,7 +151,7 @@ pub struct ImageArguments {
     pub size: Option<[u32; 2]>,
     #[arg(long, value_name = "A,B", value_delimiter = ',', help = outputs_help())]
     pub outputs: Vec<Output>,
-    /// low, medium, high or veryhigh [default: veryhigh]
+    /// low, medium, high, veryhigh or phong [default: veryhigh, or phong for a MuJoCo model]
     #[arg(long, value_name = "F")]
     pub fidelity: Option<Fidelity>,
     /// Anti-alias colour on an N x N grid [default: 1]

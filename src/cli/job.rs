@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use bitray::backend::host;
 use bitray::xyz::{self, Xyz};
 use bitray::{
-    Background, Camera, Device, Error, Focus, Framing, Lens, Motion, Noise, Options, Outline, Output,
-    Outputs, Pose, Renderer, Scene, SceneHandle, Settings,
+    Background, Camera, Device, Error, Fidelity, Focus, Framing, Lens, Motion, Noise, Options, Outline,
+    Output, Outputs, Pose, Renderer, Scene, SceneHandle, Setting, Settings,
 };
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -80,7 +80,7 @@ impl Job {
             (None, Some(_)) => 1,
             (None, None) => wanted.count.unwrap_or(defaults.cameras),
         };
-        let settings = settings::read(arguments, defaults.size, count)?;
+        let mut settings = settings::read(arguments, defaults.size, count)?;
         let open_cameras = read_matching(&wanted.open_cameras, count)?;
         let previous_cameras = read_matching(&wanted.previous_cameras, count)?;
         let oidn = arguments.light.has_oidn().then(Oidn::open).transpose()?;
@@ -97,6 +97,13 @@ impl Job {
         let start = Instant::now();
         let handle = source.load(&device)?;
         let build_time = start.elapsed();
+
+        if images.fidelity.is_none()
+            && handle.has_phong_terms()
+            && settings.require_effect(Setting::Fidelity).is_ok()
+        {
+            settings.fidelity = Fidelity::Phong;
+        }
 
         progress.set_message("placing cameras");
         let scene = source.outline();

@@ -48,6 +48,12 @@ pub fn main(mut words: Vec<OsString>) -> u8 {
     outcome.map_or_else(|error| fail(status(&error), &format!("{error:#}")), |()| 0)
 }
 
+/// The same, where it can open MuJoCo's models too.
+pub fn main_with_models(words: Vec<OsString>, reader: source::ModelReader) -> u8 {
+    source::MODEL_READER.get_or_init(|| reader);
+    main(words)
+}
+
 fn run(command: Command) -> Result<()> {
     match command {
         Command::Render(arguments) => match arguments.animation.frames {

@@ -5,6 +5,12 @@ use super::terminal;
 use anyhow::{Result, ensure};
 use bitray::{Background, Device, Error, Outline, PackedScene, Panorama, Scene, SceneHandle};
 use std::path::Path;
+use std::sync::OnceLock;
+
+/// Reads a MuJoCo model, or gives `None` for any other file. Only MuJoCo itself can, so the Python package brings one.
+pub type ModelReader = fn(&Path) -> Result<Option<Scene>, String>;
+
+pub static MODEL_READER: OnceLock<ModelReader> = OnceLock::new();
 
 pub enum Source {
     Scene(Scene),
@@ -22,7 +28,12 @@ impl Source {
                 );
                 return Ok(Self::Packed(PackedScene::read(path)?));
             }
-            Some(path) => terminal::warned(arguments.loader().scene(bitray::Source::Path(path))?),
+            Some(path) => {
+                match MODEL_READER.get().map_or(Ok(None), |read| read(path)).map_err(anyhow::Error::msg)? {
+                    Some(model) => model,
+                    None => terminal::warned(arguments.loader().scene(bitray::Source::Path(path))?),
+                }
+            }
             None => bitray::house(arguments.seed),
         };
         Self::new(scene, environment)
@@ -31,7 +42,7 @@ impl Source {
     /// Like [`read`](Self::read), for a scene that is already loaded.
     pub fn new(mut scene: Scene, environment: Option<&Path>) -> Result<Self> {
         if let Some(path) = environment {
-            scene.background = Background::Equirectangular(Panorama::load(path)?.into());
+            scene.set_background(Background::Equirectangular(Panorama::load(path)?.into()));
         }
         Ok(Self::Scene(scene))
     }

@@ -52,6 +52,7 @@ pub fn sample() -> Scene {
         lights: vec![Light::new(LightKind::Point { position: [-1.0, 0.5, 3.0] }, [20.0; 3])],
         ambient: [0.1; 3],
         background: Background::Equirectangular(Panorama { width: 4, height: 2, texels }.into()),
+        phong: None,
         class_names: [(7, "gem".into())].into(),
         viewpoints: vec![Viewpoint {
             name: "door".into(),

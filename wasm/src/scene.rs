@@ -33,8 +33,9 @@ impl Scene {
 
     pub(crate) fn under(&self, device: &bitray::Device, sky: Panorama) -> Result<Self> {
         js::require_room(sky.texels.len() as u128 * BYTES_PER_TEXEL, "the environment")?;
-        let background = Background::Equirectangular(sky.into());
-        Self::load(device, bitray::Scene { background, ..self.source.clone() }, self.tour.clone())
+        let mut source = self.source.clone();
+        source.set_background(Background::Equirectangular(sky.into()));
+        Self::load(device, source, self.tour.clone())
     }
 }
 

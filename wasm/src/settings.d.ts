@@ -1,6 +1,6 @@
 // Generated from src/settings by `BITRAY_BLESS=1 cargo test --lib typescript`.
 
-export type Fidelity = "low" | "medium" | "high" | "veryhigh";
+export type Fidelity = "low" | "medium" | "high" | "veryhigh" | "phong";
 
 export type Integrator = "direct" | "whitted" | "path";
 

@@ -12,7 +12,7 @@ use crate::layout::{
 };
 use crate::records::ranges::require;
 use crate::trace::Walker;
-use crate::{Camera, Output, Outputs, Pose, Settings, SettingsError};
+use crate::{Camera, Fidelity, Output, Outputs, Pose, Settings, SettingsError};
 use core::cell::Cell;
 use core::ops::Range;
 
@@ -58,6 +58,9 @@ impl<'a> Renderer<'a> {
                 "only direct shading of one instant works without an allocator",
             )
             .into());
+        }
+        if settings.fidelity == Fidelity::Phong {
+            return Err(SettingsError::Unsupported("the fidelity phong needs an allocator").into());
         }
         require(settings.image_threads() <= u32::MAX.into(), "the number of pixels in the batch")?;
         let buffers = lay_out(&settings, words.len())?;

@@ -121,6 +121,7 @@ impl<'a> Room<'a> {
             nadir,
             horizon,
             zenith,
+            phong: Uint(0),
         };
         ranges::environment(&environment)?;
         Ok(environment)

@@ -2,6 +2,7 @@
 
 use super::bloom::excess;
 use super::{Film, Plane, Texel, tone_map};
+use crate::color::encode_srgb;
 use crate::context::Context;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE};
@@ -62,7 +63,8 @@ impl<L: Lanes> Develop<L> {
             pixel.write_encoded(
                 l,
                 constants,
-                tone_map(l, self.tone_mapping, Noise::color(l, context, &pixel, color)),
+                tone_map(l, self.tone_mapping, Noise::color(l, context, &pixel, color))
+                    .map(|value| encode_srgb(value)),
                 alpha,
             );
         }

@@ -4,7 +4,7 @@
 //! [`Image::resolve`] as [`Image::render`] does.
 
 use super::{flow, labels};
-use crate::color::Mean;
+use crate::color::{Mean, encode_srgb, linearize};
 use crate::context::{Context, FrameConstants, SceneView};
 use crate::hit::Hit;
 use crate::integrators::direct::Direct;
@@ -12,7 +12,7 @@ use crate::lanes::{Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::NONE;
 use crate::parameters::Arguments;
 use crate::sensor::{CameraRay, FilmTarget, Noise, Optics, Pixel, Sample};
-use crate::trace::bins::Bins;
+use crate::trace::bins::Cell;
 use crate::trace::mesh_rays::Deferral;
 use crate::trace::{Shortcuts, Stop, Tracer};
 use crate::{Fidelity, Output, Outputs};
@@ -54,12 +54,20 @@ pub struct PixelMean<L: Lanes> {
 }
 
 #[lanes]
-pub(super) fn write_color<L: Lanes>(l: L, context: &Context<L>, pixel: &Pixel<L>, radiance: Vec3<L>) {
+pub(super) fn write_color<L: Lanes>(l: L, context: &Context<L>, pixel: &Pixel<L>, color: Vec3<L>) {
     l.outlined(|l| {
-        let bits = each(radiance.flush_to_zero().to_array(), |value| value.to_bits());
+        let is_displayed = context.is_phong();
+        let needs_linear = pixel.outputs.contains(Output::Radiance) || context.features.noise;
+        let linear = if is_displayed && needs_linear { color.map(|value| linearize(value)) } else { color };
+        let bits = each(linear.flush_to_zero().to_array(), |value| value.to_bits());
         pixel.write(l, &context.constants, Output::Radiance, |_| bits);
         if pixel.outputs.intersects(Outputs::DISPLAYED) {
-            pixel.write_encoded(l, &context.constants, Noise::color(l, context, pixel, radiance), 1.0.into());
+            let noisy = Noise::color(l, context, pixel, linear);
+            let is_changed = (noisy - linear).flush_to_zero().reach().gt(0.0) & context.features.noise;
+            let shown = color.map(|value| value.clamp(0.0, 1.0).flush_to_zero());
+            let encoded =
+                l.when(is_changed | !is_displayed, shown, |_| noisy.map(|value| encode_srgb(value)));
+            pixel.write_encoded(l, &context.constants, encoded, 1.0.into());
         }
     });
 }
@@ -135,10 +143,7 @@ impl Image {
         deferral: Option<Deferral<L>>,
     ) -> Hit<L> {
         let (constants, world) = (&context.constants, &sample.view.world);
-        let cell = (context.features.camera_bins && !L::IS_MINIMAL).then(|| {
-            let view = constants.view_index(world.time_sample, pixel.camera);
-            Bins::new(constants, view, 0.into()).cell_of_pixel(constants, pixel.place)
-        });
+        let cell = Cell::of_pixel(context, &sample.view, pixel.place);
         tracer.trace_with(
             l,
             context,

@@ -99,14 +99,16 @@ fn quaternion_axes<L: Lanes>(vector: Vec3<L>, scalar: Float<L>) -> [Vec3<L>; 3] 
 }
 
 /// The arguments of [`Kernel::GatherParts`](super::Kernel::GatherParts) and of
-/// [`Kernel::GatherCameras`](super::Kernel::GatherCameras). The input starts with a body's index for each follower in a
-/// world. If those are cameras, each one's twelve numbers in its body's frame come next.
+/// [`Kernel::GatherCameras`](super::Kernel::GatherCameras). The input starts with a body's index, or `NONE`, for each
+/// follower in a world. If those are cameras, each one's twelve numbers in its body's frame come next.
 #[derive(Clone, Copy, State)]
 pub struct Gather<L: Lanes> {
     /// The motion key that it writes.
     pub key: Uint<L>,
-    /// The number of parts, or of cameras, in each world.
+    /// The number of slots, or of cameras, that have an index in each world.
     pub followers: Uint<L>,
+    /// The number of cameras from one world's in the input to the next one's: 0 if they share them.
+    pub camera_stride: Uint<L>,
     /// The number of bodies in each world.
     pub bodies: Uint<L>,
     /// The word of the input at which the positions start.
@@ -120,9 +122,10 @@ impl<L: Lanes> Arguments<L> for Gather<L> {}
 #[lanes]
 impl<L: Lanes> Gather<L> {
     pub(super) fn part(&self, l: L, constants: &FrameConstants<L>, format: RotationFormat, slot: Uint<L>) {
-        let row = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS).part_row;
-        l.when(row.ne(NONE), (), |l| {
-            let Affine { x, y, z, origin } = self.body_pose(l, format, row.div_rem(self.followers));
+        let (world, own) = slot.div_rem(constants.slots_per_overlay);
+        let body = l.when(own.lt(self.followers), NONE.into(), |l| l.load(Buffer::Input, own));
+        l.when(body.ne(NONE), (), |l| {
+            let Affine { x, y, z, origin } = self.body_pose(l, format, world, body);
             let columns = each([x, y, z, origin], |column| column.to_array());
             let rows = each([0, 1, 2], |k| each(columns, |column| column[k].to_bits()));
             l.store_quads(Buffer::Poses, (self.key * constants.slots() + slot) * SlotPose::<L>::QUADS, &rows);
@@ -138,19 +141,20 @@ impl<L: Lanes> Gather<L> {
         camera: Uint<L>,
     ) {
         let (world, own) = camera.div_rem(self.followers);
-        let pose = self.body_pose(l, format, (world, own));
+        let pose = self.body_pose(l, format, world, l.load(Buffer::Input, own));
+        let first = self.followers + (world * self.camera_stride + own) * 12;
         let is_valid = is_valid_pose(pose);
         let pose = is_valid.select(pose, Pose::IDENTITY).map(|column| column.flush_to_zero());
         let [origin, corner, across, down] =
-            each([0, 3, 6, 9], |k| input_vector(l, self.followers + own * 12 + k).flush_to_zero());
+            each([0, 3, 6, 9], |k| input_vector(l, first + k).flush_to_zero());
         let [corner, across, down] = each([corner, across, down], |local| pose.vector(local).flush_to_zero());
         let moved = Pinhole { origin: pose.point(origin).flush_to_zero(), corner, steps: [across, down] };
         let address = (self.key * constants.cameras + camera) * Pinhole::<L>::QUADS;
         is_valid.select(moved, Pinhole::zero()).store(l, Buffer::Cameras, address);
     }
 
-    fn body_pose(&self, l: L, format: RotationFormat, (world, follower): (Uint<L>, Uint<L>)) -> Affine<L> {
-        let body = world * self.bodies + l.load(Buffer::Input, follower);
+    fn body_pose(&self, l: L, format: RotationFormat, world: Uint<L>, body: Uint<L>) -> Affine<L> {
+        let body = world * self.bodies + body;
         let rotation = self.rotations + body * format.words();
         format.pose(input_vector(l, self.positions + body * 3), |k| {
             Float::from_bits(l.load(Buffer::Input, rotation + k))

@@ -14,7 +14,7 @@ mod span;
 mod stages;
 mod views;
 
-pub use crate::context::{Context, Features, FrameConstants};
+pub use crate::context::{Context, Features, FrameConstants, PhongFeatures};
 pub use crate::parameters::{Arguments, PARAMETER_WORDS, Parameters};
 pub use binning::BinStage;
 pub use cast::{Answer, BATCH_ANSWER_WORDS, Cast, CastBatch, CastRay, Probes};
@@ -106,8 +106,9 @@ impl Kernel {
     pub fn image_stage(self, stage: ImageStage) -> Self {
         let Self::Image(features, image) = self else { return self };
         let Features { moving_meshes, camera_bins, lenses, rolling_shutter, .. } = features;
-        let for_hits =
-            Features { moving_meshes, camera_bins, lenses, rolling_shutter, ..features.for_tracing() };
+        // None of these stages' rays has passed a layer.
+        let for_walks = Features { translucency: false, ..features.for_tracing() };
+        let for_hits = Features { moving_meshes, camera_bins, lenses, rolling_shutter, ..for_walks };
         match stage {
             ImageStage::FirstHits => {
                 Self::ImageStage(for_hits, Image { fidelity: Fidelity::Low, ..image }, stage)
@@ -115,7 +116,7 @@ impl Kernel {
             _ if stage.walks_meshes() => {
                 let any =
                     Image { outputs: Outputs::default(), fidelity: Fidelity::Low, to_film: false, ..image };
-                Self::ImageStage(features.for_tracing(), any, stage)
+                Self::ImageStage(for_walks, any, stage)
             }
             _ => Self::ImageStage(features, image, stage),
         }
@@ -135,7 +136,7 @@ impl Kernel {
     /// Whether every ray that it traces comes with a cell of bins, so that it reads no tree over the parts.
     pub fn has_bins_for_all_rays(self) -> bool {
         let Self::Image(features, Image { outputs, fidelity, .. }) = self else { return !self.traces() };
-        let has_other_rays = features.mirrors || features.translucency || outputs.intersects(Outputs::FLOW);
+        let has_other_rays = features.mirrors || outputs.intersects(Outputs::FLOW);
         features.camera_bins && !has_other_rays && (features.light_bins || fidelity < Fidelity::VeryHigh)
     }
 

@@ -1,6 +1,6 @@
 //! From settings to a frame's buffers and launches, for every renderer.
 
-use super::{BLOCK, Features, FrameConstants, Image, Kernel};
+use super::{BLOCK, Features, FrameConstants, Image, Kernel, PhongFeatures};
 use crate::bvh::Node;
 use crate::camera::{Pinhole, View};
 use crate::hit::{FAR, NEAREST};
@@ -80,7 +80,13 @@ impl Settings {
     ) -> impl Iterator<Item = Kernel> + use<> {
         let geometry = self.geometry_features(features);
         let pass = |outputs: Outputs, multisampled| {
-            let fidelity = if outputs.intersects(Outputs::COLOR) { self.fidelity } else { Fidelity::Low };
+            let (features, fidelity) = match self.fidelity {
+                Fidelity::Phong if outputs.intersects(Outputs::COLOR) => phong_pass(features),
+                fidelity => (
+                    Features { phong: PhongFeatures::default(), ..features },
+                    if outputs.intersects(Outputs::COLOR) { fidelity } else { Fidelity::Low },
+                ),
+            };
             let features = Features {
                 translucency: features.translucency && fidelity >= Fidelity::High,
                 mirrors: features.mirrors && fidelity >= Fidelity::Medium,
@@ -162,6 +168,15 @@ impl Settings {
         let quad = |[x, y, z]: [f32; 3]| [x, y, z, 0.0].map(|value| flushed(value).to_bits().0);
         (0..count).map(move |index| quad(probe_direction(index, count)))
     }
+}
+
+/// Phong shading runs through the stages of `high`, or with shadows of `veryhigh`.
+fn phong_pass(features: Features) -> (Features, Fidelity) {
+    let PhongFeatures { shadows, mirrors, .. } = features.phong;
+    let phong = PhongFeatures { is_on: true, ..features.phong };
+    // Any plane is translucent from behind.
+    let features = Features { phong, mirrors, translucency: true, ..features };
+    (features, if shadows { Fidelity::VeryHigh } else { Fidelity::High })
 }
 
 /// The unit direction of one of `count` probes, as (forward, left, up) in its camera's frame.

@@ -19,7 +19,7 @@ use crate::work_queue::WorkQueue;
 /// A tag has a pixel's index in its lower bits, and the place of a shadow's code above them.
 const PIXEL_BITS: u32 = 24;
 
-/// One of a tile's launches, in order. Each has an index for every pixel, but those that walk meshes have any number.
+/// One of a tile's launches, in order. Each has an index for every pixel, unless they [share its queue](Self::shares_queue).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ImageStage {
     /// Finds each pixel's hit, and queues the rays that reach a moving mesh.
@@ -99,7 +99,9 @@ impl ImageStage {
             Self::FirstHits | Self::Outputs => true,
             Self::FirstMeshes => features.camera_bins && features.moving_meshes,
             Self::Shadows => fidelity == Fidelity::VeryHigh,
-            Self::ShadowMeshes => features.light_bins && features.moving_meshes && !features.translucency,
+            Self::ShadowMeshes => {
+                features.light_bins && features.moving_meshes && !features.has_translucent_shadows()
+            }
             Self::Remainder => {
                 let may_split_lights = fidelity == Fidelity::VeryHigh && !features.light_bins;
                 fidelity >= Fidelity::High && (features.mirrors || features.translucency || may_split_lights)
@@ -110,6 +112,11 @@ impl ImageStage {
     /// Whether it walks a queue of mesh rays.
     pub fn walks_meshes(self) -> bool {
         matches!(self, Self::FirstMeshes | Self::ShadowMeshes)
+    }
+
+    /// Whether any number of indices can share its work. Under `veryhigh` the last has no level of nesting left for that.
+    pub fn shares_queue(self, features: Features) -> bool {
+        self.walks_meshes() || (self == Self::Remainder && features.phong.is_on)
     }
 
     pub(super) fn run<L: Stacks>(
@@ -128,6 +135,22 @@ impl ImageStage {
                 index,
             );
         }
+        let run = |l: L, index| l.outlined(|l| self.run_pixel(l, (context, image), tracer, tile, index));
+        if self.shares_queue(context.features) {
+            l.for_each(tile.queue(self).share(l, index), run)
+        } else {
+            run(l, index)
+        }
+    }
+
+    fn run_pixel<L: Stacks>(
+        self,
+        l: L,
+        (context, image): (&Context<L>, Image),
+        tracer: &impl Tracer<L>,
+        tile: &ImageTile<L>,
+        index: Uint<L>,
+    ) {
         let (exists, own) = self.pixel_of(l, tile, index);
         let (in_image, pixel) = image.locate(l, &context.constants, &tile.film, tile.first + own);
         l.when(exists & in_image & pixel.wants(l, &context.constants, image.outputs), (), |l| {

@@ -43,6 +43,8 @@ pub struct Environment<L: Lanes> {
     pub horizon: Vec3<L>,
     /// The background straight up.
     pub zenith: Vec3<L>,
+    /// The offset in quads from its lights to its [`PhongEnvironment`](super::PhongEnvironment), or 0 if it has none.
+    pub phong: Uint<L>,
 }
 
 /// A punctual light.
@@ -51,7 +53,7 @@ pub struct Environment<L: Lanes> {
 pub struct Light<L: Lanes> {
     /// A [`LightKind`].
     pub kind: Uint<L>,
-    /// The centre of a local light.
+    /// The centre of a local light, or of a distant one's shadow map.
     pub position: Vec3<L>,
     /// The unit vector along which a spot or distant light shines.
     pub direction: Vec3<L>,
@@ -67,6 +69,8 @@ pub struct Light<L: Lanes> {
     pub cone_offset: Float<L>,
     /// Whether it shines through everything.
     pub is_shadowless: Mask<L>,
+    /// The offset in quads to its [`PhongLight`](super::PhongLight), or 0 if it has none.
+    pub phong: Uint<L>,
 }
 
 /// Where a [`Light`] is.
@@ -156,6 +160,8 @@ pub struct Material<L: Lanes> {
     pub occlusion_strength: Float<L>,
     /// The offset in quads to its [`MaterialExtensions`](super::MaterialExtensions), or 0 if it has none.
     pub extensions: Uint<L>,
+    /// Likewise to its [`PhongMaterial`](super::PhongMaterial).
+    pub phong: Uint<L>,
 }
 
 /// The distance in quads from one [`Material`] to the next.
@@ -166,7 +172,7 @@ impl<L: Lanes> Material<L> {
     /// This one, with constants for all that only [rich](crate::context::Features::rich_materials) materials have.
     pub fn plain(self) -> Self {
         let kept =
-            Map::BaseColor.bit() | material_flags::ONE_SIDED | material_flags::PLANAR | material_flags::CUBIC;
+            Map::BaseColor.bit() | material_flags::ALL & !(material_flags::BLENDED | material_flags::UNLIT);
         let zero = Float::from(0.0);
         Self {
             flags: self.flags & kept,
@@ -190,6 +196,16 @@ pub mod material_flags {
     pub const PLANAR: u32 = 1 << 11;
     /// That has the set 2, which on a shape is a cube map.
     pub const CUBIC: u32 = 1 << 12;
+    /// With `CUBIC`, that has the set 3, which is a cube map of the shape at its own proportions.
+    pub const PROPORTIONAL: u32 = 1 << 13;
+    /// That has the set 4, in which each piece of a shape shows the whole image.
+    pub const PIECEWISE: u32 = 1 << 14;
+    /// Its [`PhongMaterial`](super::super::PhongMaterial) has a texture.
+    pub const PHONG_TEXTURE: u32 = 1 << 15;
+    /// Under Phong shading it casts no shadow.
+    pub const SHADOWLESS: u32 = 1 << 16;
+    /// All of them.
+    pub const ALL: u32 = (SHADOWLESS << 1) - BLENDED;
 }
 
 /// What a texture modulates.

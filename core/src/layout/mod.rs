@@ -8,6 +8,7 @@ mod frame;
 mod geometry;
 mod library;
 mod lighting;
+mod phong;
 mod shape;
 
 pub use crate::buffer::Buffer;
@@ -16,6 +17,7 @@ pub use frame::*;
 pub use geometry::*;
 pub use library::*;
 pub use lighting::*;
+pub use phong::*;
 pub use shape::*;
 
 use crate::lanes::{Host, MAX_WORDS, State, Uint};

@@ -2,6 +2,7 @@
 
 pub mod background;
 mod environment_sampler;
+pub mod phong;
 mod punctual;
 mod sampler;
 mod shape_sampler;

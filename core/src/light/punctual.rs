@@ -8,6 +8,7 @@ use crate::math::{TINY, pow2};
 use crate::variation::LightChange;
 
 /// A light as seen from a point.
+#[derive(Clone, Copy, State)]
 pub struct IncidentLight<L: Lanes> {
     /// The unit vector toward its centre.
     pub direction: Vec3<L>,
@@ -27,30 +28,43 @@ pub struct IncidentLight<L: Lanes> {
 /// One of a camera's punctual lights, with that camera's change to it.
 #[lanes]
 pub fn load<L: Lanes>(l: L, scene: SceneView<L>, index: Uint<L>) -> Light<L> {
-    let SceneView { context, view } = scene;
-    let of_overlay = |l: L| {
-        let count = context.constants.overlay_lights;
-        let (nth, own) = (index - view.scene_lights).div_rem(count);
-        Light::load(l, Buffer::Lights, (view.world.overlay(l, nth) * count + own) * Light::<L>::QUADS)
-    };
-    let of_scene = |l: L| {
-        let lights = Environment::load(l, Buffer::Library, view.environment).lights;
-        Light::load(l, Buffer::Library, lights + index * Light::<L>::QUADS)
-    };
-    let has_overlay_lights = context.features.overlay_lights && !L::IS_MINIMAL;
     LightChange::apply(
         l,
         scene,
         index,
-        l.either(index.ge(view.scene_lights) & has_overlay_lights, of_overlay, of_scene),
+        read(l, scene, index, |l, buffer, address| Light::load(l, buffer, address)),
     )
+}
+
+/// What `load` reads, given the buffer and the address of one of a camera's lights.
+#[lanes]
+pub(super) fn read<L: Lanes, T: State<L>>(
+    l: L,
+    SceneView { context, view }: SceneView<L>,
+    index: Uint<L>,
+    load: impl Fn(L, Buffer, Uint<L>) -> T,
+) -> T {
+    let of_overlay = |l: L| {
+        let count = context.constants.overlay_lights;
+        let (nth, own) = (index - view.scene_lights).div_rem(count);
+        load(l, Buffer::Lights, (view.world.overlay(l, nth) * count + own) * Light::<L>::QUADS)
+    };
+    let of_scene = |l: L| {
+        let lights = Environment::load(l, Buffer::Library, view.environment).lights;
+        load(l, Buffer::Library, lights + index * Light::<L>::QUADS)
+    };
+    let has_overlay_lights = context.features.overlay_lights && !L::IS_MINIMAL;
+    l.either(index.ge(view.scene_lights) & has_overlay_lights, of_overlay, of_scene)
 }
 
 #[lanes]
 impl<L: Lanes> IncidentLight<L> {
     /// One of a camera's punctual lights, at a point that the eye sees from a direction.
     pub fn new(l: L, scene: SceneView<L>, index: Uint<L>, origin: Vec3<L>, toward_eye: Vec3<L>) -> Self {
-        let light = load(l, scene, index);
+        Self::of(l, &load(l, scene, index), origin, toward_eye)
+    }
+
+    pub(super) fn of(l: L, light: &Light<L>, origin: Vec3<L>, toward_eye: Vec3<L>) -> Self {
         let is_headlight = light.kind.eq(LightKind::Headlight as u32);
         let distant =
             (is_headlight.select(toward_eye, -light.direction), [1.0.into(), light.radius, FAR.into()]);

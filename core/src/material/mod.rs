@@ -58,7 +58,7 @@ pub fn resolve<L: Lanes>(
         primitive.map_shape(
             l,
             &material,
-            material.flags.has(Map::ALL_BITS)
+            material.flags.has(Map::ALL_BITS | material_flags::PHONG_TEXTURE)
                 | (material.extensions.is_nonzero() & features.material_extensions),
         );
     }

@@ -87,6 +87,9 @@ pub fn surface_transmittance<L: Lanes, G: Glass<L>>(
     let features = scene.context.features;
     let mut primitive = Primitive::load(l, scene.context, &scene.view.world, hit, &segment.query().ray);
     let material = resolve(l, scene, &mut primitive, hit);
+    if scene.context.is_phong() {
+        return material.flags.has(material_flags::SHADOWLESS).select(Vec3::splat(1.0), Vec3::splat(0.0));
+    }
     let interaction = SurfaceInteraction::without_footprint(l, &primitive, segment.direction);
     let may_transmit = !material.flags.has(material_flags::UNLIT) | G::UNLIT_TRANSMITS;
     let transmitted = l.when(material.transmission.gt(0.0) & may_transmit, Vec3::splat(0.0), |l| {

@@ -18,7 +18,7 @@ pub enum Kind {
     Image,
     /// An environment map's size and texels.
     Panorama,
-    /// `count` lights.
+    /// `count` lights and their Phong terms. The scene's own are at the offset `detail`, unless that is 0.
     Lights,
     /// `count` materials.
     Materials,

@@ -1,12 +1,13 @@
 //! The one pass over a block's records. It validates each, and rewrites its addresses if the block is relocated.
 
-use super::blocks::{Blocks, Found, Kind};
+use super::blocks::{Blocks, Entry, Found, Kind};
 use crate::bvh::{END, FIRST_NODE, LEAF, Tree};
 use crate::context::Features;
 use crate::lanes::{Host, State, Uint};
 use crate::layout::{
     EXTENSIONS_STRIDE, Environment, ExtensionMap, Instance, Light, MATERIAL_STRIDE, MAX_LEVELS, Map,
-    Material, MaterialExtensions, Mesh, NONE, PlacedShape, Quad, Scene, Texture, encode, put,
+    Material, MaterialExtensions, Mesh, NONE, PHONG_MATERIAL_QUADS, PhongEnvironment, PhongLight,
+    PhongMaterial, PlacedShape, Quad, Scene, Texture, encode, material_flags, put,
 };
 use crate::records::ranges::{self, COORDINATE, Checked, RADIANCE, read, require, span};
 
@@ -21,15 +22,17 @@ pub struct Walk<'a, 'm> {
     pub block: Found<'a>,
     pub moving: Option<Move<'m>>,
     features: Features,
+    /// The quads of the records after a block's materials that have been visited.
+    claimed: u32,
 }
 
 impl<'a, 'm> Walk<'a, 'm> {
     pub fn run(blocks: Blocks<'a>, block: Found<'a>, moving: Option<Move<'m>>) -> Checked<Features> {
-        let mut walk = Self { blocks, block, moving, features: Features::default() };
+        let mut walk = Self { blocks, block, moving, features: Features::default(), claimed: 0 };
         match *Kind::ALL.get(block.entry.kind as usize).ok_or("its kind")? {
             Kind::Image => walk.image(),
             Kind::Panorama => walk.environment_map(),
-            Kind::Lights => walk.each(Light::<Host>::QUADS, |walk, at| ranges::light(&walk.read(at)?)),
+            Kind::Lights => walk.lights(),
             Kind::Materials => walk.each(MATERIAL_STRIDE, Self::material),
             Kind::Mesh => walk.mesh(),
             Kind::Instances => walk.each(Instance::<Host>::QUADS, Self::instance),
@@ -101,18 +104,64 @@ impl<'a, 'm> Walk<'a, 'm> {
         if material.extensions.0 != 0 {
             self.extensions(at.saturating_add(material.extensions.0))?;
         }
+        if material.phong.0 != 0 {
+            self.phong_material(at.saturating_add(material.phong.0), material.flags)?;
+        }
         let mut maps = Map::ALL.into_iter().filter(|map| material.flags.has(map.bit()).0);
         maps.try_for_each(|map| {
             self.texture(at + Material::<Host>::QUADS + map as u32 * Texture::<Host>::QUADS)
         })
     }
 
-    fn extensions(&mut self, at: u32) -> Checked {
-        let beyond_materials = at.checked_sub(self.block.entry.count * MATERIAL_STRIDE);
+    /// Fails unless a material's further record starts where the one before it ended. Relocation rewrites textures, so
+    /// no two records may overlap.
+    fn claim(&mut self, at: u32, quads: u32) -> Checked {
         require(
-            beyond_materials.is_some_and(|quads| quads % EXTENSIONS_STRIDE == 0),
-            "the place of material extensions",
+            at == self.block.entry.count * MATERIAL_STRIDE + self.claimed,
+            "the place of a material's record",
         )?;
+        self.claimed += quads;
+        Ok(())
+    }
+
+    fn phong_material(&mut self, at: u32, flags: Uint<Host>) -> Checked {
+        self.claim(at, PHONG_MATERIAL_QUADS)?;
+        let (phong, _): (PhongMaterial<Host>, Texture<Host>) = self.read(at)?;
+        ranges::phong_material(&phong)?;
+        self.features = self.features.union(phong.features());
+        let texture = flags.has(material_flags::PHONG_TEXTURE).0.then_some(at + PhongMaterial::<Host>::QUADS);
+        texture.into_iter().try_for_each(|at| self.texture(at))
+    }
+
+    fn lights(&mut self) -> Checked {
+        let Entry { count, detail: environment, .. } = self.block.entry;
+        self.each(Light::<Host>::QUADS, Self::light)?;
+        if environment == 0 {
+            return Ok(());
+        }
+        require(environment >= count * Light::<Host>::QUADS, "the place of a Phong scene")?;
+        let phong: PhongEnvironment<Host> = self.read(environment)?;
+        ranges::phong_environment(&phong)?;
+        let mut faces = (0..6).filter(|_| phong.has_skybox.0);
+        faces.try_for_each(|face| {
+            self.texture(environment + PhongEnvironment::<Host>::face_offset(Uint(face)).0)
+        })
+    }
+
+    fn light(&mut self, at: u32) -> Checked {
+        let light: Light<Host> = self.read(at)?;
+        self.features = self.features.union(light.features());
+        if light.phong.0 != 0 {
+            let (terms, environment) = (at.saturating_add(light.phong.0), self.block.entry.detail);
+            let is_apart = environment == 0 || terms.saturating_add(PhongLight::<Host>::QUADS) <= environment;
+            require(is_apart, "the place of a Phong light")?;
+            ranges::phong_light(&self.read(terms)?)?;
+        }
+        ranges::light(&light)
+    }
+
+    fn extensions(&mut self, at: u32) -> Checked {
+        self.claim(at, EXTENSIONS_STRIDE)?;
         let extensions: MaterialExtensions<Host> = self.read(at)?;
         ranges::extensions(&extensions)?;
         self.features = self.features.union(extensions.features());
@@ -190,6 +239,7 @@ impl<'a, 'm> Walk<'a, 'm> {
         ranges::environment(&environment)?;
         let lights = self.follow(&mut environment.lights, Kind::Lights)?.entry;
         require(lights.count == environment.light_count.0, "the number of lights")?;
+        require(lights.detail == environment.phong.0, "the place of a Phong scene")?;
         if environment.environment_map.0 != NONE {
             self.follow(&mut environment.environment_map, Kind::Panorama)?;
         }

@@ -2,9 +2,9 @@
 
 use super::{flushed, flushed3};
 use crate::bvh::leaf_flags;
-use crate::context::Features;
+use crate::context::{Features, PhongFeatures};
 use crate::lanes::{Host, Uint, Vec3};
-use crate::layout::{Map, Material, MaterialExtensions, material_flags};
+use crate::layout::{Map, Material, MaterialExtensions, PhongMaterial, material_flags};
 
 /// The factors of a glTF material, without its textures. Colours are linear RGB.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,6 +77,7 @@ impl Factors {
             normal_scale: flushed(self.normal_scale),
             occlusion_strength: flushed(self.occlusion_strength),
             extensions: Uint(0),
+            phong: Uint(0),
         }
     }
 }
@@ -95,15 +96,19 @@ impl Material<Host> {
                 .iter()
                 .zip(self.plain().quads().as_flattened())
                 .any(|(a, b)| a.0 != b.0),
+            phong: PhongFeatures {
+                shadowless: self.flags.has(material_flags::SHADOWLESS).0,
+                ..PhongFeatures::default()
+            },
             ..Features::default()
         }
     }
 
     /// The [`leaf_flags`] of its triangles.
     pub fn leaf_flags(&self) -> u32 {
-        let Features { alpha_masks, translucency, .. } = self.features();
+        let Features { alpha_masks, translucency, phong, .. } = self.features();
         (u32::from(alpha_masks) * leaf_flags::MASKED)
-            | (u32::from(translucency) * leaf_flags::TRANSLUCENT)
+            | (u32::from(translucency || phong.shadowless) * leaf_flags::TRANSLUCENT)
             | (u32::from(self.flags.has(material_flags::ONE_SIDED).0) * leaf_flags::ONE_SIDED)
     }
 }
@@ -117,5 +122,12 @@ impl MaterialExtensions<Host> {
             volumes: self.volume.0,
             ..Features::default()
         }
+    }
+}
+
+impl PhongMaterial<Host> {
+    /// The kernel features needed to render it.
+    pub fn features(&self) -> Features {
+        PhongFeatures { mirrors: self.reflectance.0 > 0.0, ..PhongFeatures::default() }.into()
     }
 }

@@ -6,7 +6,8 @@ use crate::bvh::{Bounds, BoxTransform, leaf_flags};
 use crate::lanes::{Host, MAX_WORDS, State, Uint};
 use crate::layout::{
     Environment, ExtensionMap, Face, Instance, Light, LightKind, Map, Material, MaterialExtensions, Mesh,
-    NONE, PlacedShape, Quad, ShapeKind, Vertex, decode, material_flags, shape_code,
+    NONE, PhongEnvironment, PhongLight, PhongMaterial, PlacedShape, Quad, ShapeKind, Vertex, decode,
+    material_flags, shape_code,
 };
 use crate::math::pow2;
 use core::ops::RangeInclusive;
@@ -19,6 +20,9 @@ pub const MAX_VERTEX_COLOR: f32 = 1024.0;
 
 /// The greatest magnitude of a material's factor on its normal texture.
 pub const MAX_NORMAL_SCALE: f32 = 1024.0;
+
+/// The greatest exponent of Phong shading, and the greatest strength of a highlight.
+pub const MAX_EXPONENT: f32 = 65536.0;
 
 /// The longest side of an image.
 pub const MAX_IMAGE_SIDE: u32 = 1 << 15;
@@ -81,13 +85,8 @@ pub fn light(it: &Light<Host>) -> Checked {
 }
 
 pub fn material(it: &Material<Host>) -> Checked {
-    let known = Map::ALL_BITS
-        | material_flags::BLENDED
-        | material_flags::UNLIT
-        | material_flags::ONE_SIDED
-        | material_flags::PLANAR
-        | material_flags::CUBIC;
-    require(it.flags.0 & !known == 0, "a material's flags")?;
+    require(it.flags.0 & !(Map::ALL_BITS | material_flags::ALL) == 0, "a material's flags")?;
+    require(it.phong.0 != 0 || !it.flags.has(material_flags::PHONG_TEXTURE).0, "a material's flags")?;
     fields([it.base_color, it.flat_color], UNIT, "a material's colour")?;
     let shares = [it.metallic, it.roughness, it.alpha, it.transmission, it.occlusion_strength];
     fields(shares, UNIT, "a material's factor from 0 to 1")?;
@@ -108,6 +107,29 @@ pub fn extensions(it: &MaterialExtensions<Host>) -> Checked {
     fields(it.specular_color, 0.0..=1024.0, "a specular colour")?;
     fields(it.clearcoat_normal_scale, -MAX_NORMAL_SCALE..=MAX_NORMAL_SCALE, "a coat's normal scale")?;
     fields(it.anisotropy_turn, -1.0..=1.0, "a rotation of anisotropy")
+}
+
+pub fn phong_material(it: &PhongMaterial<Host>) -> Checked {
+    fields([it.reflectance, it.back_fade], UNIT, "a Phong material's factor from 0 to 1")?;
+    fields([it.specular, it.shininess], 0.0..=MAX_EXPONENT, "a Phong material's highlight")
+}
+
+pub fn phong_light(it: &PhongLight<Host>) -> Checked {
+    fields([it.ambient, it.specular, it.attenuation], RADIANCE, "a Phong light's terms")?;
+    fields(it.exponent, 0.0..=MAX_EXPONENT, "a Phong light's exponent")?;
+    fields(it.shadow_extent, 0.0..=MAX_COORDINATE, "a Phong light's shadow map")
+}
+
+pub fn phong_environment(it: &PhongEnvironment<Host>) -> Checked {
+    fields([it.ambient, it.headlight_diffuse, it.headlight_specular], RADIANCE, "a Phong scene's light")?;
+    fields(([it.haze_color, it.fog_color], it.haze_width), UNIT, "a Phong scene's haze or fog")?;
+    fields(
+        [it.sky_distance, it.fog_start, it.fog_rate],
+        0.0..=2.0 * MAX_COORDINATE,
+        "a Phong scene's distances",
+    )?;
+    fields(it.ground_normal, -2.0..=2.0, "a Phong scene's ground")?;
+    fields(it.ground_height, COORDINATE, "a Phong scene's ground")
 }
 
 pub fn instance(it: &Instance<Host>) -> Checked {

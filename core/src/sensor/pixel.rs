@@ -1,7 +1,7 @@
 //! A camera's pixel, its samples, and where its outputs go.
 
 use crate::camera::View;
-use crate::color::{encode_srgb, quantize};
+use crate::color::quantize;
 use crate::context::{Context, FrameConstants};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Buffer, NONE};
@@ -117,9 +117,14 @@ impl<L: Lanes> Pixel<'_, L> {
         constants.wants(l, self.camera, if self.film.is_some() { Outputs::SHADED } else { outputs })
     }
 
-    /// Writes a linear colour that is ready for a display.
-    pub(crate) fn write_encoded(&self, l: L, constants: &FrameConstants<L>, color: Vec3<L>, alpha: Float<L>) {
-        let encoded = color.map(|value| encode_srgb(value));
+    /// Writes a display's values, from 0 to 1.
+    pub(crate) fn write_encoded(
+        &self,
+        l: L,
+        constants: &FrameConstants<L>,
+        encoded: Vec3<L>,
+        alpha: Float<L>,
+    ) {
         self.write(l, constants, Output::Rgb, |_| [quantize(encoded, alpha)]);
         self.write(l, constants, Output::RgbFloat, |_| each(encoded.to_array(), |value| value.to_bits()));
     }

@@ -26,6 +26,8 @@ named! {
         High = "high",
         /// `High` with shadows. It is the default.
         VeryHigh = "veryhigh",
+        /// The look of MuJoCo's OpenGL renderer: Phong's model on display colours, with hard shadows.
+        Phong = "phong",
     }
 }
 

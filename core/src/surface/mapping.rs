@@ -1,13 +1,14 @@
 //! The texture coordinates of unit shapes.
 
-use crate::lanes::{Float, Lanes, State, Uint, Vec3, each, lanes};
-use crate::layout::{ShapeKind, material_flags};
+use crate::lanes::{Affine, Float, Lanes, State, Uint, Vec3, each, lanes};
+use crate::layout::{Instance, ShapeKind, material_flags};
 use crate::math::pow2;
-use core::f32::consts::{PI, TAU};
+use core::f32::consts::{FRAC_1_PI, FRAC_2_PI, PI, TAU};
 
 /// The texture coordinates of a point.
 #[derive(Clone, Copy, State)]
 pub struct Mapping<L: Lanes> {
+    /// Across and down.
     pub uv: [Float<L>; 2],
     /// Their gradients, in the unit shape's frame.
     pub gradients: [Vec3<L>; 2],
@@ -15,21 +16,25 @@ pub struct Mapping<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Mapping<L> {
-    /// That of a shape's code and aspect, at a point with a unit normal, under a material with these flags.
-    pub fn new(
-        l: L,
-        flags: Uint<L>,
-        (code, aspect): (Uint<L>, Float<L>),
-        point: Vec3<L>,
-        normal: Vec3<L>,
-    ) -> Self {
-        let (is_own, is_round) =
-            (!flags.has(material_flags::PLANAR | material_flags::CUBIC), ShapeKind::is_round(code));
+    /// That of a shape's instance, at a point with a unit normal, under a material with these flags.
+    pub fn new(l: L, flags: Uint<L>, shape: &Instance<L>, point: Vec3<L>, normal: Vec3<L>) -> Self {
+        let (code, aspect) = (shape.tree, Float::from_bits(shape.mesh));
+        let (is_piecewise, is_round) = (flags.has(material_flags::PIECEWISE), ShapeKind::is_round(code));
+        let is_own = !flags.has(material_flags::PLANAR | material_flags::CUBIC) & !is_piecewise;
         let mut mapping = Self {
             uv: [0.5 + point.x * 0.5, 0.5 - point.y * 0.5],
             gradients: [[0.5, 0.0, 0.0].into(), [0.0, -0.5, 0.0].into()],
         };
-        mapping = l.when(flags.has(material_flags::CUBIC), mapping, |_| Self::cube_map(point));
+        mapping = l.when(flags.has(material_flags::CUBIC), mapping, |l| {
+            let (point, scale) = within_cube(l, flags, shape, point);
+            let (face, Self { uv: [u, v], gradients: [of_u, of_v] }) = Self::cube_face(point);
+            Self {
+                uv: [u, (face.to_float() + v) * (1.0 / 6.0)],
+                gradients: [of_u * scale, of_v * scale * (1.0 / 6.0)],
+            }
+        });
+        mapping = l.when(is_piecewise & !is_round, mapping, |_| Self::projected(point, normal));
+        mapping = l.when(is_piecewise & is_round, mapping, |_| Self::pieces((code, aspect), point, normal));
         mapping = l.when(is_own & !is_round, mapping, |_| Self::flat(code, point, normal));
         l.when(is_own & is_round, mapping, |_| Self::revolved((code, aspect), point, normal))
     }
@@ -45,25 +50,45 @@ impl<L: Lanes> Mapping<L> {
     /// Around the Z axis, and down the outline by its length.
     fn revolved((code, aspect): (Uint<L>, Float<L>), point: Vec3<L>, normal: Vec3<L>) -> Self {
         let (aspect, is_cylinder) = (aspect.min(pow2(24)), ShapeKind::Cylinder.is(code));
-        let ring = (point.x * point.x + point.y * point.y).sqrt();
-        let turn = point.y.atan2(point.x) * (1.0 / TAU);
-
-        let round = ring.atan2(normal.z) + (aspect - point.z.clamp(-aspect, aspect));
+        let Turn { ring, polar, u, of_u, down } = Turn::new(point, normal);
+        let round = polar + (aspect - point.z.clamp(-aspect, aspect));
         let (is_side, length) = (normal.z.eq(0.0), 2.0 * aspect + is_cylinder.select(Float::from(2.0), PI));
         let cap = normal.z.gt(0.0).select(ring, length - ring);
         let along = is_cylinder.select(is_side.select(1.0 + aspect * (1.0 - point.z), cap), round);
 
-        let (inverse_ring, zero) = (ring.max(pow2(-10)).recip(), Float::from(0.0));
-        let right = Vec3::new(-point.y, point.x, zero).normalize_or(Vec3::new(normal.z, zero, zero));
         let rate = (is_cylinder & is_side).select(aspect, 1.0).over(length);
-        Self {
-            uv: [turn.lt(0.0).select(turn + 1.0, turn), along.over(length)],
-            gradients: [right * (inverse_ring * (1.0 / TAU)), right.cross(normal) * rate],
-        }
+        Self { uv: [u, along.over(length)], gradients: [of_u, down * rate] }
     }
 
-    /// In a column of six faces, which are turned as in OpenGL.
-    fn cube_map(point: Vec3<L>) -> Self {
+    /// Along the axis of a flat face, with +Z or else +Y at the top.
+    fn projected(point: Vec3<L>, normal: Vec3<L>) -> Self {
+        let right = normal.x.eq(0.0).select(Vec3::from([0.5, 0.0, 0.0]), Vec3::from([0.0, 0.5, 0.0]));
+        let down = normal.z.eq(0.0).select(Vec3::from([0.0, 0.0, -0.5]), Vec3::from([0.0, -0.5, 0.0]));
+        Self { uv: each([right, down], |gradient| 0.5 + point.dot(gradient)), gradients: [right, down] }
+    }
+
+    /// A ball, or each of a round shape's side and ends, shows the whole image.
+    fn pieces((code, aspect): (Uint<L>, Float<L>), point: Vec3<L>, normal: Vec3<L>) -> Self {
+        let Turn { polar, u, of_u, down, .. } = Turn::new(point, normal);
+        let (is_capsule, is_ball) = (ShapeKind::Capsule.is(code), ShapeKind::Ellipsoid.is(code));
+        let is_side = normal.z.eq(0.0) & !is_ball;
+        let rate = is_side.select(
+            is_capsule.select(Float::from(0.5).over(aspect.max(pow2(-20))), 0.5),
+            is_ball.select(Float::from(FRAC_1_PI), FRAC_2_PI),
+        );
+        let v = is_side.select(
+            0.5 - point.z * rate,
+            polar * rate - (is_capsule & normal.z.lt(0.0)).select(Float::from(1.0), 0.0),
+        );
+        let disc = Self {
+            uv: [0.5 + point.x * 0.5, 0.5 + point.y * 0.5],
+            gradients: [[0.5, 0.0, 0.0].into(), [0.0, 0.5, 0.0].into()],
+        };
+        (is_side | is_capsule | is_ball).select(Self { uv: [u, v], gradients: [of_u, down * rate] }, disc)
+    }
+
+    /// The face of a cube map that a direction meets, and the place on it. They are ordered and turned as in OpenGL.
+    pub fn cube_face(point: Vec3<L>) -> (Uint<L>, Self) {
         let (size, zero, one) = (point.abs(), Float::from(0.0), Float::from(1.0));
         let (is_x, is_y) = (size.x.ge(size.y.max(size.z)), size.y.ge(size.z));
         let sign = is_x.select(point.x, is_y.select(point.y, point.z)).robust_sign();
@@ -73,12 +98,56 @@ impl<L: Lanes> Mapping<L> {
         let of_z = [Vec3::new(sign, zero, zero), up, Vec3::new(zero, zero, sign)];
         let [across, down, toward] = is_x.select(of_x, is_y.select(of_y, of_z));
 
-        let face = is_x.select(one, is_y.select(Float::from(3.0), 5.0)) - sign * 0.5;
+        let face = is_x.select(Uint::from(0), is_y.select(Uint::from(2), 4)) + sign.lt(0.0).to_uint();
         let scale = size.greatest().max(pow2(-20)).recip();
         let [x, y] = each([across, down], |axis| axis.dot(point) * scale);
+        let gradients = each([across - toward * x, down - toward * y], |axis| axis * (scale * 0.5));
+        (face, Self { uv: [0.5 + x * 0.5, 0.5 + y * 0.5], gradients })
+    }
+}
+
+/// A point of a round shape, by its angles.
+struct Turn<L: Lanes> {
+    /// Its distance from the Z axis.
+    ring: Float<L>,
+    /// The angle of its normal from +Z.
+    polar: Float<L>,
+    /// The share of a turn from +X, and its gradient.
+    u: Float<L>,
+    of_u: Vec3<L>,
+    /// The unit tangent that leads away from the top.
+    down: Vec3<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Turn<L> {
+    fn new(point: Vec3<L>, normal: Vec3<L>) -> Self {
+        let (ring, zero) = ((point.x * point.x + point.y * point.y).sqrt(), Float::from(0.0));
+        let turn = point.y.atan2(point.x) * (1.0 / TAU);
+        let right = Vec3::new(-point.y, point.x, zero).normalize_or(Vec3::new(normal.z, zero, zero));
         Self {
-            uv: [0.5 + x * 0.5, (face + y * 0.5) * (1.0 / 6.0)],
-            gradients: [(across - toward * x) * (scale * 0.5), (down - toward * y) * (scale * (0.5 / 6.0))],
+            ring,
+            polar: ring.atan2(normal.z),
+            u: turn.lt(0.0).select(turn + 1.0, turn),
+            of_u: right * (ring.max(pow2(-10)).recip() * (1.0 / TAU)),
+            down: right.cross(normal),
         }
     }
+}
+
+/// Where a unit shape's point lies within its cube map, and the factors that took it there. As in MuJoCo, a capsule's
+/// straight part fills the cube, and its ends stand out of it by as much again.
+#[lanes]
+fn within_cube<L: Lanes>(l: L, flags: Uint<L>, shape: &Instance<L>, point: Vec3<L>) -> (Vec3<L>, Vec3<L>) {
+    let (is_capsule, one) = (ShapeKind::Capsule.is(shape.tree), Float::from(1.0));
+    let aspect = is_capsule.select(Float::from_bits(shape.mesh).clamp(pow2(-20), pow2(20)), one);
+    let straight = is_capsule.select(point.z.clamp(-aspect, aspect), point.z);
+    let inverse_aspect = l.when(is_capsule, one, |_| aspect.recip());
+    let scale = l.when(flags.has(material_flags::PROPORTIONAL), Vec3::splat(1.0), |_| {
+        let Affine { x, y, z, .. } = shape.transform;
+        let [x, y, z] = each([x, y, z * aspect], |axis| axis.dot(axis).sqrt());
+        Vec3::new(x, y, z) * x.max(y).max(z).max(pow2(-60)).recip()
+    });
+    let unit = Vec3 { z: straight * inverse_aspect + (point.z - straight), ..point };
+    (unit * scale, Vec3 { z: scale.z * straight.eq(point.z).select(inverse_aspect, one), ..scale })
 }

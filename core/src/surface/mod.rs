@@ -5,6 +5,7 @@ mod mapping;
 mod shape;
 
 pub use interaction::{RayDifferential, SurfaceInteraction};
+pub use mapping::Mapping;
 
 use crate::camera::World;
 use crate::context::Context;

@@ -65,12 +65,12 @@ impl<L: Lanes> Primitive<L> {
     pub fn map_shape(&mut self, l: L, material: &Material<L>, needed: Mask<L>) {
         let (ShapePoint { exists, near, to_unit, gradients, .. }, normal) =
             (self.shape, self.vertices[0].normal);
-        let (flags, [code, aspect]) = (material.flags, [self.instance.tree, self.instance.mesh]);
+        let (flags, instance) = (material.flags, self.instance);
         let (uvs, gradients) =
             l.when(exists & needed, (each(self.vertices, |vertex| vertex.uv), gradients), |l| {
                 l.outlined(move |l| {
                     let Mapping { uv: [u, v], gradients: [of_u, of_v] } =
-                        Mapping::new(l, flags, (code, Float::from_bits(aspect)), near, normal);
+                        Mapping::new(l, flags, &instance, near, normal);
                     let in_world =
                         |Vec3 { x, y, z }: Vec3<L>| to_unit[0] * x + to_unit[1] * y + to_unit[2] * z;
                     let gradients = each([of_v, of_u], in_world);

@@ -3,7 +3,8 @@
 //! Each view has a grid for its camera, and one for each light. Every column and every row of a grid is a *line*, with a
 //! bit for each part that it touches. A ray's candidates are the bits that its column and its row share.
 
-use crate::context::FrameConstants;
+use crate::camera::View;
+use crate::context::{Context, FrameConstants};
 use crate::lanes::{Float, Lanes, State, Uint, Vec3, each, lanes};
 use crate::layout::Buffer;
 use crate::math::pow2;
@@ -56,6 +57,22 @@ pub struct Cell<L: Lanes> {
 }
 
 #[lanes]
+impl<L: Lanes> Cell<L> {
+    /// That of a pixel's camera rays, if the kernel has bins for them.
+    pub fn of_pixel(
+        Context { features, constants }: &Context<L>,
+        view: &View<L>,
+        place: [Uint<L>; 2],
+    ) -> Option<Self> {
+        if L::IS_MINIMAL || !features.camera_bins {
+            return None;
+        }
+        let bins = Bins::new(constants, constants.view_index(view.world.time_sample, view.camera), 0.into());
+        Some(bins.cell(each([0, 1], |axis| place[axis] >> constants.bin_shifts[axis])))
+    }
+}
+
+#[lanes]
 impl<L: Lanes> Bins<L> {
     /// The quads that a grid takes, if its lines have so many words.
     pub fn quads(words: Uint<L>) -> Uint<L> {
@@ -82,11 +99,6 @@ impl<L: Lanes> Bins<L> {
     pub fn cell(&self, [column, row]: [Uint<L>; 2]) -> Cell<L> {
         let line = |number: Uint<L>| self.rectangles() * 4 + (number + 32) * self.words;
         Cell { column: line(column), row: line(row + (SIDE + 1)), first_slots: line((LINES - 1).into()) }
-    }
-
-    /// The cell of a pixel's rays, in a camera's grid.
-    pub fn cell_of_pixel(&self, constants: &FrameConstants<L>, place: [Uint<L>; 2]) -> Cell<L> {
-        self.cell(each([0, 1], |axis| place[axis] >> constants.bin_shifts[axis]))
     }
 
     /// The cell of the shadow rays from a point, in a light's grid. Points on both sides of the light share its cells.

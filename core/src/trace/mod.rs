@@ -198,8 +198,8 @@ impl<L: Lanes> Query<L> {
                 // A ray through an edge meets a layer once, not once for each of the triangles there.
                 let same_layer = hit.instance.eq(self.start.instance)
                     & hit.t.le(self.start.sort_key * (1.0 + LAYER_DEPTH));
-                better =
-                    better & !(same_layer & crossing.is_on_edge() & leaf.flags.has(leaf_flags::TRANSLUCENT));
+                let is_layer = leaf.flags.has(leaf_flags::TRANSLUCENT) | context.is_phong();
+                better = better & !(same_layer & crossing.is_on_edge() & is_layer);
             }
             (better, better.select(hit, best))
         });

@@ -1,6 +1,6 @@
 //! The errors that `core::math` states, against `f64`.
 
-use bitray_core::color::{decode_srgb, encode_srgb, quantize};
+use bitray_core::color::{decode_srgb, encode_srgb, linearize, quantize};
 use bitray_core::lanes::{Float, Host, Vec3};
 use bitray_core::math::{GRID, TINY, pow2};
 use bitray_core::rng::Xorshift32;
@@ -28,6 +28,13 @@ fn atan2_error(y: f32, x: f32) -> f64 {
     (f64::from(float(y).atan2(float(x)).0) - (f64::from(y) + 0.0).atan2(f64::from(x) + 0.0)).abs()
 }
 
+fn rough_power_error(x: f32) -> f64 {
+    let error = |power: f32| {
+        (f64::from(float(x).rough_power(float(power)).0) - f64::from(x).powf(power.into())).abs()
+    };
+    [0.0, 0.01, 1.0, 10.0, 128.0, 65536.0].map(error).into_iter().fold(0.0, f64::max)
+}
+
 fn srgb(linear: f64) -> f64 {
     if linear < 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }
@@ -35,7 +42,7 @@ fn srgb(linear: f64) -> f64 {
 /// A function's name, its domain, its error at a point, and the bound on that.
 type Claim = (&'static str, RangeInclusive<f32>, fn(f32) -> f64, f64);
 
-const CLAIMS: [Claim; 11] = [
+const CLAIMS: [Claim; 13] = [
     ("recip", pow2(-124)..=pow2(124), |x| ulps(float(x).recip(), 1.0 / f64::from(x)), 1.5),
     ("recip", -pow2(124)..=-pow2(-124), |x| ulps(float(x).recip(), 1.0 / f64::from(x)), 1.5),
     ("rsqrt", pow2(-124)..=pow2(124), |x| ulps(float(x).rsqrt(), 1.0 / f64::from(x).sqrt()), 1.5),
@@ -51,6 +58,8 @@ const CLAIMS: [Claim; 11] = [
     ),
     ("atan2", -pow2(100)..=pow2(100), |y| atan2_error(y, 1.0).max(atan2_error(y, -3.0)), 4e-7),
     ("encode_srgb", 0.0..=1.0, |x| (f64::from(encode_srgb(float(x)).0) - srgb(x.into())).abs(), 3e-7),
+    ("linearize", 0.0..=1.0, |x| (srgb(linearize(float(x)).0.into()) - f64::from(x)).abs(), 1e-6),
+    ("rough_power", pow2(-60)..=1.0, rough_power_error, 5e-4),
     ("snap", -pow2(25)..=pow2(25), snap_error, 1.0),
 ];
 

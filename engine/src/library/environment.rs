@@ -1,7 +1,8 @@
 //! Packs a scene's lights and background.
 
 use super::light_tables::Surroundings;
-use super::store::{Block, Draft, Hasher, Store};
+use super::store::{Block, Draft, Hasher, Key, Store};
+use super::{lights, phong};
 use crate::Error;
 use bitray_core::lanes::Uint;
 use bitray_core::layout::{Environment, NONE, Quad, encode};
@@ -17,8 +18,16 @@ pub fn obtain<'a>(
     environment_map: Option<&'a [Quad]>,
 ) -> Result<(Surroundings<'a>, Vec<Arc<Block>>), Error> {
     let lights: Vec<_> = light_records(&scene.lights).collect();
-    let light_block =
-        store.obtain_records(&lights.iter().copied().flat_map(encode).collect::<Vec<_>>(), Vec::new())?;
+    let mut quads = Vec::new();
+    match &scene.lights[..] {
+        [] => quads.extend(encode(lights[0])),
+        own => lights::pack(own.iter(), &mut quads),
+    }
+    let phong = scene.phong.as_ref().map_or(0, |_| quads.len() as u32);
+    let skybox =
+        scene.phong.as_ref().map_or(Ok(Vec::new()), |phong| phong::pack_scene(store, phong, &mut quads))?;
+    let phong_key = phong_key(scene, &skybox);
+    let light_block = store.obtain_records(&quads, skybox)?;
     let [nadir, horizon, zenith] = match scene.background {
         Background::Solid(color) => [color; 3],
         Background::Gradient { nadir, horizon, zenith } => [nadir, horizon, zenith],
@@ -33,11 +42,22 @@ pub fn obtain<'a>(
         nadir: flushed3(nadir),
         horizon: flushed3(horizon),
         zenith: flushed3(zenith),
+        phong: Uint(phong),
     };
     Ok((
-        Surroundings { environment, lights, environment_map },
+        Surroundings { environment, lights, environment_map, phong_key },
         map_block.into_iter().chain([light_block]).collect(),
     ))
+}
+
+/// What the Phong terms of a scene and its lights are, if it has any.
+fn phong_key(scene: &Scene, skybox: &[Arc<Block>]) -> Option<Key> {
+    let mut hasher = Hasher::new("phong");
+    let mut quads: Vec<_> = scene.phong.iter().map(phong::environment).flat_map(encode).collect();
+    lights::pack(scene.lights.iter(), &mut quads);
+    skybox.iter().for_each(|face| _ = hasher.add_key(face.key));
+    let has_terms = scene.phong.is_some() || scene.lights.iter().any(|light| light.phong.is_some());
+    has_terms.then(|| hasher.add(&quads).finish())
 }
 
 fn obtain_map(store: &Arc<Store>, map: &[Quad]) -> Result<Arc<Block>, Error> {

@@ -1,12 +1,12 @@
 //! Packs an instance's materials.
 
-use super::extensions;
 use super::image::{self, Reading};
 use super::store::{Block, Hasher, Key, Store};
+use super::{extensions, phong};
 use crate::Error;
 use bitray_core::kernel::Features;
 use bitray_core::lanes::{Host, State, Uint, Vec3};
-use bitray_core::layout::{self, ExtensionMap, MATERIAL_STRIDE, Map, encode, texture_flags};
+use bitray_core::layout::{self, ExtensionMap, MATERIAL_STRIDE, Map, Quad, encode, texture_flags};
 use bitray_core::records::flushed3;
 use bitray_scene::{AlphaMode, Image, Material, Texture, Wrap};
 use std::sync::Arc;
@@ -33,13 +33,15 @@ fn textures(material: &Material) -> impl Iterator<Item = (&Texture, Reading)> {
     let more = ExtensionMap::ALL
         .into_iter()
         .map(|map| (extensions::texture(material, map), Reading::of_extension(map)));
-    own.chain(more).filter_map(|(texture, reading)| Some((texture?, reading)))
+    let displayed = material.phong.iter().map(|phong| (phong.texture.as_ref(), Reading::Linear));
+    own.chain(more).chain(displayed).filter_map(|(texture, reading)| Some((texture?, reading)))
 }
 
 /// The kernel features needed to render a material.
 pub fn features(material: &Material) -> Features {
     let more = extensions::record(material).map(|extensions| extensions.features());
-    record(material, Vec3::splat(1.0)).features().union(more.unwrap_or_default())
+    let phong = material.phong.as_ref().map(|terms| phong::material(terms).features());
+    more.into_iter().chain(phong).fold(record(material, Vec3::splat(1.0)).features(), Features::union)
 }
 
 /// The leaf flags of a material's triangles.
@@ -59,28 +61,35 @@ pub fn obtain(
                 .map_or(State::zero(), |texture| texture_record(texture, &stored(&texture.image, reading))),
         )
     };
-    let (mut quads, mut material_extensions) = (Vec::new(), Vec::new());
+    let (mut quads, mut further) = (Vec::new(), Vec::new());
     for material in materials {
         let colors = material.base_color_texture.as_ref();
         let mut own = record(
             material,
             colors.map_or(Vec3::splat(1.0), |it| stored(&it.image, Reading::Srgb).summary()),
         );
+        let offset = |further: &[Quad]| {
+            Uint((materials.len() * MATERIAL_STRIDE as usize + further.len() - quads.len()) as u32)
+        };
         if let Some(record) = extensions::record(material) {
-            own.extensions = Uint(
-                (materials.len() * MATERIAL_STRIDE as usize + material_extensions.len() - quads.len()) as u32,
-            );
-            material_extensions.extend(encode(record));
-            material_extensions.extend(
+            own.extensions = offset(&further);
+            further.extend(encode(record));
+            further.extend(
                 ExtensionMap::ALL
                     .into_iter()
                     .flat_map(|map| textures(extensions::texture(material, map), Reading::of_extension(map))),
             );
         }
+        if let Some(terms) = &material.phong {
+            own.phong = offset(&further);
+            further.extend(
+                encode(phong::material(terms)).chain(textures(terms.texture.as_ref(), Reading::Linear)),
+            );
+        }
         quads.extend(encode(own));
         quads.extend(Map::ALL.into_iter().flat_map(|map| textures(texture(material, map), Reading::of(map))));
     }
-    quads.extend(material_extensions);
+    quads.extend(further);
     let needs = materials.iter().flat_map(images).map(|(image, reading)| stored(image, reading));
     store.obtain_records(&quads, needs.collect())
 }
@@ -91,6 +100,10 @@ pub fn content_key(materials: &[Material], stored: impl Fn(&Arc<Image>, Reading)
     for material in materials {
         let extensions = extensions::record(material).unwrap_or_else(State::zero);
         hasher.add(&encode(record(material, Vec3::splat(1.0))).chain(encode(extensions)).collect::<Vec<_>>());
+        material
+            .phong
+            .iter()
+            .for_each(|terms| _ = hasher.add(&encode(phong::material(terms)).collect::<Vec<_>>()));
         for (texture, reading) in textures(material) {
             let image = stored(&texture.image, reading);
             let unplaced = layout::Texture { image: Uint(0), ..texture_record(texture, &image) };
@@ -106,12 +119,17 @@ fn record(material: &Material, texture_mean: Vec3<Host>) -> layout::Material<Hos
     let mapping = match material.textures().next().map(|first| first.uv_set) {
         Some(1) => layout::material_flags::PLANAR,
         Some(2) => layout::material_flags::CUBIC,
+        Some(3) => layout::material_flags::CUBIC | layout::material_flags::PROPORTIONAL,
+        Some(4) => layout::material_flags::PIECEWISE,
         _ => 0,
     };
-    layout::Material { flags: record.flags | mapping, ..record }
+    layout::Material {
+        flags: record.flags | mapping | material.phong.as_ref().map_or(0, phong::flags),
+        ..record
+    }
 }
 
-fn texture_record(texture: &Texture, image: &Block) -> layout::Texture<Host> {
+pub fn texture_record(texture: &Texture, image: &Block) -> layout::Texture<Host> {
     let wrap = |axis: usize| match texture.wrap[axis] {
         Wrap::Repeat => texture_flags::REPEAT[axis],
         Wrap::Mirror => texture_flags::MIRROR[axis],

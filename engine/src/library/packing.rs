@@ -8,8 +8,8 @@ use crate::{Error, host};
 use bitray_core::bvh::{END, FIRST_NODE, LEAF};
 use bitray_core::lanes::{Host, Uint};
 use bitray_core::layout::{
-    self, Environment, ExtensionMap, Instance, MATERIAL_STRIDE, Map, MaterialExtensions, NONE, Quad, Texture,
-    decode,
+    self, Environment, ExtensionMap, Instance, MATERIAL_STRIDE, Map, MaterialExtensions, NONE,
+    PhongEnvironment, PhongMaterial, Quad, Texture, decode, material_flags,
 };
 use bitray_core::packed::{self, Blocks, Entry, Kind, PackError};
 use bitray_scene::Scene;
@@ -83,10 +83,17 @@ fn directory(scene: &Scene, library: &[Quad], address: u32) -> Vec<Entry> {
             }
         }
     }
+    let phong = environment.lights + environment.phong;
+    if scene.phong.as_ref().is_some_and(|phong| phong.skybox.is_some()) {
+        for face in 0..6 {
+            let texture: Texture<Host> = decode(at((phong + PhongEnvironment::face_offset(Uint(face))).0));
+            add(Kind::Image, texture.image.0, &|| texture.size.map(|side| side.0));
+        }
+    }
+    add(Kind::Lights, environment.lights.0, &|| [environment.light_count.0, environment.phong.0]);
     let tree = |link: u32| if link == END { NONE } else { (link & !LEAF) - FIRST_NODE };
     for (kind, address, count) in [
         (Kind::Panorama, environment.environment_map.0, 0),
-        (Kind::Lights, environment.lights.0, environment.light_count.0),
         (Kind::Instances, head.instances.0, head.instance_count.0),
         (Kind::FlatTree, tree(head.flattened.0), 0),
         (Kind::InstanceTree, tree(head.instanced.0.min(END)), 0),
@@ -100,7 +107,7 @@ fn directory(scene: &Scene, library: &[Quad], address: u32) -> Vec<Entry> {
 
 /// The textures that the material at the start of `quads` has.
 fn textures(quads: &[Quad]) -> impl Iterator<Item = Texture<Host>> {
-    let layout::Material::<Host> { flags, extensions, .. } = decode(quads);
+    let layout::Material::<Host> { flags, extensions, phong, .. } = decode(quads);
     let own = Map::ALL.into_iter().filter(move |map| flags.has(map.bit()).0);
     let own = own.map(|map| layout::Material::<Host>::QUADS + map as u32 * Texture::<Host>::QUADS);
     let maps = if extensions.0 == 0 {
@@ -110,7 +117,9 @@ fn textures(quads: &[Quad]) -> impl Iterator<Item = Texture<Host>> {
     };
     let more = ExtensionMap::ALL.into_iter().filter(move |map| maps & map.bit() != 0);
     let more = more.map(move |map| (extensions + MaterialExtensions::texture_offset(Uint(map as u32))).0);
-    own.chain(more).map(move |offset| decode(&quads[offset as usize..]))
+    let displayed =
+        flags.has(material_flags::PHONG_TEXTURE).0.then_some(phong.0 + PhongMaterial::<Host>::QUADS);
+    own.chain(more).chain(displayed).map(move |offset| decode(&quads[offset as usize..]))
 }
 
 /// Uploads checked blocks, unless the library has them, and returns the scene's.

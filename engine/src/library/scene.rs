@@ -43,6 +43,7 @@ pub struct SceneHandle {
     instance_count: u32,
     /// The number of its lights, counting a headlight.
     pub(crate) light_count: u32,
+    has_phong_terms: bool,
 }
 
 impl SceneHandle {
@@ -82,6 +83,7 @@ impl SceneHandle {
 
         let environment_map = environment::environment_map(scene);
         let (surroundings, mut needs) = environment::obtain(store, scene, environment_map.as_deref())?;
+        let features = surroundings.lights.iter().map(Light::features).fold(features, Features::union);
         let content_key = surroundings.hash(&mut hasher).finish();
         let head = layout::Scene {
             flattened: flat_root,
@@ -94,7 +96,15 @@ impl SceneHandle {
             store.obtain_records(&encode((head, surroundings.environment)).collect::<Vec<_>>(), needs)?;
         let light_tables = light_tables::obtain(store, &block, &surroundings, || Emitters::of_scene(scene))?;
         let light_count = surroundings.environment.light_count.0;
-        Ok(Self { block, light_tables, features, content_key, instance_count, light_count })
+        Ok(Self {
+            block,
+            light_tables,
+            features,
+            content_key,
+            instance_count,
+            light_count,
+            has_phong_terms: scene.phong.is_some(),
+        })
     }
 
     pub(crate) fn load_packed(store: &Arc<Store>, packed: Packed) -> Result<Self, Error> {
@@ -109,6 +119,7 @@ impl SceneHandle {
             lights: lights.take(environment.light_count.0 as usize).collect(),
             environment_map: environment_map
                 .map(|quads| &quads[..=quads[0][0] as usize * quads[0][1] as usize]),
+            phong_key: None,
         };
         let light_tables =
             light_tables::obtain(store, &block, &surroundings, || Ok(Emitters::of_blocks(blocks)))?;
@@ -120,12 +131,18 @@ impl SceneHandle {
             features,
             instance_count,
             light_count: environment.light_count.0,
+            has_phong_terms: environment.phong.0 != 0,
         })
     }
 
     /// The number of instances; overlays' ids start there.
     pub fn instance_count(&self) -> u32 {
         self.instance_count
+    }
+
+    /// Whether its scene was made for the fidelity `phong`.
+    pub fn has_phong_terms(&self) -> bool {
+        self.has_phong_terms
     }
 
     pub(crate) fn address(&self) -> u32 {

@@ -209,10 +209,11 @@ impl Renderer {
         self.world.set_part_poses(self.executor.queue(), target.into(), poses.into())
     }
 
-    /// Like [`set_part_poses`](Self::set_part_poses) for all placements, straight from a simulator's arrays.
+    /// Like [`set_part_poses`](Self::set_part_poses) in all overlays, straight from a simulator's arrays.
     ///
-    /// The arrays hold the same number of bodies for each world. `bodies` has the index of a body for each part of a
-    /// world, in the order of [`placements`](Self::placements); bodies that it leaves out are not read.
+    /// The arrays hold the same number of bodies for each overlay. `bodies` has the index of a body for each of an
+    /// overlay's first slots, and other bodies are not read. A placement that lies beyond those, or whose indices are
+    /// `u32::MAX`, stays as it is.
     pub fn gather_part_poses<'a>(
         &mut self,
         positions: impl Into<Motion<'a, [f32; 3]>>,
@@ -223,7 +224,7 @@ impl Renderer {
     }
 
     /// Like [`set_cameras`](Self::set_cameras), from the same kind of arrays. Each world has these cameras in turn, and
-    /// each is given in the frame of its own one of `bodies`.
+    /// each is given in the frame of its own one of `bodies`. To differ by world, give those of all worlds.
     pub fn gather_cameras<'a>(
         &mut self,
         positions: impl Into<Motion<'a, [f32; 3]>>,

@@ -20,7 +20,7 @@ impl<const END: u32> Arbitrary<'_> for Below<END> {
 pub enum Call {
     Launch,
     Resize([Below<5>; 3]),
-    Fidelity(Below<4>),
+    Fidelity(Below<5>),
     Samples(Below<4>),
     Clip(Number, Number),
     Camera(Below<5>, CameraCall),

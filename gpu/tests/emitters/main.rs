@@ -9,7 +9,9 @@ mod wgsl;
 use bitray_core::film::FilmStage;
 use bitray_core::integrators::Wavefront;
 use bitray_core::integrators::wavefront::Schedule;
-use bitray_core::kernel::{BinStage, Cast, Features, Image, ImageStage, Kernel, RotationFormat};
+use bitray_core::kernel::{
+    BinStage, Cast, Features, Image, ImageStage, Kernel, PhongFeatures, RotationFormat,
+};
 use bitray_core::lanes::{Atomic, Lanes};
 use bitray_core::layout::{Buffer, Field, LightField};
 use bitray_core::{Fidelity, Outputs};
@@ -40,6 +42,7 @@ const EVERYTHING: Features = Features {
     material_extensions: true,
     coats: true,
     volumes: true,
+    phong: PhongFeatures { is_on: false, shadows: false, mirrors: false, shadowless: false },
 };
 
 /// Every kind of kernel, with all features and outputs on.
@@ -62,15 +65,18 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     };
     let first_pass = Outputs::DIRECT.without(Outputs::PROBES).without(Outputs::FORWARD);
     kernels.push(image(Outputs::FORWARD, Fidelity::Low, false));
-    for fidelity in Fidelity::ALL {
+    for fidelity in [Fidelity::Low, Fidelity::Medium, Fidelity::High, Fidelity::VeryHigh] {
         kernels.extend([image(first_pass, fidelity, false), image(Outputs::COLOR, fidelity, true)]);
     }
     let binned = Features { camera_bins: true, light_bins: true, ..EVERYTHING };
     let image =
         Image { outputs: first_pass, fidelity: Fidelity::VeryHigh, multisampled: true, to_film: false };
-    kernels.push(Kernel::Image(binned, image));
-    let single = Kernel::Image(binned, Image { multisampled: false, ..image });
-    kernels.extend(ImageStage::ALL.map(|stage| single.image_stage(stage)));
+    let phong = PhongFeatures { is_on: true, shadows: true, mirrors: true, shadowless: true };
+    for features in [binned, Features { phong, ..binned }] {
+        kernels.push(Kernel::Image(features, image));
+        let single = Kernel::Image(features, Image { multisampled: false, ..image });
+        kernels.extend(ImageStage::ALL.map(|stage| single.image_stage(stage)));
+    }
     for integrator in [Wavefront::Path { guides: true }, Wavefront::Whitted { guides: true, shading: None }] {
         for features in [EVERYTHING, Features { translucency: false, ..EVERYTHING }] {
             kernels

@@ -7,6 +7,7 @@ mod batches;
 mod geometry;
 mod lighting;
 mod motion;
+mod phong;
 mod props;
 mod queries;
 mod recorder;
@@ -40,5 +41,6 @@ pub fn corpus() -> &'static [Case] {
         transport: tone_mapping, whitted_materials, path_box, path_materials, transport_extremes, transport_motion,
             realtime;
         worlds: analytic, many_worlds, staged_worlds, traced_worlds;
+        phong: phong, phong_worlds;
     }
 }

@@ -9,7 +9,7 @@ use bitray_scene::{Asset, Instance, Light, Material, Part, Scene, Texture};
 
 /// Each shape with a texture, on the endless plane; then one that is masked, a glass one, and three that glow. Some are
 /// sheared and mirrored.
-fn gallery() -> Scene {
+pub fn gallery() -> Scene {
     let warp = Pose::from_axes([[1.0, 0.0, 0.0], [0.2, -0.8, 0.0], [0.1, 0.3, 1.0]], [0.0; 3]);
     let glowing = Material { emissive: [3.0, 2.0, 1.0], ..Material::matte(GREY) };
     let mapped = |uv_set| Material::textured(Texture { uv_set, ..pattern(8, 8).into() });
@@ -57,7 +57,7 @@ pub fn analytic(recorder: &mut Recorder) -> Result<(), Error> {
 }
 
 /// Two worlds of forty shapes and meshes, posed from a simulator's arrays, and with all that they can have of their own.
-fn populate(recorder: &Recorder, scene: &Scene, settings: Settings) -> Result<Renderer, Error> {
+pub fn populate(recorder: &Recorder, scene: &Scene, settings: Settings) -> Result<Renderer, Error> {
     let mut renderer = recorder.open(
         scene,
         Settings { overlays: 2, slots_per_overlay: 41, ..settings },

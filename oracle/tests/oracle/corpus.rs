@@ -55,12 +55,16 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
     let kernels: HashSet<_> = commands.try_iter().filter_map(launched).collect();
     let image = |kernel: &Kernel| if let Kernel::Image(_, image) = *kernel { Some(image) } else { None };
     let images: Vec<_> = kernels.iter().filter_map(image).collect();
-    let direct = images.iter().filter(|image| !image.to_film).count();
+    let phong = kernels
+        .iter()
+        .filter(|kernel| matches!(kernel, Kernel::Image(features, _) if features.phong.is_on))
+        .count();
+    let direct = images.iter().filter(|image| !image.to_film).count() - phong;
     let tracers =
         kernels.iter().filter(|kernel| matches!(kernel, Kernel::Wavefront(.., Stage::Shade))).count();
     assert!(
-        direct <= 30 && tracers <= 6,
-        "{direct} and {tracers} kernels take software drivers too long to compile"
+        direct <= 30 && phong <= 4 && tracers <= 6,
+        "{direct}, {phong} and {tracers} kernels take software drivers too long to compile"
     );
 
     let outputs = images.iter().map(|image| image.outputs).fold(Outputs::PROBES, Outputs::union);
@@ -68,7 +72,8 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
     let develops_all =
         |kernel: &Kernel| matches!(*kernel, Kernel::Film(_, FilmStage::Develop(Outputs::SHADED)));
     assert!(kernels.iter().any(develops_all));
-    let fidelities: BTreeSet<_> = images.iter().map(|image| image.fidelity).collect();
+    let fidelities: BTreeSet<_> =
+        images.iter().map(|image| image.fidelity).chain((phong > 0).then_some(Fidelity::Phong)).collect();
     assert_eq!(fidelities, Fidelity::ALL.into());
     let names = format!("{kernels:?}");
     let small = [

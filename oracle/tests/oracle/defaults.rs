@@ -45,12 +45,16 @@ fn a_variation_that_a_low_fidelity_would_ignore_is_refused() {
         let mut renderer = empty(Settings { fidelity, ..Settings::default() });
         renderer.define_looks(&[[Subject::Class(0)]], &[]).unwrap();
         let (atmosphere, look) = (Atmosphere::default(), Look::default());
+        let has_metals = !matches!(fidelity, Fidelity::Low | Fidelity::Phong);
+        assert_eq!(
+            matches!(renderer.set_looks(&Look { metallic: 1.0, ..look }), Err(Error::Misuse(_))),
+            !has_metals
+        );
         for (outcome, least) in [
             (renderer.set_light_changes(1, &LightChange::default()), Fidelity::High),
             (renderer.set_atmospheres(&Atmosphere { ambient: [2.0; 3], ..atmosphere }), Fidelity::High),
             (renderer.set_atmospheres(&Atmosphere { exposure: 2.0, ..atmosphere }), Fidelity::Low),
             (renderer.set_looks(&Look { emission: 2.0, ..look }), Fidelity::High),
-            (renderer.set_looks(&Look { metallic: 1.0, ..look }), Fidelity::Medium),
             (renderer.set_looks(&Look { color: RED, ..look }), Fidelity::Low),
         ] {
             assert_eq!(matches!(outcome, Err(Error::Misuse(_))), fidelity < least, "{fidelity}: {outcome:?}");

@@ -21,6 +21,7 @@ mod noise;
 mod optics;
 mod overlays;
 mod own_tracer;
+mod phong;
 mod prepare;
 mod queries;
 mod refusals;

@@ -43,6 +43,7 @@ fn check(scene: &Scene, change: impl Fn(&mut Renderer) -> Result<(), Error>, edi
         let before = camera_of(&renderer.render().unwrap(), 0);
         match change(&mut renderer) {
             Err(Error::Misuse(_)) if fidelity < Fidelity::High => {}
+            Err(Error::Misuse(why)) if fidelity == Fidelity::Phong && why.contains("metals") => {}
             outcome => outcome.unwrap(),
         }
         let (actual, expected) = (radiance(&mut renderer), radiance(&mut pair(&edited, fidelity)));

@@ -381,3 +381,38 @@ fn a_camera_that_is_fixed_to_a_body_moves_with_it() {
     gather(Motion::still(on_device(&matrices))).unwrap();
     assert!(renderer.render().is_err_and(|error| error.is_fault()));
 }
+
+#[test]
+fn a_gather_leaves_alone_the_placements_that_follow_no_body() {
+    let settings = Settings { overlays: 2, slots_per_overlay: 3, ..square(1, Fidelity::Low) };
+    let mut renderer = open(&scene([]), settings, &[Camera::default(); 2]);
+    let ball = load(Instance::of_shape(Shape::Sphere { radius: 0.5 }, Material::default()));
+    for world in [0, 0, 1, 1, 1] {
+        renderer.set_overlays(world, &[world]).unwrap();
+        let placement = renderer.spawn(world, &ball).unwrap();
+        renderer.set_base(placement, &[at([10.0 - placement.slot() as f32, 0.0, 0.0])]).unwrap();
+    }
+    let turns = [[1.0, 0.0, 0.0, 0.0]; 2];
+    let mut depths = |distances: [f32; 2], bodies: &[u32]| {
+        renderer.gather_part_poses(
+            &distances.map(|x| [x, 0.0, 0.0]),
+            Rotations::Wxyz((&turns).into()),
+            bodies,
+        )?;
+        Ok::<_, Error>(renderer.render()?.depth().to_vec())
+    };
+    assert_eq!(depths([20.0, 20.0], &[u32::MAX, 0]).unwrap(), [9.5, 7.5]);
+    assert_eq!(depths([30.0, 4.0], &[0]).unwrap(), [19.5, 3.5]);
+    assert!(
+        depths([1.0, 1.0], &[0; 3]).is_err_and(|error| error.to_string().contains("a part in each overlay"))
+    );
+}
+
+#[test]
+fn each_world_may_mount_cameras_of_its_own() {
+    let mut renderer = open(&scene([]), square(1, Fidelity::Low), &[Camera::default(); 4]);
+    let mounted = [20.0, 40.0, 60.0, 80.0].map(|fov| Camera::from_fov(Pose::IDENTITY, fov, 1.0));
+    let turns = [[1.0, 0.0, 0.0, 0.0]; 2];
+    renderer.gather_cameras(&[[0.0; 3]; 2], Rotations::Wxyz((&turns).into()), &[0, 0], &mounted).unwrap();
+    assert_eq!(renderer.cameras().unwrap(), mounted);
+}

@@ -1,73 +1,158 @@
-from collections.abc import Collection, Sequence
-from typing import Any
+"""Batches of a model's worlds."""
+
+import math
+import warnings
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
 
 import mujoco
 import numpy as np
 
-from .. import poses
-from .._arrays import ArrayLike, Floats, check_shape, shape_of
-from .._bodies import Order
-from .._errors import InputError
+from .._arrays import HOST, ArrayLike, borrow, on_host, place_of, shape_of
+from .._errors import InputError, UnsupportedError, UsageWarning
 from .._guard import guarded_methods
+from .._load import with_environment
+from .._native import Placement
 from .._renderer import Renderer
+from .._scene import Asset, Instance, Part, Scene
+from .._sensors import Lens
 from .._settings import output_names, resolve
-from ..cameras import from_fov, from_intrinsics
-from ._model import VISIBLE_GROUPS, at_rest, convert
+from . import _cameras, _room
+from ._deformed import KINDS, VISIBLE_GROUPS
+from ._fields import Array, Fields, kind_of
+from ._labels import Labels
+from ._lights import light_of, light_table, set_lights
+from ._model import Converted, lights_move, viewpoints
+from ._stage import Stage, checked_order
+from ._surroundings import Surroundings, options_of
+from ._unwrap import at_rest, data_of, is_from_dm_control, model_of
+
+Size: TypeAlias = tuple[int, int]
+
+IGNORABLE = (
+    "sites tendons skins flexes rangefinders plugins planes lights shadows reflections skybox haze".split()  # noqa: SIM905
+)
+_COLORS = {"rgb", "rgb_float", "radiance"}
+_TRACED = {"alpha", "albedo", "shading_normals", "variance"}
+_POSED = (
+    "geom_xpos",
+    "geom_xmat",
+    "cam_xpos",
+    "cam_xmat",
+    "site_xpos",
+    "site_xmat",
+    "light_xpos",
+    "light_xdir",
+)
 
 
 @guarded_methods
 class Worlds:
-    """Many copies of one model, each seen by the same cameras.
+    """Many copies of one model, each seen by the same cameras, as MuJoCo's own renderer would draw them.
 
     Rows of a frame go world by world, and within each camera by camera. `semantic` holds geom ids.
 
     Args:
-        model: The model.
+        model: The model, or a dm_control or Gymnasium object that holds one.
         count: The number of worlds.
         cameras: The names or ids of the model's cameras to render; by default all. A number of cameras
             that you place yourself, with `renderer.set_cameras`, goes in `free_cameras` instead.
         free_cameras: See `cameras`.
+        sizes: The (width, height) of each camera that has its own, or `model` for each one's `resolution`.
         groups: The geom groups to show.
-        **settings: As for `bitray.Renderer`. `near` defaults to MuJoCo's near plane.
+        ignore: What to leave out, among sites, tendons, skins, flexes, rangefinders, plugins, planes,
+            lights, shadows, reflections, skybox and haze.
+        fog: Whether to draw the model's fog.
+        room: A scene to set the model in. Its light and its background replace the headlight and the sky.
+        pose: The model's pose in the room. Poses and outputs stay in the model's frame.
+        spare_slots: The number of parts that each world has room for, to `spawn` beside the model.
+        freeze_welded: Whether the geoms that are welded to the world stay as they are now. They are then
+            stored once for all worlds, which suits terrains of thousands of geoms.
+        **settings: As for `bitray.Renderer`. `near` and `far` default to MuJoCo's planes. Without a room
+            or another integrator, `fidelity` defaults to `phong`.
     """
 
     def __init__(
         self,
-        model: mujoco.MjModel,
+        model: Any,
         count: int,
         *,
-        cameras: Sequence[str | int] | None = None,
+        cameras: str | int | Sequence[str | int] | None = None,
         free_cameras: int = 0,
+        sizes: Mapping[str | int, Size] | Literal["model"] | None = None,
         groups: Collection[int] = VISIBLE_GROUPS,
+        ignore: Collection[str] = (),
+        fog: bool = False,
+        room: Scene | None = None,
+        pose: ArrayLike | None = None,
+        spare_slots: int = 0,
+        freeze_welded: bool = False,
         **settings: Any,
     ) -> None:
-        #: The model's scene and moving parts.
-        self.converted = convert(model, groups)
-        self.model, self.count = model, count
-        self._cameras = _camera_ids(model, cameras, free_cameras)
-        self._mounted: dict[tuple[object, ...], Floats] = {}
-        each, parts = free_cameras or len(self._cameras), len(self.converted.asset.parts)
-        settings["outputs"] = output_names(settings.get("outputs", resolve({}).outputs))
-        # Probes are not clipped.
-        if not all(name.startswith("probe_") for name in settings["outputs"]):
-            settings.setdefault("near", model.vis.map.znear * model.stat.extent)
-        #: What renders. Overlay i holds world i.
-        self.renderer = Renderer(
-            self.converted.scene,
-            cameras=count * each,
-            overlays=count,
-            slots_per_overlay=max(parts, 1),
-            **settings,
-        )
-        self.renderer.set_overlays(np.arange(count).repeat(each)[:, None])
-        if parts:
-            self.renderer.spawn(range(count), self.converted.asset)
-        self.update([at_rest(model)] * count)
+        self._ignore = _checked_ignore(model, ignore)
+        model = self.model = model_of(model)
+        self.count, self._fields, self._rest = count, Fields(model, count), at_rest(model)
+        #: What the `semantic` output holds.
+        self.labels = Labels(model)
+        self._environment, self._fog = settings.pop("environment", None), fog
+        settings = _with_defaults(model, settings, has_room=room is not None)
+        self._stage = Stage(self._fields, self._rest, self.labels, groups, self._ignore, freeze_welded)
+        if pose is not None and room is None:
+            raise InputError("pose is the model's in a room, and there is none")
+        if fog and (room is not None or settings.get("fidelity") != "phong"):
+            raise InputError("fog needs the fidelity phong, and no room")
+        self._room = None if room is None else _room.around(room, pose, self.labels)
+        self._surroundings = Surroundings(self._stage.visuals.textures)
+        self._is_lit = not (_COLORS | _TRACED).isdisjoint(settings["outputs"])
+        self._require_drawable(settings["outputs"])
 
-    def update(self, data: Sequence[mujoco.MjData]) -> None:
-        """Poses each world as its `MjData` has it. After `mj_step`, call `mj_forward` to be up to date."""
-        names = "geom_xpos", "geom_xmat", "cam_xpos", "cam_xmat"
-        self.set_state(*(np.array([getattr(world, name) for world in data]) for name in names))
+        self._options, scene = options_of(model), self._scene()
+        #: The ids of the model's cameras that have each (width, height).
+        self.cameras = _cameras.by_size(model, cameras, free_cameras, sizes, settings)
+        #: A renderer for each of those sizes. Overlay i holds world i.
+        self.renderers: dict[Size, Renderer] = {}
+        for (width, height), ids in self.cameras.items():
+            each, slots = free_cameras or len(ids), max(self._stage.slots + spare_slots, 1)
+            sized = {**settings, "width": width, "height": height, "cameras": count * each}
+            renderer = self.renderers[width, height] = Renderer(
+                scene, overlays=count, slots_per_overlay=slots, **sized
+            )
+            renderer.set_overlays(np.arange(count).repeat(each)[:, None])
+        #: Its scene, and its geoms as parts.
+        self.converted = Converted(scene, self._stage.geom_asset, self._stage.ids["geom"], model.ngeom)
+        self._stage.spawn(list(self.renderers.values()))
+        self._mounted: dict[Size, tuple[Size, Array]] = {}
+        self._has_lenses, self._has_warned = False, False
+        self._state: dict[str, Any] = {}
+        self._data: Sequence[mujoco.MjData] = [self._rest]
+        self._apply({"light", "cam"})
+        self._pose({name: np.repeat(getattr(self._rest, name)[None], count, axis=0) for name in _POSED})
+        self._stage.deform(self._data)
+
+    @property
+    def renderer(self) -> Renderer:
+        """What renders, where all cameras have one size."""
+        if len(self.renderers) > 1:
+            raise InputError(f"the cameras have the sizes {list(self.renderers)}; choose among `renderers`")
+        return next(iter(self.renderers.values()))
+
+    def update(self, data: Sequence[Any]) -> None:
+        """Poses each world as its `MjData` has it, and takes up edits to the model.
+
+        After `mj_step`, call `mj_forward` to be up to date.
+        """
+        worlds = [data_of(world) for world in (data if isinstance(data, Iterable) else [data])]
+        if len(worlds) != self.count:
+            raise InputError(f"data has {len(worlds)} worlds, but must have {self.count}")
+        self._data = worlds
+        self._take_edits()
+        wanted = (
+            ["geom", "cam"] + ["site"] * bool(len(self._stage.ids["site"])) + ["light"] * self._has_lights()
+        )
+        names = (name for name in _POSED if kind_of(name) in wanted)
+        self._pose({name: np.array([getattr(world, name) for world in worlds]) for name in names})
+        self._stage.deform(worlds)
 
     def set_state(
         self,
@@ -75,64 +160,199 @@ class Worlds:
         geom_xmat: ArrayLike,
         cam_xpos: ArrayLike | None = None,
         cam_xmat: ArrayLike | None = None,
+        *,
+        site_xpos: ArrayLike | None = None,
+        site_xmat: ArrayLike | None = None,
+        light_xpos: ArrayLike | None = None,
+        light_xdir: ArrayLike | None = None,
     ) -> None:
-        """Poses the geoms, and the cameras if given, from `MjData`'s arrays with a first axis of worlds.
+        """Poses the worlds from `MjData`'s arrays, each with a first axis of worlds.
 
-        They may be float32 arrays on the renderer's GPU, and rotations may be MuJoCo's quaternions.
+        They may be float32 arrays on the renderer's GPU, and rotations may be MuJoCo's quaternions. Cameras
+        and lights that are not given stay where they are, and sites follow their geoms.
         """
-        if (cam_xpos is None) != (cam_xmat is None):
-            raise InputError("cam_xpos and cam_xmat must be given together")
-        order = _checked_order("geom", geom_xpos, geom_xmat, self.model.ngeom)
-        if len(self.converted.moving_geoms):
-            self.renderer.gather_part_poses(geom_xpos, geom_xmat, self.converted.moving_geoms, order=order)
-        if cam_xpos is not None and cam_xmat is not None and len(self._cameras):
-            order = _checked_order("cam", cam_xpos, cam_xmat, self.model.ncam)
-            self.renderer.gather_cameras(
-                cam_xpos, cam_xmat, self._mounted_cameras(), self._cameras, order=order
+        arrays = geom_xpos, geom_xmat, cam_xpos, cam_xmat, site_xpos, site_xmat, light_xpos, light_xdir
+        state = {name: array for name, array in zip(_POSED, arrays, strict=True) if array is not None}
+        for first, second in zip(_POSED[::2], _POSED[1::2], strict=True):
+            if (first in state) != (second in state):
+                raise InputError(f"{first} and {second} must be given together")
+        if deformed := [KINDS[kind][0] for kind in self._stage.deformed.ids]:
+            raise InputError(
+                f"only update can shape the model's {' and '.join(deformed)}; or give ignore={deformed}"
             )
+        self._take_edits()
+        if site_xpos is None:
+            self._stage.pose_sites_by_geoms(geom_xpos, geom_xmat)
+        if light_xpos is None and not self._has_warned and self._has_lights() and lights_move(self.model):
+            self._has_warned = True
+            warnings.warn(
+                "the model's lights move; give set_state light_xpos and light_xdir", UsageWarning, 3
+            )
+        self._pose(state)
 
-    def _mounted_cameras(self) -> Floats:
-        """The chosen cameras in their own frames, as the model and the images now are."""
-        model, width, height = self.model, self.renderer.settings.width, self.renderer.settings.height
-        lenses = model.cam_fovy, model.cam_sensorsize, model.cam_intrinsic
-        key = (width, height, *(each.tobytes() for each in lenses))
-        if key not in self._mounted:
-            k = [_calibration(model, camera, width, height) for camera in self._cameras]
-            views = from_intrinsics(poses.identity(), k, width=width, height=height, convention="opengl")
-            self._mounted = {key: views}
-        return self._mounted[key]
+    def set_fields(self, **fields: ArrayLike | None) -> None:
+        """Gives each world its own values of the model's fields, such as `geom_rgba` or `cam_fovy`.
+
+        Each has a first axis of worlds, and holds until it is given again. `None` restores the model's.
+        """
+        on_cpu = {
+            name: None if values is None else self._fetch(name, values) for name, values in fields.items()
+        }
+        before, kinds = self._fields.given, set(map(kind_of, fields))
+        self._fields.given = self._fields.with_given(on_cpu)
+        try:
+            self._apply(kinds)
+        except InputError:
+            self._fields.given = before
+            self._apply(kinds)
+            raise
+        if kinds & {"mat", *KINDS}:
+            self._stage.deform(self._data)
+
+    def spawn(self, worlds: int | Iterable[int], asset: Asset | Instance) -> list[Placement]:
+        """Places a distractor in some worlds' spare slots, with labels of its own. Pose it on `renderer`."""
+        parts = [Part(asset)] if isinstance(asset, Instance) else asset.parts
+        visuals = iter(self.labels.relabelled((part.visual for part in parts if part.visual), {}))
+        labelled = Asset([replace(part, visual=part.visual and next(visuals)) for part in parts])
+        return self.renderer.spawn(worlds if isinstance(worlds, Iterable) else [worlds], labelled)
+
+    def _take_edits(self) -> None:
+        kinds, options = self._fields.edited(), options_of(self.model)
+        if options != self._options:
+            kinds |= {"light", "options"}
+        if kinds:
+            self._apply(kinds)
+            self._fields.note_edits()
+            self._options = options
+
+    def _apply(self, kinds: set[str]) -> None:
+        """Takes up the fields of these kinds."""
+        if kinds & {"geom", "site", "mat", "hfield"}:
+            self._stage.restyle()
+        if "options" in kinds and self._room is None:
+            scene = self._scene()
+            for renderer in self.renderers.values():
+                renderer.set_scene(scene)
+        if "light" in kinds and self._has_lights():
+            table, rest = self._lights(), self._rest
+            lights = [
+                [
+                    light_of(self.model, *each)
+                    for each in zip(row, rest.light_xpos, rest.light_xdir, strict=True)
+                ]
+                for row in table
+            ]
+            for renderer in self.renderers.values():
+                set_lights(renderer, lights if len(table) > 1 else lights[0])
+        if "cam" in kinds:
+            self._mounted.clear()
+            self._set_lenses()
+        self._pose({name: array for name, array in self._state.items() if kind_of(name) in kinds})
+
+    def _pose(self, state: Mapping[str, Any]) -> None:
+        for kind in "geom", "site":
+            if f"{kind}_xpos" in state:
+                self._stage.pose(kind, state[f"{kind}_xpos"], state[f"{kind}_xmat"])
+        if "cam_xpos" in state:
+            self._pose_cameras(state["cam_xpos"], state["cam_xmat"])
+        for renderer in self.renderers.values() if "light_xpos" in state and self._has_lights() else ():
+            renderer.set_light_positions(state["light_xpos"])
+            renderer.set_light_directions(state["light_xdir"])
+        # New lights and lenses must be posed again.
+        self._state |= {name: array for name, array in state.items() if kind_of(name) in ("cam", "light")}
+
+    def _pose_cameras(self, xpos: ArrayLike, xmat: ArrayLike) -> None:
+        for size, ids in self.cameras.items():
+            if not ids:
+                continue
+            renderer, order = (
+                self.renderers[size],
+                checked_order("cam", xpos, xmat, self.count, self.model.ncam),
+            )
+            now = renderer.settings.width, renderer.settings.height
+            if size not in self._mounted or self._mounted[size][0] != now:
+                self._mounted[size] = now, _cameras.mounted(self._fields, ids, *now)
+                self._set_lenses()
+            renderer.gather_cameras(xpos, xmat, self._mounted[size][1], ids, order=order)
+
+    def _set_lenses(self) -> None:
+        for size, ids in self.cameras.items():
+            renderer = self.renderers[size]
+            for lens, has_it in _cameras.lenses(
+                self._fields, ids, renderer.settings.width / renderer.settings.height
+            ):
+                # Any lens takes slower kernels, and one that the user has set stays.
+                self._has_lenses |= lens != Lens()
+                if self._has_lenses:
+                    renderer.set_lens(lens, has_it.ravel())
+
+    def _has_lights(self) -> bool:
+        return self._is_lit and self.model.nlight > 0 and "lights" not in self._ignore
+
+    def _lights(self) -> Array:
+        table = light_table(self._fields)
+        table["castshadow"] *= "shadows" not in self._ignore
+        return table if "lights" not in self._ignore else table[:, :0]
+
+    def _scene(self) -> Scene:
+        if self._room is None:
+            scene = self._surroundings.scene(self._rest, self._lights()[0], self._ignore, self._fog)
+        else:
+            scene = self._room
+        scene = replace(
+            scene,
+            instances=[*scene.instances, *self._stage.frozen_instances()],
+            class_names=self.labels.names,
+            viewpoints=[*viewpoints(self.model, self._rest), *scene.viewpoints],
+        )
+        return scene if self._environment is None else with_environment(scene, self._environment)
+
+    def _require_drawable(self, outputs: Collection[str]) -> None:
+        model, deformed = self.model, self._stage.deformed.ids
+        has_flow = any(name.startswith("flow") for name in outputs)
+        sees = not all(name.startswith("probe_") for name in outputs)
+        lacking = {
+            "rangefinders": (
+                "the rays of",
+                sees and int(mujoco.mjtSensor.mjSENS_RANGEFINDER) in model.sensor_type,
+            ),
+            "plugins": ("what MuJoCo draws for", self._stage.deformed.has_decorations(self._rest)),
+            "skins": ("the optical flow of", has_flow and "skin" in deformed),
+            "flexes": ("the optical flow of", has_flow and "flex" in deformed),
+        }
+        for name, (what, is_needed) in lacking.items():
+            if is_needed and name not in self._ignore:
+                raise UnsupportedError(
+                    f"bitray cannot draw {what} the model's {name}; give ignore=[{name!r}]"
+                )
+
+    def _fetch(self, name: str, values: Any) -> Array:
+        if place_of(values) == HOST:
+            return on_host(name, values)
+        dtype = "int32" if name.endswith(("id", "type", "group", "projection")) else "float32"
+        copy = np.empty(shape_of(name, values), dtype)
+        stream = next(iter(self.renderers.values())).cuda_stream
+        borrow(name, values, dtype, stream).download(borrow("the copy", copy, dtype, None))
+        return copy
 
 
-def _checked_order(kind: str, xpos: ArrayLike, xmat: ArrayLike, count: int) -> Order | None:
-    """The order of quaternions, or `None` for matrices."""
-    check_shape(f"{kind}_xpos", shape_of(f"{kind}_xpos", xpos), (count, 3))
-    shape = shape_of(f"{kind}_xmat", xmat)
-    check_shape(f"{kind}_xmat", shape, (count, 9), (count, 3, 3), (count, 4))
-    return "wxyz" if shape[-1] == 4 else None
+def _checked_ignore(model: Any, ignore: Collection[str]) -> set[str]:
+    names = {ignore} if isinstance(ignore, str) else set(ignore)
+    if unknown := names.difference(IGNORABLE):
+        raise InputError(f"ignore has {unknown.pop()!r}, which is not among {IGNORABLE}")
+    # dm_control's own renderer leaves them out.
+    return names | {"rangefinders"} if is_from_dm_control(model) else names
 
 
-def _camera_ids(model: mujoco.MjModel, cameras: Sequence[str | int] | None, free_cameras: int) -> Any:
-    if free_cameras:
-        if cameras:
-            raise InputError("give either cameras or free_cameras")
-        return np.zeros(0, np.intp)
-    try:
-        ids = [model.cam(camera).id for camera in (range(model.ncam) if cameras is None else cameras)]
-    except (IndexError, KeyError) as error:
-        raise InputError(f"cameras: {error.args[0]}") from error
-    if not ids:
-        raise InputError("there is no camera to render; add one to the model, or ask for free_cameras")
-    if np.any(model.cam_projection[ids] != int(mujoco.mjtProjection.mjPROJ_PERSPECTIVE)):
-        raise InputError("cameras has an orthographic one; choose the others by name")
-    return np.array(ids)
-
-
-def _calibration(model: mujoco.MjModel, camera: int, width: int, height: int) -> Floats:
-    size, sensor = np.array([width, height]), model.cam_sensorsize[camera]
-    if sensor.all():
-        focal, offset = model.cam_intrinsic[camera].reshape(2, 2) / sensor * size
-    else:
-        half_height = from_fov(poses.identity(), model.cam_fovy[camera])[5]
-        focal, offset = np.full(2, height / 2 / half_height), 0
-    cx, cy = (size - 1) / 2 - offset
-    return np.array([[focal[0], 0, cx], [0, focal[1], cy], [0, 0, 1]], np.float32)
+def _with_defaults(model: mujoco.MjModel, settings: dict[str, Any], has_room: bool) -> dict[str, Any]:
+    outputs = output_names(settings.get("outputs", resolve({}).outputs))
+    defaults: dict[str, Any] = {}
+    # Probes are not clipped.
+    if not all(name.startswith("probe_") for name in outputs):
+        defaults["near"] = model.vis.map.znear * model.stat.extent
+        defaults["far"] = math.inf if has_room else model.vis.map.zfar * model.stat.extent
+    is_direct = settings.get("integrator") in (None, "direct") and settings.get("preset") is None
+    if is_direct and not has_room and not _COLORS.isdisjoint(outputs):
+        defaults["fidelity"] = "phong"
+    given = {name: value for name, value in settings.items() if value is not None}
+    return {**defaults, **given, "outputs": outputs}

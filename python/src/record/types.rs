@@ -100,12 +100,12 @@ choices! {
 }
 
 structs! {
-    Scene { instances, lights, ambient, background in colors, class_names, viewpoints, ignored }
+    Scene { instances, lights, ambient, background in colors, phong, class_names, viewpoints, ignored }
     Instance { name, mesh, shape, materials, transform, class as "semantic" }
     Mesh { positions in coordinates, triangles, normals, tangents, uv_sets, colors in vertex_colors, material_slots }
     Material {
         base_color, base_color_texture, metallic, roughness, metallic_roughness_texture, normal_texture,
-        normal_scale, occlusion_texture, occlusion_strength, emissive, emissive_texture, transmission, unlit, double_sided,
+        normal_scale, occlusion_texture, occlusion_strength, emissive, emissive_texture, transmission, unlit, double_sided, phong,
         transmission_texture, ior, specular, specular_texture, specular_color, specular_color_texture, clearcoat,
         clearcoat_texture, clearcoat_roughness, clearcoat_roughness_texture, clearcoat_normal_texture,
         clearcoat_normal_scale, anisotropy, anisotropy_rotation, anisotropy_texture, volume, attenuation_color,
@@ -113,7 +113,12 @@ structs! {
         ..alpha_mode
     }
     Texture { image, wrap, nearest, uv_set, transform }
-    Light { intensity, radius, range, casts_shadows; ..kind }
+    Light { intensity, radius, range, casts_shadows, phong; ..kind }
+    PhongLight { ambient, specular, attenuation, exponent, shadow_extent, shadow_origin }
+    PhongMaterial { specular, shininess, reflectance, back_alpha, casts_shadows, texture }
+    PhongScene { ambient, headlight_diffuse, headlight_specular, skybox, sky_distance, haze, fog }
+    Haze { color, width, origin, normal }
+    Fog { color, start, end }
     Viewpoint { name, pose, vertical_fov }
     Asset { parts }
     Part { name, parent, origin, visual; ..joint }

@@ -10,6 +10,7 @@ pub(super) fn check_light(light: &Light) -> Check {
     within("the intensity", &light.intensity, RADIANCE)?;
     within("the radius", &[light.radius], 0.0..=MAX_COORDINATE)?;
     within("the range", light.range.as_slice(), 1.0 / MAX_COORDINATE..=MAX_COORDINATE)?;
+    light.phong.iter().try_for_each(super::phong::check_light)?;
     match light.kind {
         LightKind::Point { position } => within("the position", &position, COORDINATE),
         LightKind::Spot { position, direction: axis, inner_angle, outer_angle } => {

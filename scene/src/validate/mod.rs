@@ -2,6 +2,7 @@
 
 mod geometry;
 mod lighting;
+mod phong;
 mod surface;
 
 use crate::{Asset, Instance, Joint, Part, Scene, SceneError, Viewpoint};
@@ -40,6 +41,7 @@ impl Scene {
         }
         within("the ambient light", &self.ambient, RADIANCE)
             .and_then(|()| lighting::check_background(&self.background))
+            .and_then(|()| self.phong.iter().try_for_each(phong::check_scene))
             .map_err(|problem| SceneError::Invalid { subject: "scene".into(), problem })
     }
 }

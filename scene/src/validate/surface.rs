@@ -21,6 +21,7 @@ pub(super) fn check_material(material: &Material) -> Check {
         within("the alpha cutoff", &[cutoff], 0.0..=*COORDINATE.end())?;
     }
     check_extensions(material)?;
+    material.phong.iter().try_for_each(super::phong::check_material)?;
     material.textures().try_for_each(|texture| {
         within("a texture transform", texture.transform.as_flattened(), COORDINATE)?;
         check_image_size(texture.image.width, texture.image.height, texture.image.texels.len())

@@ -1,9 +1,12 @@
 //! Direct shading: the first surfaces that a camera's ray meets, and one mirror bounce.
 
+mod horizon;
+mod phong;
 mod response;
 mod shadows;
 
 use super::MIN_THROUGHPUT;
+use crate::color::{encode_srgb, linearize};
 use crate::context::SceneView;
 use crate::hit::{FAR, Hit, NEAREST, Ray};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
@@ -12,7 +15,8 @@ use crate::light::background;
 use crate::math::pow2;
 use crate::sensor::{CameraRay, Optics};
 use crate::surface::{Primitive, RayDifferential, SurfaceInteraction};
-use crate::trace::{Query, Stop, Tracer};
+use crate::trace::bins::Cell;
+use crate::trace::{Query, Shortcuts, Stop, Tracer};
 use crate::variation::expose;
 use crate::visibility::MAX_LAYERS;
 use crate::{Fidelity, material};
@@ -109,7 +113,14 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
     }
 
     fn finish(&self, l: L, radiance: Vec3<L>) -> Vec3<L> {
-        expose(l, self.scene, radiance.min(Vec3::splat(pow2(40))).flush_to_zero())
+        let radiance = radiance.min(Vec3::splat(pow2(40))).flush_to_zero();
+        if !self.scene.context.is_phong() {
+            return expose(l, self.scene, radiance);
+        }
+        let exposure = expose(l, self.scene, Vec3::splat(1.0)).x;
+        l.when(!exposure.eq(1.0), radiance, |_| {
+            radiance.map(|value| encode_srgb(linearize(value) * exposure))
+        })
     }
 
     fn flat(&self, l: L, origin: Vec3<L>, direction: Vec3<L>, hit: Hit<L>) -> Vec3<L> {
@@ -148,7 +159,9 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
                 if self.has_shadows() {
                     // A miss has none to trace, and a mask saves a level of nesting.
                     let is_known = known.ne(NONE) & self.known_shadows.is_some();
-                    let hit = is_known.select(Hit::none(path.current.hit.t), path.current.hit);
+                    let is_unshadowed = path.mirrored & self.scene.context.is_phong();
+                    let hit =
+                        (is_known | is_unshadowed).select(Hit::none(path.current.hit.t), path.current.hit);
                     let traced = l.outlined(|l| self.shadows(l, &path.ray, hit, (first_light, None)).0);
                     shadows = Some(is_known.select(Shadows::from_word(known, self.scene.view), traced));
                 }
@@ -170,6 +183,9 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
 
     /// Scatters a path, and adds what its hit reflects of the lights from an index on, as far as their shadows go.
     fn light(&self, l: L, path: Path<L>, lights: (Uint<L>, Option<Shadows<L>>)) -> Path<L> {
+        if self.scene.context.is_phong() {
+            return l.outlined(|l| self.light_phong(l, path, lights));
+        }
         let (next, surface) = self.scatter(l, path, |l, interaction, material, may_bounce| {
             response::lit(l, self.scene, interaction, material, may_bounce)
         });
@@ -195,7 +211,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         respond: impl FnOnce(L, &SurfaceInteraction<L>, &Material<L>, Mask<L>) -> (Response<L>, S),
     ) -> (Path<L>, S) {
         let (SceneView { context, view }, Branch { throughput, hit, layers }) = (self.scene, path.current);
-        let radiance = l.when(!hit.exists(), path.radiance, |l| {
+        let radiance = l.when(!hit.exists() & !context.is_phong(), path.radiance, |l| {
             path.radiance + throughput * background::radiance(l, self.scene, path.ray.direction)
         });
         let path =
@@ -204,7 +220,11 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             let ray = &Ray::new(path.ray.origin, path.ray.direction);
             let mut primitive = Primitive::load(l, context, &view.world, hit, ray);
             let material = material::resolve(l, self.scene, &mut primitive, hit);
-            let is_plain = response::is_plain(&material, self.fidelity, context.features);
+            let is_plain = if context.is_phong() {
+                phong::is_plain(&material, context.features)
+            } else {
+                response::is_plain(&material, self.fidelity, context.features)
+            };
             let interaction = SurfaceInteraction::new(l, &path.ray, &primitive, hit.t, is_plain);
             let may_bounce = !path.mirrored & context.features.mirrors;
             let (response, own) = respond(l, &interaction, &material, may_bounce);
@@ -241,7 +261,15 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             let far = path.mirrored.select(FAR.into(), context.constants.far);
             let ray = Ray::new(path.ray.origin, path.ray.direction);
             let query = Query { ray, start: last.rank(), far, is_camera_ray: !path.mirrored };
-            self.tracer.trace(l, context, &view.world, &query, Stop::Nearest)
+            let cell = Cell::of_pixel(context, view, self.pixel).filter(|_| !context.features.mirrors);
+            self.tracer.trace_with(
+                l,
+                context,
+                &view.world,
+                &query,
+                Stop::Nearest,
+                Shortcuts { cell, deferral: None },
+            )
         });
         (goes_on, Path { current: Branch { hit, ..path.current }, ..path })
     }

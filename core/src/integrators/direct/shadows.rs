@@ -6,6 +6,7 @@ use crate::context::SceneView;
 use crate::hit::{Hit, Ray};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
 use crate::layout::{NONE, material_flags};
+use crate::light::phong::IncidentTerms;
 use crate::light::{self, IncidentLight};
 use crate::material::{self, TintedGlass};
 use crate::math::pow2;
@@ -95,7 +96,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
     /// Whether a run of [`Shadows`] may end before the last light.
     pub(super) fn may_split_lights(&self) -> bool {
         let features = self.scene.context.features;
-        self.has_shadows() && (features.translucency || !features.light_bins)
+        self.has_shadows() && (features.has_translucent_shadows() || !features.light_bins)
     }
 
     /// The shadows at a camera ray's first hit as one word, or `NONE` if they do not fit.
@@ -127,7 +128,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         let ambient = light::ambient(l, self.scene).greatest() * PI;
         let start = ((Shadows::none(first), Mask::from(false)), (Uint::from(0), ambient));
         let (found, _) = l.iterate(start, |l, state @ ((shadows, _), (shift, received))| {
-            let light = IncidentLight::new(l, self.scene, shadows.end, position, spawn.facing);
+            let light = self.incident(l, shadows.end, position, spawn.facing);
             let (irradiance, is_soft) = (light.irradiance(spawn.facing), light.angular_radius.gt(pow2(-20)));
             let is_traced = spawn.is_lit & light.needs_shadow(spawn.facing);
             let ((shadows, is_tinted), so_far) = l.when(is_traced, state, |l| {
@@ -140,8 +141,8 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
                     Source { index: shadows.end, is_sampled: is_soft & irradiance.ge(received * FAINT) };
                 let clear = l.outlined(|l| self.clear_rays(l, (&spawn, hit), source, deferral));
                 let whole = clear.x.floor();
-                let is_tinted =
-                    !(whole.eq(clear.least()) & whole.eq(clear.greatest())) & features.translucency;
+                let is_tinted = !(whole.eq(clear.least()) & whole.eq(clear.greatest()))
+                    & features.has_translucent_shadows();
                 let code = is_tinted.select(Uint::from(TINTED), SOFT_SAMPLES - whole.truncate());
                 let tint = clear * (1.0 / SOFT_SAMPLES as f32);
                 // A hard shadow may not be known yet.
@@ -154,6 +155,13 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             (end.lt(count) & has_room, ((Shadows { end, ..shadows }, is_tinted), so_far))
         });
         found
+    }
+
+    fn incident(&self, l: L, index: Uint<L>, origin: Vec3<L>, facing: Vec3<L>) -> IncidentLight<L> {
+        if self.scene.context.is_phong() {
+            return l.outlined(|l| IncidentTerms::new(l, self.scene, index, origin, facing).light);
+        }
+        IncidentLight::new(l, self.scene, index, origin, facing)
     }
 
     fn spawn(&self, l: L, ray: &RayDifferential<L>, hit: Hit<L>) -> Spawn<L> {
@@ -178,26 +186,29 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         deferral: Option<Deferral<L>>,
     ) -> Vec3<L> {
         let (SceneView { context, view }, origin) = (self.scene, spawn.origin);
-        let light = IncidentLight::new(l, self.scene, index, origin, spawn.facing);
+        let light = self.incident(l, index, origin, spawn.facing);
         let attenuation = Attenuation { glass: TintedGlass::<true>, cutoff: MIN_THROUGHPUT };
         let mut cell = None;
         if context.features.light_bins && !L::IS_MINIMAL {
             let view = context.constants.view_index(view.world.time_sample, view.camera);
             cell = Some(Bins::new(&context.constants, view, index + 1).cell_of_point(l, origin));
         }
+        let trace = |l: L, direction: Vec3<L>| {
+            let segment = Segment::leaving(hit.rank(), origin, direction.flush_to_zero(), light.clearance);
+            let shortcuts = Shortcuts { cell, deferral };
+            l.outlined(|l| {
+                visibility::transmittance(l, self.scene, self.tracer, (&segment, shortcuts), attenuation)
+            })
+        };
+        if context.is_phong() {
+            return trace(l, light.direction) * SOFT_SAMPLES as f32;
+        }
         let (_, sum) = l.iterate((Uint::from(0), Vec3::splat(0.0)), |l, (sample, sum)| {
             // The part of a disc below the horizon would shine through the surface itself.
             let direction = l.when(is_sampled, light.direction, |_| {
                 self.toward_sample(&light, sample).mirrored_toward(spawn.facing)
             });
-            let segment = Segment::leaving(hit.rank(), origin, direction.flush_to_zero(), light.clearance);
-            let transmittance = visibility::transmittance(
-                l,
-                self.scene,
-                self.tracer,
-                (&segment, Shortcuts { cell, deferral }),
-                attenuation,
-            );
+            let transmittance = trace(l, direction);
             let agrees = (transmittance * (RING - 1) as f32 - sum).reach().le(pow2(-8));
             let stands_for_all = !is_sampled | (sample.eq(RING - 1) & agrees);
             let sum = stands_for_all.select(transmittance * SOFT_SAMPLES as f32, sum + transmittance);

@@ -4,7 +4,7 @@ mod clusters;
 mod emitters;
 mod environment_map;
 
-use super::store::{Block, Draft, Hasher, Store};
+use super::store::{Block, Draft, Hasher, Key, Store};
 use crate::Error;
 use bitray_core::lanes::{Host, Mask, State, Uint, Vec3};
 use bitray_core::layout::{Emitter, Environment, Light, LightKind, LightTables, NONE, Quad, encode, put};
@@ -18,6 +18,8 @@ pub struct Surroundings<'a> {
     pub lights: Vec<Light<Host>>,
     /// The environment map's block, if there is one.
     pub environment_map: Option<&'a [Quad]>,
+    /// Stands for their Phong terms, if they have any.
+    pub phong_key: Option<Key>,
 }
 
 /// The [`LightTables`] of the scene in a block.
@@ -74,6 +76,7 @@ impl Surroundings<'_> {
     pub fn hash<'h>(&self, hasher: &'h mut Hasher) -> &'h mut Hasher {
         let unplaced = Environment { lights: Uint(0), environment_map: Uint(0), ..self.environment };
         let records: Vec<_> = self.lights.iter().copied().flat_map(encode).chain(encode(unplaced)).collect();
+        self.phong_key.iter().for_each(|&key| _ = hasher.add_key(key));
         hasher.add(&records).add(self.environment_map.unwrap_or_default())
     }
 

@@ -51,8 +51,8 @@ impl Launcher<'_> {
             let pixels = most.min(threads - first);
             let tile = ImageTile { film, first: Uint(first), pixels: Uint(pixels) };
             self.queue.write(Buffer::Counters, 0, &[0; COUNTERS])?;
-            for stage in stages.clone() {
-                self.run(kernel.image_stage(stage), tiling.threads(stage, pixels), tile)?;
+            for stage in stages.clone().map(|stage| kernel.image_stage(stage)) {
+                self.run(stage, tiling.threads(stage, pixels), tile)?;
             }
         }
         Ok(())

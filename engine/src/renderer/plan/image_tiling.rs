@@ -15,7 +15,7 @@ const MEMORY_SHARE: u64 = 48;
 pub struct ImageTiling {
     is_staged: bool,
     bytes: u64,
-    /// The most threads that walk a queue of mesh rays.
+    /// The most threads that share a queue.
     walkers: u32,
 }
 
@@ -47,7 +47,12 @@ impl ImageTiling {
     }
 
     /// The number of indices in a stage of a tile.
-    pub fn threads(self, stage: ImageStage, pixels: u32) -> u32 {
-        if stage.walks_meshes() { pixels.min(self.walkers) } else { pixels }
+    pub fn threads(self, kernel: Kernel, pixels: u32) -> u32 {
+        match kernel {
+            Kernel::ImageStage(features, _, stage) if stage.shares_queue(features) => {
+                pixels.min(self.walkers)
+            }
+            _ => pixels,
+        }
     }
 }

@@ -18,7 +18,7 @@ use crate::backend::WaveControl;
 use bitray_core::film::FilmStage;
 use bitray_core::integrators::Wavefront;
 use bitray_core::integrators::wavefront::{Schedule, Stage};
-use bitray_core::kernel::{BinStage, Cast, Features, Image, Kernel, RotationFormat};
+use bitray_core::kernel::{BinStage, Cast, Features, Image, Kernel, PhongFeatures, RotationFormat};
 use bitray_core::layout::{Buffer, Field, LightField};
 use bitray_core::shader::ShaderProgram;
 use bitray_core::{Integrator, Output, Outputs};
@@ -261,6 +261,7 @@ impl FramePlan {
             rich_materials: true,
             moving_meshes: false,
             noise: false,
+            phong: PhongFeatures::default(),
             ..self.features
         }
     }

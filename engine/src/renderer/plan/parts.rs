@@ -51,7 +51,9 @@ impl PartPlan {
         if !pays {
             return unbinned;
         }
-        let has_shadows = shades && settings.fidelity == Fidelity::VeryHigh && lights <= bins::MAX_LIGHTS;
+        let casts = settings.fidelity == Fidelity::VeryHigh
+            || (settings.fidelity == Fidelity::Phong && features.phong.shadows);
+        let has_shadows = shades && casts && lights <= bins::MAX_LIGHTS;
         let wanted = [has_shadows.then_some(1 + lights), (!features.lenses).then_some(1)];
         let mut plans =
             wanted.into_iter().flatten().map(|grids| Self { grids, words: words as u32, ..unbinned });

@@ -1,14 +1,15 @@
 //! Poses from a simulator's own arrays: positions, rotations, and the index of the body that each part or camera follows.
 
+use super::World;
 use super::cameras::CAMERA;
+use super::overlays::Occupant;
 use super::poses::POSE;
-use super::{Target, World};
 use crate::backend::Queue;
 use crate::input::Rule;
 use crate::{Error, Input, Motion, Settings};
 use bitray_core::kernel::{FrameConstants, Gather, Kernel, Parameters, RotationFormat, is_valid_pose};
 use bitray_core::lanes::{Float, Host, Uint};
-use bitray_core::layout::{Buffer, Field};
+use bitray_core::layout::{Buffer, NONE};
 use bitray_core::xyz::Xyz;
 use bitray_core::{Camera, Pose};
 use rayon::prelude::*;
@@ -52,11 +53,52 @@ impl World {
         rotations: Rotations,
         indices: &[u32],
     ) -> Result<(), Error> {
-        let parts = self.overlays.row_count(Target::All, Field::PartPose)?;
-        let bodies = Bodies::new(&self.settings, positions, rotations, indices, (parts, "parts"))?;
-        let locate = |row| self.overlays.locate(Target::All, Field::PartPose, row);
+        self.require_overlays()?;
+        let (worlds, slots) = (self.settings.overlays as usize, self.settings.slots_per_overlay as usize);
+        let most = format_args!("from 1 to the number of slots in an overlay, {slots}");
+        Error::require(
+            (1..=slots).contains(&indices.len()),
+            "the number of body indices",
+            indices.len(),
+            most,
+        )?;
+        self.check_whole_placements(indices)?;
+        let bodies = Bodies::new(&self.settings, positions, rotations, indices, worlds)?;
+        let locate = |row: usize| self.overlays.locate_slot(row / indices.len(), row % indices.len());
         bodies.check_poses().map_err(|error| error.located(locate))?;
         self.edit_poses(queue).gather(&bodies)
+    }
+
+    /// Fails unless each placement follows with all of its parts or with none, and each slot that follows has a part.
+    fn check_whole_placements(&self, indices: &[u32]) -> Result<(), Error> {
+        let mut before = vec![0];
+        before.extend(indices.iter().scan(0, |count, &index| {
+            *count += usize::from(index != NONE);
+            Some(*count)
+        }));
+        let (followers_before, mut all) = (|slot: usize| before[slot.min(indices.len())], 0);
+        for Occupant { handle, asset, .. } in self.overlays.all() {
+            let (first, parts) = (handle.slot() as usize, asset.part_count());
+            let followers = followers_before(first + parts) - followers_before(first);
+            let whole = format_args!(
+                "all {parts} of the placement at slot {first} of overlay {}, or none",
+                handle.overlay()
+            );
+            Error::require(
+                followers == 0 || followers == parts,
+                "the number of parts with a body",
+                followers,
+                whole,
+            )?;
+            all += followers;
+        }
+        let each = followers_before(indices.len());
+        Error::require(
+            each > 0 && all == each * self.settings.overlays as usize,
+            "the number of body indices",
+            each,
+            "above 0, with a part in each overlay for each of them",
+        )
     }
 
     pub fn gather_cameras(
@@ -68,8 +110,15 @@ impl World {
         cameras: &[Camera],
     ) -> Result<(), Error> {
         let count = self.settings.cameras;
-        Input::from(cameras).check(indices.len(), &CAMERA)?;
-        let bodies = Bodies::new(&self.settings, positions, rotations, indices, (count as usize, "cameras"))?;
+        let (each, all) = (indices.len(), count as usize);
+        Error::require(
+            all.is_multiple_of(each) && !indices.contains(&NONE),
+            "the number of body indices",
+            indices.iter().filter(|&&index| index != NONE).count(),
+            format_args!("the number of cameras in a world, of the {all} in all"),
+        )?;
+        Input::from(cameras).check(if cameras.len() == all { all } else { each }, &CAMERA)?;
+        let bodies = Bodies::new(&self.settings, positions, rotations, indices, all / each)?;
         bodies.check_poses().map_err(|error| error.located(|camera| format!("camera {camera}")))?;
         self.cameras.edit(&mut self.revision).note_given(&positions, false);
         if positions.previous.is_some() {
@@ -80,28 +129,23 @@ impl World {
 }
 
 impl<'a> Bodies<'a> {
-    /// Fails unless the arrays' lengths suit so many followers in all worlds.
+    /// Fails unless the arrays' lengths suit so many worlds.
     fn new(
         settings: &Settings,
         positions: Motion<'a, Xyz>,
         rotations: Rotations<'a>,
         indices: &'a [u32],
-        (followers, kind): (usize, &str),
+        worlds: usize,
     ) -> Result<Self, Error> {
-        Error::require(
-            followers > 0 && followers.is_multiple_of(indices.len()),
-            "the number of body indices",
-            indices.len(),
-            format_args!("the number of {kind} in a world, of the {followers} in all"),
-        )?;
-        let (worlds, length) = (followers / indices.len(), positions.close.length());
+        let length = positions.close.length();
         Error::require(
             length.is_multiple_of(worlds) && length <= u32::MAX as usize / 16,
             "the number of positions",
             length,
             format_args!("the same for each of the {worlds} worlds"),
         )?;
-        let (count, last) = (length / worlds, indices.iter().copied().fold(0, u32::max));
+        let (count, last) =
+            (length / worlds, indices.iter().copied().filter(|&index| index != NONE).fold(0, u32::max));
         Error::require((last as usize) < count, "a body's index", last, format_args!("below {count}"))?;
         let (format, rotations) = match rotations {
             Rotations::Matrices(motion) => (RotationFormat::Matrix, motion.flattened()),
@@ -116,6 +160,11 @@ impl<'a> Bodies<'a> {
         Ok(Self { positions, format, rotations, indices, count })
     }
 
+    /// Whether a world's slot or camera follows a body.
+    pub fn is_followed(&self, follower: usize) -> bool {
+        self.indices.get(follower).is_some_and(|&index| index != NONE)
+    }
+
     /// Has a kernel with so many indices gather from it, at each of its motion keys.
     pub fn send(
         &self,
@@ -124,7 +173,9 @@ impl<'a> Bodies<'a> {
         constants: FrameConstants<Host>,
         cameras: &[Camera],
     ) -> Result<(), Error> {
-        let (followers, cameras) = (self.indices.len(), bytemuck::cast_slice(cameras));
+        let followers = self.indices.len();
+        let camera_stride = Uint(if cameras.len() > followers { followers as u32 } else { 0 });
+        let cameras = bytemuck::cast_slice(cameras);
         let first = followers + cameras.len();
         let starts = [first, first + self.positions.close.length() * 3];
         queue.reserve(Buffer::Input, starts[1] + self.rotations.close.length())?;
@@ -137,7 +188,7 @@ impl<'a> Bodies<'a> {
             rotations.send(queue, Buffer::Input, starts[1])?;
             let [key, followers, bodies, positions, rotations] =
                 [key as usize, followers, self.count, starts[0], starts[1]].map(|number| Uint(number as u32));
-            let gather = Gather { key, followers, bodies, positions, rotations };
+            let gather = Gather { key, followers, camera_stride, bodies, positions, rotations };
             queue.launch(kernel(self.format), &Parameters::new(threads, constants, gather))?;
         }
         Ok(())
@@ -160,7 +211,8 @@ impl<'a> Bodies<'a> {
         };
         let first_invalid = |world: usize| {
             let body = |follower: usize| world * self.count + self.indices[follower] as usize;
-            let follower = (0..self.indices.len()).find(|&follower| !is_valid(body(follower)))?;
+            let follower = (0..self.indices.len())
+                .find(|&follower| self.is_followed(follower) && !is_valid(body(follower)))?;
             Some((world * self.indices.len() + follower, body(follower)))
         };
         let mut worlds = 0..positions.len() / self.count;

@@ -15,7 +15,7 @@ use crate::{
     AssetHandle, Atmosphere, Error, Focus, Input, Lens, LightChange, Look, Motion, Noise, SceneHandle,
     Settings, Subject,
 };
-use bitray_core::kernel::Features;
+use bitray_core::kernel::{Features, PhongFeatures};
 use bitray_core::layout::{Buffer, Field, MotionKey, slot_flags};
 use bitray_core::math::pow2;
 use bitray_core::shader::ShaderProgram;
@@ -119,6 +119,8 @@ impl World {
     pub fn set_environment(&mut self, camera: u32, scene: Option<&SceneHandle>) -> Result<(), Error> {
         scene.map_or(Ok(()), |scene| self.check_scene(scene))?;
         self.edit_camera_state(camera)?.environment = scene.cloned();
+        let shadows = scene.is_some_and(|scene| scene.features.phong.shadows);
+        self.add_features(PhongFeatures { shadows, ..PhongFeatures::default() }.into());
         Ok(())
     }
 
@@ -416,6 +418,10 @@ impl World {
             Fidelity::Medium => {
                 let complaint = "a change of emission needs the fidelity high or veryhigh";
                 require_effect(&looks, |row| Look { emission, ..row }, complaint)?;
+            }
+            Fidelity::Phong => {
+                let complaint = "the fidelity phong has no metals or roughness; choose high or veryhigh";
+                require_effect(&looks, |row| Look { metallic, roughness, ..row }, complaint)?;
             }
             Fidelity::High | Fidelity::VeryHigh => {}
         }

@@ -6,7 +6,7 @@ use crate::library::{Hasher, Key};
 use crate::{Atmosphere, Error, LightChange, Look, Settings};
 use bitray_core::camera::View;
 use bitray_core::lanes::{Host, Uint};
-use bitray_core::layout::{Buffer, Field, Light, MotionKey, NONE, Placed, Quad, SlotPose, decode, encode};
+use bitray_core::layout::{Buffer, Field, MotionKey, NONE, Placed, Quad, SlotPose, decode, encode};
 use bitray_core::sensor;
 
 /// How much of a frame a fingerprint covers.
@@ -35,9 +35,8 @@ impl World {
         }
         self.hash_parts(&mut hasher, queue, time_samples as usize)?;
         self.hash_part_states(&mut hasher, queue)?;
-        let lights = self.settings.overlays as usize * *self.overlay_lights as usize;
-        if lights > 0 {
-            hasher.add(download(queue, Buffer::Lights, lights * Light::<Host>::QUADS as usize * 4)?);
+        if *self.overlay_lights > 0 {
+            hasher.add(download(queue, Buffer::Lights, self.light_quads * 4)?);
         }
         self.hash_variations(&mut hasher, queue)?;
         Ok(hasher.finish())

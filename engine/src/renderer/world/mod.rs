@@ -67,6 +67,8 @@ pub struct World {
     part_choices: Tracked<PartChoices>,
     /// The number of lights in each overlay.
     overlay_lights: Tracked<u32>,
+    /// The length of all their records.
+    light_quads: usize,
     variations: Tracked<Variations>,
     /// Whether `set_overlays` has replaced the [default](Settings::default_overlay).
     has_chosen_overlays: bool,
@@ -111,6 +113,7 @@ impl World {
             overlays: Tracked::new(overlays),
             part_choices: Tracked::default(),
             overlay_lights: Tracked::default(),
+            light_quads: 0,
             variations: Tracked::default(),
             busiest: Cell::default(),
             has_chosen_overlays: false,

@@ -171,6 +171,14 @@ impl Overlays {
         String::new()
     }
 
+    /// The same for a slot that has a part.
+    pub fn locate_slot(&self, overlay: usize, slot: usize) -> String {
+        let occupant = self.occupants[overlay].iter().rfind(|occupant| occupant.handle.slot as usize <= slot);
+        occupant.map_or(String::new(), |it| {
+            self.locate(it.handle.into(), Field::PartPose, slot - it.handle.slot as usize)
+        })
+    }
+
     pub fn check(&self, overlay: u32) -> Result<(), Error> {
         let count = self.occupants.len();
         Error::require(

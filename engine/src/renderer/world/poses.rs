@@ -61,15 +61,19 @@ impl PoseWriter<'_> {
         for (key, input) in motion.inputs() {
             self.write(target, field, key as u32..key as u32 + 1, rows, input)?;
         }
-        self.note_given(target, field, motion)
+        self.change_flags(target, with_given(field, motion))
     }
 
-    /// Sets every part's pose from its body's.
+    /// Sets the pose of each part that follows a body.
     pub fn gather(&mut self, bodies: &Bodies) -> Result<(), Error> {
         self.begin_import(0)?;
         let constants = self.settings.constants();
         bodies.send(self.queue, (Kernel::GatherParts, constants.slots().0), constants, &[])?;
-        self.note_given(Target::All, Field::PartPose, &bodies.positions)
+        let change = with_given(Field::PartPose, &bodies.positions);
+        for occupant in self.overlays.all().filter(|it| bodies.is_followed(it.handle.slot() as usize)) {
+            self.flags[occupant.first as usize] = change(self.flags[occupant.first as usize]);
+        }
+        Ok(())
     }
 
     /// Sets a field of the state of the targets' parts.
@@ -83,21 +87,6 @@ impl PoseWriter<'_> {
         let section = self.settings.state_section();
         self.write(target, field, section..section + 1, rows, input)?;
         self.change_flags(target, |flags| flags | field.given(MotionKey::Close))
-    }
-
-    /// Notes the motion keys at which the targets now have a field.
-    fn note_given<T>(&mut self, target: Target, field: Field, motion: &Motion<T>) -> Result<(), Error> {
-        let given = motion.inputs().fold(0, |given, (key, _)| given | field.given(key));
-        let stale =
-            field.given(MotionKey::Open) | if field == Field::Scale { 0 } else { slot_flags::SAMPLED };
-        self.change_flags(target, |mut flags| {
-            let was_direct = flags & slot_flags::DIRECT != 0;
-            if field == if was_direct { Field::Base } else { Field::PartPose } {
-                // A switch between a base and per-part poses invalidates the previous frame's value.
-                flags = (flags ^ slot_flags::DIRECT) & !field.given(MotionKey::Previous);
-            }
-            flags & !stale | given & !field.given(MotionKey::Close)
-        })
     }
 
     /// Sets the poses of the targets' parts at each time sample of the exposure.
@@ -207,5 +196,19 @@ impl PoseWriter<'_> {
 
     fn field_offset(&self, key: u32, occupant: &Occupant, field: Field, row: usize) -> usize {
         self.slot_offset(key, occupant.row_slot(field, row)) + field.words().start as usize
+    }
+}
+
+/// How a placement's flags change when it is given a field at some motion keys.
+fn with_given<T>(field: Field, motion: &Motion<T>) -> impl Fn(u32) -> u32 + use<T> {
+    let given = motion.inputs().fold(0, |given, (key, _)| given | field.given(key));
+    let stale = field.given(MotionKey::Open) | if field == Field::Scale { 0 } else { slot_flags::SAMPLED };
+    move |mut flags| {
+        let was_direct = flags & slot_flags::DIRECT != 0;
+        if field == if was_direct { Field::Base } else { Field::PartPose } {
+            // A switch between a base and per-part poses invalidates the previous frame's value.
+            flags = (flags ^ slot_flags::DIRECT) & !field.given(MotionKey::Previous);
+        }
+        flags & !stale | given & !field.given(MotionKey::Close)
     }
 }
