@@ -61,15 +61,15 @@ pub use bitray_cpu::InstructionSet;
 pub use bitray_engine::{
     All, AssetHandle, Atmosphere, Ball, Checkpoint, Device, DeviceArray, DeviceHits, DeviceInfo, Error,
     Flatten, Focus, Frame, FreeSpace, Input, Lens, LibraryUsage, LightChange, Lines, Look, Motion, Noise,
-    PackedScene, Placement, Plan, Progress, Ray, RayBatch, RayHit, RayTable, RayWorlds, RaysHandle, Renderer,
-    RollingShutter, Rotations, SceneHandle, Selection, Settings, Subject, Target, probe_direction,
+    PackedScene, Parts, Placement, Plan, Progress, Ray, RayBatch, RayHit, RayTable, RayWorlds, RaysHandle,
+    Renderer, RollingShutter, Rotations, SceneHandle, Selection, Settings, Subject, Target, probe_direction,
 };
 pub use bitray_scene::{
-    AlphaMode, Animation, Asset, Background, Clip, Fog, Haze, House, Image, Instance, InstanceOutline, Joint,
-    Light, LightKind, Loader, Material, Mesh, Outline, Panorama, Part, PhongLight, PhongMaterial, PhongScene,
-    Report, Scene, SceneError, Shape, Source, Texture, Viewpoint, Wrap, animation_from_bytes,
-    asset_from_bytes, house, load_animation, load_asset, load_scene, quadrotor, robot_arm, scene_from_bytes,
-    srgb,
+    AlphaMode, Animation, Asset, Background, Clip, Deformation, Fog, Haze, House, Image, Instance,
+    InstanceOutline, Joint, Light, LightKind, Loader, Material, Mesh, MorphTarget, Outline, Panorama, Part,
+    PhongLight, PhongMaterial, PhongScene, Posture, Report, Rig, Scene, SceneError, Shape, Shell, Source,
+    Texture, Viewpoint, Wrap, animation_from_bytes, asset_from_bytes, house, load_animation, load_asset,
+    load_scene, quadrotor, robot_arm, scene_from_bytes, srgb,
 };
 #[cfg(feature = "robots")]
 pub use bitray_scene::{
@@ -101,6 +101,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/animation.md")]
     struct Animation;
+    #[doc = include_str!("../docs/deformation.md")]
+    struct Deformation;
     #[doc = include_str!("../docs/light-transport.md")]
     struct LightTransport;
     #[doc = include_str!("../docs/moving-worlds.md")]

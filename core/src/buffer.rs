@@ -32,6 +32,10 @@ pub enum Buffer {
     PartTrees,
     /// The keys by which those parts are sorted.
     PartOrder,
+    /// For each slot, the address of its part's first tree in the next buffer; and then [`DeformTask`](crate::layout::DeformTask)s.
+    DeformTasks,
+    /// The vertices and the trees of the parts that deform.
+    Deformed,
     /// The [bins](crate::trace::bins) of each view.
     Bins,
     /// The [`Light`](crate::layout::Light)s of each overlay.
@@ -66,12 +70,12 @@ pub enum Buffer {
 
 impl Buffer {
     /// The number of different buffers.
-    pub const COUNT: usize = 27 + Output::ALL.len();
+    pub const COUNT: usize = 29 + Output::ALL.len();
 
     /// Whether one kernel may both read and write it.
     pub const fn is_working(self) -> bool {
         matches!(self, Self::Film | Self::Samples | Self::Paths | Self::Counters)
-            || matches!(self, Self::Frames | Self::PartTrees | Self::PartOrder | Self::Bins)
+            || matches!(self, Self::Frames | Self::PartTrees | Self::PartOrder | Self::Bins | Self::Deformed)
     }
 
     /// A different number below [`COUNT`](Self::COUNT) for each buffer.
@@ -105,7 +109,9 @@ impl Buffer {
             Self::PartOrder => 24,
             Self::Bins => 25,
             Self::Lights => 26,
-            Self::Output(output) => 27 + output as usize,
+            Self::DeformTasks => 27,
+            Self::Deformed => 28,
+            Self::Output(output) => 29 + output as usize,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::camera::{View, World};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, lanes};
-use crate::layout::{Buffer, CAMERA_STATE_ROWS, CameraState, NONE, Placed};
+use crate::layout::{Buffer, CAMERA_STATE_ROWS, CameraState, NONE, Placed, Storage};
 use crate::{Output, Outputs};
 
 /// The features that a kernel is specialised for. One that is on but not needed costs time and changes no bit, with three
@@ -19,6 +19,8 @@ pub struct Features {
     pub meshes: bool,
     /// Moving parts that are meshes. It only decides how work is scheduled.
     pub moving_meshes: bool,
+    /// Parts whose meshes change shape.
+    pub deformation: bool,
     /// Cameras that exclude some parts.
     pub exclusions: bool,
     /// Parts with a colour or a material of their own world.
@@ -95,17 +97,25 @@ impl Features {
 
     /// Only the features that affect ray traversal.
     pub fn for_tracing(self) -> Self {
-        let Self { instancing, overlays, shapes, meshes, exclusions, alpha_masks, translucency, .. } = self;
+        let Self { instancing, overlays, shapes, meshes, deformation, exclusions, .. } = self;
+        let Self { alpha_masks, translucency, .. } = self;
         Self {
             instancing,
             overlays,
             shapes,
             meshes,
+            deformation,
             exclusions,
             alpha_masks,
             translucency,
             ..Self::default()
         }
+    }
+
+    /// Where the trees and the vertices of instances lie.
+    #[inline(always)]
+    pub fn mesh_storage(self) -> Storage {
+        if self.deformation { Storage::ByAddress } else { Storage::In(Buffer::Library) }
     }
 
     /// Whether a hit may be on a triangle.
@@ -122,6 +132,7 @@ impl Features {
             shapes: self.shapes | other.shapes,
             meshes: self.meshes | other.meshes,
             moving_meshes: self.moving_meshes | other.moving_meshes,
+            deformation: self.deformation | other.deformation,
             exclusions: self.exclusions | other.exclusions,
             paints: self.paints | other.paints,
             overlay_lights: self.overlay_lights | other.overlay_lights,

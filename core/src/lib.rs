@@ -13,6 +13,7 @@ pub mod bvh;
 pub mod camera;
 pub mod color;
 pub mod context;
+pub mod deformation;
 pub mod embedded;
 pub mod film;
 pub mod hit;

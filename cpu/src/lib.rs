@@ -9,6 +9,7 @@ mod kernels;
 mod packet;
 mod share;
 mod simd;
+mod site;
 mod stream;
 mod tile;
 mod tracer;

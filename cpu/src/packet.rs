@@ -4,7 +4,8 @@
 //! and rays that part ways lose nothing.
 
 use crate::simd::{Rows, Vector, set_bits};
-use crate::walk::{Entry, Geometry, Site, Stack, Verdict, Visitor};
+use crate::site::{Site, gather_leaves};
+use crate::walk::{Entry, Geometry, Stack, Verdict, Visitor};
 use bitray_core::bvh::{Bounds, Leaf};
 use bitray_core::hit::{Hit, Ray, Triangle};
 use bitray_core::lanes::{Float, Host, State, Uint, lanes};
@@ -90,8 +91,8 @@ impl<L: Vector> Visitor<L> for Packet<'_, L> {
             crossed,
             |crossed| crossed.is_nonzero(),
             |l, crossed| {
-                let first = site.tree.first_records(entry.link.into());
-                let mut leaf = l.gather_leaves(first + crossed.trailing_zeros() * Leaf::<L>::QUADS);
+                let records = crossed.trailing_zeros() * Leaf::<L>::QUADS + site.first_record(entry.link);
+                let mut leaf = gather_leaves(l, records);
                 if let Some(&(id, ref boxes)) = site.placement {
                     leaf = leaf.placed(id.into(), boxes.transform, boxes.is_mirrored);
                 }

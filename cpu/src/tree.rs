@@ -4,7 +4,7 @@ use crate::simd::{Row, Vector, WIDTH, prefetch};
 use bitray_core::bvh::{self, Bounds, END, FIRST_NODE, LEAF, Leaf, Tree, leaf_flags};
 use bitray_core::hit::Triangle;
 use bitray_core::lanes::{Host, Uint, Vec3, each, lanes};
-use bitray_core::layout::{Quad, decode};
+use bitray_core::layout::{NONE, Quad, decode};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -35,6 +35,8 @@ pub struct WideTree {
     pub nodes: Vec<Node>,
     /// The number of triangles below each node.
     pub triangle_counts: Vec<u32>,
+    /// For each node of a mesh's tree, the address of the two quads that hold each of its boxes in the binary tree.
+    pub box_addresses: Vec<Row<u32>>,
     /// For each leaf, a run for each coordinate of each corner. Runs are as long as the leaf, with no padding.
     corners: Vec<f32>,
     /// For each of [`RASTER_FLAGS`], a bit for each triangle that has it, or nothing if none has.
@@ -47,7 +49,7 @@ pub struct WideTree {
 
 /// The triangles of a leaf.
 #[inline(always)]
-fn triangles(link: Link) -> Range<usize> {
+pub fn triangles(link: Link) -> Range<usize> {
     let first = (link ^ LEAF) as usize / WIDTH;
     first..first + link as usize % WIDTH + 1
 }
@@ -147,7 +149,7 @@ impl WideTree {
         }
         let mut binary =
             Binary { address, quads, holds_instances, subtrees: Vec::new(), triangles: 0, nodes: 0 };
-        let root = binary.read(root.0, bounds);
+        let root = binary.read(root.0, (address, bounds));
         let records = FIRST_NODE as usize + binary.nodes * NODE_QUADS;
         let mut tree = Self {
             first_record: address + records as u32,
@@ -158,12 +160,17 @@ impl WideTree {
             tree.corners = vec![0.0; binary.triangles as usize * 9 + WIDTH];
         }
         tree.add_node(&binary.subtrees, root, &quads[records..]);
+        if holds_instances || decode::<Leaf<Host>>(&quads[records..]).instance.0 != NONE {
+            // Only a mesh's own tree is ever refitted.
+            tree.box_addresses = Vec::new();
+        }
         Some(tree)
     }
 
     fn add_node(&mut self, subtrees: &[Subtree], root: usize, records: &[Quad]) -> Link {
         let index = self.nodes.len();
         self.nodes.push(Node::default());
+        self.box_addresses.push(Row([subtrees[root].box_address; WIDTH]));
         self.triangle_counts.push(subtrees[root].count);
         let mut children = Vec::with_capacity(WIDTH);
         match subtrees[root].shape {
@@ -171,7 +178,8 @@ impl WideTree {
             Shape::Split { .. } => distribute(subtrees, root, WIDTH, &mut children),
         }
         for (lane, child) in children.into_iter().enumerate() {
-            let Subtree { bounds, shape, .. } = subtrees[child];
+            let Subtree { bounds, box_address, shape, .. } = subtrees[child];
+            self.box_addresses[index].0[lane] = box_address;
             self.nodes[index].links.0[lane] = match shape {
                 Shape::Leaf(link) if self.holds_instances() => link,
                 Shape::Leaf(link) => self.add_leaf(link, records),
@@ -208,6 +216,7 @@ impl WideTree {
 #[derive(Clone, Copy)]
 struct Subtree {
     bounds: Bounds<Host>,
+    box_address: u32,
     count: u32,
     shape: Shape,
     /// At index k, the least total area of the nodes below it, if it may take k + 1 lanes of its parent.
@@ -235,13 +244,13 @@ struct Binary<'a> {
 }
 
 impl Binary<'_> {
-    fn read(&mut self, link: u32, bounds: Bounds<Host>) -> usize {
+    fn read(&mut self, link: u32, (box_address, bounds): (u32, Bounds<Host>)) -> usize {
         let (first, start) = (self.triangles, self.subtrees.len());
         let mut children = None;
         if link < LEAF {
             let node: bvh::Node<Host> = decode(&self.quads[(link - self.address) as usize..]);
             self.nodes += 1;
-            children = Some([0, 1].map(|k| self.read(node.links[k].0, node.bounds[k])));
+            children = Some([0, 1].map(|k| self.read(node.links[k].0, (link + k as u32, node.bounds[k]))));
         } else if !self.holds_instances {
             let records = self.quads[((link ^ LEAF) - self.address) as usize..].chunks(LEAF_QUADS);
             self.triangles += 1 + records
@@ -263,7 +272,7 @@ impl Binary<'_> {
                 )
             }
         };
-        self.subtrees.push(Subtree { bounds, count, shape, costs });
+        self.subtrees.push(Subtree { bounds, box_address, count, shape, costs });
         self.subtrees.len() - 1
     }
 

@@ -1,14 +1,15 @@
 //! The order in which a tile or a packet of rays visits a world's wide trees: nearest first, with boxes in the lanes.
 
 use crate::simd::{LANE_INDICES, Vector, WIDTH, first, set_bits};
+use crate::site::Site;
 use crate::tracer::WideTracer;
 use crate::tree::{Link, WideTree};
-use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, Leaf, MAX_DEPTH, Node};
+use bitray_core::bvh::{Bounds, BoxTransform, END, FIRST_NODE, LEAF, Leaf, MAX_DEPTH, Node, RefittedTree};
 use bitray_core::camera::World;
 use bitray_core::hit::{Hit, Triangle};
 use bitray_core::kernel::Context;
-use bitray_core::lanes::{Float, Mask, Uint, lanes};
-use bitray_core::layout::{Buffer, PlacedShape};
+use bitray_core::lanes::{Float, Mask, State, Uint, lanes};
+use bitray_core::layout::{Buffer, DEFORMED, PlacedShape};
 use bitray_core::surface::{load_instance, load_shape};
 use bitray_core::trace::{Query, Stop};
 use std::cell::Cell;
@@ -40,14 +41,6 @@ pub struct Geometry<'a, L: Vector> {
     pub context: &'a Context<L>,
     pub world: &'a World<L>,
     pub tracer: &'a WideTracer<'a>,
-}
-
-/// A tree, and where it stands if that is not the world's frame.
-#[derive(Clone, Copy)]
-pub struct Site<'a, L: Vector> {
-    pub tree: &'a WideTree,
-    /// The instance id, and its transform.
-    pub placement: Option<&'a (u32, BoxTransform<L>)>,
 }
 
 /// A tile or a packet of rays.
@@ -115,7 +108,7 @@ impl<'a, L: Vector> Geometry<'a, L> {
     /// A part tree is a heap, so four of its levels at a time make a node of sixteen children.
     pub fn walk_overlays(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
         let (constants, instances) = (&self.context.constants, WideTree::default());
-        let (leaves, site) = (first(constants.tree_leaves), Site { tree: &instances, placement: None });
+        let (leaves, site) = (first(constants.tree_leaves), Site::in_world(&instances));
         l.outlined(|l| {
             for nth in 0..first(self.world.overlay_count) {
                 let overlay = self.world.overlay(l, nth.into());
@@ -146,7 +139,7 @@ impl<'a, L: Vector> Geometry<'a, L> {
     pub fn walk_flattened(&self, l: L, visitor: &mut impl Visitor<L>, stack: &Stack) {
         if let Some(tree) = self.flattened() {
             visitor.restart();
-            self.descend(l, visitor, Site { tree, placement: None }, 0, stack);
+            self.descend(l, visitor, Site::in_world(tree), 0, stack);
         }
     }
 
@@ -155,9 +148,7 @@ impl<'a, L: Vector> Geometry<'a, L> {
         match first(self.world.scene.instanced) {
             END => {}
             leaf @ LEAF.. => self.enter_instance(l, visitor, leaf ^ LEAF, stack),
-            root => {
-                self.descend(l, visitor, Site { tree: &self.tracer.trees[&root], placement: None }, 0, stack)
-            }
+            root => self.descend(l, visitor, Site::in_world(&self.tracer.trees[&root]), 0, stack),
         }
     }
 
@@ -167,17 +158,25 @@ impl<'a, L: Vector> Geometry<'a, L> {
             if L::bits(instance.is_shape()) != 0 {
                 return visitor.visit_shape(l, id, &load_shape(l, self.context, self.world, id.into()));
             }
-            let tree = &self.tracer.trees[&(first(instance.tree) + FIRST_NODE)];
-            let root = Bounds { center: tree.root[0].into(), half: tree.root[1].into() };
+            let address = first(instance.tree);
+            let is_deformed = instance.is_deformed();
+            let head =
+                l.all().when(is_deformed, RefittedTree { template: address.into(), ..State::zero() }, |l| {
+                    RefittedTree::load(l, Buffer::Deformed, (address ^ DEFORMED).into())
+                });
+            let template = first(head.template);
+            let (tree, shift) = (&self.tracer.trees[&(template + FIRST_NODE)], address - template);
+            let at_rest = Bounds { center: tree.root[0].into(), half: tree.root[1].into() };
+            let root = is_deformed.select(head.tree.bounds, at_rest);
             let placement = (id, BoxTransform::new(instance.transform, root));
-            self.descend(l, visitor, Site { tree, placement: Some(&placement) }, 0, stack);
+            self.descend(l, visitor, Site { tree, placement: Some(&placement), shift }, 0, stack);
         });
     }
 
     /// Visits what lies below one node.
     pub fn descend(&self, l: L, visitor: &mut impl Visitor<L>, site: Site<L>, node: Link, stack: &Stack) {
         l.outlined(|l| {
-            let depth = open(visitor, site, node, stack);
+            let depth = open(l, visitor, site, node, stack);
             self.drain(l, visitor, site, stack, depth);
         });
     }
@@ -192,15 +191,11 @@ impl<'a, L: Vector> Geometry<'a, L> {
                     continue;
                 }
                 if entry.link < LEAF {
-                    depth += open(visitor, site, entry.link, free);
+                    depth += open(l, visitor, site, entry.link, free);
                 } else if site.tree.holds_instances() {
                     self.enter_instance(l, visitor, entry.link ^ LEAF, free);
                 } else {
-                    let (local, present) = site.tree.leaf(entry.link);
-                    let triangles = match site.placement {
-                        Some((_, boxes)) => local.to_world(boxes.transform),
-                        None => local,
-                    };
+                    let (triangles, present) = site.leaf(l, entry.link);
                     visitor.visit(l, site, entry, triangles, present);
                 }
             }
@@ -248,12 +243,8 @@ fn push_parts<L: Vector>(
 
 /// Pushes the children of a node that the visitor reaches, and counts them.
 #[lanes]
-fn open<L: Vector>(visitor: &impl Visitor<L>, site: Site<L>, node: Link, stack: &Stack) -> usize {
-    let node = &site.tree.nodes[node as usize];
-    let bounds = match site.placement {
-        Some((_, boxes)) => boxes.loose(node.bounds()),
-        None => node.bounds(),
-    };
+fn open<L: Vector>(l: L, visitor: &impl Visitor<L>, site: Site<L>, node: Link, stack: &Stack) -> usize {
+    let (bounds, node) = (site.bounds(l, node), &site.tree.nodes[node as usize]);
     push(&visitor.judge(bounds), L::uints(&node.links.0).is_nonzero(), &node.links.0, stack, |link| {
         site.tree.prefetch(link)
     })

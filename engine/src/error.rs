@@ -116,7 +116,7 @@ pub enum Error {
 
     /// A pose turned out to be bad on the device. Its part was hidden, and the rest of the frame is good.
     #[error(
-        "slot {slot} of overlay {overlay} was hidden: its pose, scale, joint coordinate, size, colour or choice is not valid, or flattens its shape, or puts it out of range"
+        "slot {slot} of overlay {overlay} was hidden: its pose, scale, joint coordinate, size, colour, choice or a vertex is not valid, or flattens its shape, or puts it out of range"
     )]
     HiddenPart {
         /// One of the overlays at fault.

@@ -186,6 +186,11 @@ impl<'a, T> Motion<'a, T> {
         all.into_iter().filter_map(|(key, input)| Some((key, input?)))
     }
 
+    /// Its input at a motion key, if it has one.
+    pub(crate) fn at(&self, key: MotionKey) -> Option<&Input<'a, T>> {
+        self.inputs().find(|&(own, _)| own == key).map(|(_, input)| input)
+    }
+
     /// Fails unless each input is good, and the settings have a use for it.
     pub(crate) fn check(&self, settings: &Settings, expected: usize, rule: &Rule<T>) -> Result<(), Error>
     where

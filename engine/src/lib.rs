@@ -27,7 +27,7 @@ pub use library::{AssetHandle, Flatten, LibraryUsage, RaysHandle, SceneHandle};
 pub use packed::PackedScene;
 pub use ray_table::RayTable;
 pub use renderer::{
-    All, Ball, Checkpoint, DeviceHits, FreeSpace, Placement, Plan, Progress, Ray, RayBatch, RayHit,
+    All, Ball, Checkpoint, DeviceHits, FreeSpace, Parts, Placement, Plan, Progress, Ray, RayBatch, RayHit,
     RayWorlds, Renderer, Rotations, Selection, Target,
 };
 pub use sensor::{Focus, Lens, Noise};

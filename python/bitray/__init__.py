@@ -5,6 +5,7 @@ The frame is FLU (+X forward, +Y left, +Z up), in metres. Start with `Renderer`.
 
 from . import cameras, poses, rng, variations
 from ._animation import Animation, Clip, load_animation, render_animation
+from ._deformation import MorphTarget, Posture, Rig, Shell
 from ._device import (
     AssetHandle,
     Device,
@@ -95,6 +96,7 @@ __all__ = [
     "Mesh",
     "MissingOutputError",
     "MisuseError",
+    "MorphTarget",
     "Noise",
     "Options",
     "OutOfMemoryError",
@@ -105,8 +107,10 @@ __all__ = [
     "PhongScene",
     "Placement",
     "Plan",
+    "Posture",
     "RayTable",
     "Renderer",
+    "Rig",
     "Robot",
     "RobotJoint",
     "RollingShutter",
@@ -115,6 +119,7 @@ __all__ = [
     "SceneHandle",
     "Settings",
     "Shape",
+    "Shell",
     "Tensor",
     "Texture",
     "UnavailableError",

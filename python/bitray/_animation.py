@@ -6,15 +6,18 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from . import _native
-from ._arrays import ArrayLike
+from ._arrays import ArrayLike, floats
 from ._aspect import as_rows, fitted
+from ._deformation import Posture
 from ._device import Backend, Device, Options, open_device
 from ._errors import InputError, warn_of
 from ._film import Progress
 from ._guard import callback, guarded, guarded_methods
 from ._load import FilePath, Source, load_panorama
-from ._scene import Scene
+from ._scene import Asset, Scene
 from ._settings import resolve
 
 
@@ -39,6 +42,18 @@ class Animation:
     def scene_at(self, seconds: float, clip: int | str = 0) -> Scene:
         """The scene at a time in a clip. Before the first key and after the last, it stands still."""
         return self._raw.scene_at(self._index(clip), seconds)
+
+    def asset(self) -> Asset:
+        """An asset with a part for each instance, which `Renderer.set_posture` plays with no reload."""
+        return self._raw.asset()
+
+    def posture(self, seconds: ArrayLike, clip: int | str = 0) -> Posture:
+        """The posture of a copy of that asset at each of these times in a clip."""
+        times = floats("seconds", seconds)
+        flat = self._raw.posture(self._index(clip), times.ravel().tolist())
+        arrays = map(np.asarray, (flat.transforms, flat.bones, flat.morph_weights))
+        copies = max(times.size, 1)
+        return Posture(*(it.reshape(*times.shape, len(it) // copies, *it.shape[1:]) for it in arrays))
 
     def __repr__(self) -> str:
         return f"<bitray.Animation of the clips {[clip.name for clip in self.clips]}>"

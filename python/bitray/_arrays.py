@@ -156,6 +156,7 @@ def poses(name: str, value: ArrayLike) -> Floats:
     if _is_exactly(value, "float32", (3, 4)):
         return value
     array = on_host(name, value)
+    array = array.reshape(0, 3, 4) if array.shape == (0,) else array
     batch = check_shape(name, array.shape, (3, 4), (12,), (4, 4))
     # A NaN is left for the renderer, which can name its world.
     if array.shape[-2:] == (4, 4) and np.any(np.abs(array[..., 3, :] - [0, 0, 0, 1]) >= 1e-4):
@@ -164,6 +165,10 @@ def poses(name: str, value: ArrayLike) -> Floats:
     if array.dtype.itemsize > 4 and array.size:
         _require_precision(name, array[..., 3].reshape(-1, 3))
     return array.astype(np.float32, copy=False)
+
+
+def flat(name: str, value: ArrayLike) -> npt.NDArray[Any]:
+    return on_host(name, value).ravel()
 
 
 def broadcast(arguments: Sequence[tuple[npt.NDArray[Any], int]]) -> list[npt.NDArray[Any]]:

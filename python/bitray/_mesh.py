@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from . import _native
 from ._arrays import ArrayLike
+from ._errors import InputError
 from ._guard import guarded_methods
 from ._shape import Shape
 
@@ -39,6 +40,13 @@ class Mesh:
     def plane(size: Sequence[float]) -> "Mesh":
         """A rectangle of these two lengths in the XY plane. It faces +Z, with its texture's top toward +Y."""
         return Mesh.of_shape(Shape.plane(size))
+
+    @staticmethod
+    def grid(size: Sequence[float], columns: int, rows: int) -> "Mesh":
+        """That rectangle with so many vertices, for cloth or terrain. They go row by row, from -X and -Y."""
+        if not 2 <= min(columns, rows) <= max(columns, rows) <= 4096:
+            raise InputError(f"the grid has {columns} x {rows} vertices, but must have 2 to 4096 each way")
+        return _native.grid(size, (columns, rows))
 
     @staticmethod
     def sphere(radius: float, segments: int = 32) -> "Mesh":

@@ -148,6 +148,17 @@ class Overlays(Base):
         """Sets (placements, parts, 3, 4) rigid world poses, which stand in for bases and joints."""
         self._raw.set_part_poses(placement, self._poses(poses, open, previous, self._check_parts))
 
+    def set_part_transforms(
+        self,
+        transforms: ArrayLike,
+        placement: Placement | None = None,
+        *,
+        open: ArrayLike | None = None,
+        previous: ArrayLike | None = None,
+    ) -> None:
+        """Like `set_part_poses`, with transforms that may also scale and shear."""
+        self._raw.set_part_transforms(placement, self._poses(transforms, open, previous, self._check_parts))
+
     def set_sample_poses(self, poses: ArrayLike, placement: Placement | None = None) -> None:
         """Sets (blur, placements, parts, 3, 4) world poses for the blur samples. Call it after the others."""
         self._raw.set_sample_poses(placement, self._poses(poses, None, None, self._check_parts))

@@ -8,6 +8,7 @@ from . import _arrays, _native
 from ._appearance import Appearance
 from ._arrays import HOST, ArrayLike
 from ._bodies import Bodies
+from ._deforming import Deforming
 from ._device import Backend, Device, Options, SceneHandle, open_device
 from ._errors import InputError
 from ._film import Film, Progress, read_checkpoint
@@ -31,7 +32,7 @@ from ._world_states import WorldStates
 
 
 @guarded_methods
-class Renderer(Bodies, WorldStates, Sensors, Appearance, Queries, Film):
+class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Film):
     """Renders a batch of cameras, frame after frame.
 
     Whatever is set holds until it is set again. An image depends only on its own camera, scene and overlays.

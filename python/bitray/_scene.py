@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _native, poses
 from ._arrays import ArrayLike, Floats, integers
+from ._deformation import Deformation
 from ._errors import InputError
 from ._guard import guarded_methods
 from ._look import Gradient, Light, Material, Vector
@@ -111,7 +112,7 @@ class Scene:
 
 @dataclass(eq=False)
 class Part:
-    """One rigid body of an asset. Its frame is `parent * origin * joint(coordinate)`."""
+    """One body of an asset. Its frame is `parent * origin * joint(coordinate)`."""
 
     #: What it looks like, in its own frame.
     visual: Instance | None = None
@@ -124,6 +125,8 @@ class Part:
     #: A revolute joint turns about `axis` by radians, and a prismatic one slides along it by metres.
     joint: Literal["fixed", "revolute", "prismatic"] = "fixed"
     axis: Vector = (0.0, 0.0, 1.0)
+    #: What changes the shape of its visual's mesh in each world, if anything does.
+    deformation: Deformation | None = None
 
 
 @guarded_methods

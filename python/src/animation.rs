@@ -31,6 +31,14 @@ impl Animation {
         to_python(py, &in_pool(py, || self.0.scene_at(clip, seconds))?)
     }
 
+    fn asset<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
+        to_python(py, &self.0.asset())
+    }
+
+    fn posture<'py>(&self, py: Python<'py>, clip: usize, seconds: Vec<f32>) -> Outcome<Object<'py>> {
+        to_python(py, &in_pool(py, || self.0.posture(clip, &seconds))?)
+    }
+
     fn save(
         &self,
         device: &Device,

@@ -39,7 +39,7 @@ mod _native {
         renderer::{Placement, Renderer},
         rows::{Xorshift32, hashed, map_rows, probe_directions},
         scene::{
-            append_mesh, bounds, house, laid_on, load_asset, load_panorama, load_robot, load_scene,
+            append_mesh, bounds, grid, house, laid_on, load_asset, load_panorama, load_robot, load_scene,
             quadrotor, robot_arm, tessellate, validate_asset, validate_scene,
         },
         sensors::lidar,

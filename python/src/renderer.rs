@@ -10,8 +10,8 @@ use crate::sensors;
 use crate::steps::{Moments, Steps, Wanted};
 use bitray::ids::MISS;
 use bitray::{
-    Ball, Checkpoint, Focus, FreeSpace, Lens, Outputs, Ray, RayBatch, RayHit, RayTable, RayWorlds, Selection,
-    Settings, Subject, Target,
+    Ball, Checkpoint, Focus, FreeSpace, Lens, Outputs, Parts, Ray, RayBatch, RayHit, RayTable, RayWorlds,
+    Selection, Settings, Subject, Target,
 };
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
@@ -43,6 +43,22 @@ impl Placement {
 
 fn target(placement: Option<Placement>) -> Target {
     placement.map_or(Target::All, |placement| placement.0.into())
+}
+
+/// The ends of a range of slots; or else one placement, or all.
+#[derive(FromPyObject)]
+enum Chosen {
+    Slots(u32, u32),
+    Of(Option<Placement>),
+}
+
+impl From<Chosen> for Parts {
+    fn from(chosen: Chosen) -> Self {
+        match chosen {
+            Chosen::Slots(start, end) => Self::Slots(start..end),
+            Chosen::Of(placement) => target(placement).into(),
+        }
+    }
 }
 
 #[pyclass(frozen, module = "bitray._native")]
@@ -232,6 +248,36 @@ impl Renderer {
 
     fn set_part_poses(&self, placement: Option<Placement>, poses: Moments) -> Outcome<()> {
         self.steps()?.send(&poses, |renderer, motion| renderer.set_part_poses(target(placement), motion))
+    }
+
+    fn set_part_transforms(&self, placement: Option<Placement>, transforms: Moments) -> Outcome<()> {
+        self.steps()?
+            .send(&transforms, |renderer, motion| renderer.set_part_transforms(target(placement), motion))
+    }
+
+    fn set_vertices(&self, parts: Chosen, positions: Moments) -> Outcome<()> {
+        self.steps()?.send(&positions, |renderer, motion| renderer.set_vertices(parts, motion))
+    }
+
+    fn set_vertices_with_normals(&self, parts: Chosen, inputs: [Moments; 2]) -> Outcome<()> {
+        self.steps()?.send_all(&inputs, |renderer, it| {
+            Ok(renderer.set_vertices_with_normals(parts, it.get(0)?, it.get(1)?)?)
+        })
+    }
+
+    fn set_heights(&self, parts: Chosen, heights: Moments) -> Outcome<()> {
+        self.steps()?.send(&heights, |renderer, motion| renderer.set_heights(parts, motion))
+    }
+
+    fn set_rigs(&self, parts: Chosen, inputs: [Moments; 2]) -> Outcome<()> {
+        self.steps()?
+            .send_all(&inputs, |renderer, it| Ok(renderer.set_rigs(parts, it.get(0)?, it.get(1)?)?))
+    }
+
+    fn set_posture(&self, placement: Option<Placement>, inputs: [Moments; 3]) -> Outcome<()> {
+        self.steps()?.send_all(&inputs, |renderer, it| {
+            Ok(renderer.set_posture_from(target(placement), it.get(0)?, it.get(1)?, it.get(2)?)?)
+        })
     }
 
     fn set_sample_poses(&self, placement: Option<Placement>, poses: Moments) -> Outcome<()> {

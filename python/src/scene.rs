@@ -91,6 +91,11 @@ pub fn tessellate<'py>(shape: &Object<'py>, segments: u32) -> Outcome<Object<'py
 }
 
 #[pyfunction]
+pub fn grid(py: Python<'_>, size: [f32; 2], vertices: [u32; 2]) -> Outcome<Object<'_>> {
+    to_python(py, &Mesh::grid(size, vertices))
+}
+
+#[pyfunction]
 pub fn laid_on<'py>(decal: &Object<'py>, surface: &Object<'py>) -> Outcome<Object<'py>> {
     to_python(decal.py(), &from_python::<bitray::Instance>(decal)?.laid_on(&from_python(surface)?))
 }

@@ -70,8 +70,18 @@ impl Steps {
         moments: &Moments,
         set: impl FnOnce(&mut Renderer, Motion<T>) -> Result<(), Error>,
     ) -> Outcome<()> {
-        let motion = self.motion(moments)?;
+        let motion = motion(moments, self.place())?;
         self.reading(memories(moments), |renderer| set(renderer, motion))
+    }
+
+    /// Makes a call that reads several inputs.
+    pub fn send_all(
+        &mut self,
+        inputs: &[Moments],
+        set: impl FnOnce(&mut Renderer, Motions) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let motions = Motions { inputs, place: self.place() };
+        self.reading(inputs.iter().flat_map(memories), |renderer| Ok(set(renderer, motions)))?
     }
 
     /// Sends a simulator's positions, and its rotations as matrices or as quaternions in an order.
@@ -83,14 +93,15 @@ impl Steps {
         set: impl FnOnce(&mut Renderer, Motion<[f32; 3]>, Rotations) -> Result<(), Error> + Send,
     ) -> Outcome<()> {
         let turns = match order {
-            None => Rotations::Matrices(self.motion(rotations)?),
-            Some("wxyz") => Rotations::Wxyz(self.motion(rotations)?),
-            Some("xyzw") => Rotations::Xyzw(self.motion(rotations)?),
+            None => Rotations::Matrices(motion(rotations, self.place())?),
+            Some("wxyz") => Rotations::Wxyz(motion(rotations, self.place())?),
+            Some("xyzw") => Rotations::Xyzw(motion(rotations, self.place())?),
             Some(other) => {
                 return Err(bad_input(format_args!("order is '{other}', but must be wxyz or xyzw")));
             }
         };
-        let (places, arrays) = (self.motion(positions)?, memories(positions).chain(memories(rotations)));
+        let (places, arrays) =
+            (motion(positions, self.place())?, memories(positions).chain(memories(rotations)));
         // Only the check of many poses on the host needs other threads.
         let pool = (positions.0.0.place == dlpack::HOST).then(|| pool(py)).transpose()?;
         self.reading(arrays, |renderer| match pool {
@@ -126,12 +137,6 @@ impl Steps {
             }
         }
         Ok(targets.into_iter().map(Array).collect())
-    }
-
-    fn motion<'a, T: Pod>(&self, (close, open, previous): &'a Moments) -> Outcome<Motion<'a, T>> {
-        let [open, previous] =
-            [open, previous].map(|array| array.as_ref().map(|array| array.0.input(self.place())).transpose());
-        Ok(Motion { close: close.0.input(self.place())?, open: open?, previous: previous? })
     }
 
     /// Makes a call that reads these arrays, in order with their owners' work on the GPU.
@@ -268,6 +273,24 @@ impl Steps {
         let pool = pool(py)?;
         Pace { is_quick: rays < 1 << 14 }.run(py, &self.cancel, || pool.install(|| query(&mut self.renderer)))
     }
+}
+
+/// The inputs of one call.
+pub struct Motions<'a, 'py> {
+    inputs: &'a [Moments<'py>],
+    place: Place,
+}
+
+impl Motions<'_, '_> {
+    pub fn get<T: Pod>(&self, index: usize) -> Outcome<Motion<'_, T>> {
+        motion(&self.inputs[index], self.place)
+    }
+}
+
+fn motion<'a, T: Pod>((close, open, previous): &'a Moments, place: Place) -> Outcome<Motion<'a, T>> {
+    let [open, previous] =
+        [open, previous].map(|array| array.as_ref().map(|array| array.0.input(place)).transpose());
+    Ok(Motion { close: close.0.input(place)?, open: open?, previous: previous? })
 }
 
 fn memories<'a>((close, open, previous): &'a Moments) -> impl Iterator<Item = &'a Arc<Memory>> {

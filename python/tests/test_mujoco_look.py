@@ -35,6 +35,7 @@ FLEXES = {
     "rope": 'dim="1" count="9 1 1" spacing=".15 .1 .1" radius=".04"',
     "cloth": 'dim="2" count="7 7 1" spacing=".15 .15 .1" radius=".01" material="ramp"',
     "jelly": 'dim="3" count="3 3 3" spacing=".3 .3 .3" radius=".01"',
+    "facets": 'dim="3" count="3 3 3" spacing=".3 .3 .3" radius=".01" flatskin="true"',
 }
 BALL = '<geom size=".3" pos="0 0 .5"/>'
 WORLDS = {

@@ -3,7 +3,7 @@
 import bitray
 import numpy as np
 import pytest
-from mujoco_support import forward, mujoco, rows_of, staged, worlds_of
+from mujoco_support import assert_as_opengl, forward, mujoco, rows_of, staged, worlds_of
 from PIL import Image
 from support import command, import_or_skip
 
@@ -163,14 +163,61 @@ def test_lenses_are_opencvs(projection, distortion):
     )
 
 
+def two_cloths():
+    cloth = """<flexcomp name="{0}" type="grid" dim="2" count="5 5 1" spacing=".2 .2 .1" radius=".01"
+      pos="{0} 0 .6" rgba=".9 .6 .2 1"><pin id="0"/><edge equality="true"/></flexcomp>"""
+    return staged(cloth.format(-0.6) + cloth.format(0.6))
+
+
+def test_flexes_follow_their_points_in_each_world():
+    model, flat = two_cloths()
+    fallen = forward(model)
+    mujoco.mj_step(model, fallen, 150)
+    both = [flat, forward(model, fallen)]
+    updated, given = worlds_of(model, 2), worlds_of(model, 2)
+    updated.update(both)
+    arrays = {
+        name: [getattr(it, name) for it in both] for name in ("geom_xpos", "geom_xmat", "flexvert_xpos")
+    }
+    given.set_state(**arrays)
+    np.testing.assert_equal(rows_of(given), rows_of(updated))
+    assert (rows_of(given)[0][2] != rows_of(given)[1][2]).any()
+    with pytest.raises(bitray.InputError, match="give flexvert_xpos"):
+        given.set_state(arrays["geom_xpos"], arrays["geom_xmat"])
+    with pytest.raises(bitray.InputError, match="flexvert_xpos has the batch shape"):
+        given.set_state(**{**arrays, "flexvert_xpos": flat.flexvert_xpos})
+
+
+def test_a_flex_keeps_its_shape_under_another_material():
+    model, data = two_cloths()
+    worlds = worlds_of(model)
+    mujoco.mj_step(model, data, 150)
+    model.flex_rgba[0], model.flex_rgba[1, 3] = [0.5, 0.5, 0.5, 1], 0
+    model.flex_matid[0] = model.material("glow").id
+    assert_as_opengl(model, forward(model, data), worlds)
+
+
+def test_flow_follows_a_flex():
+    model, data = two_cloths()
+    worlds = worlds_of(model, outputs=["flow_backward", "semantic"])
+    for _ in range(2):
+        data.flexvert_xpos[:25, 2] += 0.1
+        worlds.update([data])
+        frame = worlds.renderer.render()
+    flow, labels = frame["flow_backward"].numpy(), frame["semantic"].numpy()
+    is_lifted = labels == worlds.labels.first["flex"]
+    # The focal length is 77 pixels, and the cloth 2 to 3 m away.
+    assert is_lifted.sum() > 50
+    assert np.all((flow[is_lifted, 1] > 2) & (flow[is_lifted, 1] < 4.5))
+    assert np.abs(flow[~is_lifted]).max() < 1e-3
+
+
 def test_what_cannot_be_drawn_is_refused_until_it_is_ignored_by_name():
     rope = '<flexcomp name="f" type="grid" dim="1" count="3 1 1" spacing=".1 .1 .1" pos="0 0 1">'
     rope += '<edge equality="true"/></flexcomp>'
     model, data = staged(ARM.format(more="") + rope, more='<sensor><rangefinder site="tip"/></sensor>')
     with pytest.raises(bitray.UnsupportedError, match="rangefinders"):
         worlds_of(model)
-    with pytest.raises(bitray.UnsupportedError, match="flow of the model's flexes"):
-        worlds_of(model, outputs=["flow_backward"], ignore=["rangefinders"])
     with pytest.raises(bitray.InputError, match="flexes"):
         worlds_of(model, ignore=["rangefinders"]).set_state(**state(data, "geom"))
     worlds_of(model, ignore=["rangefinders", "flexes"]).set_state(**state(data, "geom"))

@@ -1,6 +1,6 @@
 //! Things that move: trees of rigid parts.
 
-use crate::{Instance, Joint};
+use crate::{Deformation, Instance, Joint};
 use bitray_core::Pose;
 
 /// A tree of rigid parts, such as a robot. Placed in an overlay, each part takes one slot.
@@ -35,7 +35,14 @@ impl From<Instance> for Asset {
     }
 }
 
-/// One rigid body. Its frame is `parent * origin * joint(coordinate)`.
+/// An asset of one part.
+impl From<Part> for Asset {
+    fn from(part: Part) -> Self {
+        Self { parts: vec![part] }
+    }
+}
+
+/// One body. Its frame is `parent * origin * joint(coordinate)`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Part {
     /// A name for people.
@@ -48,6 +55,15 @@ pub struct Part {
     pub joint: Joint,
     /// What it looks like, in its own frame, if it can be seen.
     pub visual: Option<Instance>,
+    /// What changes the shape of that visual's mesh in each world, if anything does.
+    pub deformation: Option<Deformation>,
+}
+
+impl Part {
+    /// A part that is fixed to the base, and whose mesh changes shape.
+    pub fn deforming(visual: Instance, deformation: Deformation) -> Self {
+        Self { deformation: Some(deformation), ..visual.into() }
+    }
 }
 
 /// A part fixed to the base.

@@ -71,7 +71,7 @@ impl Instance {
     /// Its mesh under its transform, with the same sides facing outward.
     pub(crate) fn world_mesh(&self) -> Mesh {
         let mut mesh = Mesh::clone(&self.mesh);
-        mesh.transform_vertices(|_| self.transform);
+        mesh.transform_vertices(self.transform);
         if self.transform.determinant() < 0.0 {
             mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
         }

@@ -9,6 +9,7 @@ mod background;
 mod bounds;
 mod builtin;
 mod decal;
+mod deformation;
 mod error;
 mod load;
 mod material;
@@ -27,6 +28,7 @@ pub use asset::{Asset, Part};
 pub use background::{Background, Panorama};
 pub use bitray_core::records::{AlphaMode, Joint, Light, LightKind, PhongLight, Shape};
 pub use builtin::{House, house, quadrotor, robot_arm};
+pub use deformation::{Deformation, MorphTarget, Posture, Rig, Shell};
 pub use error::SceneError;
 pub use load::{Animation, Clip, Loader, Report, Source, animation_from_bytes, load_animation};
 #[cfg(feature = "robots")]

@@ -48,22 +48,20 @@ impl Mesh {
         self.positions.extend(&other.positions);
     }
 
-    /// Moves each vertex, with its normal and tangent, by the transform for its index.
-    pub(crate) fn transform_vertices(&mut self, transform: impl Fn(usize) -> Pose) {
-        for (vertex, position) in self.positions.iter_mut().enumerate() {
-            *position = transform(vertex).point(*position);
+    /// Moves each vertex, with its normal and tangent.
+    pub(crate) fn transform_vertices(&mut self, transform: Pose) {
+        let ([x, y, z], sign) = (transform.axes(), transform.determinant().signum());
+        // The cofactor matrix is parallel to the inverse transpose, and exists for a singular transform too.
+        let cofactors = Pose::from_axes([xyz::cross(y, z), xyz::cross(z, x), xyz::cross(x, y)], [0.0; 3]);
+        for position in &mut self.positions {
+            *position = transform.point(*position);
         }
-        for (vertex, normal) in self.normals.iter_mut().enumerate() {
-            // The cofactor matrix is parallel to the inverse transpose, and exists for a singular transform too.
-            let pose = transform(vertex);
-            let [x, y, z] = pose.axes();
-            let cofactors = Pose::from_axes([xyz::cross(y, z), xyz::cross(z, x), xyz::cross(x, y)], [0.0; 3]);
-            *normal = xyz::scale(xyz::normalize(cofactors.vector(*normal)), pose.determinant().signum());
+        for normal in &mut self.normals {
+            *normal = xyz::scale(xyz::normalize(cofactors.vector(*normal)), sign);
         }
-        for (vertex, [x, y, z, handedness]) in self.tangents.iter_mut().enumerate() {
-            let pose = transform(vertex);
-            [*x, *y, *z] = xyz::normalize(pose.vector([*x, *y, *z]));
-            *handedness *= pose.determinant().signum();
+        for [x, y, z, handedness] in &mut self.tangents {
+            [*x, *y, *z] = xyz::normalize(transform.vector([*x, *y, *z]));
+            *handedness *= sign;
         }
     }
 }

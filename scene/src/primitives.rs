@@ -53,6 +53,24 @@ impl Mesh {
         mesh
     }
 
+    /// That rectangle with so many columns and rows of vertices (clamped to 2..=4096), for cloth or terrain. They go row
+    /// by row, from the corner at -X and -Y.
+    pub fn grid(size: [f32; 2], vertices: [u32; 2]) -> Self {
+        let [columns, rows] = vertices.map(|count| count.clamp(2, 4096));
+        let share = |index: u32, count: u32| index as f32 / (count - 1) as f32;
+        let shares = (0..rows * columns).map(|k| [share(k % columns, columns), share(k / columns, rows)]);
+        let cells = (0..(rows - 1) * columns).filter(|k| k % columns + 1 < columns);
+        Self {
+            positions: shares.clone().map(|[x, y]| [(x - 0.5) * size[0], (y - 0.5) * size[1], 0.0]).collect(),
+            triangles: cells
+                .flat_map(|k| [[k, k + 1, k + columns + 1], [k, k + columns + 1, k + columns]])
+                .collect(),
+            normals: vec![[0.0, 0.0, 1.0]; (rows * columns) as usize],
+            uv_sets: vec![shares.map(|[x, y]| [x, 1.0 - y]).collect()],
+            ..Self::default()
+        }
+    }
+
     /// A sphere with its poles on the Z axis and `segments` (clamped to 3..=4096) around its equator.
     pub fn sphere(radius: f32, segments: u32) -> Self {
         Self::capsule(radius, 0.0, segments)
@@ -92,7 +110,7 @@ impl Mesh {
             Shape::Sphere { radius } => Self::sphere(radius, segments),
             Shape::Ellipsoid { radii } => {
                 let mut mesh = Self::sphere(1.0, segments);
-                mesh.transform_vertices(|_| Pose::from_scale(radii));
+                mesh.transform_vertices(Pose::from_scale(radii));
                 mesh
             }
             Shape::Capsule { radius, height } => Self::capsule(radius, height, segments),

@@ -5,6 +5,7 @@ mod checkpoints;
 mod concurrency;
 mod conformance;
 mod deep_trees;
+mod deformation;
 mod determinism;
 mod firmware;
 #[cfg(feature = "images")]

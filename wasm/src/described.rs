@@ -1,7 +1,7 @@
-//! Shapes, materials and lights, from the plain objects that describe them.
+//! Shapes, meshes, materials and lights, from the plain objects that describe them.
 
 use crate::js::{self, Result};
-use bitray::{Instance, Light, LightKind, Material, Pose, Shape};
+use bitray::{Deformation, Instance, Light, LightKind, Material, Mesh, Part, Pose, Shape};
 use bytemuck::Pod;
 use js_sys::Array;
 use std::f32::consts::FRAC_PI_4;
@@ -32,6 +32,17 @@ impl Fields {
 
     fn kind(&mut self) -> Result<String> {
         text(&self.take("kind").unwrap_or_default(), "kind")
+    }
+
+    /// Reads the last fields of an instance.
+    fn finish_instance(mut self, instance: Instance) -> Result<Instance> {
+        let instance = Instance {
+            name: self.optional("name", text)?.unwrap_or_default(),
+            transform: self.optional("transform", js::record)?.unwrap_or(Pose::IDENTITY),
+            class: self.optional("semantic", js::whole)?.unwrap_or(0),
+            ..instance
+        };
+        self.finish(instance)
     }
 
     /// Fails if any is left, since it would have no effect.
@@ -82,13 +93,35 @@ pub fn shape(value: &JsValue, name: &str) -> Result<Instance> {
         "endless_plane" => Shape::EndlessPlane,
         other => return Err(js::expected("kind", format_args!("that of a shape, not {other:?}"))),
     };
-    let instance = Instance {
-        name: fields.optional("name", text)?.unwrap_or_default(),
-        transform: fields.optional("transform", js::record)?.unwrap_or(Pose::IDENTITY),
-        class: fields.optional("semantic", js::whole)?.unwrap_or(0),
-        ..Instance::of_shape(shape, fields.optional("material", material)?.unwrap_or_default())
+    let instance = Instance::of_shape(shape, fields.optional("material", material)?.unwrap_or_default());
+    fields.finish_instance(instance)
+}
+
+/// A part whose mesh changes shape.
+pub fn deforming(value: &JsValue, name: &str) -> Result<Part> {
+    let mut fields = Fields(js::fields(value, name)?);
+    let mut required = |name| fields.take(name).unwrap_or_default();
+    let (positions, indices) = (
+        js::records(&required("positions"), "positions")?,
+        js::integers(&required("triangles"), "triangles")?,
+    );
+    let (triangles, []) = bytemuck::cast_slice(&indices).as_chunks() else {
+        return Err(js::expected("triangles", "three indices for each"));
     };
-    fields.finish(instance)
+    let mesh = Mesh {
+        normals: fields.optional("normals", js::records)?.unwrap_or_default(),
+        uv_sets: fields.optional("uvs", js::records)?.into_iter().collect(),
+        ..Mesh::new(positions, triangles.into())
+    };
+    let deformation = match fields.optional("deformation", text)?.as_deref() {
+        None | Some("vertices") => Deformation::Vertices,
+        Some("heights") => Deformation::Heights,
+        Some(other) => {
+            return Err(js::expected("deformation", format_args!("vertices or heights, not {other:?}")));
+        }
+    };
+    let instance = Instance::new(mesh, fields.optional("material", material)?.unwrap_or_default());
+    Ok(Part::deforming(fields.finish_instance(instance)?, deformation))
 }
 
 pub fn light(value: &JsValue, name: &str) -> Result<Light> {

@@ -121,6 +121,32 @@ impl Device {
         Asset::load(&self.device, bitray::Asset { parts }, Vec::new())
     }
 
+    /// An asset with a part for each of these meshes.
+    #[wasm_bindgen(js_name = assetOfMeshes)]
+    pub fn asset_of_meshes(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "readonly DeformingMesh[]")] meshes: &JsValue,
+    ) -> Result<Asset> {
+        Asset::load(
+            &self.device,
+            bitray::Asset { parts: described::all(meshes, "meshes", described::deforming)? },
+            Vec::new(),
+        )
+    }
+
+    /// Loads a glTF file with its clips, as an asset that `setPosture` plays.
+    #[wasm_bindgen(js_name = loadAnimation)]
+    pub fn load_animation(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "ArrayBuffer | ArrayBufferView")] bytes: &JsValue,
+        #[wasm_bindgen(unchecked_optional_param_type = "string")] name: &JsValue,
+    ) -> Result<Asset> {
+        let report = parse(bytes, name, |bytes| Loader::default().animation(Source::Bytes(bytes)))?;
+        let mut asset = Asset::load(&self.device, report.value.asset(), report.ignored)?;
+        asset.animation = Some(report.value);
+        Ok(asset)
+    }
+
     /// Generates a furnished house. The default seed is 0.
     pub fn house(
         &self,

@@ -7,6 +7,7 @@ mod backends;
 mod cameras;
 #[cfg(feature = "corpus")]
 mod corpus;
+mod deforming;
 mod described;
 mod device;
 mod error;

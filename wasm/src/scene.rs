@@ -70,6 +70,7 @@ impl Scene {
 #[wasm_bindgen]
 pub struct Asset {
     pub(crate) handle: AssetHandle,
+    pub(crate) animation: Option<bitray::Animation>,
     part_names: Vec<String>,
     ignored: Vec<String>,
 }
@@ -77,7 +78,12 @@ pub struct Asset {
 impl Asset {
     pub(crate) fn load(device: &bitray::Device, source: bitray::Asset, ignored: Vec<String>) -> Result<Self> {
         let handle = device.load_asset(&source)?;
-        Ok(Self { handle, part_names: source.parts.into_iter().map(|part| part.name).collect(), ignored })
+        Ok(Self {
+            handle,
+            animation: None,
+            part_names: source.parts.into_iter().map(|part| part.name).collect(),
+            ignored,
+        })
     }
 }
 
@@ -86,7 +92,14 @@ impl Asset {
     /// What it consists of.
     #[wasm_bindgen(unchecked_return_type = "AssetInfo")]
     pub fn info(&self) -> JsValue {
+        let clip = |clip: &bitray::Clip| {
+            js::object([("name", clip.name.as_str().into()), ("duration", clip.duration.into())])
+        };
         js::object([
+            (
+                "clips",
+                self.animation.iter().flat_map(|it| it.clips()).map(clip).collect::<js_sys::Array>().into(),
+            ),
             ("parts", js::strings(&self.part_names)),
             ("joints", self.handle.joint_count().into()),
             ("ignored", js::strings(&self.ignored)),

@@ -25,7 +25,25 @@ export type Shape = (
     | { kind: "capsule" | "cylinder"; radius: number; height: number }
     | { kind: "cuboid" | "plane"; size: Floats }
     | { kind: "endless_plane" }
-) & { material?: Material; transform?: Floats; semantic?: number; name?: string };
+) & Visual;
+
+export interface Visual {
+    material?: Material;
+    transform?: Floats;
+    semantic?: number;
+    name?: string;
+}
+
+/** A mesh whose shape each world sets: by default with `setVertices`, or else with `setHeights`. */
+export interface DeformingMesh extends Visual {
+    positions: Floats;
+    /** Three indices for each. */
+    triangles: Integers;
+    /** Without them, triangles are flat. */
+    normals?: Floats;
+    uvs?: Floats;
+    deformation?: "vertices" | "heights";
+}
 
 /** A punctual light. Its intensity is colour times candela, or times lux if it is directional. */
 export type Light = (
@@ -146,6 +164,8 @@ export interface SceneInfo {
 }
 
 export interface AssetInfo {
+    /** An animation's clips. A duration is the time of the last key, in seconds. */
+    clips: { name: string; duration: number }[];
     /** Each part's name. */
     parts: string[];
     /** The number of joint coordinates. */

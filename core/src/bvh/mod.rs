@@ -54,6 +54,12 @@ impl<L: Lanes> Bounds<L> {
     }
 }
 
+/// The least and the greatest corner of two boxes that are given so.
+#[lanes]
+pub(crate) fn union<L: Lanes>(a: (Vec3<L>, Vec3<L>), b: (Vec3<L>, Vec3<L>)) -> (Vec3<L>, Vec3<L>) {
+    (a.0.min(b.0), a.1.max(b.1))
+}
+
 /// An inner node.
 #[derive(Clone, Copy, State)]
 #[record(quads = 4)]
@@ -112,6 +118,16 @@ pub struct Tree<L: Lanes> {
     pub bounds: Bounds<L>,
     /// The link to its root.
     pub root: Uint<L>,
+}
+
+/// The head of a tree in [`Buffer::Deformed`](crate::layout::Buffer::Deformed).
+#[derive(Clone, Copy, State)]
+#[record(quads = 2)]
+pub struct RefittedTree<L: Lanes> {
+    /// What any tree has.
+    pub tree: Tree<L>,
+    /// The address of the library's tree whose layout it has.
+    pub template: Uint<L>,
 }
 
 /// Takes the boxes of a mesh's tree to boxes on the world's axes.

@@ -2,7 +2,7 @@
 
 use crate::bvh::Tree;
 use crate::camera::View;
-use crate::context::{Context, FrameConstants, SceneView};
+use crate::context::{Context, Features, FrameConstants, SceneView};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Bounds, Buffer, Instance, LightKind, NONE, Placed, ShapeKind};
 use crate::light;
@@ -167,7 +167,8 @@ fn rectangle<L: Lanes>(
         let reach = ((bounds.center - grid.origin).abs() + bounds.half).greatest();
         let rounding = grid.origin.reach() * pow2(-18) + 4.0 * LEAST_HALF_SIZE;
         let margin = (grid.range + reach) * grid.spread + grid.margin + rounding;
-        let projection = Projection { hull: hull(l, &instance, is_shape), grid, margin };
+        let projection =
+            Projection { hull: hull(l, scene.context.features, &instance, is_shape), grid, margin };
         let (is_bounded, spans) = projection.spans();
 
         let [x, y] = each([0, 1], |axis| {
@@ -188,11 +189,16 @@ fn rectangle<L: Lanes>(
 }
 
 #[lanes]
-fn hull<L: Lanes>(l: L, instance: &Instance<L>, is_shape: Mask<L>) -> Hull<L> {
+fn hull<L: Lanes>(l: L, features: Features, instance: &Instance<L>, is_shape: Mask<L>) -> Hull<L> {
     l.either(
         is_shape,
         |_| Hull::of_shape(instance),
-        |l| Hull::of_box(instance.transform, Tree::load(l, Buffer::Library, instance.tree).bounds),
+        |l| {
+            Hull::of_box(
+                instance.transform,
+                features.mesh_storage().read(l, instance.tree, Tree::load).bounds,
+            )
+        },
     )
 }
 

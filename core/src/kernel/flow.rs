@@ -79,7 +79,7 @@ fn reproject<L: Lanes>(l: L, context: &Context<L>, first: &FirstHit<L>, there: &
     let primitive @ Primitive { corners, barycentrics, .. } =
         Primitive::load(l, context, &here.world, first.hit, ray);
     let moved = if context.features.overlays {
-        primitive.corners_under(load_instance(l, context, &there.world, first.hit.instance).transform)
+        primitive.corners_in(l, context, load_instance(l, context, &there.world, first.hit.instance))
     } else {
         corners
     };

@@ -2,6 +2,7 @@
 
 mod binning;
 mod cast;
+mod deform;
 mod flow;
 mod image;
 mod import;
@@ -9,6 +10,7 @@ mod labels;
 mod part_tree;
 mod place;
 mod plan;
+mod refit;
 pub mod self_test;
 mod span;
 mod stages;
@@ -18,6 +20,7 @@ pub use crate::context::{Context, Features, FrameConstants, PhongFeatures};
 pub use crate::parameters::{Arguments, PARAMETER_WORDS, Parameters};
 pub use binning::BinStage;
 pub use cast::{Answer, BATCH_ANSWER_WORDS, Cast, CastBatch, CastRay, Probes};
+pub use deform::{Deform, DeformStage};
 pub use image::{BLOCK, FirstHit, Image, PixelMean};
 pub use import::{Gather, Import, RotationFormat, checked_light_vector};
 pub use part_tree::{SortPass, TreePass};
@@ -48,6 +51,8 @@ pub enum Kernel {
     GatherCameras(RotationFormat),
     /// Copies one field of each of the overlays' lights from `Input`.
     ImportLights(LightField),
+    /// Writes the vertices or the trees of the parts that deform. It takes a [`Deform`].
+    Deform(DeformStage),
     /// Makes a `View` for each time sample and camera. It takes a [`Span`].
     Views,
     /// Makes a `PartFrame` for each time sample and slot that follows its joints. It takes a [`Span`].
@@ -216,6 +221,9 @@ impl Kernel {
                 l.outlined(|l| Gather::read(l).camera(l, &FrameConstants::read(l), format, index))
             }
             Self::ImportLights(field) => import::light(l, field, index),
+            Self::Deform(stage) => {
+                l.outlined(|l| Deform::read(l).run(l, &FrameConstants::read(l), stage, index))
+            }
             Self::SortParts => l.outlined(|l| SortPass::read(l).run(l, &FrameConstants::read(l), index)),
             Self::Bin(features, stage) => l.outlined(|l| stage.run(l, &Context::read(l, features), index)),
             Self::Import(field) => Import::read(l).run(l, &FrameConstants::read(l), field, index),

@@ -5,9 +5,9 @@
 //! Hilbert curve, which makes this a packed R-tree (Kamel and Faloutsos 1993).
 
 use super::Span;
-use crate::bvh::{Bounds, LEAF, Node};
+use crate::bvh::{Bounds, LEAF, Node, union};
 use crate::context::FrameConstants;
-use crate::lanes::{Host, Lanes, Mask, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Host, Lanes, Mask, State, Uint, each, lanes};
 use crate::layout::{Buffer, NONE, Placed};
 use crate::math::pow2;
 use crate::parameters::Arguments;
@@ -122,11 +122,6 @@ impl<L: Lanes> TreePass<L> {
         let record = Node { bounds: [left.0, right.0], links: [left.1, right.1] };
         record.store(l, Buffer::PartTrees, tree + node * Node::<L>::QUADS);
     }
-}
-
-#[lanes]
-fn union<L: Lanes>(a: (Vec3<L>, Vec3<L>), b: (Vec3<L>, Vec3<L>)) -> (Vec3<L>, Vec3<L>) {
-    (a.0.min(b.0), a.1.max(b.1))
 }
 
 /// A slot, and its place on the curve at shutter close.

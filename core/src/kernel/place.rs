@@ -3,10 +3,11 @@
 use super::Span;
 use crate::bvh::{Bounds, BoxTransform, Tree};
 use crate::context::FrameConstants;
+use crate::deformation::{SPOILT, is_valid_transform};
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{
-    Buffer, Fault, Field, Instance, MATERIAL_STRIDE, MotionKey, NONE, PART_STRIDE, Paint, Part, PartFrame,
-    PartState, Placed, PlacedShape, Slot, SlotPose, slot_flags,
+    Buffer, DEFORMED, Fault, Field, Instance, MATERIAL_STRIDE, MotionKey, NONE, PART_STRIDE, Paint, Part,
+    PartFrame, PartState, Placed, PlacedShape, Slot, SlotPose, Storage, slot_flags,
 };
 use crate::math::pow2;
 use crate::parameters::Arguments;
@@ -83,13 +84,23 @@ impl<L: Lanes> Inputs<'_, L> {
     fn pose(&self, l: L, [start, end]: [Uint<L>; 2], slot: Uint<L>) -> (Mask<L>, Affine<L>) {
         let read = |l: L, input| {
             let pose = Affine::from_rows(self.load(l, input, slot).pose);
-            let valid = is_valid_pose(pose);
-            (valid, valid.select(pose.map(|column| column.flush_to_zero()), Pose::IDENTITY))
+            let is_rigid = is_valid_pose(pose);
+            let may_stretch = self.flags.has(slot_flags::AFFINE) & !L::IS_MINIMAL;
+            let valid = l.when(may_stretch, is_rigid, |_| is_valid_transform(pose));
+            (valid, is_rigid, valid.select(pose.map(|column| column.flush_to_zero()), Pose::IDENTITY))
         };
-        let (end_valid, end_pose) = read(l, end);
-        l.when(start.ne(end), (end_valid, end_pose), |l| {
-            let (start_valid, start_pose) = read(l, start);
-            (start_valid & end_valid, screw::interpolate(start_pose, end_pose, self.share()))
+        let (end_valid, ends_rigid, to) = read(l, end);
+        l.when(start.ne(end), (end_valid, to), |l| {
+            let ((start_valid, starts_rigid, from), share) = (read(l, start), self.share());
+            let [x, y, z, origin] = each(
+                [(from.x, to.x), (from.y, to.y), (from.z, to.z), (from.origin, to.origin)],
+                |(from, to)| from.lerp(to, share).flush_to_zero(),
+            );
+            let pose =
+                l.when((starts_rigid & ends_rigid) | L::IS_MINIMAL, Affine { x, y, z, origin }, |_| {
+                    screw::interpolate(from, to, share)
+                });
+            (start_valid & end_valid, pose)
         })
     }
 
@@ -209,7 +220,12 @@ impl<L: Lanes> Place<L> {
         let hidden = Placed { instance: unseen, bounds: Bounds::empty(), is_shape: false.into() };
         let placed = l.when(part.ne(NONE), hidden, |l| {
             let inputs = Inputs { constants, time_sample, first, flags };
-            let ((pose_valid, frame), visual) = (inputs.frame(l, slot), visual_of(l, part));
+            let (pose_valid, frame) = inputs.frame(l, slot);
+            let (copy_quads, own) = (Part::load(l, Buffer::Library, part).copy_quads, visual_of(l, part));
+            let tree = l.when(copy_quads.is_nonzero() & !L::IS_MINIMAL, own.tree, |l| {
+                (l.load(Buffer::DeformTasks, slot) + time_sample * copy_quads) | DEFORMED
+            });
+            let visual = Instance { tree, ..own };
             let given = Field::STATE.iter().fold(0, |bits, field| bits | field.given(MotionKey::Close));
             let (state_valid, (visual, paint)) =
                 l.when(flags.has(given) & !L::IS_MINIMAL, (true.into(), (visual, Paint::none())), |l| {
@@ -273,17 +289,17 @@ fn visual_of<L: Lanes>(l: L, part: Uint<L>) -> Instance<L> {
 #[lanes]
 fn bound<L: Lanes>(l: L, instance: &Instance<L>, address: Uint<L>) -> (Mask<L>, Bounds<L>) {
     let of_shape = |l: L| {
-        let Affine { x, y, z, origin } = instance.transform;
-        let is_tame = x.abs().max(y.abs()).max(z.abs()).max(origin.abs()).is_within(MAX_COORDINATE);
-        l.when(is_tame, State::zero(), |l| {
-            let (valid, shape) = PlacedShape::new(instance);
-            shape.store(l, Buffer::Placed, address + Placed::<L>::SHAPE);
-            (valid, shape.bounds())
-        })
+        let (valid, shape) = PlacedShape::new(instance);
+        shape.store(l, Buffer::Placed, address + Placed::<L>::SHAPE);
+        (valid, shape.bounds())
     };
-    let (valid, bounds) = l.either(instance.is_shape(), of_shape, |l| {
-        let root = Tree::load(l, Buffer::Library, instance.tree).bounds;
-        (true.into(), BoxTransform::new(instance.transform, root).exact(root))
+    let of_mesh = |l: L| {
+        let root = Storage::ByAddress.read(l, instance.tree, Tree::load).bounds;
+        let is_unspoilt = (root.center + root.half).is_within(SPOILT / 2.0);
+        (is_unspoilt, BoxTransform::new(instance.transform, root).exact(root))
+    };
+    let (valid, bounds) = l.when(is_valid_transform(instance.transform), State::zero(), |l| {
+        l.either(instance.is_shape(), of_shape, of_mesh)
     });
     (valid & (bounds.center.abs() + bounds.half).is_within(MAX_COORDINATE), bounds)
 }

@@ -71,6 +71,8 @@ pub mod slot_flags {
     pub const DIRECT: u32 = 1;
     /// Each part has a world pose for each blur sample.
     pub const SAMPLED: u32 = 2;
+    /// The parts' own poses may also scale and shear.
+    pub const AFFINE: u32 = 4;
 }
 
 /// A slot's inputs at one motion key.
@@ -232,7 +234,7 @@ impl LightField {
 pub enum Fault {
     /// A camera that is not finite, or has no image plane.
     Camera,
-    /// A slot with a bad pose, scale, joint coordinate or state.
+    /// A slot with a bad pose, scale, joint coordinate, state or vertex.
     Slot,
     /// A camera with a bad variation.
     Variation,

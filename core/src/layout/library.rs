@@ -1,6 +1,6 @@
 //! The records of [`Buffer::Library`](super::Buffer::Library). Trees are in [`bvh`](crate::bvh).
 
-use super::PlacedShape;
+use super::{DEFORMED, PlacedShape};
 use crate::lanes::{Affine, Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
 
 /// The static geometry of a scene. Its [`Environment`] follows it.
@@ -98,6 +98,14 @@ pub struct Instance<L: Lanes> {
     pub class: Uint<L>,
     /// The address of its mesh's [`Tree`](crate::bvh::Tree); `NONE` if it is flattened or cannot be seen.
     pub tree: Uint<L>,
+}
+
+#[lanes]
+impl<L: Lanes> Instance<L> {
+    /// Whether it has a tree and vertices of its own world.
+    pub fn is_deformed(&self) -> Mask<L> {
+        (self.tree >> 30).eq(DEFORMED >> 30) & !L::IS_MINIMAL
+    }
 }
 
 /// A mesh. A [`Face`] for each triangle follows it.
@@ -285,6 +293,8 @@ pub struct Part<L: Lanes> {
     pub parent: Uint<L>,
     /// The unit axis that it slides along, or zero.
     pub slide_axis: Vec3<L>,
+    /// If its mesh deforms, the [distance](super::Deformer::copy_quads) between its copies; otherwise 0.
+    pub copy_quads: Uint<L>,
 }
 
 /// The distance in quads from one [`Part`] to the next.

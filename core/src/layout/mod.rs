@@ -3,6 +3,7 @@
 //! A buffer is an array of 32-bit words. Records start on a quad of four words, and an address counts quads.
 //! Each record's struct is its layout, field by field, for the code that packs it and the code that reads it.
 
+mod deformation;
 mod extensions;
 mod frame;
 mod geometry;
@@ -12,6 +13,7 @@ mod phong;
 mod shape;
 
 pub use crate::buffer::Buffer;
+pub use deformation::*;
 pub use extensions::*;
 pub use frame::*;
 pub use geometry::*;

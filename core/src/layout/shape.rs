@@ -25,7 +25,7 @@ pub enum ShapeKind {
 /// The fields of a shape's code. Its lowest bits are the [`leaf_flags`](crate::bvh::leaf_flags) of its material.
 pub mod shape_code {
     /// The top two bits, which no address has.
-    pub const TAG: u32 = 1 << 30;
+    pub const TAG: u32 = 2 << 30;
     /// The first of three bits that hold a [`ShapeKind`](super::ShapeKind).
     pub const KIND: u32 = 8;
     /// In a [`PlacedShape`](super::PlacedShape), the first of two bits for each of its axes: one plus the world axis

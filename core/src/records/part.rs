@@ -33,7 +33,7 @@ impl Part<Host> {
         }
         .map(|axis| flushed3(xyz::normalize(axis)));
         let parent = Uint(parent.map_or(NONE, |parent| parent as u32));
-        Self { origin: flushed_pose(origin), turn_axis, parent, slide_axis }
+        Self { origin: flushed_pose(origin), turn_axis, parent, slide_axis, copy_quads: Uint(0) }
     }
 
     /// Whether it has a joint coordinate.

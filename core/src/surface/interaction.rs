@@ -2,7 +2,7 @@
 
 use super::{Plane, Primitive, SpawnPoint};
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
-use crate::layout::{Buffer, Map, Material, NONE, Texture};
+use crate::layout::{Buffer, Map, Material, NONE, Storage, Texture};
 use crate::math::pow2;
 use crate::texture::Footprint;
 
@@ -150,7 +150,8 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
 
     /// The unit tangent and bitangent around an outward normal: the mesh's own, or else derived from a texture's UVs.
     pub fn tangents(&self, l: L, texture: Uint<L>, normal: Vec3<L>) -> [Vec3<L>; 2] {
-        let (given, given_sign) = self.primitive.attribute(l, self.primitive.mesh.tangents, 0.0);
+        let (given, given_sign) =
+            self.primitive.attribute(l, Storage::ByAddress, self.primitive.mesh.tangents, 0.0);
         let given = (self.primitive.instance.transform.vector(given), given_sign * self.handedness());
         let (tangent, sign) = l.when(given_sign.flush_to_zero().eq(0.0), given, |l| {
             self.tangent_from_texture(l, texture, normal)

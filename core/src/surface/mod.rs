@@ -10,9 +10,10 @@ pub use mapping::Mapping;
 use crate::camera::World;
 use crate::context::Context;
 use crate::hit::{Hit, Ray, Triangle};
-use crate::lanes::{Affine, Float, Lanes, MAX_WORDS, Mask, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Float, Lanes, MAX_WORDS, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{
-    Buffer, Face, Instance, MATERIAL_STRIDE, Map, Material, Mesh, NONE, Placed, PlacedShape, Texture, Vertex,
+    Buffer, Face, Instance, MATERIAL_STRIDE, Map, Material, Mesh, NONE, Placed, PlacedShape, Storage,
+    Texture, Vertex,
 };
 use crate::math::{GRID, pow2};
 use crate::texture::{self, Footprint, interpolate};
@@ -99,7 +100,7 @@ impl<L: Lanes> Primitive<L> {
         let instance = l.outlined(|l| load_instance(l, context, world, hit.instance));
         let on_triangle = |l: L| {
             l.outlined(|l| {
-                let triangle = Self::on_triangle(l, instance, hit.triangle);
+                let triangle = Self::on_triangle(l, context, instance, hit.triangle);
                 Self { barycentrics: ray.cross(triangle.corners).barycentrics(), ..triangle }
             })
         };
@@ -126,16 +127,17 @@ impl<L: Lanes> Primitive<L> {
     ) -> Self {
         l.outlined(|l| {
             let instance = load_instance(l, context, world, hit.instance);
-            Self { barycentrics, ..Self::on_triangle(l, instance, hit.triangle) }
+            Self { barycentrics, ..Self::on_triangle(l, context, instance, hit.triangle) }
         })
     }
 
-    fn on_triangle(l: L, instance: Instance<L>, index: Uint<L>) -> Self {
-        let mesh = Mesh::load(l, Buffer::Library, instance.mesh);
+    fn on_triangle(l: L, context: &Context<L>, instance: Instance<L>, index: Uint<L>) -> Self {
+        let mut mesh = Mesh::load(l, Buffer::Library, instance.mesh);
+        if context.features.deformation {
+            mesh = instance.is_deformed().select(mesh.in_copy(instance.tree), mesh);
+        }
         let face = Face::load(l, Buffer::Library, instance.mesh + Mesh::<L>::QUADS + index);
-        let vertices = each(face.corners, |index| {
-            Vertex::load(l, Buffer::Library, mesh.vertices + index * Vertex::<L>::QUADS)
-        });
+        let vertices = load_vertices(l, context, mesh.vertices, face.corners);
         let corners = local_corners(&vertices).to_world(instance.transform);
         Self {
             instance,
@@ -149,9 +151,18 @@ impl<L: Lanes> Primitive<L> {
         }
     }
 
-    /// Where its corners would be if its instance had another transform.
-    pub fn corners_under(&self, transform: Affine<L>) -> Triangle<L> {
-        local_corners(&self.vertices).to_world(transform)
+    /// Where its corners are in its instance at another time sample.
+    pub fn corners_in(&self, l: L, context: &Context<L>, other: Instance<L>) -> Triangle<L> {
+        let local =
+            l.when(other.is_deformed() & context.features.deformation, local_corners(&self.vertices), |l| {
+                local_corners(&load_vertices(
+                    l,
+                    context,
+                    self.mesh.in_copy(other.tree).vertices,
+                    self.indices,
+                ))
+            });
+        local.to_world(other.transform)
     }
 
     /// Its plane, as a ray along `direction` meets it.
@@ -193,10 +204,17 @@ impl<L: Lanes> Primitive<L> {
         Material::load(l, Buffer::Library, self.material)
     }
 
+    /// Its vertex colour and alpha, or white.
+    pub fn tint(&self, l: L) -> (Vec3<L>, Float<L>) {
+        self.attribute(l, Storage::In(Buffer::Library), self.mesh.colors, 1.0)
+    }
+
     /// A per-vertex attribute of four numbers, or `absent` where the mesh's `array` of them is `NONE`.
-    pub fn attribute(&self, l: L, array: Uint<L>, absent: f32) -> (Vec3<L>, Float<L>) {
+    fn attribute(&self, l: L, storage: Storage, array: Uint<L>, absent: f32) -> (Vec3<L>, Float<L>) {
         l.when(array.ne(NONE), (Vec3::splat(absent), absent.into()), |l| {
-            let corners = each(self.indices, |index| l.load_quads::<1>(Buffer::Library, array + index)[0]);
+            let corners = storage.read(l, array, |l, buffer, array| {
+                each(self.indices, |index| l.load_quads::<1>(buffer, array + index)[0])
+            });
             let [x, y, z, w] = each([0, 1, 2, 3], |k| {
                 interpolate(each(corners, |quad| Float::from_bits(quad[k])), self.barycentrics)
             });
@@ -206,14 +224,14 @@ impl<L: Lanes> Primitive<L> {
 
     /// Its base colour: the material's, the vertices' and the texture's.
     pub fn base_color(&self, l: L, material: &Material<L>, footprint: Option<&Footprint<L>>) -> Vec3<L> {
-        let (tint, _) = self.attribute(l, self.mesh.colors, 1.0);
+        let (tint, _) = self.tint(l);
         (material.base_color * tint * self.sample(l, material, Map::BaseColor, footprint))
             .min(Vec3::splat(1.0))
     }
 
     /// Its alpha: the material's, the vertices' and the texture's.
     pub fn alpha(&self, l: L, material: &Material<L>, footprint: Option<&Footprint<L>>) -> Float<L> {
-        let (_, tint) = self.attribute(l, self.mesh.colors, 1.0);
+        let (_, tint) = self.tint(l);
         (material.alpha * tint * self.sample(l, material, Map::Alpha, footprint).x).min(1.0).flush_to_zero()
     }
 
@@ -257,6 +275,19 @@ impl<L: Lanes> Primitive<L> {
         });
         each(texture.transform, |row| each(corners, |[u, v]| row.x * u + row.y * v + row.z))
     }
+}
+
+/// Three of the vertices that start at an address.
+#[lanes]
+fn load_vertices<L: Lanes>(
+    l: L,
+    context: &Context<L>,
+    first: Uint<L>,
+    indices: [Uint<L>; 3],
+) -> [Vertex<L>; 3] {
+    context.features.mesh_storage().read(l, first, |l, buffer, first| {
+        each(indices, |index| Vertex::load(l, buffer, first + index * Vertex::<L>::QUADS))
+    })
 }
 
 #[lanes]

@@ -89,9 +89,14 @@ impl<L: Stacks> Searcher<'_, L, AlongRay<'_, L>> {
         let (_, best) = l.iterate((MeshWalk::before(meshes), best), |l, (walk, best)| {
             let walk = self.enter_next(l, walk.at.has_ended(), cell, walk, best);
             let reaches = |bounds, best| walk.reaches(bounds, best);
-            let (at, best) = advance(l, self.search, (&mut stack, walk.at, best), reaches, |l, leaf| {
-                self.placed(l, &walk, leaf)
-            });
+            let (at, best) = advance(
+                l,
+                self.search,
+                self.part_storage(),
+                (&mut stack, walk.at, best),
+                reaches,
+                |l, leaf| self.placed(l, &walk, leaf),
+            );
             let walk = MeshWalk { at, ..walk };
             (!self.is_done(&walk, best), (walk, best))
         });
@@ -121,7 +126,7 @@ impl<L: Stacks> Searcher<'_, L, AlongRay<'_, L>> {
         });
         l.when(slot.ne(NONE), MeshWalk { later, ..walk }, |l| {
             let instance = Instance::load(l, Buffer::Placed, self.site_of_slot(slot).instance);
-            let tree = Tree::load(l, Buffer::Library, instance.tree);
+            let tree = self.part_storage().read(l, instance.tree, Tree::load);
             let boxes = BoxTransform::new(instance.transform, tree.bounds);
             let slabs = TiltedSlabs::new(self.search.query, &boxes);
             MeshWalk { later, slot, is_mirrored: boxes.is_mirrored, slabs, at: Cursor::at_root(tree.root) }
@@ -137,7 +142,9 @@ impl<L: Stacks> Searcher<'_, L, AlongRay<'_, L>> {
         at: Cursor<L>,
         best: Best<L>,
     ) -> (Cursor<L>, Best<L>) {
-        visit_leaf(l, self.search, (stack, at, best), |l, leaf| self.placed(l, walk, leaf))
+        visit_leaf(l, self.search, self.part_storage(), (stack, at, best), |l, leaf| {
+            self.placed(l, walk, leaf)
+        })
     }
 
     /// Each triangle reads its part's transform anew, which saves twelve registers among the nodes.

@@ -2,7 +2,7 @@
 
 use crate::bvh::{Bounds, END, LEAF, Leaf, Node};
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, each, lanes};
-use crate::layout::Buffer;
+use crate::layout::Storage;
 
 /// Where a lane is in a tree. The links that it has yet to visit are on a stack beside it.
 #[derive(Clone, Copy, State)]
@@ -50,11 +50,11 @@ impl<L: Stacks> Cursor<L> {
     pub fn past_node(
         self,
         l: L,
-        buffer: Buffer,
+        storage: Storage,
         stack: &mut L::Stack,
         reaches: impl Fn(Bounds<L>) -> (Mask<L>, Float<L>),
     ) -> Self {
-        let node = Node::load(l, buffer, self.link);
+        let node = storage.read(l, self.link, Node::load);
         let [(left, left_order), (right, right_order)] = each(node.bounds, reaches);
         let right_first = right & (!left | right_order.lt(left_order));
         let [link, later] = right_first.select([node.links[1], node.links[0]], node.links);

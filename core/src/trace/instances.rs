@@ -6,7 +6,7 @@ use crate::bvh::{END, Node};
 use crate::camera::World;
 use crate::context::Context;
 use crate::lanes::{Lanes, Mask, Stacks, Uint, lanes};
-use crate::layout::{Buffer, Instance, Placed, PlacedShape};
+use crate::layout::{Buffer, Instance, Placed, PlacedShape, Storage};
 
 /// A search of one world.
 pub struct Searcher<'a, L: Lanes, S> {
@@ -78,8 +78,13 @@ impl<L: Stacks, S: Search<L>> Searcher<'_, L, S> {
         l.repeat(
             at,
             |at| at.is_at_node(),
-            |l, at| at.past_node(l, buffer, stack, |bounds| self.search.reaches(bounds, best)),
+            |l, at| at.past_node(l, Storage::In(buffer), stack, |bounds| self.search.reaches(bounds, best)),
         )
+    }
+
+    /// Where the trees of the overlays' meshes lie.
+    pub fn part_storage(&self) -> Storage {
+        self.context.features.mesh_storage()
     }
 
     pub fn site_of_slot(&self, slot: Uint<L>) -> Site<L> {
@@ -110,7 +115,18 @@ impl<L: Stacks, S: Search<L>> Searcher<'_, L, S> {
     fn visit_mesh(&self, l: L, is_due: Mask<L>, site: &Site<L>, best: S::Best) -> S::Best {
         l.when(is_due, best, |l| {
             l.outlined(|l| {
-                search_mesh(l, self.search, Instance::load(l, site.buffer, site.instance), site.id, best)
+                let storage = if site.buffer == Buffer::Placed {
+                    self.part_storage()
+                } else {
+                    Storage::In(site.buffer)
+                };
+                search_mesh(
+                    l,
+                    self.search,
+                    (storage, Instance::load(l, site.buffer, site.instance)),
+                    site.id,
+                    best,
+                )
             })
         })
     }

@@ -13,7 +13,6 @@ use crate::camera::{View, World};
 use crate::context::Context;
 use crate::hit::{Hit, Rank, Ray};
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, Vec3, lanes};
-use crate::layout::Buffer;
 use crate::work_queue::WorkQueue;
 
 /// The lanes, of a subgroup of 32, that make it worth while to take a kind of step while the others wait. Anything from 6
@@ -131,7 +130,8 @@ pub fn walk_mesh_rays<L: Stacks>(
         let searcher = Searcher { context, world: &world, search };
         walk.at = l.when(walk.at.is_at_node(), walk.at, |l| {
             l.iterate(walk.at, |l, at| {
-                let at = at.past_node(l, Buffer::Library, &mut stack, |bounds| walk.reaches(bounds, best));
+                let at =
+                    at.past_node(l, searcher.part_storage(), &mut stack, |bounds| walk.reaches(bounds, best));
                 (at.is_at_node() & l.vote(at.is_at_node()).ge(QUORUM), at)
             })
         });

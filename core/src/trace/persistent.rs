@@ -11,7 +11,7 @@ use crate::camera::World;
 use crate::context::Context;
 use crate::hit::Hit;
 use crate::lanes::{Lanes, Mask, Stacks, State, Uint, lanes};
-use crate::layout::Buffer;
+use crate::layout::{Buffer, Storage};
 
 /// The lanes, of a subgroup of 32, that make it worth while to fetch rays, or to go on through nodes while the others
 /// wait at leaves. On an H100 anything from 4 to 16 is within 2%.
@@ -52,7 +52,7 @@ pub fn trace_queue<L: Stacks>(l: L, context: &Context<L>, rays: &RayQueue<L>, in
         });
         walk.at = l.when(walk.at.is_at_node(), walk.at, |l| {
             l.iterate(walk.at, |l, at| {
-                let at = at.past_node(l, Buffer::Library, &mut stack, |bounds| {
+                let at = at.past_node(l, Storage::In(Buffer::Library), &mut stack, |bounds| {
                     walk.slabs.reach(bounds, walk.best.sort_key)
                 });
                 (at.is_at_node() & l.vote(at.is_at_node()).ge(QUORUM), at)

@@ -9,7 +9,7 @@ use crate::camera::World;
 use crate::context::Context;
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, lanes};
-use crate::layout::{Buffer, Instance, PlacedShape};
+use crate::layout::{Buffer, Instance, PlacedShape, Storage};
 
 /// How a walk goes through leaves.
 #[derive(Clone, Copy)]
@@ -75,7 +75,14 @@ fn search_scene<L: Stacks, S: Search<L>>(l: L, searcher: &Searcher<L, S>, mut be
     let Searcher { context, world, search } = *searcher;
     if context.features.has_triangles() {
         let reaches = |bounds, best| search.reaches(bounds, best);
-        best = descend(l, search, world.scene.flattened, best, reaches, |_, leaf| leaf);
+        best = descend(
+            l,
+            search,
+            (Storage::In(Buffer::Library), world.scene.flattened),
+            best,
+            reaches,
+            |_, leaf| leaf,
+        );
     }
     if context.features.instancing { searcher.scene_instances(l, best) } else { best }
 }
@@ -84,14 +91,14 @@ fn search_scene<L: Stacks, S: Search<L>>(l: L, searcher: &Searcher<L, S>, mut be
 pub(super) fn search_mesh<L: Stacks, S: Search<L>>(
     l: L,
     search: &S,
-    instance: Instance<L>,
+    (storage, instance): (Storage, Instance<L>),
     id: Uint<L>,
     best: S::Best,
 ) -> S::Best {
-    let tree = Tree::load(l, Buffer::Library, instance.tree);
+    let tree = storage.read(l, instance.tree, Tree::load);
     let boxes = BoxTransform::new(instance.transform, tree.bounds);
     let place = |_, leaf: Leaf<L>| leaf.placed(id, boxes.transform, boxes.is_mirrored);
-    descend(l, search, tree.root, best, search.reaches_within(boxes), place)
+    descend(l, search, (storage, tree.root), best, search.reaches_within(boxes), place)
 }
 
 /// Walks one tree of triangles, nearer child first. `place` takes each to the world.
@@ -99,7 +106,7 @@ pub(super) fn search_mesh<L: Stacks, S: Search<L>>(
 fn descend<L: Stacks, S: Search<L>>(
     l: L,
     search: &S,
-    root: Uint<L>,
+    (storage, root): (Storage, Uint<L>),
     best: S::Best,
     reaches: impl Fn(Bounds<L>, S::Best) -> (Mask<L>, Float<L>),
     place: impl Fn(L, Leaf<L>) -> Leaf<L>,
@@ -107,7 +114,7 @@ fn descend<L: Stacks, S: Search<L>>(
     let mut stack = Cursor::new_stack(l);
     let start = Cursor::at_root(root).ended_if(search.is_settled(best));
     let (_, best) = l.iterate((start, best), |l, (at, best)| {
-        let (at, best) = advance(l, search, (&mut stack, at, best), &reaches, &place);
+        let (at, best) = advance(l, search, storage, (&mut stack, at, best), &reaches, &place);
         (!at.has_ended(), (at, best))
     });
     best
@@ -118,6 +125,7 @@ fn descend<L: Stacks, S: Search<L>>(
 pub(super) fn advance<L: Stacks, S: Search<L>>(
     l: L,
     search: &S,
+    storage: Storage,
     (stack, at, best): (&mut L::Stack, Cursor<L>, S::Best),
     reaches: impl Fn(Bounds<L>, S::Best) -> (Mask<L>, Float<L>),
     place: impl Fn(L, Leaf<L>) -> Leaf<L>,
@@ -125,9 +133,10 @@ pub(super) fn advance<L: Stacks, S: Search<L>>(
     let at = l.repeat(
         at,
         |at| at.is_at_node(),
-        |l, at| at.past_node(l, Buffer::Library, stack, |bounds| reaches(bounds, best)),
+        |l, at| at.past_node(l, storage, stack, |bounds| reaches(bounds, best)),
     );
-    let step = |l: L, (at, best): (Cursor<L>, S::Best)| visit_leaf(l, search, (stack, at, best), &place);
+    let step =
+        |l: L, (at, best): (Cursor<L>, S::Best)| visit_leaf(l, search, storage, (stack, at, best), &place);
     match search.leaves() {
         Leaves::InOwnLoop => l.repeat((at, best), |(at, _)| at.is_at_leaf(), step),
         Leaves::OneAtATime => l.when(at.is_at_leaf(), (at, best), |l| step(l, (at, best))),
@@ -139,12 +148,13 @@ pub(super) fn advance<L: Stacks, S: Search<L>>(
 pub(super) fn visit_leaf<L: Stacks, S: Search<L>>(
     l: L,
     search: &S,
+    storage: Storage,
     (stack, at, best): (&L::Stack, Cursor<L>, S::Best),
     place: impl Fn(L, Leaf<L>) -> Leaf<L>,
 ) -> (Cursor<L>, S::Best) {
     l.outlined(|l| {
-        let is_last = Leaf::load(l, Buffer::Library, at.leaf()).flags.has(leaf_flags::LAST);
-        let best = search.visit(l, |l| place(l, Leaf::load(l, Buffer::Library, at.leaf())), best);
+        let is_last = storage.read(l, at.leaf(), Leaf::load).flags.has(leaf_flags::LAST);
+        let best = search.visit(l, |l| place(l, storage.read(l, at.leaf(), Leaf::load)), best);
         (at.past_record(l, stack, is_last).ended_if(search.is_settled(best)), best)
     })
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const MODULES: &str = "named xyz output buffer settings \
     lanes math rng pose screw color shader sampling \
     layout ids texture camera context parameters work_queue \
-    hit bvh shape records packed surface trace \
+    hit bvh shape deformation records packed surface trace \
     variation material sensor light visibility film \
     integrators \
     kernel embedded";

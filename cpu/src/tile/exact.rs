@@ -3,14 +3,15 @@
 use super::{BLOCK_SIDE, LEEWAY, SIDE_BLOCKS, Tile};
 use crate::packet::Packet;
 use crate::simd::{ALL_LANES, Rows, Vector, first};
+use crate::site::{Site, broadcast_leaf, gather_leaves};
 use crate::tracer::WideTracer;
 use crate::tree::Link;
-use crate::walk::{Geometry, Site, Stack};
+use crate::walk::{Geometry, Stack};
 use bitray_core::bvh::Leaf;
 use bitray_core::hit::Hit;
 use bitray_core::kernel::FirstHit;
 use bitray_core::lanes::{Float, Uint, each, lanes};
-use bitray_core::layout::{Buffer, NONE, PlacedShape};
+use bitray_core::layout::{NONE, PlacedShape};
 use bitray_core::sensor::{CameraRay, Optics};
 use bitray_core::surface::load_instance;
 use bitray_core::trace::{Query, Stop, Tracer};
@@ -68,7 +69,7 @@ impl<L: Vector> Tile<'_, L> {
     pub(super) fn test_exactly(&mut self, l: L, block: usize, pixels: u32, record: u32, owner: u32) {
         let (query, best) = (self.query(self.area.pixels(block).0), self.hits(block));
         let hits = l.when(L::mask(pixels), best, |l| {
-            self.test(l, &query, Leaf::load(l, Buffer::Library, record.into()), owner.into(), best)
+            self.test(l, &query, broadcast_leaf(l, record), owner.into(), best)
         });
         self.set_exact_hits(block, hits);
     }
@@ -137,8 +138,8 @@ impl<L: Vector> Tile<'_, L> {
                 let has_candidate = candidates.is_nonzero();
                 let hit = l.when(has_candidate, best, |l| {
                     let leaf = match L::bits(candidates.eq(first(candidates))) {
-                        ALL_LANES => Leaf::load(l.all(), Buffer::Library, first(candidates).into()),
-                        _ => l.gather_leaves(candidates),
+                        ALL_LANES => broadcast_leaf(l, first(candidates)),
+                        _ => gather_leaves(l, candidates),
                     };
                     self.test(l, &query, leaf, owners, best)
                 });

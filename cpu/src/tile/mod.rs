@@ -41,7 +41,7 @@ pub struct TileMemory {
     horizons: [Row<f32>; BLOCKS],
     /// An upper bound on the candidate's inverse depth.
     ceilings: [Row<f32>; BLOCKS],
-    /// The library address of the candidate's record, or 0.
+    /// The address of the candidate's record, or 0.
     candidates: [Row<u32>; BLOCKS],
     /// The candidate's instance, if it is not flattened.
     owners: [Row<u32>; BLOCKS],

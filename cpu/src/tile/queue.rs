@@ -11,7 +11,7 @@ pub struct Covering<L: Lanes> {
     pub corners: Triangle<L>,
     /// The packed rectangle of pixels that it may cover.
     pub rect: Uint<L>,
-    /// The library address of its leaf record, with the [`MASKED`] bit.
+    /// The address of its leaf record, with the [`MASKED`] bit.
     pub record: Uint<L>,
     /// Its instance, if that is not flattened.
     pub owner: Uint<L>,

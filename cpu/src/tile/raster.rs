@@ -4,7 +4,8 @@ use super::frustum::{Outline, Ramp, Rect};
 use super::queue::{BATCH, Covering, MASKED};
 use super::{BLOCK_SIDE, BLOCKS, SIDE_BLOCKS, Tile, TileMemory, lane_places};
 use crate::simd::{LANE_INDICES, Row, Vector, WIDTH, first};
-use crate::walk::{Entry, Site, Stack, Verdict, Visitor};
+use crate::site::Site;
+use crate::walk::{Entry, Stack, Verdict, Visitor};
 use bitray_core::bvh::{Bounds, LEAF, Leaf};
 use bitray_core::hit::Triangle;
 use bitray_core::lanes::{Float, Mask, Uint, each, lanes};
@@ -269,7 +270,7 @@ impl<L: Vector> Visitor<L> for Tile<'_, L> {
             };
             covering &= !(one_sided & L::bits(self.frustum.shows_back(corners, reach, is_mirrored)));
         }
-        let mut record = L::uints(&LANE_INDICES.0) * Leaf::<L>::QUADS + site.tree.first_record(entry.link);
+        let mut record = L::uints(&LANE_INDICES.0) * Leaf::<L>::QUADS + site.first_record(entry.link);
         if self.geometry.context.features.alpha_masks {
             record = L::mask(masked).select(record | MASKED, record);
         }

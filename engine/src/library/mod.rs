@@ -4,6 +4,7 @@
 
 mod asset;
 mod capture;
+pub(crate) mod deformer;
 mod environment;
 mod extensions;
 mod image;

@@ -105,8 +105,8 @@ pub struct Draft {
 
 /// A block that is written, but not yet on the device.
 pub struct Filled {
-    block: Block,
-    quads: Vec<Quad>,
+    pub block: Block,
+    pub quads: Vec<Quad>,
 }
 
 impl Draft {

@@ -9,7 +9,7 @@ use crate::{Error, host};
 use bitray_core::bvh::build::{Fork, Item, build};
 use bitray_core::bvh::{Bounds, LEAF_TRIANGLES, Leaf, Shape, leaf_flags};
 use bitray_core::lanes::{Affine, Host, Uint};
-use bitray_core::layout::{NONE, put};
+use bitray_core::layout::{NONE, Quad, put};
 use bitray_core::records::flushed_pose;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -69,6 +69,19 @@ pub fn triangles_key(sources: &[Source]) -> Key {
 pub fn insert_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Arc<Block>, Error> {
     // The builder's arrays are freed before the upload, which is when a load takes the most memory.
     fill_triangles(store, key, sources)?.upload()
+}
+
+/// A visual's own tree. It is built even if the library has it, so that `inspect` can see its address and its quads.
+pub fn obtain_inspected(
+    store: &Arc<Store>,
+    visual: &Visual,
+    inspect: impl FnOnce(u32, &[Quad]),
+) -> Result<Arc<Block>, Error> {
+    let sources = [Source::local(visual)];
+    let key = triangles_key(&sources);
+    let filled = fill_triangles(store, key, &sources)?;
+    inspect(filled.block.address(), &filled.quads);
+    store.obtain(key, || filled.upload())
 }
 
 fn fill_triangles(store: &Arc<Store>, key: Key, sources: &[Source]) -> Result<Filled, Error> {

@@ -12,6 +12,7 @@ mod queries;
 mod ray_batch;
 mod rays;
 mod setters;
+mod shape_setters;
 mod world;
 mod world_setters;
 
@@ -21,6 +22,7 @@ pub use free_space::FreeSpace;
 pub use plan::Plan;
 pub use ray_batch::{DeviceHits, RayBatch, RayWorlds};
 pub use rays::{Ball, Ray, RayHit};
+pub use world::shapes::Parts;
 pub use world::{All, Placement, Rotations, Selection, Target};
 
 use crate::backend::DeviceInfo;

@@ -209,6 +209,16 @@ impl Renderer {
         self.world.set_part_poses(self.executor.queue(), target.into(), poses.into())
     }
 
+    /// Like [`set_part_poses`](Self::set_part_poses), with transforms that may also scale and shear, as an animation's
+    /// nodes do. During an exposure, those that are not rigid change linearly.
+    pub fn set_part_transforms<'a>(
+        &mut self,
+        target: impl Into<Target>,
+        transforms: impl Into<Motion<'a, Pose>>,
+    ) -> Result<(), Error> {
+        self.world.set_part_transforms(self.executor.queue(), target.into(), transforms.into())
+    }
+
     /// Like [`set_part_poses`](Self::set_part_poses) in all overlays, straight from a simulator's arrays.
     ///
     /// The arrays hold the same number of bodies for each overlay. `bodies` has the index of a body for each of an

@@ -51,7 +51,7 @@ impl Pool {
             Buffer::Library => Self::Library,
             Buffer::Textures => Self::Textures,
             Buffer::Poses | Buffer::Cameras => Self::Poses,
-            Buffer::Views | Buffer::Frames | Buffer::Placed | Buffer::Media => Self::World,
+            Buffer::Views | Buffer::Frames | Buffer::Placed | Buffer::Media | Buffer::Deformed => Self::World,
             Buffer::PartTrees | Buffer::PartOrder | Buffer::Bins | Buffer::Lights => Self::World,
             Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
             Buffer::Film => Self::Film,

@@ -26,6 +26,7 @@ const EVERYTHING: Features = Features {
     shapes: true,
     meshes: true,
     moving_meshes: true,
+    deformation: true,
     exclusions: true,
     paints: true,
     overlay_lights: true,

@@ -4,6 +4,7 @@
 //! a few combinations.
 
 mod batches;
+mod deformation;
 mod geometry;
 mod lighting;
 mod motion;
@@ -42,5 +43,6 @@ pub fn corpus() -> &'static [Case] {
             realtime;
         worlds: analytic, many_worlds, staged_worlds, traced_worlds;
         phong: phong, phong_worlds;
+        deformation: deformed, deformed_worlds;
     }
 }

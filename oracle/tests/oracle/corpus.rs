@@ -3,7 +3,7 @@
 use crate::spy::{Command, Tamper, spy};
 use bitray_core::film::FilmStage;
 use bitray_core::integrators::wavefront::Stage;
-use bitray_core::kernel::Kernel;
+use bitray_core::kernel::{DeformStage, Kernel};
 use bitray_core::lanes::{Arithmetic, Float, Ieee, Scalar};
 use bitray_core::layout::Buffer;
 use bitray_core::{Fidelity, Output, Outputs, PIXEL_VERSION};
@@ -55,17 +55,22 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
     let kernels: HashSet<_> = commands.try_iter().filter_map(launched).collect();
     let image = |kernel: &Kernel| if let Kernel::Image(_, image) = *kernel { Some(image) } else { None };
     let images: Vec<_> = kernels.iter().filter_map(image).collect();
-    let phong = kernels
-        .iter()
-        .filter(|kernel| matches!(kernel, Kernel::Image(features, _) if features.phong.is_on))
-        .count();
-    let direct = images.iter().filter(|image| !image.to_film).count() - phong;
-    let tracers =
-        kernels.iter().filter(|kernel| matches!(kernel, Kernel::Wavefront(.., Stage::Shade))).count();
-    assert!(
-        direct <= 30 && phong <= 4 && tracers <= 6,
-        "{direct}, {phong} and {tracers} kernels take software drivers too long to compile"
+    let count = |counts: fn(&Kernel) -> bool| kernels.iter().filter(|kernel| counts(kernel)).count();
+    let phong = count(|kernel| matches!(kernel, Kernel::Image(features, _) if features.phong.is_on));
+    let deforming = count(
+        |kernel| matches!(kernel, Kernel::Image(features, _) | Kernel::Wavefront(features, _, Stage::Shade) if features.deformation),
     );
+    let direct = count(
+        |kernel| matches!(kernel, Kernel::Image(features, image) if !image.to_film && !features.deformation),
+    ) - phong;
+    let tracers = count(
+        |kernel| matches!(kernel, Kernel::Wavefront(features, _, Stage::Shade) if !features.deformation),
+    );
+    assert!(
+        direct <= 30 && phong <= 4 && deforming <= 4 && tracers <= 6,
+        "{direct}, {phong}, {deforming} and {tracers} kernels take software drivers too long to compile"
+    );
+    assert!(DeformStage::ALL.iter().all(|&stage| kernels.contains(&Kernel::Deform(stage))));
 
     let outputs = images.iter().map(|image| image.outputs).fold(Outputs::PROBES, Outputs::union);
     assert_eq!(outputs, Outputs::DIRECT);

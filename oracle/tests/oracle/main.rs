@@ -7,6 +7,7 @@ mod batches;
 mod blur;
 mod corpus;
 mod defaults;
+mod deformation;
 mod faults;
 mod first_hits;
 mod flow;

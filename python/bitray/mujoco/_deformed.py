@@ -1,15 +1,19 @@
 """Tendons, skins and flexes, whose shapes MuJoCo's own `mjv_updateScene` works out."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
+from .._deformation import Deformation, Shell
 from .._errors import UnsupportedError
-from . import _meshes
+from .._mesh import Mesh
+from . import _flexes, _meshes
 from ._fields import Array, Fields
 from ._labels import Labels
 from ._table import CAPSULE, FLEX, SKIN, appearances
+from ._visuals import Visuals
 
 #: Each kind, with its plural and its type of geom.
 KINDS = {"tendon": ("tendons", CAPSULE), "skin": ("skins", SKIN), "flex": ("flexes", FLEX)}
@@ -20,11 +24,23 @@ VISIBLE_GROUPS = (0, 1, 2)
 _SPARE_GEOMS = 256
 
 
+class Shapes(NamedTuple):
+    """What MuJoCo draws in some worlds. Each array has them as its first axis."""
+
+    positions: Array
+    rotations: Array
+    #: The positions and the normals of the vertices, by part.
+    vertices: dict[int, Array]
+
+
 class Deformed:
     """A part for each skin and each flex, and for each segment that a tendon can have."""
 
-    def __init__(self, model: mujoco.MjModel, labels: Labels, ignore: Collection[str]) -> None:
-        self._model, self._labels = model, labels
+    def __init__(
+        self, rest: mujoco.MjData, visuals: Visuals, labels: Labels, ignore: Collection[str]
+    ) -> None:
+        model = self._model = visuals.model
+        self._labels = labels
         #: For each kind that shows, the id of the object that each part belongs to.
         self.ids: dict[str, Array] = {}
         for kind, (plural, _) in KINDS.items():
@@ -32,9 +48,8 @@ class Deformed:
             counts *= _most_segments(model) if kind == "tendon" else 1
             if plural not in ignore and counts.any():
                 self.ids[kind] = np.repeat(np.arange(len(counts)), counts)
-        owners = [(kind, index) for kind, ids in self.ids.items() for index in ids.tolist()]
+        owners = self._owners = [(kind, index) for kind, ids in self.ids.items() for index in ids.tolist()]
         self._first_parts = {owner: part for part, owner in reversed(list(enumerate(owners)))}
-        self._owners = owners
         room = int(_most_segments(model).sum()) + model.nskin + model.nflex + _SPARE_GEOMS
         self._scene = mujoco.MjvScene(model, maxgeom=room)
         self._geom_views = self._scene.geoms
@@ -42,57 +57,76 @@ class Deformed:
         self._options.geomgroup = self._options.sitegroup = np.zeros_like(self._options.geomgroup)
         self._options.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
 
-    def read(
-        self, fields: Fields, meshes: _meshes.Meshes, worlds: Sequence[mujoco.MjData]
-    ) -> tuple[Array, Array, Array]:
-        """Their table, and their positions and rotations."""
-        tables, count = [], max(len(worlds), fields.worlds("mat", *KINDS))
+        #: Whether MuJoCo draws anything else, as a plugin may.
+        self.has_decorations = any(geom.objtype not in _KINDS_BY_TYPE for geom in self._drawn(rest))
+        self.has_decorations &= model.nplugin > 0
+        self.deformations: dict[int, Deformation] = {}
+        self._mesh_keys = np.full(len(owners), -1)
+        for part, (kind, index) in enumerate(owners):
+            if kind == "flex" and model.flex_dim[index] > 1 and not model.flex_flatskin[index]:
+                mesh, self.deformations[part] = _flexes.shell(model, self._scene, index)
+            elif kind != "tendon":
+                mesh, self.deformations[part] = self._mesh(part), "vertices"
+            else:
+                continue
+            self._mesh_keys[part] = visuals.meshes.add(mesh)
+        #: The parts that follow `flexvert_xpos`.
+        self.shells = [part for part, it in self.deformations.items() if isinstance(it, Shell)]
+        others = (kind for part, (kind, _) in enumerate(owners) if part not in self.shells)
+        #: The kinds of the others, which `read` shapes.
+        self.read_kinds = list(dict.fromkeys(KINDS[kind][0] for kind in others))
+        self.read([rest])
+
+    def table(self, fields: Fields) -> Array:
+        """Their table, with tendons as they were last read."""
+        tables, count = [], max(len(self._sizes), fields.worlds("mat", *KINDS))
         for kind, ids in self.ids.items():
             looks = appearances(fields, kind, ids, self._labels.first[kind])
             looks["type"], looks["reflectance"] = KINDS[kind][1], 0
             tables.append(np.broadcast_to(looks, (count, len(ids))))
         table = np.concatenate(tables, axis=1)
-        is_drawn, positions = np.zeros(table.shape, bool), np.zeros((*table.shape, 3), np.float32)
-        rotations = np.tile(np.eye(3, dtype=np.float32), (*table.shape, 1, 1))
-        sizes, keys = table["size"], table["mesh"]
-        keys[table["type"] != CAPSULE] = meshes.add(_meshes.soup((), uvs=()))
-        for world, data in enumerate(list(worlds) * (count // len(worlds))):
-            for part, kind, geom in self._geoms(data):
-                is_drawn[world, part] = True
-                if kind == "tendon":
-                    sizes[world, part], positions[world, part], rotations[world, part] = (
-                        geom.size,
-                        geom.pos,
-                        geom.mat,
-                    )
-                else:
-                    mesh_of = _meshes.skin if kind == "skin" else _meshes.flex
-                    keys[world, part] = meshes.add(mesh_of(self._model, self._scene, geom.objid))
-        table["is_shown"] &= is_drawn
-        return table, positions, rotations
+        table["size"], table["mesh"] = self._sizes, self._mesh_keys
+        table["is_shown"] &= self._is_drawn
+        return table
 
-    def has_decorations(self, data: mujoco.MjData) -> bool:
-        """Whether MuJoCo draws anything else, as a plugin may."""
-        return self._model.nplugin > 0 and any(
-            geom.objtype not in _KINDS_BY_TYPE for geom in self._drawn(data)
-        )
+    def read(self, worlds: Sequence[mujoco.MjData]) -> Shapes:
+        batch = len(worlds), len(self._owners)
+        self._sizes, self._is_drawn = np.ones((*batch, 3)), np.tile(self._mesh_keys >= 0, (len(worlds), 1))
+        positions, rotations = np.zeros((*batch, 3)), np.tile(np.eye(3), (*batch, 1, 1))
+        meshes: dict[int, list[Mesh]] = {part: [] for part in self.deformations.keys() - self.shells}
+        for world, data in enumerate(worlds):
+            for part, geom in self._tendon_segments(self._drawn(data)):
+                self._is_drawn[world, part], self._sizes[world, part] = True, geom.size
+                positions[world, part], rotations[world, part] = geom.pos, geom.mat
+            for part, of_part in meshes.items():
+                of_part.append(self._mesh(part))
+        vertices = {
+            part: np.array([[mesh.positions for mesh in of_part], [mesh.normals for mesh in of_part]])
+            for part, of_part in meshes.items()
+        }
+        return Shapes(positions, rotations, vertices)
 
     def _drawn(self, data: mujoco.MjData) -> Sequence[mujoco.MjvGeom]:
         everything = int(mujoco.mjtCatBit.mjCAT_ALL)
         mujoco.mjv_updateScene(self._model, data, self._options, None, self._camera, everything, self._scene)
         return list(self._geom_views[: self._scene.ngeom])
 
-    def _geoms(self, data: mujoco.MjData) -> Iterator[tuple[int, str, mujoco.MjvGeom]]:
-        """Each geom that MuJoCo draws for them, with its part and its kind."""
+    def _mesh(self, part: int) -> Mesh:
+        """A skin's or a flex's, as it was last drawn."""
+        kind, index = self._owners[part]
+        return (_meshes.skin if kind == "skin" else _flexes.flex)(self._model, self._scene, index)
+
+    def _tendon_segments(self, geoms: Sequence[mujoco.MjvGeom]) -> Iterator[tuple[int, mujoco.MjvGeom]]:
+        """Those among the geoms, each with its part."""
         free_parts = dict(self._first_parts)
-        for geom in self._drawn(data):
+        for geom in geoms:
             owner = _KINDS_BY_TYPE.get(geom.objtype, ""), geom.objid
-            if (part := free_parts.get(owner)) is None:
+            if owner[0] != "tendon" or (part := free_parts.get(owner)) is None:
                 continue
             if self._owners[part : part + 1] != [owner]:
-                raise UnsupportedError(f"{owner[0]} {owner[1]} has more segments than were foreseen")
+                raise UnsupportedError(f"tendon {geom.objid} has more segments than were foreseen")
             free_parts[owner] += 1
-            yield part, owner[0], geom
+            yield part, geom
 
 
 def _most_segments(model: mujoco.MjModel) -> Array:

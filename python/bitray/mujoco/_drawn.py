@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import poses
 from .._errors import UnsupportedError
-from . import _meshes
+from . import _flexes, _meshes
 from ._fields import Array, Fields
 from ._lights import LIGHT, switch_off
 from ._table import BOX, CYLINDER, FLEX, HFIELD, MESH, SDF, SKIN, SPHERE, VISUAL, with_materials
@@ -103,7 +103,7 @@ def _mesh_key(visuals: Visuals, fields: Fields, scene: mujoco.MjvScene, geom: mu
     if geom.type in (MESH, SDF) and geom.dataid % 2 == 0:
         return int(geom.dataid // 2)
     if geom.type in (SKIN, FLEX):
-        return meshes.add((_meshes.skin if geom.type == SKIN else _meshes.flex)(model, scene, geom.objid))
+        return meshes.add((_meshes.skin if geom.type == SKIN else _flexes.flex)(model, scene, geom.objid))
     if geom.type in _ARROWS:
         return meshes.add(
             _meshes.lathe(model, np.array(_ARROWS[geom.type]) * np.maximum(geom.size[::2], 1e-6))

@@ -1,9 +1,8 @@
-"""The meshes of a model's assets, height fields, skins and flexes."""
+"""The meshes of a model's assets, height fields and skins."""
 
 import itertools
 import math
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 import mujoco
@@ -82,41 +81,23 @@ def skin(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int) -> Mesh:
     return Mesh(positions, triangles, normals, uv_sets=[uvs])
 
 
-def flex(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int) -> Mesh:
-    """Its faces, or if it has none a tube for each edge."""
-    if count := scene.flexfaceused[index]:
-        own = slice(3 * scene.flexfaceadr[index], 3 * (scene.flexfaceadr[index] + count))
-        has_uvs = model.flex_texcoordadr[index] >= 0
-        uvs = scene.flextexcoord.reshape(-1, 2)[own] if has_uvs else np.zeros((3 * count, 2))
-        return soup(scene.flexface.reshape(-1, 3)[own], scene.flexnormal.reshape(-1, 3)[own], uvs)
-    edges = scene.flexedge.reshape(-1, 2)[scene.flexedgeadr[index] :][: scene.flexedgenum[index]]
-    starts, ends = np.moveaxis(scene.flexvert.reshape(-1, 3)[scene.flexvertadr[index] + edges], 1, 0)
-    rim, length = _rim(model), np.linalg.norm(ends - starts, axis=-1)
-    starts, ends = starts[length > 0], ends[length > 0]
-    # These poses look along +X.
-    normals = poses.transform(poses.looking_at([0, 0, 0], ends - starts)[:, None], rim[:, [2, 0, 1]])
-    rings = np.stack([starts, ends], 1)[:, :, None] + normals[:, None] * model.flex_radius[index]
-    tubes = soup(_band(rings), _band(np.stack([normals, normals], 1)))
-    return replace(tubes, uv_sets=[np.zeros((np.asarray(tubes.triangles).size, 2))])
-
-
 def lathe(model: mujoco.MjModel, outline: Array) -> Mesh:
     """The surface that (radius, height) points, from the bottom up, sweep around the Z axis."""
-    rim, steps = _rim(model), np.diff(outline, axis=0)[:, None, None]
+    rim, steps = circle(model), np.diff(outline, axis=0)[:, None, None]
     ends = np.stack([outline[:-1], outline[1:]], 1)[:, :, None]
     normals = np.repeat(rim * steps[..., 1:] - [0, 0, 1] * steps[..., :1], 2, axis=1)
     normals /= np.linalg.norm(normals, axis=-1, keepdims=True)
-    return soup(_band(rim * ends[..., :1] + [0, 0, 1] * ends[..., 1:]), _band(normals))
+    return soup(band(rim * ends[..., :1] + [0, 0, 1] * ends[..., 1:]), band(normals))
 
 
-def _rim(model: mujoco.MjModel) -> Array:
+def circle(model: mujoco.MjModel) -> Array:
     """A closed ring of points on the unit circle."""
     slices = model.vis.quality.numslices
     angles = np.arange(slices + 1) % slices * (2 * math.pi / slices)
     return poses.transform(poses.from_axis_angle([0, 0, 0], [0, 0, 1], angles), [1, 0, 0])
 
 
-def _band(rings: Array) -> Array:
+def band(rings: Array) -> Array:
     """The corners of the triangles between (n, 2) pairs of closed rings."""
     lower, upper = rings[:, 0], rings[:, 1]
     return np.stack(

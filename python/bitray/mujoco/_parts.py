@@ -1,11 +1,12 @@
 """Keeps the parts of renderers' worlds in step with tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from .._deformation import Deformation
 from .._renderer import Renderer
 from .._scene import Asset, Instance, Part
 from ._fields import Array
@@ -13,10 +14,14 @@ from ._table import PLANE, VISUAL
 from ._textures import linear
 from ._visuals import THINNEST, Visuals
 
-#: What a renderer is told about a part. The geometry is an index among its group's variants.
-_STATE = np.dtype([("geometry", "i4"), ("size", "f4", 3), ("color", "f4", 3), ("is_shown", "i4")])
+#: What a renderer is told about a part. The geometry and the material are indices among the variants.
+_STATE = np.dtype(
+    [("geometry", "i4"), ("material", "i4"), ("size", "f4", 3), ("color", "f4", 3), ("is_shown", "i4")]
+)
+_AS_SPAWNED = np.array((-1, -1, 1, -1, 1), _STATE)
 _SETTERS = {
     "geometry": Renderer.set_part_geometries,
+    "material": Renderer.set_part_materials,
     "size": Renderer.set_part_sizes,
     "color": Renderer.set_part_colors,
     "is_shown": Renderer.set_part_visibility,
@@ -28,16 +33,22 @@ _MAX_FACTOR = 2.0**19
 class Group:
     """Parts that one array poses. Each world has a placement of their asset.
 
-    A renderer can resize and recolour a part. Any other change takes a variant of its visual.
+    A renderer can resize and recolour a part. Any other change takes a variant of its visual, of which a
+    part that deforms takes the material alone.
     """
 
-    def __init__(self, visuals: Visuals, table: Array, names: Sequence[str]) -> None:
+    def __init__(
+        self, visuals: Visuals, table: Array, names: Sequence[str], deformations: Mapping[int, Deformation]
+    ) -> None:
         self._visuals, self._own = visuals, table[0].copy()
         self._own["is_shown"] = True
         instances = [
             replace(visuals.instance(cell), name=name) for cell, name in zip(self._own, names, strict=True)
         ]
-        self.asset = Asset([Part(instance, name=instance.name) for instance in instances])
+        self.asset = Asset(
+            [Part(it, name=it.name, deformation=deformations.get(k)) for k, it in enumerate(instances)]
+        )
+        self._deforming = list(deformations)
         self.variants: dict[bytes, Instance] = {}
         self.show(table)
 
@@ -54,7 +65,7 @@ class Group:
         wanted["rgba"][..., :3] = np.where(is_paintable, own["rgba"][:, :3], table["rgba"][..., :3])
         wanted["is_shown"] = True
 
-        state = np.full(table.shape, np.array((-1, 1, -1, 0), _STATE))
+        state = np.full(table.shape, _AS_SPAWNED)
         factors = np.maximum(table["size"], THINNEST) / np.maximum(wanted["size"], THINNEST)
         state["size"] = np.clip(factors, 1 / _MAX_FACTOR, _MAX_FACTOR)
         state["size"][table["type"] == PLANE, 2] = 1
@@ -65,6 +76,8 @@ class Group:
 
         differs = (_as_bytes(wanted) != _as_bytes(own)) & table["is_shown"]
         distinct, state["geometry"][differs] = np.unique(_as_bytes(wanted[differs]), return_inverse=True)
+        state["material"][:, self._deforming] = state["geometry"][:, self._deforming]
+        state["geometry"][:, self._deforming] = -1
         self.variants = {
             cell.tobytes(): self.variants.get(cell.tobytes()) or self._visuals.instance(cell)
             for cell in distinct.view(VISUAL)
@@ -83,13 +96,15 @@ class Parts:
             for renderer in renderers
         ]
         self._variants: list[Instance] = []
-        self._state = np.full((1, sum(map(len, groups))), np.array((-1, 1, -1, 1), _STATE))
+        self._state = np.full((1, sum(map(len, groups))), _AS_SPAWNED)
         self.send()
 
     def bodies(self, group: Group, bodies: Array) -> Array:
         """The indices with which a gather poses one group alone."""
-        before = sum(map(len, self._groups[: self._groups.index(group)]))
-        return np.concatenate([np.full(before, -1), bodies]).astype(np.int32)
+        return np.concatenate([np.full(self.first_slot(group), -1), bodies]).astype(np.int32)
+
+    def first_slot(self, group: Group) -> int:
+        return sum(map(len, self._groups[: self._groups.index(group)]))
 
     def send(self) -> None:
         """Tells the renderers what has changed in the groups."""
@@ -99,13 +114,16 @@ class Parts:
         worlds, states = max(len(group.state) for group in self._groups), []
         for group in self._groups:
             states.append(np.repeat(group.state, worlds // len(group.state), axis=0))
-            states[-1]["geometry"][states[-1]["geometry"] >= 0] += len(variants)
+            for indices in states[-1]["geometry"], states[-1]["material"]:
+                indices[indices >= 0] += len(variants)
             variants += group.variants.values()
         state, has_new_variants = np.concatenate(states, axis=1), variants and variants != self._variants
         changed = [name for name in _SETTERS if (state[name] != self._state[name]).any()]
         for renderer, placements in zip(self._renderers, self._placements, strict=True):
             if has_new_variants:
                 renderer.define_part_geometries(variants)
+            if (state["material"] >= 0).any() and (has_new_variants or "material" in changed):
+                renderer.define_part_materials([variant.materials[0] for variant in variants])
             for name in changed:
                 self._set(renderer, placements, _SETTERS[name], state[name])
         self._variants, self._state = variants, state

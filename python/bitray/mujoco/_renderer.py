@@ -128,7 +128,7 @@ class Renderer:
 
     def _build(self, visuals: Visuals, table: Array, two_sided: bool = False) -> None:
         """Makes a renderer with a part for each of a table's columns."""
-        self._group, self._table = Group(visuals, table, [""] * table.size), table
+        self._group, self._table = Group(visuals, table, [""] * table.size, {}), table
         self._renderer = _renderer.Renderer(
             Scene(),
             width=self.width,

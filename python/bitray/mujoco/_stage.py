@@ -1,7 +1,7 @@
 """The parts of a model's worlds: which objects they stand for, how they look, and what poses them."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import mujoco
@@ -10,6 +10,7 @@ import numpy as np
 from .. import poses
 from .._arrays import HOST, ArrayLike, check_shape, floats, place_of, shape_of
 from .._bodies import Order
+from .._deformation import Deformation
 from .._errors import InputError
 from .._renderer import Renderer
 from .._scene import Asset, Instance
@@ -36,7 +37,8 @@ class Stage:
     ) -> None:
         self._fields, self._labels, self._rest, self._ignore = fields, labels, rest, ignore
         model = self._model = fields.model
-        self.visuals, self.deformed = Visuals(model), Deformed(model, labels, ignore)
+        self.visuals = Visuals(model)
+        self.deformed = Deformed(rest, self.visuals, labels, ignore)
         self._shown_groups = {"geom": groups, "site": () if "sites" in ignore else VISIBLE_GROUPS}
         #: The geoms and the sites that are parts.
         self.ids = {
@@ -49,9 +51,11 @@ class Stage:
         self._frozen, self.ids["geom"] = self.ids["geom"][is_frozen], self.ids["geom"][~is_frozen]
         tables = self._tables()
         self._frozen_looks = tables["geom"][0, self._frozen]
-        self._groups = {kind: self._group(tables[kind][:, ids]) for kind, ids in self.ids.items() if len(ids)}
+        self._groups = {
+            kind: self._group(tables[kind][:, ids], {}) for kind, ids in self.ids.items() if len(ids)
+        }
         if self.deformed.ids:
-            self._groups["deformed"] = self._group(self.deformed.read(fields, self.visuals.meshes, [rest])[0])
+            self._groups["deformed"] = self._group(self.deformed.table(fields), self.deformed.deformations)
 
     @property
     def slots(self) -> int:
@@ -91,6 +95,8 @@ class Stage:
                 )
         for kind in self._groups.keys() & tables.keys():
             self._groups[kind].show(tables[kind][:, self.ids[kind]])
+        if "deformed" in self._groups:
+            self._groups["deformed"].show(self.deformed.table(self._fields))
         self._send()
 
     def pose(self, kind: str, xpos: ArrayLike, xmat: ArrayLike) -> None:
@@ -122,13 +128,28 @@ class Stage:
         self._gather("site", placed[..., 3], placed[..., :3], None)
 
     def deform(self, worlds: Sequence[mujoco.MjData]) -> None:
-        """Shapes the tendons, skins and flexes: of each world, or of all alike."""
-        if "deformed" in self._groups:
-            table, positions, rotations = self.deformed.read(self._fields, self.visuals.meshes, worlds)
-            self._groups["deformed"].show(table)
+        """Shapes what only MuJoCo's own scene can: in each world, or in all alike."""
+        if not self.deformed.read_kinds:
+            return
+        shapes, group = self.deformed.read(worlds), self._groups["deformed"]
+        repeats = self._fields.count // len(worlds)
+        if "tendon" in self.deformed.ids:
+            group.show(self.deformed.table(self._fields))
             self._send()
-            repeats = self._fields.count // len(table)
-            self._gather("deformed", positions.repeat(repeats, 0), rotations.repeat(repeats, 0), None)
+            self._gather(
+                "deformed", shapes.positions.repeat(repeats, 0), shapes.rotations.repeat(repeats, 0), None
+            )
+        for part, vertices in shapes.vertices.items():
+            positions, normals = vertices.repeat(repeats, 1)
+            for renderer in self._renderers:
+                renderer.set_vertices(positions, self._parts.first_slot(group) + part, normals=normals)
+
+    def shape_flexes(self, flexvert_xpos: ArrayLike) -> None:
+        """Shapes the smooth cloths and soft bodies."""
+        _check_batch("flexvert_xpos", flexvert_xpos, self._fields.count, self._model.nflexvert)
+        for part in self.deformed.shells:
+            for renderer in self._renderers:
+                renderer.set_vertices(flexvert_xpos, self._parts.first_slot(self._groups["deformed"]) + part)
 
     def _gather(self, kind: str, positions: ArrayLike, rotations: ArrayLike, order: Order | None) -> None:
         for renderer in self._renderers if kind in self._groups else ():
@@ -146,8 +167,9 @@ class Stage:
             self.visuals.meshes.add_height_fields(self._fields, table)
         return tables
 
-    def _group(self, table: Array) -> Group:
-        return Group(self.visuals, table, [self._labels.names[label] for label in table[0]["label"].tolist()])
+    def _group(self, table: Array, deformations: Mapping[int, Deformation]) -> Group:
+        names = [self._labels.names[label] for label in table[0]["label"].tolist()]
+        return Group(self.visuals, table, names, deformations)
 
     def _send(self) -> None:
         self._parts.send()
@@ -157,12 +179,16 @@ class Stage:
 
 def checked_order(kind: str, xpos: ArrayLike, xmat: ArrayLike, worlds: int, count: int) -> Order | None:
     """The order of quaternions, or `None` for matrices."""
-    batch = check_shape(f"{kind}_xpos", shape_of(f"{kind}_xpos", xpos), (count, 3))
-    if math.prod(batch) != worlds:
-        raise InputError(f"{kind}_xpos has the batch shape {batch}, but there are {worlds} worlds")
+    _check_batch(f"{kind}_xpos", xpos, worlds, count)
     shape = shape_of(f"{kind}_xmat", xmat)
     check_shape(f"{kind}_xmat", shape, (count, 9), (count, 3, 3), (count, 4))
     return "wxyz" if shape[-1] == 4 else None
+
+
+def _check_batch(name: str, positions: ArrayLike, worlds: int, count: int) -> None:
+    batch = check_shape(name, shape_of(name, positions), (count, 3))
+    if math.prod(batch) != worlds:
+        raise InputError(f"{name} has the batch shape {batch}, but there are {worlds} worlds")
 
 
 def _anchors(model: mujoco.MjModel) -> Array:

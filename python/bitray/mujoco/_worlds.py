@@ -125,10 +125,9 @@ class Worlds:
         self._mounted: dict[Size, tuple[Size, Array]] = {}
         self._has_lenses, self._has_warned = False, False
         self._state: dict[str, Any] = {}
-        self._data: Sequence[mujoco.MjData] = [self._rest]
         self._apply({"light", "cam"})
         self._pose({name: np.repeat(getattr(self._rest, name)[None], count, axis=0) for name in _POSED})
-        self._stage.deform(self._data)
+        self._stage.deform([self._rest])
 
     @property
     def renderer(self) -> Renderer:
@@ -145,12 +144,13 @@ class Worlds:
         worlds = [data_of(world) for world in (data if isinstance(data, Iterable) else [data])]
         if len(worlds) != self.count:
             raise InputError(f"data has {len(worlds)} worlds, but must have {self.count}")
-        self._data = worlds
         self._take_edits()
-        wanted = (
-            ["geom", "cam"] + ["site"] * bool(len(self._stage.ids["site"])) + ["light"] * self._has_lights()
-        )
-        names = (name for name in _POSED if kind_of(name) in wanted)
+        is_wanted = {
+            "site": len(self._stage.ids["site"]),
+            "light": self._has_lights(),
+            "flexvert": self._stage.deformed.shells,
+        }
+        names = (name for name in (*_POSED, "flexvert_xpos") if is_wanted.get(kind_of(name), True))
         self._pose({name: np.array([getattr(world, name) for world in worlds]) for name in names})
         self._stage.deform(worlds)
 
@@ -165,6 +165,7 @@ class Worlds:
         site_xmat: ArrayLike | None = None,
         light_xpos: ArrayLike | None = None,
         light_xdir: ArrayLike | None = None,
+        flexvert_xpos: ArrayLike | None = None,
     ) -> None:
         """Poses the worlds from `MjData`'s arrays, each with a first axis of worlds.
 
@@ -176,10 +177,14 @@ class Worlds:
         for first, second in zip(_POSED[::2], _POSED[1::2], strict=True):
             if (first in state) != (second in state):
                 raise InputError(f"{first} and {second} must be given together")
-        if deformed := [KINDS[kind][0] for kind in self._stage.deformed.ids]:
+        if deformed := self._stage.deformed.read_kinds:
             raise InputError(
                 f"only update can shape the model's {' and '.join(deformed)}; or give ignore={deformed}"
             )
+        if flexvert_xpos is not None:
+            state["flexvert_xpos"] = flexvert_xpos
+        elif self._stage.deformed.shells:
+            raise InputError("the model shows flexes; give flexvert_xpos, or ignore=['flexes']")
         self._take_edits()
         if site_xpos is None:
             self._stage.pose_sites_by_geoms(geom_xpos, geom_xmat)
@@ -206,8 +211,6 @@ class Worlds:
             self._fields.given = before
             self._apply(kinds)
             raise
-        if kinds & {"mat", *KINDS}:
-            self._stage.deform(self._data)
 
     def spawn(self, worlds: int | Iterable[int], asset: Asset | Instance) -> list[Placement]:
         """Places a distractor in some worlds' spare slots, with labels of its own. Pose it on `renderer`."""
@@ -227,7 +230,7 @@ class Worlds:
 
     def _apply(self, kinds: set[str]) -> None:
         """Takes up the fields of these kinds."""
-        if kinds & {"geom", "site", "mat", "hfield"}:
+        if kinds & {"geom", "site", "mat", "hfield", *KINDS}:
             self._stage.restyle()
         if "options" in kinds and self._room is None:
             scene = self._scene()
@@ -253,6 +256,8 @@ class Worlds:
         for kind in "geom", "site":
             if f"{kind}_xpos" in state:
                 self._stage.pose(kind, state[f"{kind}_xpos"], state[f"{kind}_xmat"])
+        if "flexvert_xpos" in state:
+            self._stage.shape_flexes(state["flexvert_xpos"])
         if "cam_xpos" in state:
             self._pose_cameras(state["cam_xpos"], state["cam_xmat"])
         for renderer in self.renderers.values() if "light_xpos" in state and self._has_lights() else ():
@@ -308,17 +313,13 @@ class Worlds:
         return scene if self._environment is None else with_environment(scene, self._environment)
 
     def _require_drawable(self, outputs: Collection[str]) -> None:
-        model, deformed = self.model, self._stage.deformed.ids
-        has_flow = any(name.startswith("flow") for name in outputs)
         sees = not all(name.startswith("probe_") for name in outputs)
         lacking = {
             "rangefinders": (
                 "the rays of",
-                sees and int(mujoco.mjtSensor.mjSENS_RANGEFINDER) in model.sensor_type,
+                sees and int(mujoco.mjtSensor.mjSENS_RANGEFINDER) in self.model.sensor_type,
             ),
-            "plugins": ("what MuJoCo draws for", self._stage.deformed.has_decorations(self._rest)),
-            "skins": ("the optical flow of", has_flow and "skin" in deformed),
-            "flexes": ("the optical flow of", has_flow and "flex" in deformed),
+            "plugins": ("what MuJoCo draws for", self._stage.deformed.has_decorations),
         }
         for name, (what, is_needed) in lacking.items():
             if is_needed and name not in self._ignore:

@@ -121,7 +121,11 @@ structs! {
     Fog { color, start, end }
     Viewpoint { name, pose, vertical_fov }
     Asset { parts }
-    Part { name, parent, origin, visual; ..joint }
+    Part { name, parent, origin, visual, deformation; ..joint }
+    Shell { points, sources, offset }
+    Rig { inverse_binds in poses, bones in flat, weights in flat, morph_targets }
+    MorphTarget { positions, normals, tangents }
+    Posture { transforms, bones, morph_weights }
     House { scene, tour }
     Robot { name, asset, joints, couplings, ignored }
     RobotJoint { name, part, limits }
@@ -150,7 +154,7 @@ variants! {
     }
 }
 
-lists!(Instance, Light, Viewpoint, Part, Material, RobotJoint, Coupling, String, Vec<[f32; 2]>);
+lists!(MorphTarget, Instance, Light, Viewpoint, Part, Material, RobotJoint, Coupling, String, Vec<[f32; 2]>);
 names!(Backend, InstructionSet, Output);
 
 arrays! {
@@ -159,6 +163,8 @@ arrays! {
     [f32; 4]: "float32" [-1, 4],
     [u32; 3]: "uint32" [-1, 3],
     u32: "uint32" [-1],
+    f32: "float32" [-1],
+    Pose: "float32" [-1, 3, 4],
     Camera: "float32" [-1, 12],
 }
 
@@ -175,6 +181,23 @@ record!(
         memo.make("Shape", &fields)
     },
     Variants::get(object, memo)
+);
+
+record!(
+    for Deformation, |deformation, object, memo|
+    match deformation {
+        Self::Vertices => String::from("vertices").write(memo),
+        Self::Heights => String::from("heights").write(memo),
+        Self::Shell(shell) => shell.write(memo),
+        Self::Rig(rig) => rig.write(memo),
+    },
+    match object.extract::<String>().as_deref() {
+        Ok("vertices") => Ok(Self::Vertices),
+        Ok("heights") => Ok(Self::Heights),
+        _ if object.hasattr("sources")? => Record::read(object, memo).map(Self::Shell),
+        _ if object.hasattr("morph_targets")? => Record::read(object, memo).map(Self::Rig),
+        _ => Err(bad_input(format_args!("it is {}, but must be 'vertices', 'heights', a Shell or a Rig", object.repr()?))),
+    }
 );
 
 record!(

@@ -32,7 +32,7 @@ impl Model {
             self.materials.len() - 1
         });
         if pose != Pose::IDENTITY {
-            shape.transform_vertices(|_| pose);
+            shape.transform_vertices(pose);
         }
         self.mesh.append(&shape, slot as u32);
     }

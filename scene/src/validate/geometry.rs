@@ -70,7 +70,7 @@ fn summarize(mesh: &Mesh) -> Result<Summary, String> {
     Ok(Summary { bounds: bounds::of_points(&mesh.positions), last_slot })
 }
 
-fn check_attribute<const N: usize>(
+pub(super) fn check_attribute<const N: usize>(
     what: &str,
     values: &[[f32; N]],
     vertices: usize,

@@ -1,5 +1,6 @@
 //! The checks after which a scene or an asset is safe to pack and render.
 
+mod deformation;
 mod geometry;
 mod lighting;
 mod phong;
@@ -57,6 +58,9 @@ impl Asset {
         self.parts.iter().enumerate().try_for_each(|(index, part)| {
             check_part(part, index)
                 .and_then(|()| part.visual.iter().try_for_each(|visual| checker.check(visual)))
+                .and_then(|()| {
+                    part.deformation.iter().try_for_each(|it| deformation::check(it, part.visual.as_ref()))
+                })
                 .map_err(blame("part", index, &part.name))
         })
     }

@@ -96,7 +96,7 @@ impl<L: Lanes> Surface<L> {
             interaction.sample_at(l, is_displayed.select(own, primitive.texture_address(Map::BaseColor)))
         });
         let (linear_texel, texel) = is_displayed.select((white, texel), (texel, white));
-        let (tint, _) = primitive.attribute(l, primitive.mesh.colors, 1.0);
+        let (tint, _) = primitive.tint(l);
         let color = (material.base_color * tint * linear_texel).map(|value| encode_srgb(value));
         let emission =
             l.when(material.emissive.greatest().gt(0.0) & features.rich_materials, Vec3::splat(0.0), |l| {

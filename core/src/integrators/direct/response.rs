@@ -69,7 +69,7 @@ impl<L: Lanes> LitSurface<L> {
 pub fn flat<L: Lanes>(l: L, primitive: &Primitive<L>, material: &Material<L>) -> Vec3<L> {
     let color = material.flat_color;
     l.when(primitive.mesh.colors.ne(NONE), color, |l| {
-        let (tint, _) = primitive.attribute(l, primitive.mesh.colors, 1.0);
+        let (tint, _) = primitive.tint(l);
         (color * tint).min(Vec3::splat(1.0))
     })
 }

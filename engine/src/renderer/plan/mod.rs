@@ -18,7 +18,9 @@ use crate::backend::WaveControl;
 use bitray_core::film::FilmStage;
 use bitray_core::integrators::Wavefront;
 use bitray_core::integrators::wavefront::{Schedule, Stage};
-use bitray_core::kernel::{BinStage, Cast, Features, Image, Kernel, PhongFeatures, RotationFormat};
+use bitray_core::kernel::{
+    BinStage, Cast, DeformStage, Features, Image, Kernel, PhongFeatures, RotationFormat,
+};
 use bitray_core::layout::{Buffer, Field, LightField};
 use bitray_core::shader::ShaderProgram;
 use bitray_core::{Integrator, Output, Outputs};
@@ -97,6 +99,7 @@ impl FramePlan {
             };
             kernels
                 .extend(Field::POSE.into_iter().chain(Field::STATE).filter(can_be_set).map(Kernel::Import));
+            kernels.extend(DeformStage::ALL.map(Kernel::Deform).iter().filter(|_| self.features.deformation));
             kernels.extend(RotationFormat::ALL.map(Kernel::GatherParts));
             kernels.extend(RotationFormat::ALL.map(Kernel::GatherCameras));
             kernels.extend(
@@ -142,10 +145,10 @@ impl FramePlan {
 
     /// The kernel of a stage that fills the bins.
     pub fn bin_kernel(&self, stage: BinStage) -> Kernel {
-        let Features { exclusions, overlay_lights, variations, .. } = self.features;
+        let Features { deformation, exclusions, overlay_lights, variations, .. } = self.features;
         let features = match stage {
             BinStage::Grids => Features { overlay_lights, variations, ..Features::default() },
-            BinStage::Rectangles => Features { exclusions, ..Features::default() },
+            BinStage::Rectangles => Features { deformation, exclusions, ..Features::default() },
             BinStage::Lines => Features::default(),
         };
         Kernel::Bin(features, stage)

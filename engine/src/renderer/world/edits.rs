@@ -6,6 +6,7 @@ use super::camera_states::CameraState;
 use super::cameras::CAMERA;
 use super::poses::{JOINT, POSE, SCALE};
 use super::sensors::{Sensor, check_table_size};
+use super::shapes::TRANSFORM;
 use super::variations::{ATMOSPHERE, LIGHT_CHANGE, LOOK, LookGroups, check_room, require_effect};
 use super::{Placement, Selection, Target, World};
 use crate::backend::Queue;
@@ -269,7 +270,7 @@ impl World {
         let joint_flags = Field::Joint.given(MotionKey::Open) | Field::Joint.given(MotionKey::Previous);
         let state_flags: u32 = Field::STATE.iter().map(|field| field.given(MotionKey::Close)).sum();
         let flags = self.pose_flags[first as usize]
-            & !(joint_flags | state_flags | slot_flags::DIRECT | slot_flags::SAMPLED);
+            & !(joint_flags | state_flags | slot_flags::DIRECT | slot_flags::SAMPLED | slot_flags::AFFINE);
         self.edit_poses(queue).copy_slot(first, first - old.slot() + slot)?;
 
         self.despawn(old)?;
@@ -320,6 +321,16 @@ impl World {
         poses: Motion<Pose>,
     ) -> Result<(), Error> {
         self.set_field(queue, target, Field::PartPose, poses, &POSE)
+    }
+
+    pub fn set_part_transforms(
+        &mut self,
+        queue: &mut dyn Queue,
+        target: Target,
+        transforms: Motion<Pose>,
+    ) -> Result<(), Error> {
+        self.set_field(queue, target, Field::PartPose, transforms, &TRANSFORM)?;
+        self.edit_poses(queue).change_flags(target, |flags| flags | slot_flags::AFFINE)
     }
 
     pub fn set_sample_poses(

@@ -1,6 +1,7 @@
 //! Telling worlds apart by their content, whatever the device, the process or the order of loading.
 
 use super::World;
+use super::deformed::DeformedParts;
 use crate::backend::Queue;
 use crate::library::{Hasher, Key};
 use crate::{Atmosphere, Error, LightChange, Look, Settings};
@@ -35,6 +36,7 @@ impl World {
         }
         self.hash_parts(&mut hasher, queue, time_samples as usize)?;
         self.hash_part_states(&mut hasher, queue)?;
+        self.hash_shapes(&mut hasher, queue, time_samples)?;
         if *self.overlay_lights > 0 {
             hasher.add(download(queue, Buffer::Lights, self.light_quads * 4)?);
         }
@@ -120,6 +122,23 @@ impl World {
                     let words = field.words();
                     hasher.add(&[field as u32]).add(&state[words.start as usize..words.end as usize]);
                 }
+            }
+        }
+        Ok(())
+    }
+
+    fn hash_shapes(
+        &self,
+        hasher: &mut Hasher,
+        queue: &mut dyn Queue,
+        time_samples: u32,
+    ) -> Result<(), Error> {
+        let DeformedParts { parts, in_slot_order, .. } = &self.uploads.deformed;
+        let end = parts.iter().map(|part| part.tree(time_samples - 1)).max().unwrap_or(0);
+        let quads: &[Quad] = download(queue, Buffer::Deformed, end as usize * 4)?.as_chunks().0;
+        for part in in_slot_order.iter().map(|&index| &parts[index as usize]) {
+            for tree in (0..time_samples).map(|copy| part.tree(copy)) {
+                hasher.add(&quads[(tree - part.deformer.vertex_quads) as usize..tree as usize]);
             }
         }
         Ok(())

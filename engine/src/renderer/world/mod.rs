@@ -3,6 +3,7 @@
 mod bodies;
 mod camera_states;
 mod cameras;
+mod deformed;
 mod edits;
 mod fingerprint;
 pub mod lights;
@@ -13,6 +14,7 @@ mod poses;
 mod revision;
 mod rows;
 mod sensors;
+pub mod shapes;
 mod slots;
 mod variations;
 mod warnings;
@@ -33,6 +35,7 @@ use bitray_core::shader::ShaderProgram;
 use bitray_core::{Camera, Fidelity, Output, Outputs};
 use camera_states::{CameraState, CameraStates};
 use cameras::Cameras;
+use deformed::{DeformedParts, Deforming};
 use overlays::Overlays;
 use parts::PartChoices;
 use pending_writes::PendingWrites;
@@ -65,6 +68,8 @@ pub struct World {
     /// See [`PoseWriter::flags`].
     pose_flags: Tracked<Vec<u32>>,
     part_choices: Tracked<PartChoices>,
+    /// The vertices of the parts that deform.
+    shapes: Tracked<()>,
     /// The number of lights in each overlay.
     overlay_lights: Tracked<u32>,
     /// The length of all their records.
@@ -92,6 +97,10 @@ struct Uploads {
     sensors: SensorTable,
     slots: SlotTable,
     poses: PendingWrites,
+    deformed: DeformedParts,
+    /// The parts whose shapes a call sets, and where their inputs are. They are kept so that a step allocates nothing.
+    chosen: Vec<shapes::Chosen>,
+    pairs: Vec<[u32; 2]>,
 }
 
 impl World {
@@ -112,6 +121,7 @@ impl World {
             pose_flags: Tracked::new(vec![0; overlays.slot_count()]),
             overlays: Tracked::new(overlays),
             part_choices: Tracked::default(),
+            shapes: Tracked::default(),
             overlay_lights: Tracked::default(),
             light_quads: 0,
             variations: Tracked::default(),
@@ -249,6 +259,11 @@ impl World {
             self.uploads.poses.flush(queue)?;
             self.uploads.slots.upload(queue, &self.overlays, &self.pose_flags)?;
         }
+        if self.features.deformation {
+            self.deforming(queue, |deforming, overlays| {
+                deforming.lay_out(overlays).and_then(|()| deforming.refit())
+            })?;
+        }
         // Only lenses, noise and the film's kernels read the sensors.
         if self.features.lenses || self.features.noise || self.settings.uses_film() {
             self.uploads.sensors.upload(queue, &self.sensors)?;
@@ -268,6 +283,7 @@ impl World {
             self.cameras.edit(&mut self.revision).advance(queue)?;
             if self.settings.overlays > 0 {
                 self.edit_poses(queue).advance()?;
+                self.deforming(queue, |deforming, _| deforming.advance())?;
             }
             self.clear_resets();
         }
@@ -323,6 +339,17 @@ impl World {
             pending: &mut self.uploads.poses,
             slot_table: &mut self.uploads.slots,
         }
+    }
+
+    fn deforming<T>(
+        &mut self,
+        queue: &mut dyn Queue,
+        work: impl FnOnce(&mut Deforming, &Tracked<Overlays>) -> T,
+    ) -> T {
+        work(
+            &mut Deforming { queue, settings: &self.settings, state: &mut self.uploads.deformed },
+            &self.overlays,
+        )
     }
 
     fn add_features(&mut self, needed: Features) {

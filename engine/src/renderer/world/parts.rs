@@ -47,7 +47,7 @@ impl World {
     pub fn define_part_geometries(&mut self, geometries: &AssetHandle) -> Result<(), Error> {
         self.check_asset(geometries)?;
         self.require_overlays()?;
-        self.add_features(geometries.features);
+        self.add_features(Features { deformation: false, ..geometries.features });
         self.part_choices.edit(&mut self.revision).geometries = Some(geometries.clone());
         Ok(())
     }

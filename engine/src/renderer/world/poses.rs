@@ -132,7 +132,7 @@ impl PoseWriter<'_> {
         self.change_flags(Target::All, |flags| flags | given)
     }
 
-    fn change_flags(&mut self, target: Target, change: impl Fn(u32) -> u32) -> Result<(), Error> {
+    pub fn change_flags(&mut self, target: Target, change: impl Fn(u32) -> u32) -> Result<(), Error> {
         self.overlays.select(target)?.for_each(|occupant| {
             let flags = &mut self.flags[occupant.first as usize];
             *flags = change(*flags);
@@ -207,7 +207,7 @@ fn with_given<T>(field: Field, motion: &Motion<T>) -> impl Fn(u32) -> u32 + use<
         let was_direct = flags & slot_flags::DIRECT != 0;
         if field == if was_direct { Field::Base } else { Field::PartPose } {
             // A switch between a base and per-part poses invalidates the previous frame's value.
-            flags = (flags ^ slot_flags::DIRECT) & !field.given(MotionKey::Previous);
+            flags = (flags ^ slot_flags::DIRECT) & !(field.given(MotionKey::Previous) | slot_flags::AFFINE);
         }
         flags & !stale | given & !field.given(MotionKey::Close)
     }

@@ -134,7 +134,7 @@ fn add_crown(model: &mut Model, centre: Xyz, radius: f32, cards: usize, palette:
         let (outward, lean) = (turn(), turn());
         let mut card = Mesh::plane([radius * 1.3; 2]);
         let pose = outward * at([0.0, 0.0, radius * dice.between(0.4, 0.8)]) * lean;
-        card.transform_vertices(|_| pose);
+        card.transform_vertices(pose);
         card.normals = card.positions.iter().map(|&position| xyz::normalize(position)).collect();
         model.add(&palette.foliage, card, at(centre));
     }

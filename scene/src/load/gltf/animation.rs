@@ -2,11 +2,12 @@
 
 use super::clips::{self, Channel};
 use super::document::Document;
-use super::posture::Property;
+use super::node_poses::{NodePoses, Property};
 use super::scene::Stage;
 use crate::load::Loaded;
 use crate::load::files::Files;
-use crate::{Scene, SceneError};
+use crate::{Asset, Instance, Part, Posture, Scene, SceneError};
+use bitray_core::Pose;
 use std::fmt;
 
 /// A glTF scene with its clips, from [`load_animation`](crate::load_animation).
@@ -49,13 +50,36 @@ impl Animation {
     /// in the default pose. Instances, lights and viewpoints are numbered as by [`load_scene`](crate::load_scene).
     /// All the scenes share their materials, their images and the meshes that the clip does not deform.
     pub fn scene_at(&self, clip: usize, seconds: f32) -> Result<Scene, SceneError> {
-        self.play(clip, seconds).map_err(|problem| SceneError::Invalid {
-            subject: format!("clip {clip} at {seconds} s"),
-            problem,
-        })
+        self.poses(clip, seconds).and_then(|poses| self.stage.scene(&poses)).map_err(blame(clip, seconds))
     }
 
-    fn play(&self, clip: usize, seconds: f32) -> Loaded<Scene> {
+    /// An asset with a part for each instance, for a renderer to play with no reload. It needs a [`posture`](Self::posture).
+    ///
+    /// Skins and morphs become [rigs](crate::Rig). The file's lights and cameras are left out.
+    pub fn asset(&self) -> Asset {
+        let parts = self.stage.playable(&self.stage.hierarchy.rest).map(|(instance, shape)| Part {
+            deformation: shape.playable().1,
+            ..Instance { transform: Pose::IDENTITY, ..instance }.into()
+        });
+        Asset { parts: parts.collect() }
+    }
+
+    /// The posture of a copy of that asset at each of these times in a clip, which shows what [`scene_at`](Self::scene_at) does.
+    pub fn posture(&self, clip: usize, seconds: &[f32]) -> Result<Posture, SceneError> {
+        let mut posture = Posture::default();
+        for &seconds in seconds {
+            let poses = self.poses(clip, seconds).map_err(blame(clip, seconds))?;
+            for (instance, shape) in self.stage.playable(&poses) {
+                posture.transforms.push(instance.transform);
+                let own = shape.live_rig().map(|rig| rig.posture(&poses)).unwrap_or_default();
+                posture.bones.extend(own.bones);
+                posture.morph_weights.extend(own.morph_weights);
+            }
+        }
+        Ok(posture)
+    }
+
+    fn poses(&self, clip: usize, seconds: f32) -> Loaded<NodePoses> {
         let count = self.clips.len();
         let channels = self
             .channels
@@ -69,8 +93,12 @@ impl Animation {
         for channel in channels {
             states[channel.node].set(channel.property, channel.curve.at(seconds));
         }
-        self.stage.scene(&hierarchy.posture(states)?)
+        hierarchy.poses(states)
     }
+}
+
+fn blame(clip: usize, seconds: f32) -> impl FnOnce(String) -> SceneError {
+    move |problem| SceneError::Invalid { subject: format!("clip {clip} at {seconds} s"), problem }
 }
 
 impl fmt::Debug for Animation {

@@ -1,6 +1,6 @@
 //! Keyframe interpolation. The arithmetic is in `f64`, and each result is rounded once.
 
-use super::posture::Property;
+use super::node_poses::Property;
 use crate::load::Loaded;
 use crate::validate::check_coordinates;
 use serde::Deserialize;

@@ -3,7 +3,7 @@
 use super::document::Document;
 use super::frame;
 use super::primitive::Primitive;
-use super::rig::Rig;
+use super::rig::RigReader;
 use crate::Mesh;
 use crate::load::{Context, Loaded};
 use gltf_json::{self as json, mesh::Semantic};
@@ -11,18 +11,13 @@ use gltf_json::{self as json, mesh::Semantic};
 pub(super) const MAX_UV_SETS: u32 = 8;
 /// The most that a vertex can grow by when it joins primitives that have more attributes.
 const FILLER_BYTES: usize = 64;
-/// About what a vertex takes in a deformed copy of its mesh, with its share of the triangles and its transform.
-const DEFORMED_BYTES: usize = 192;
 
 /// Merges a mesh's primitives. Each takes its index as its material slot, and adds its morphs and skin to `rig`.
-pub(super) fn read_mesh(document: &Document, json: &json::Mesh, rig: &mut Rig) -> Loaded<Mesh> {
+pub(super) fn read_mesh(document: &Document, json: &json::Mesh, rig: &mut RigReader) -> Loaded<Mesh> {
     let mut mesh = Mesh::default();
     for (slot, primitive) in json.primitives.iter().enumerate() {
         let piece = read_primitive(document, primitive, rig, mesh.positions.len());
         mesh.append(&piece.about(format_args!("primitive {slot}"))?, slot as u32);
-    }
-    if !rig.displacements.is_empty() || !rig.influences.is_empty() {
-        document.spend(mesh.positions.len() as u64, DEFORMED_BYTES)?;
     }
     Ok(mesh)
 }
@@ -30,7 +25,7 @@ pub(super) fn read_mesh(document: &Document, json: &json::Mesh, rig: &mut Rig) -
 fn read_primitive(
     document: &Document,
     json: &json::mesh::Primitive,
-    rig: &mut Rig,
+    rig: &mut RigReader,
     first_vertex: usize,
 ) -> Loaded<Mesh> {
     let Some(primitive) = Primitive::open(document, json)? else { return Ok(Mesh::default()) };

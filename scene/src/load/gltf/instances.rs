@@ -3,9 +3,9 @@
 use super::accessor::Accessor;
 use super::deform::Shape;
 use super::document::Document;
+use super::node_poses::{NodePoses, NodeState};
 use super::nodes::{Hierarchy, Node};
-use super::posture::{NodeState, Posture};
-use super::rig::Rig;
+use super::rig::RigReader;
 use super::{extensions, geometry, materials::Materials};
 use crate::load::{Context, Loaded};
 use crate::{Instance, Material, Mesh, Part};
@@ -42,11 +42,11 @@ struct Visual {
     copies: Option<Vec<Pose>>,
 }
 
-/// Each shape's mesh in one posture.
+/// Each shape's mesh at one time.
 pub(super) struct Meshes(Vec<Arc<Mesh>>);
 
 impl Instances {
-    /// `morphed` holds the nodes whose weights a posture may set.
+    /// `morphed` holds the nodes whose weights a clip may set.
     pub(super) fn read(
         document: &Document,
         hierarchy: &Hierarchy,
@@ -65,9 +65,10 @@ impl Instances {
             let shape = *known.entry(key).or_insert(instances.shapes.len());
             if shape == instances.shapes.len() {
                 document.spend(mesh_json.primitives.len() as u64, size_of::<Material>())?;
-                let mut rig = Rig::new(document, node, mesh_json, morphs)?;
+                let mut rig = RigReader::new(document, node, mesh_json, morphs)?;
                 let mesh =
                     geometry::read_mesh(document, mesh_json, &mut rig).about(format_args!("mesh {mesh}"))?;
+                let rig = rig.finish(document, mesh.positions.len()).about(format_args!("node {node}"))?;
                 instances.shapes.push((Shape::new(mesh, rig, &hierarchy.rest), materials.of(mesh_json)));
             }
             let visual = Visual::new(document, json, mesh_json, shape).about(format_args!("node {node}"))?;
@@ -76,8 +77,18 @@ impl Instances {
         Ok(instances)
     }
 
-    pub(super) fn meshes(&self, posture: &Posture) -> Meshes {
-        Meshes(self.shapes.par_iter().map(|(shape, _)| shape.mesh(posture)).collect())
+    pub(super) fn meshes(&self, poses: &NodePoses) -> Meshes {
+        Meshes(self.shapes.par_iter().map(|(shape, _)| shape.mesh(poses)).collect())
+    }
+
+    /// Each shape's mesh in a part that plays it.
+    pub(super) fn playable_meshes(&self) -> Meshes {
+        Meshes(self.shapes.iter().map(|(shape, _)| shape.playable().0).collect())
+    }
+
+    /// The shape of a node's instances.
+    pub(super) fn shape_of(&self, node: &Node) -> Option<&Shape> {
+        self.visuals.get(&node.index).map(|visual| &self.shapes[visual.shape].0)
     }
 
     /// A node's instances: none, one, or one for each copy that GPU instancing asks for.

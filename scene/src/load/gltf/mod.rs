@@ -20,9 +20,9 @@ mod layers;
 mod materials;
 #[cfg(feature = "meshopt")]
 mod meshopt;
+mod node_poses;
 mod nodes;
 mod parse;
-mod posture;
 mod primitive;
 mod rig;
 mod scene;

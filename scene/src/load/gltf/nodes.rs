@@ -1,7 +1,7 @@
 //! The node hierarchy, validated and flattened.
 
 use super::document::Document;
-use super::posture::{NodeState, Posture};
+use super::node_poses::{NodePoses, NodeState};
 use crate::load::{Context, Loaded};
 use bitray_core::Pose;
 use gltf_json::{self as json, Index};
@@ -24,7 +24,7 @@ pub(super) struct Hierarchy {
     /// The default scene's nodes, depth first.
     pub nodes: Vec<Node>,
     /// The file's default pose.
-    pub rest: Posture,
+    pub rest: NodePoses,
     /// All of the file's nodes, depth first.
     everything: Vec<Node>,
 }
@@ -41,18 +41,18 @@ impl Hierarchy {
             Some(scene) => walk(document, &document.get("scene", scene)?.nodes)?,
             None => everything.clone(),
         };
-        let rest = posture([&everything, &nodes], document.root.nodes.iter().map(NodeState::new).collect())?;
+        let rest = poses([&everything, &nodes], document.root.nodes.iter().map(NodeState::new).collect())?;
         Ok(Self { nodes, rest, everything })
     }
 
     /// Where the nodes are, given a state for each of the file's.
-    pub(super) fn posture(&self, states: Vec<NodeState>) -> Loaded<Posture> {
-        posture([&self.everything, &self.nodes], states)
+    pub(super) fn poses(&self, states: Vec<NodeState>) -> Loaded<NodePoses> {
+        poses([&self.everything, &self.nodes], states)
     }
 }
 
 /// The later traversal wins, so that a scene's roots are roots even if a node outside the scene lists them as children.
-fn posture(walks: [&[Node]; 2], states: Vec<NodeState>) -> Loaded<Posture> {
+fn poses(walks: [&[Node]; 2], states: Vec<NodeState>) -> Loaded<NodePoses> {
     let mut worlds = vec![Pose::IDENTITY; states.len()];
     for nodes in walks {
         for &Node { index, parent, .. } in nodes {
@@ -63,7 +63,7 @@ fn posture(walks: [&[Node]; 2], states: Vec<NodeState>) -> Loaded<Posture> {
             }
         }
     }
-    Ok(Posture { states, worlds })
+    Ok(NodePoses { states, worlds })
 }
 
 fn children(node: &json::Node) -> &[Index<json::Node>] {

@@ -1,13 +1,14 @@
 //! A file as a scene.
 
+use super::deform::Shape;
 use super::document::{Document, valid};
 use super::frame;
 use super::instances::Instances;
+use super::node_poses::NodePoses;
 use super::nodes::Hierarchy;
-use super::posture::Posture;
 use crate::load::files::Files;
 use crate::load::{Context, Loaded};
-use crate::{Light, LightKind, Scene, Viewpoint};
+use crate::{Instance, Light, LightKind, Scene, Viewpoint};
 use bitray_core::{MAX_COORDINATE, Pose, xyz};
 use gltf_json as json;
 use gltf_json::extensions::scene::khr_lights_punctual::Type;
@@ -22,7 +23,7 @@ pub(in crate::load) fn scene(bytes: &[u8], files: &Files) -> Loaded<Scene> {
     Stage::read(&document, &BTreeSet::new())?.at_rest()
 }
 
-/// All that a scene is made of, but the posture of its nodes.
+/// All that a scene is made of, but the poses of its nodes.
 pub(super) struct Stage {
     pub hierarchy: Hierarchy,
     instances: Instances,
@@ -33,7 +34,7 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    /// `morphed` holds the nodes whose weights a posture may set.
+    /// `morphed` holds the nodes whose weights a clip may set.
     pub(super) fn read(document: &Document, morphed: &BTreeSet<usize>) -> Loaded<Self> {
         let hierarchy = Hierarchy::new(document)?;
         let instances = Instances::read(document, &hierarchy, morphed)?;
@@ -50,8 +51,17 @@ impl Stage {
         self.scene(&self.hierarchy.rest)
     }
 
-    pub(super) fn scene(&self, posture: &Posture) -> Loaded<Scene> {
-        let (meshes, worlds) = (self.instances.meshes(posture), &posture.worlds);
+    /// Each instance of the scene with the mesh that a part would play, and its shape.
+    pub(super) fn playable(&self, poses: &NodePoses) -> impl Iterator<Item = (Instance, &Shape)> {
+        let meshes = self.instances.playable_meshes();
+        self.hierarchy.nodes.iter().flat_map(move |node| {
+            let instances = self.instances.of(node, &meshes, poses.worlds[node.index], Pose::IDENTITY);
+            instances.into_iter().zip(self.instances.shape_of(node).into_iter().cycle())
+        })
+    }
+
+    pub(super) fn scene(&self, poses: &NodePoses) -> Loaded<Scene> {
+        let (meshes, worlds) = (self.instances.meshes(poses), &poses.worlds);
         let nodes = self.hierarchy.nodes.iter();
         let instances =
             nodes.flat_map(|node| self.instances.of(node, &meshes, worlds[node.index], Pose::IDENTITY));

@@ -99,6 +99,7 @@ fn plain_robot(text: &str, files: &Files, options: &RobotOptions) -> Loaded<Robo
             origin: joint.map_or(Pose::IDENTITY, |joint| joint.origin),
             joint: joint.map_or(Joint::Fixed, |joint| joint.motion),
             visual: visuals.of(link).about(format_args!("link {:.80}", link.name))?,
+            deformation: None,
         });
     }
     asset.validate().map_err(|error| error.to_string())?;

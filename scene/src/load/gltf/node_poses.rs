@@ -8,7 +8,7 @@ use serde::Deserialize;
 use std::array::from_fn;
 
 /// Both lists have an entry for each of the file's nodes, since a skin's joints may lie outside the scene.
-pub(super) struct Posture {
+pub(super) struct NodePoses {
     pub states: Vec<NodeState>,
     /// From each node's frame to the world, in FLU.
     pub worlds: Vec<Pose>,

@@ -1,0 +1,54 @@
+"""The meshes of flexes: ropes, cloth and soft bodies."""
+
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+
+from .. import poses
+from .._deformation import Shell
+from .._mesh import Mesh
+from ._meshes import band, circle, soup
+
+
+def flex(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int) -> Mesh:
+    """Its faces, or if it has none a tube for each edge."""
+    if count := scene.flexfaceused[index]:
+        own = slice(3 * scene.flexfaceadr[index], 3 * (scene.flexfaceadr[index] + count))
+        has_uvs = model.flex_texcoordadr[index] >= 0
+        uvs = scene.flextexcoord.reshape(-1, 2)[own] if has_uvs else np.zeros((3 * count, 2))
+        return soup(scene.flexface.reshape(-1, 3)[own], scene.flexnormal.reshape(-1, 3)[own], uvs)
+    edges = scene.flexedge.reshape(-1, 2)[scene.flexedgeadr[index] :][: scene.flexedgenum[index]]
+    starts, ends = np.moveaxis(scene.flexvert.reshape(-1, 3)[scene.flexvertadr[index] + edges], 1, 0)
+    along = np.where((ends != starts).any(axis=-1, keepdims=True), ends - starts, [1, 0, 0])
+    # These poses look along +X.
+    normals = poses.transform(poses.looking_at([0, 0, 0], along)[:, None], circle(model)[:, [2, 0, 1]])
+    rings = np.stack([starts, ends], 1)[:, :, None] + normals[:, None] * model.flex_radius[index]
+    tubes = soup(band(rings), band(np.stack([normals, normals], 1)))
+    return replace(tubes, uv_sets=[np.zeros((np.asarray(tubes.triangles).size, 2))])
+
+
+def shell(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int) -> tuple[Mesh, Shell]:
+    """A smooth cloth or soft body, as a surface around `flexvert_xpos`.
+
+    MuJoCo draws a soft body's boundary. For a cloth it draws the front and the back of each element in turn,
+    and then two triangles along each edge of the boundary.
+    """
+    drawn, dimensions = flex(model, scene, index), model.flex_dim[index]
+    boundary = model.flex_shell[model.flex_shelldataadr[index] :][: model.flex_shellnum[index] * dimensions]
+    points, is_back, on_faces = boundary, np.zeros_like(boundary), len(boundary)
+    if dimensions == 2:
+        elements = model.flex_elem[model.flex_elemdataadr[index] :][: model.flex_elemnum[index] * 3]
+        faces = elements.reshape(-1, 3)[:, [0, 1, 2, 0, 2, 1]]
+        rim = boundary.reshape(-1, 2)[:, [0, 1, 1, 1, 0, 0]]
+        points, on_faces = np.append(faces, rim), faces.size
+        is_back = np.append(np.tile([0, 0, 0, 1, 1, 1], len(faces)), np.tile([0, 1, 0, 1, 0, 1], len(rim)))
+    # The rim takes the normals of the faces that it joins, so that it stays joined to them.
+    normals = np.zeros((model.flex_vertnum[index], 2, 3))
+    normals[points[:on_faces], is_back[:on_faces]] = np.asarray(drawn.normals)[:on_faces]
+    uvs = np.asarray(drawn.uv_sets[0])
+    corners = np.column_stack([points, is_back, uvs])
+    _, kept, triangles = np.unique(corners, axis=0, return_index=True, return_inverse=True)
+    positions = np.asarray(drawn.positions)[kept]
+    mesh = Mesh(positions, triangles.reshape(-1, 3), normals[points, is_back][kept], uv_sets=[uvs[kept]])
+    return mesh, Shell(model.nflexvert, model.flex_vertadr[index] + points[kept], model.flex_radius[index])
