@@ -95,9 +95,16 @@ pub fn transmittance<L: Lanes>(
     attenuation: Attenuation<impl Glass<L>>,
 ) -> Vec3<L> {
     let (SceneView { context, view }, query) = (scene, segment.query());
-    let (_, shadow) = l.iterate((segment.start, Shadow::clear()), |l, (start, shadow)| {
+    let trace = |l: L, start| {
         let (query, stop) = (&Query { start, ..query }, shadow_stop(context.features));
-        let hit = tracer.trace_with(l, context, &view.world, query, stop, shortcuts);
+        tracer.trace_with(l, context, &view.world, query, stop, shortcuts)
+    };
+    // A loop takes a level of nesting, even if it never repeats.
+    if !context.features.has_translucent_shadows() {
+        return trace(l, segment.start).exists().select(Vec3::splat(0.0), Vec3::splat(1.0));
+    }
+    let (_, shadow) = l.iterate((segment.start, Shadow::clear()), |l, (start, shadow)| {
+        let hit = trace(l, start);
         let (goes_on, shadow) =
             shadow.past(l, context.features, hit, |l| shadow.through(l, scene, segment, hit, attenuation));
         (goes_on, (hit.rank(), shadow))

@@ -40,9 +40,9 @@ fn every_walk_of_the_cpu_finds_a_cloth_however_it_is_folded() {
                     .unwrap(),
             )
             .unwrap();
-        for (positions, lens) in
-            shapes.iter().flat_map(|shape| [(shape, Lens::Pinhole), (shape, Lens::Equirectangular { fov: [360.0, 180.0] })])
-        {
+        for (positions, lens) in shapes.iter().flat_map(|shape| {
+            [(shape, Lens::Pinhole), (shape, Lens::Equirectangular { fov: [360.0, 180.0] })]
+        }) {
             let scene = Scene::from_iter([cloth(Mesh { positions: positions.clone(), ..rest.clone() })]);
             let mut fixed = renderer(&device, &scene, &cameras, settings);
             [&mut fixed, &mut moving].into_iter().for_each(|it| it.set_lens(1, &lens).unwrap());

@@ -233,7 +233,7 @@ impl Instance {
 }
 
 impl Part {
-    /// Its record, a word of padding and its visual's record.
+    /// Its record, and its visual's record.
     fn records(&self, index: usize, owner: Owner) -> Result<impl State<Host> + use<>, Error> {
         let part = layout::Part::new(self.parent, self.origin, self.joint);
         require(self.parent.is_none_or(|parent| parent < index), "a part's parent, which must come first,")?;
@@ -241,6 +241,6 @@ impl Part {
         ranges::fields([part.turn_axis, part.slide_axis], -2.0..=2.0, "a joint's axis")?;
         require(part.moves() == (self.joint != Joint::Fixed), "a joint's axis")?;
         let visual = self.visual.map_or(Ok(layout::Instance::unseen()), |visual| visual.record(owner))?;
-        Ok(((part, Uint(0)), visual))
+        Ok((part, visual))
     }
 }

@@ -114,9 +114,11 @@ impl ImageStage {
         matches!(self, Self::FirstMeshes | Self::ShadowMeshes)
     }
 
-    /// Whether any number of indices can share its work. Under `veryhigh` the last has no level of nesting left for that.
+    /// Whether any number of indices can share its work. Soft or translucent shadows leave the last no level of nesting
+    /// for that.
     pub fn shares_queue(self, features: Features) -> bool {
-        self.walks_meshes() || (self == Self::Remainder && features.phong.is_on)
+        self.walks_meshes()
+            || (self == Self::Remainder && features.phong.is_on && !features.has_translucent_shadows())
     }
 
     pub(super) fn run<L: Stacks>(
@@ -151,9 +153,12 @@ impl ImageStage {
         tile: &ImageTile<L>,
         index: Uint<L>,
     ) {
-        let (exists, own) = self.pixel_of(l, tile, index);
+        let (exists, own) = self.pixel_of(l, context.features, tile, index);
         let (in_image, pixel) = image.locate(l, &context.constants, &tile.film, tile.first + own);
-        l.when(exists & in_image & pixel.wants(l, &context.constants, image.outputs), (), |l| {
+        // Only pixels that are due get into a queue.
+        let is_due =
+            (in_image & pixel.wants(l, &context.constants, image.outputs)) | (self == Self::Remainder);
+        l.when(exists & is_due, (), |l| {
             let sample = &image.sample(l, context, &pixel, 0.into());
             let ray = Optics::new(context, &sample.view).ray(l, sample.position(pixel.place));
             let stage = PixelStage { context, image, tile, tracer, pixel: &pixel, own };
@@ -181,12 +186,18 @@ impl ImageStage {
     }
 
     /// Whether an index has a pixel, and that pixel's index in the tile.
-    fn pixel_of<L: Lanes>(self, l: L, tile: &ImageTile<L>, index: Uint<L>) -> (Mask<L>, Uint<L>) {
+    fn pixel_of<L: Lanes>(
+        self,
+        l: L,
+        features: Features,
+        tile: &ImageTile<L>,
+        index: Uint<L>,
+    ) -> (Mask<L>, Uint<L>) {
         if self != Self::Remainder {
             return (true.into(), index);
         }
         let queue = tile.queue(self);
-        let exists = index.lt(queue.length(l));
+        let exists = index.lt(queue.length(l)) | self.shares_queue(features);
         (exists, l.when(exists, 0.into(), |l| l.load_row::<1>(queue.row(index))[0][0]))
     }
 }

@@ -1,6 +1,6 @@
 //! The texture coordinates of unit shapes.
 
-use crate::lanes::{Affine, Float, Lanes, State, Uint, Vec3, each, lanes};
+use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
 use crate::layout::{Instance, ShapeKind, material_flags};
 use crate::math::pow2;
 use core::f32::consts::{FRAC_1_PI, FRAC_2_PI, PI, TAU};
@@ -25,8 +25,9 @@ impl<L: Lanes> Mapping<L> {
             uv: [0.5 + point.x * 0.5, 0.5 - point.y * 0.5],
             gradients: [[0.5, 0.0, 0.0].into(), [0.0, -0.5, 0.0].into()],
         };
-        mapping = l.when(flags.has(material_flags::CUBIC), mapping, |l| {
-            let (point, scale) = within_cube(l, flags, shape, point);
+        let stretch = Stretch::new(l, flags, shape);
+        mapping = l.when(flags.has(material_flags::CUBIC), mapping, |_| {
+            let (point, scale) = stretch.within_cube(point);
             let (face, Self { uv: [u, v], gradients: [of_u, of_v] }) = Self::cube_face(point);
             Self {
                 uv: [u, (face.to_float() + v) * (1.0 / 6.0)],
@@ -135,19 +136,36 @@ impl<L: Lanes> Turn<L> {
     }
 }
 
-/// Where a unit shape's point lies within its cube map, and the factors that took it there. As in MuJoCo, a capsule's
-/// straight part fills the cube, and its ends stand out of it by as much again.
+/// How a unit shape lies in its cube map. As in MuJoCo, a capsule's straight part fills the cube, and its ends stand out of it
+/// by as much again.
+#[derive(Clone, Copy)]
+struct Stretch<L: Lanes> {
+    is_capsule: Mask<L>,
+    aspect: Float<L>,
+    inverse_aspect: Float<L>,
+    scale: Vec3<L>,
+}
+
 #[lanes]
-fn within_cube<L: Lanes>(l: L, flags: Uint<L>, shape: &Instance<L>, point: Vec3<L>) -> (Vec3<L>, Vec3<L>) {
-    let (is_capsule, one) = (ShapeKind::Capsule.is(shape.tree), Float::from(1.0));
-    let aspect = is_capsule.select(Float::from_bits(shape.mesh).clamp(pow2(-20), pow2(20)), one);
-    let straight = is_capsule.select(point.z.clamp(-aspect, aspect), point.z);
-    let inverse_aspect = l.when(is_capsule, one, |_| aspect.recip());
-    let scale = l.when(flags.has(material_flags::PROPORTIONAL), Vec3::splat(1.0), |_| {
-        let Affine { x, y, z, .. } = shape.transform;
-        let [x, y, z] = each([x, y, z * aspect], |axis| axis.dot(axis).sqrt());
-        Vec3::new(x, y, z) * x.max(y).max(z).max(pow2(-60)).recip()
-    });
-    let unit = Vec3 { z: straight * inverse_aspect + (point.z - straight), ..point };
-    (unit * scale, Vec3 { z: scale.z * straight.eq(point.z).select(inverse_aspect, one), ..scale })
+impl<L: Lanes> Stretch<L> {
+    /// Its branches stand beside the cube map's, and not within it, to save a level of nesting.
+    fn new(l: L, flags: Uint<L>, shape: &Instance<L>) -> Self {
+        let (is_capsule, one) = (ShapeKind::Capsule.is(shape.tree), Float::from(1.0));
+        let aspect = is_capsule.select(Float::from_bits(shape.mesh).clamp(pow2(-20), pow2(20)), one);
+        let inverse_aspect = l.when(is_capsule & flags.has(material_flags::CUBIC), one, |_| aspect.recip());
+        let scale = l.when(flags.has(material_flags::PROPORTIONAL), Vec3::splat(1.0), |_| {
+            let Affine { x, y, z, .. } = shape.transform;
+            let [x, y, z] = each([x, y, z * aspect], |axis| axis.dot(axis).sqrt());
+            Vec3::new(x, y, z) * x.max(y).max(z).max(pow2(-60)).recip()
+        });
+        Self { is_capsule, aspect, inverse_aspect, scale }
+    }
+
+    /// Where a point lies within the cube, and the factors that took it there.
+    fn within_cube(self, point: Vec3<L>) -> (Vec3<L>, Vec3<L>) {
+        let Self { is_capsule, aspect, inverse_aspect, scale } = self;
+        let straight = is_capsule.select(point.z.clamp(-aspect, aspect), point.z);
+        let unit = Vec3 { z: straight * inverse_aspect + (point.z - straight), ..point };
+        (unit * scale, Vec3 { z: scale.z * straight.eq(point.z).select(inverse_aspect, 1.0), ..scale })
+    }
 }

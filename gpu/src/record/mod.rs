@@ -28,7 +28,7 @@ pub fn nesting(kernel: Kernel, program: &Program) -> usize {
     // index alone.
     let lacking = match kernel {
         Kernel::Image(..) => 0,
-        Kernel::ImageStage(.., stage) if !stage.walks_meshes() => 2,
+        Kernel::ImageStage(features, _, stage) if !stage.shares_queue(features) => 2,
         _ => 3,
     };
     program.nesting(&program.body) + lacking

@@ -10,7 +10,7 @@ use bitray_core::film::FilmStage;
 use bitray_core::integrators::Wavefront;
 use bitray_core::integrators::wavefront::Schedule;
 use bitray_core::kernel::{
-    BinStage, Cast, Features, Image, ImageStage, Kernel, PhongFeatures, RotationFormat,
+    BinStage, Cast, DeformStage, Features, Image, ImageStage, Kernel, PhongFeatures, RotationFormat,
 };
 use bitray_core::lanes::{Atomic, Lanes};
 use bitray_core::layout::{Buffer, Field, LightField};
@@ -50,6 +50,7 @@ const EVERYTHING: Features = Features {
 static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     let mut kernels = vec![Kernel::Patch, Kernel::Views, Kernel::Kinematics, Kernel::Place, Kernel::SelfTest];
     kernels.extend([Kernel::SortParts, Kernel::PartTree]);
+    kernels.extend(DeformStage::ALL.map(Kernel::Deform));
     kernels.extend(BinStage::ALL.map(|stage| Kernel::Bin(EVERYTHING, stage)));
     kernels.extend(RotationFormat::ALL.map(Kernel::GatherParts));
     kernels.extend(RotationFormat::ALL.map(Kernel::GatherCameras));
@@ -73,7 +74,11 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     let image =
         Image { outputs: first_pass, fidelity: Fidelity::VeryHigh, multisampled: true, to_film: false };
     let phong = PhongFeatures { is_on: true, shadows: true, mirrors: true, shadowless: true };
-    for features in [binned, Features { phong, ..binned }] {
+    for features in [
+        binned,
+        Features { phong, ..binned },
+        Features { phong: PhongFeatures { shadowless: false, ..phong }, ..binned },
+    ] {
         kernels.push(Kernel::Image(features, image));
         let single = Kernel::Image(features, Image { multisampled: false, ..image });
         kernels.extend(ImageStage::ALL.map(|stage| single.image_stage(stage)));

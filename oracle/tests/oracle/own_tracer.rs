@@ -6,7 +6,7 @@ use bitray_core::camera::World;
 use bitray_core::hit::Hit;
 use bitray_core::kernel::{Context, Kernel, Parameters};
 use bitray_core::lanes::{Float, Host, Ieee, Scalar, Uint};
-use bitray_core::layout::{Buffer, Instance, NONE};
+use bitray_core::layout::{Buffer, Instance, NONE, Storage};
 use bitray_core::surface::load_shape;
 use bitray_core::trace::{Query, RayQueue, RaySource, Slabs, Stop, Tracer};
 use bitray_engine::host::{self, Buffers, HostBackend, Launch, Runner};
@@ -40,7 +40,7 @@ impl<'a> Walk<'a, '_> {
         if link >= LEAF {
             visit(self, link ^ LEAF);
         } else if link != END {
-            let node = Node::load(self.l, Buffer::Library, Uint(link));
+            let node = Storage::ByAddress.read(self.l, Uint(link), Node::load);
             for child in [1, 0] {
                 if self.slabs.reach(to_world(node.bounds[child]), self.best.sort_key).0.0 {
                     self.descend(node.links[child].0, to_world, visit);
@@ -51,7 +51,7 @@ impl<'a> Walk<'a, '_> {
 
     fn judge_leaves(&mut self, first: u32, place: impl Fn(Leaf<Lane<'a>>) -> Leaf<Lane<'a>>) {
         for address in (first..).step_by(Leaf::<Host>::QUADS as usize) {
-            let leaf = place(Leaf::load(self.l, Buffer::Library, Uint(address)));
+            let leaf = place(Storage::ByAddress.read(self.l, Uint(address), Leaf::load));
             self.best = self.query.judge(self.l, self.context, self.world, &leaf, self.best).1;
             if leaf.flags.has(leaf_flags::LAST).0 {
                 return;
@@ -68,7 +68,7 @@ impl<'a> Walk<'a, '_> {
             self.best = self.query.judge_shape(self.l, self.context, self.world, (id, shape), self.best).1;
             return;
         }
-        let tree = Tree::load(self.l, Buffer::Library, instance.tree);
+        let tree = Storage::ByAddress.read(self.l, instance.tree, Tree::load);
         let boxes = BoxTransform::new(instance.transform, tree.bounds);
         let place = |leaf: Leaf<_>| leaf.placed(id, boxes.transform, boxes.is_mirrored);
         self.descend(tree.root.0, &|bounds| boxes.exact(bounds), &|walk, first| {

@@ -182,5 +182,5 @@ fn a_creature_has_the_same_bits_everywhere() {
         });
         numbers.fold(0u64, |hash, number| hash.wrapping_mul(0x0100_0000_01B3) ^ u64::from(number.to_bits()))
     });
-    assert_eq!(hashes, [2_265_715_098_472_913_349, 4_619_698_942_554_776_053]);
+    assert_eq!(hashes, [13_937_307_481_896_262_524, 14_859_542_088_173_965_026]);
 }
