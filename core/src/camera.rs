@@ -216,7 +216,7 @@ impl<L: Lanes> Pinhole<L> {
 
 /// One camera at one time sample, and what it sees.
 #[derive(Clone, Copy, State)]
-#[record(quads = 6)]
+#[record(quads = 7)]
 pub struct View<L: Lanes> {
     /// The normalised camera, with steps of one pixel.
     pub pinhole: Pinhole<L>,
@@ -232,6 +232,10 @@ pub struct View<L: Lanes> {
     pub scene_lights: Uint<L>,
     /// The number of all its lights: one at least.
     pub light_count: Uint<L>,
+    /// The unit vector along its axis, for Phong shading's headlight.
+    pub forward: Vec3<L>,
+    /// The address of the scene's [`PhongEnvironment`](crate::layout::PhongEnvironment), or `NONE`.
+    pub phong: Uint<L>,
 }
 
 #[lanes]

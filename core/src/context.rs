@@ -9,6 +9,8 @@ use crate::{Output, Outputs};
 /// exceptions: without `alpha_masks` masked surfaces are solid, and `rolling_shutter` and `phong.is_on` turn those on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features {
+    /// Static triangles in a flattened tree. Only a kernel that has overlays leaves them out.
+    pub flattened: bool,
     /// Static instances that are not flattened.
     pub instancing: bool,
     /// Moving parts.
@@ -98,8 +100,9 @@ impl Features {
     /// Only the features that affect ray traversal.
     pub fn for_tracing(self) -> Self {
         let Self { instancing, overlays, shapes, meshes, deformation, exclusions, .. } = self;
-        let Self { alpha_masks, translucency, .. } = self;
+        let Self { flattened, alpha_masks, translucency, .. } = self;
         Self {
+            flattened,
             instancing,
             overlays,
             shapes,
@@ -124,9 +127,16 @@ impl Features {
         self.meshes || !self.shapes
     }
 
+    /// Whether a hit may be in a flattened tree.
+    #[inline(always)]
+    pub fn has_flattened(self) -> bool {
+        self.has_triangles() && (self.flattened || !self.overlays)
+    }
+
     /// The features that either needs.
     pub fn union(self, other: Self) -> Self {
         Self {
+            flattened: self.flattened | other.flattened,
             instancing: self.instancing | other.instancing,
             overlays: self.overlays | other.overlays,
             shapes: self.shapes | other.shapes,

@@ -125,6 +125,16 @@ impl<L: Lanes> Rank<L> {
         Self { sort_key: NEAREST.into(), ..self }
     }
 
+    /// This hit, for a ray that leaves its shape's outside where that `is_so`. Shapes are convex, so it skips that one.
+    pub fn outside_if(self, is_so: Mask<L>) -> Self {
+        Self { triangle: is_so.select(Uint::from(NONE), self.triangle), ..self }
+    }
+
+    /// The id of the shape that a ray with this start skips, or `NONE`.
+    pub fn skipped(self) -> Uint<L> {
+        self.triangle.eq(NONE).select(self.instance, NONE)
+    }
+
     /// Whether this comes strictly before `other`.
     pub fn precedes(self, other: Self) -> Mask<L> {
         // Adding 1 wraps `NONE` around, to be the earliest instance.

@@ -40,15 +40,6 @@ impl<L: Lanes> Float<L> {
         y + y * (1.0 - self * y)
     }
 
-    /// The same sooner, with last bits that depend on the device. Only for culling.
-    pub fn loose_recip(self) -> Self {
-        let mut y = Self::from_bits(0x7EF3_11C7 - self.to_bits());
-        for _ in 0..3 {
-            y = y.loose_fma((-self).loose_fma(y, 1.0.into()), y);
-        }
-        y
-    }
-
     /// `self / divisor`, with the divisor clamped to at least 2^-60.
     pub fn over(self, divisor: Self) -> Self {
         self * divisor.max(pow2(-60)).recip()
@@ -56,11 +47,16 @@ impl<L: Lanes> Float<L> {
 
     /// `1 / sqrt(self)`, within 1.5 ulp, from 2^-124 to 2^124.
     pub fn rsqrt(self) -> Self {
+        let (half, y) = (self * 0.5, self.rough_rsqrt());
+        y + y * (0.5 - half * y * y)
+    }
+
+    /// The same, within 5e-6 of its value.
+    pub fn rough_rsqrt(self) -> Self {
         let half = self * 0.5;
         let mut y = Self::from_bits(0x5F37_5A86 - (self.to_bits() >> 1));
         y = y * (1.5 - half * y * y);
-        y = y * (1.5 - half * y * y);
-        y + y * (0.5 - half * y * y)
+        y * (1.5 - half * y * y)
     }
 
     /// The square root, within 2.5 ulp, from 2^-100 to 2^124. Anything less gives 0.

@@ -7,8 +7,9 @@ use crate::math::pow2;
 /// The first bit and the largest code of each channel of a texel.
 const CHANNELS: [(u32, u32); 3] = [(0, 2047), (11, 2047), (22, 1023)];
 
-/// The factor from each channel's squared code to its linear value.
-const CODE_SCALES: [f32; 3] = [1.0 / (2047.0 * 2047.0), 1.0 / (2047.0 * 2047.0), 1.0 / (1023.0 * 1023.0)];
+/// The factor from each channel's squared code to its linear value. Green's code is read where it lies, with no shift.
+const CODE_SCALES: [f32; 3] =
+    [1.0 / (2047.0 * 2047.0), pow2(-22) / (2047.0 * 2047.0), 1.0 / (1023.0 * 1023.0)];
 
 const _: () = assert!(2047.0 * 2047.0 * CODE_SCALES[0] == 1.0 && 1023.0 * 1023.0 * CODE_SCALES[2] == 1.0);
 
@@ -129,8 +130,9 @@ fn bilinear<L: Lanes>(
 #[lanes]
 fn squared_codes<L: Lanes>(texel: Uint<L>) -> Vec3<L> {
     // ORing a code into the mantissa of 2^23 avoids an integer conversion, which is slow on GPUs.
-    let [x, y, z] = each(CHANNELS, |(shift, mask)| {
-        Float::from_bits(((texel >> shift) & mask) | pow2(23).to_bits()) - pow2(23)
+    let [(_, red), (to_green, green), (to_blue, _)] = CHANNELS;
+    let [x, y, z] = each([texel & red, texel & (green << to_green), texel >> to_blue], |code| {
+        Float::from_bits(code | pow2(23).to_bits()) - pow2(23)
     });
     let codes = Vec3::new(x, y, z);
     codes * codes

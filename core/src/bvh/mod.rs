@@ -130,6 +130,27 @@ pub struct RefittedTree<L: Lanes> {
     pub template: Uint<L>,
 }
 
+/// What a walk needs to allow for the rounding of an instance's triangles.
+#[derive(Clone, Copy, State)]
+pub struct Tolerance<L: Lanes> {
+    /// How far they may lie outside their boxes, in the world.
+    pub margin: Float<L>,
+    /// The largest entry of the instance's matrix.
+    pub scale: Float<L>,
+}
+
+/// What a [`Placed`](crate::layout::Placed) mesh has in place of a shape, so that a ray need not read its [`Tree`].
+#[derive(Clone, Copy, State)]
+#[record(quads = 1)]
+pub struct PlacedMesh<L: Lanes> {
+    /// The link to its root.
+    pub root: Uint<L>,
+    /// Whether its transform [mirrors](Affine::mirrors).
+    pub is_mirrored: Mask<L>,
+    /// Its tolerance.
+    pub tolerance: Tolerance<L>,
+}
+
 /// Takes the boxes of a mesh's tree to boxes on the world's axes.
 ///
 /// Only such boxes bound t, since the hit test clamps t into one.
@@ -142,7 +163,7 @@ pub struct BoxTransform<L: Lanes> {
     /// The transform's magnitudes, with a margin in place of its origin.
     growth: Affine<L>,
     /// The largest coordinate of the tree in the world, seen from its origin.
-    pub(crate) radius: Float<L>,
+    radius: Float<L>,
 }
 
 #[lanes]
@@ -156,8 +177,13 @@ impl<L: Lanes> BoxTransform<L> {
         Self { transform, is_mirrored: transform.mirrors(), growth, radius }
     }
 
-    pub(crate) fn margin(&self) -> Float<L> {
-        self.growth.origin.x
+    /// What rounding can do to the tree in the world.
+    pub fn tolerance(&self) -> Tolerance<L> {
+        let Affine { x, y, z, origin } = self.growth;
+        Tolerance {
+            margin: origin.x + self.radius * MARGIN,
+            scale: x.max(y).max(z).greatest().max(pow2(-44)),
+        }
     }
 
     /// A box that holds the world-space triangles of `bounds`, with its margin.

@@ -1,7 +1,7 @@
 //! Places the overlays' parts in the world, from the poses that users give.
 
 use super::Span;
-use crate::bvh::{Bounds, BoxTransform, Tree};
+use crate::bvh::{Bounds, BoxTransform, PlacedMesh, Tree};
 use crate::context::FrameConstants;
 use crate::deformation::{SPOILT, is_valid_transform};
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
@@ -285,7 +285,7 @@ fn visual_of<L: Lanes>(l: L, part: Uint<L>) -> Instance<L> {
     Instance::load(l, Buffer::Library, part + Part::<L>::QUADS)
 }
 
-/// Whether an instance can be traced, and its box. It writes a shape's record after the [`Placed`] at `address`.
+/// Whether an instance can be traced, and its box. It writes the record of its shape or mesh after the [`Placed`] at `address`.
 #[lanes]
 fn bound<L: Lanes>(l: L, instance: &Instance<L>, address: Uint<L>) -> (Mask<L>, Bounds<L>) {
     let of_shape = |l: L| {
@@ -294,9 +294,11 @@ fn bound<L: Lanes>(l: L, instance: &Instance<L>, address: Uint<L>) -> (Mask<L>, 
         (valid, shape.bounds())
     };
     let of_mesh = |l: L| {
-        let root = Storage::ByAddress.read(l, instance.tree, Tree::load).bounds;
-        let is_unspoilt = (root.center + root.half).is_within(SPOILT / 2.0);
-        (is_unspoilt, BoxTransform::new(instance.transform, root).exact(root))
+        let Tree { bounds, root } = Storage::ByAddress.read(l, instance.tree, Tree::load);
+        let boxes = BoxTransform::new(instance.transform, bounds);
+        let mesh = PlacedMesh { root, is_mirrored: boxes.is_mirrored, tolerance: boxes.tolerance() };
+        mesh.store(l, Buffer::Placed, address + Placed::<L>::SHAPE);
+        ((bounds.center + bounds.half).is_within(SPOILT / 2.0), boxes.exact(bounds))
     };
     let (valid, bounds) = l.when(is_valid_transform(instance.transform), State::zero(), |l| {
         l.either(instance.is_shape(), of_shape, of_mesh)

@@ -57,19 +57,21 @@ impl<L: Lanes> ImageTile<L> {
     /// The first words of [`Buffer::Counters`], which are its queues' and must start at 0. Each pixel's shadows follow.
     pub const COUNTERS: u32 = 3 * WorkQueue::<L>::COUNTERS;
 
-    /// The quads of [`Buffer::Paths`] for each pixel: its hit, and a row of the longest queue that these stages fill.
-    pub fn quads(stages: impl Iterator<Item = ImageStage>) -> u32 {
+    /// The quads of [`Buffer::Paths`] for each pixel: its hit, and its rows in the longest queue that these stages fill.
+    pub fn quads(stages: impl Iterator<Item = ImageStage>, bin_grids: u32) -> u32 {
         let row = |stage| match stage {
-            ImageStage::FirstMeshes | ImageStage::ShadowMeshes => MeshRay::<L>::QUADS,
+            ImageStage::FirstMeshes => MeshRay::<L>::QUADS,
+            ImageStage::ShadowMeshes => MeshRay::<L>::QUADS * (bin_grids - 1),
             _ => u32::from(stage == ImageStage::Remainder),
         };
         Hit::<L>::QUADS + stages.map(row).fold(0, u32::max)
     }
 
     /// The queue that a stage empties. They take turns with one table.
-    fn queue(&self, stage: ImageStage) -> WorkQueue<L> {
+    fn queue(&self, context: &Context<L>, stage: ImageStage) -> WorkQueue<L> {
         let counters = (stage as u32 / 2 * WorkQueue::<L>::COUNTERS).into();
-        WorkQueue { counters, table: self.pixels, capacity: self.pixels }
+        let each = if stage == ImageStage::ShadowMeshes { context.constants.bin_grids - 1 } else { 1.into() };
+        WorkQueue { counters, table: self.pixels, capacity: self.pixels * each }
     }
 
     fn hit(&self, l: L, pixel: Uint<L>) -> Hit<L> {
@@ -114,11 +116,11 @@ impl ImageStage {
         matches!(self, Self::FirstMeshes | Self::ShadowMeshes)
     }
 
-    /// Whether any number of indices can share its work. Soft or translucent shadows leave the last no level of nesting
-    /// for that.
+    /// Whether any number of indices can share its work. Soft or translucent shadows, and alpha masks, leave the last no
+    /// level of nesting for that.
     pub fn shares_queue(self, features: Features) -> bool {
-        self.walks_meshes()
-            || (self == Self::Remainder && features.phong.is_on && !features.has_translucent_shadows())
+        let is_shallow = features.phong.is_on && !features.has_translucent_shadows() && !features.alpha_masks;
+        self.walks_meshes() || (self == Self::Remainder && is_shallow)
     }
 
     pub(super) fn run<L: Stacks>(
@@ -133,13 +135,13 @@ impl ImageStage {
             return walk_mesh_rays(
                 l,
                 context,
-                (&tile.queue(self), &Owner { context, tile, stage: self }),
+                (&tile.queue(context, self), &Owner { context, tile, stage: self }),
                 index,
             );
         }
         let run = |l: L, index| l.outlined(|l| self.run_pixel(l, (context, image), tracer, tile, index));
         if self.shares_queue(context.features) {
-            l.for_each(tile.queue(self).share(l, index), run)
+            l.for_each(tile.queue(context, self).share(l, index), run)
         } else {
             run(l, index)
         }
@@ -153,7 +155,7 @@ impl ImageStage {
         tile: &ImageTile<L>,
         index: Uint<L>,
     ) {
-        let (exists, own) = self.pixel_of(l, context.features, tile, index);
+        let (exists, own) = self.pixel_of(l, context, tile, index);
         let (in_image, pixel) = image.locate(l, &context.constants, &tile.film, tile.first + own);
         // Only pixels that are due get into a queue.
         let is_due =
@@ -189,15 +191,15 @@ impl ImageStage {
     fn pixel_of<L: Lanes>(
         self,
         l: L,
-        features: Features,
+        context: &Context<L>,
         tile: &ImageTile<L>,
         index: Uint<L>,
     ) -> (Mask<L>, Uint<L>) {
         if self != Self::Remainder {
             return (true.into(), index);
         }
-        let queue = tile.queue(self);
-        let exists = index.lt(queue.length(l)) | self.shares_queue(features);
+        let queue = tile.queue(context, self);
+        let exists = index.lt(queue.length(l)) | self.shares_queue(context.features);
         (exists, l.when(exists, 0.into(), |l| l.load_row::<1>(queue.row(index))[0][0]))
     }
 }
@@ -217,8 +219,12 @@ struct PixelStage<'a, L: Lanes, T> {
 impl<L: Lanes, T: Tracer<L>> PixelStage<'_, L, T> {
     fn deferral(&self, stage: ImageStage, sample: &Sample<L>) -> Option<Deferral<L>> {
         let view = self.context.constants.view_index(sample.view.world.time_sample, self.pixel.camera);
-        let deferral =
-            Deferral { queue: self.tile.queue(stage), is_allowed: true.into(), view, tag: self.own };
+        let deferral = Deferral {
+            queue: self.tile.queue(self.context, stage),
+            is_allowed: true.into(),
+            view,
+            tag: self.own,
+        };
         stage.is_needed(self.context.features, self.image).then_some(deferral)
     }
 
@@ -249,7 +255,7 @@ impl<L: Lanes, T: Tracer<L>> PixelStage<'_, L, T> {
         let radiance = first.ray.exists.select(radiance, Vec3::splat(0.0));
         l.when(wanted & is_final, (), |l| write_color(l, context, pixel, radiance));
         l.when(wanted & !is_final, (), |l| {
-            let queue = tile.queue(ImageStage::Remainder);
+            let queue = tile.queue(context, ImageStage::Remainder);
             l.store_row(queue.row(queue.push(l)), &[[own; 4]], 1);
         });
     }

@@ -3,9 +3,9 @@
 use crate::bvh::END;
 use crate::camera::{Pinhole, View, World};
 use crate::context::FrameConstants;
-use crate::lanes::{Lanes, Uint, each, lanes};
+use crate::lanes::{Lanes, Uint, Vec3, each, lanes};
 use crate::layout::{
-    Buffer, CAMERA_STATE_OVERLAYS, CameraState, Environment, Fault, Light, LightKind, MotionKey, Scene,
+    Buffer, CAMERA_STATE_OVERLAYS, CameraState, Environment, Fault, Light, LightKind, MotionKey, NONE, Scene,
 };
 
 /// Makes one camera's view at one time sample. A bad camera sees nothing, and raises a fault.
@@ -36,12 +36,15 @@ pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, [time_sample, came
     };
     let steps = each([0, 1], |axis| pinhole.steps[axis] * constants.pixel_step[axis]);
     let CameraState { environment, exposure, .. } = camera_state;
-    let Environment { lights, light_count, .. } = Environment::load(l, Buffer::Library, environment);
+    let Environment { lights, light_count, phong, .. } = Environment::load(l, Buffer::Library, environment);
     // The headlight stands in for a world with no lights.
     let has_headlight = Light::load(l, Buffer::Library, lights).kind.eq(LightKind::Headlight as u32);
     let overlay_lights = world.overlay_count * constants.overlay_lights;
     let scene_lights = (has_headlight & overlay_lights.is_nonzero()).select(Uint::from(0), light_count);
+    let forward = if L::IS_MINIMAL { Vec3::splat(0.0) } else { pinhole.projection()[2].normalize() };
+    let phong = phong.is_nonzero().select(lights + phong, NONE);
     let (pinhole, light_count) = (Pinhole { steps, ..pinhole }, scene_lights + overlay_lights);
-    let view = View { pinhole, world, environment, camera, exposure, scene_lights, light_count };
+    let view =
+        View { pinhole, world, environment, camera, exposure, scene_lights, light_count, forward, phong };
     view.store(l, Buffer::Views, index * View::<L>::QUADS);
 }

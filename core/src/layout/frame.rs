@@ -172,7 +172,8 @@ pub struct PartFrame<L: Lanes> {
     pub is_valid: Mask<L>,
 }
 
-/// A slot in the world, at one time sample. Its [`Paint`] follows, and then its [`PlacedShape`] if it has one.
+/// A slot in the world, at one time sample. Its [`Paint`] follows, and then its [`PlacedShape`] or
+/// [`PlacedMesh`](crate::bvh::PlacedMesh).
 #[derive(Clone, Copy, State)]
 #[record(quads = 6)]
 pub struct Placed<L: Lanes> {

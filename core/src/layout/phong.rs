@@ -6,7 +6,7 @@ use crate::lanes::{Float, Host, Lanes, Mask, State, Uint, Vec3, lanes};
 
 /// The Phong terms of a [`Material`](super::Material). A [`Texture`] follows.
 #[derive(Clone, Copy, State)]
-#[record(quads = 1)]
+#[record(quads = 2)]
 pub struct PhongMaterial<L: Lanes> {
     /// The strength of its highlights.
     pub specular: Float<L>,
@@ -16,6 +16,8 @@ pub struct PhongMaterial<L: Lanes> {
     pub reflectance: Float<L>,
     /// The share of its alpha that it lacks from behind.
     pub back_fade: Float<L>,
+    /// Its base colour, encoded.
+    pub color: Vec3<L>,
 }
 
 /// The quads of a [`PhongMaterial`] with its texture.

@@ -28,33 +28,49 @@ pub struct IncidentLight<L: Lanes> {
 /// One of a camera's punctual lights, with that camera's change to it.
 #[lanes]
 pub fn load<L: Lanes>(l: L, scene: SceneView<L>, index: Uint<L>) -> Light<L> {
-    LightChange::apply(
-        l,
-        scene,
-        index,
-        read(l, scene, index, |l, buffer, address| Light::load(l, buffer, address)),
-    )
+    LightSite::new(l, scene, index).light(l)
 }
 
-/// What `load` reads, given the buffer and the address of one of a camera's lights.
-#[lanes]
-pub(super) fn read<L: Lanes, T: State<L>>(
-    l: L,
-    SceneView { context, view }: SceneView<L>,
+/// Where the records of one of a camera's lights are.
+pub(super) struct LightSite<'a, L: Lanes> {
+    scene: SceneView<'a, L>,
     index: Uint<L>,
-    load: impl Fn(L, Buffer, Uint<L>) -> T,
-) -> T {
-    let of_overlay = |l: L| {
-        let count = context.constants.overlay_lights;
-        let (nth, own) = (index - view.scene_lights).div_rem(count);
-        load(l, Buffer::Lights, (view.world.overlay(l, nth) * count + own) * Light::<L>::QUADS)
-    };
-    let of_scene = |l: L| {
-        let lights = Environment::load(l, Buffer::Library, view.environment).lights;
-        load(l, Buffer::Library, lights + index * Light::<L>::QUADS)
-    };
-    let has_overlay_lights = context.features.overlay_lights && !L::IS_MINIMAL;
-    l.either(index.ge(view.scene_lights) & has_overlay_lights, of_overlay, of_scene)
+    is_overlays: Mask<L>,
+    /// Its address in [`Buffer::Lights`], or else 0.
+    address: Uint<L>,
+}
+
+#[lanes]
+impl<'a, L: Lanes> LightSite<'a, L> {
+    pub fn new(l: L, scene: SceneView<'a, L>, index: Uint<L>) -> Self {
+        let SceneView { context, view } = scene;
+        let is_overlays = index.ge(view.scene_lights) & (context.features.overlay_lights && !L::IS_MINIMAL);
+        let (count, later) = (context.constants.overlay_lights, index - view.scene_lights);
+        // A division is slow, and most cameras see one overlay.
+        let (nth, own) = l.when(is_overlays & later.ge(count), (0.into(), later), |_| later.div_rem(count));
+        let address =
+            l.when(is_overlays, 0.into(), |l| (view.world.overlay(l, nth) * count + own) * Light::<L>::QUADS);
+        Self { scene, index, is_overlays, address }
+    }
+
+    /// The light, with the camera's change to it.
+    pub fn light(&self, l: L) -> Light<L> {
+        LightChange::apply(l, self.scene, self.index, self.read(l, 0.into(), Light::load))
+    }
+
+    /// The record that lies so many quads after the light's own.
+    pub fn read<T: State<L>>(&self, l: L, offset: Uint<L>, load: impl Fn(L, Buffer, Uint<L>) -> T) -> T {
+        let of_scene = |l: L| {
+            let lights = Environment::load(l, Buffer::Library, self.scene.view.environment).lights;
+            load(l, Buffer::Library, lights + self.index * Light::<L>::QUADS + offset)
+        };
+        if !self.scene.context.features.overlay_lights || L::IS_MINIMAL {
+            return of_scene(l);
+        }
+        // Reading a record in vain costs less than clearing as many registers.
+        let of_overlay = load(l, Buffer::Lights, self.address + self.is_overlays.select(offset, 0));
+        l.when(!self.is_overlays, of_overlay, of_scene)
+    }
 }
 
 #[lanes]

@@ -228,6 +228,7 @@ impl<'a, 'm> Walk<'a, 'm> {
         require(instances.count == scene.instance_count.0, "the number of instances")?;
         self.features.instancing = scene.instanced.0 != END;
         if scene.flattened.0 != END {
+            self.features.flattened = true;
             scene.flattened = self.root(scene.flattened, Kind::FlatTree)?;
         }
         match scene.instanced.0 {

@@ -110,7 +110,7 @@ pub fn extensions(it: &MaterialExtensions<Host>) -> Checked {
 }
 
 pub fn phong_material(it: &PhongMaterial<Host>) -> Checked {
-    fields([it.reflectance, it.back_fade], UNIT, "a Phong material's factor from 0 to 1")?;
+    fields(([it.reflectance, it.back_fade], it.color), UNIT, "a Phong material's factor from 0 to 1")?;
     fields([it.specular, it.shininess], 0.0..=MAX_EXPONENT, "a Phong material's highlight")
 }
 

@@ -111,7 +111,8 @@ impl<'a, L: Lanes> SurfaceInteraction<'a, L> {
 
     /// Whether the ray comes from outside the mesh, by its winding.
     pub fn is_outside(&self) -> Mask<L> {
-        self.plane.front ^ self.primitive.instance.transform.mirrors()
+        let Primitive { shape, instance, .. } = self.primitive;
+        shape.exists.select(shape.is_entry, self.plane.front ^ instance.transform.mirrors())
     }
 
     /// The interpolated unit vertex normal, and the sign that flips it to the ray's side.

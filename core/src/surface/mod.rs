@@ -32,26 +32,25 @@ pub fn load_instance<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id:
     if !context.features.overlays {
         return Instance::load(l, Buffer::Library, static_address);
     }
-    let placed_address = context.constants.placed_address(world.time_sample, id - scene.instance_count);
-    l.either(
-        id.ge(scene.instance_count),
-        |l| Instance::load(l, Buffer::Placed, placed_address),
-        |l| Instance::load(l, Buffer::Library, static_address),
-    )
+    let part = Instance::load(l, Buffer::Placed, placed_address(context, world, id));
+    l.when(id.lt(scene.instance_count), part, |l| Instance::load(l, Buffer::Library, static_address))
+}
+
+/// The address of an id's [`Placed`], or of the first if it has none. Reading that costs less than clearing registers.
+#[lanes]
+fn placed_address<L: Lanes>(context: &Context<L>, world: &World<L>, id: Uint<L>) -> Uint<L> {
+    context.constants.placed_address(world.time_sample, (id - world.scene.instance_count).signed_max(0))
 }
 
 /// The record of a hit's shape, in the scene or in an overlay.
 #[lanes]
 pub fn load_shape<L: Lanes>(l: L, context: &Context<L>, world: &World<L>, id: Uint<L>) -> PlacedShape<L> {
-    let count = world.scene.instance_count;
-    l.either(
-        id.ge(count) & context.features.overlays,
-        |l| {
-            let placed = context.constants.placed_address(world.time_sample, id - count);
-            PlacedShape::load(l, Buffer::Placed, placed + Placed::<L>::SHAPE)
-        },
-        |l| PlacedShape::load(l, Buffer::Library, world.scene.shape_address(id)),
-    )
+    let of_scene = |l: L| PlacedShape::load(l, Buffer::Library, world.scene.shape_address(id));
+    if !context.features.overlays {
+        return of_scene(l);
+    }
+    let part = PlacedShape::load(l, Buffer::Placed, placed_address(context, world, id) + Placed::<L>::SHAPE);
+    l.when(id.lt(world.scene.instance_count), part, of_scene)
 }
 
 /// A point of an instance's surface, with its triangle. On a shape that is a tangent one, whose first corner is the point,
@@ -175,6 +174,11 @@ impl<L: Lanes> Primitive<L> {
             inverse_area: 0.0.into(),
         };
         l.when(!exists, on_shape, |_| self.corners.plane(direction))
+    }
+
+    /// Whether it lies on a shape that the ray meets from outside.
+    pub fn is_outside_shape(&self) -> Mask<L> {
+        self.shape.exists & self.shape.is_entry
     }
 
     /// The gradients of its barycentrics in the world.

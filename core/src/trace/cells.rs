@@ -5,7 +5,7 @@ use super::descent::Cursor;
 use super::instances::Searcher;
 use super::walk::{AlongRay, Search, advance, visit_leaf};
 use super::{Slabs, Stop, TiltedSlabs};
-use crate::bvh::{Bounds, BoxTransform, END, Leaf, Tree};
+use crate::bvh::{Bounds, END, Leaf, PlacedMesh};
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, Mask, Stacks, State, Uint, lanes};
 use crate::layout::{Buffer, Instance, NONE, Placed};
@@ -56,14 +56,16 @@ impl<L: Stacks> Searcher<'_, L, AlongRay<'_, L>> {
         let (_, found) =
             l.iterate((Uint::from(0), (Candidates::zero(), best)), |l, (read, (earlier, best))| {
                 let Candidates { words_read, bits } = self.next_word(l, cell, read);
-                let first = l.load(Buffer::Bins, cell.first_slots + (words_read - 1));
+                let first = self.site_of_slot(l.load(Buffer::Bins, cell.first_slots + (words_read - 1)));
+                let skipped = self.search.query.start.skipped();
+                let is_skipped = skipped.ne(NONE) & (skipped - first.id).lt(32);
+                let bits = is_skipped.select(bits & ((1 << ((skipped - first.id) & 31)) ^ u32::MAX), bits);
                 let goes_on = |(left, (_, best)): (Uint<L>, (Uint<L>, Best<L>))| {
                     left.is_nonzero() & !self.search.is_settled(best)
                 };
                 let (_, (bits, best)) =
                     l.repeat((bits, (Uint::from(0), best)), goes_on, |l, (left, (meshes, best))| {
-                        let (site, rest) =
-                            (self.site_of_slot(first + left.trailing_zeros()), left & (left - 1));
+                        let (site, rest) = (first.later(left.trailing_zeros()), left & (left - 1));
                         let Placed { bounds, is_shape, .. } = Placed::load(l, Buffer::Placed, site.instance);
                         let ((is_reached, _), is_shape) =
                             (slabs.reach(bounds, best.0.sort_key), self.is_shape(is_shape));
@@ -125,11 +127,12 @@ impl<L: Stacks> Searcher<'_, L, AlongRay<'_, L>> {
             })
         });
         l.when(slot.ne(NONE), MeshWalk { later, ..walk }, |l| {
-            let instance = Instance::load(l, Buffer::Placed, self.site_of_slot(slot).instance);
-            let tree = self.part_storage().read(l, instance.tree, Tree::load);
-            let boxes = BoxTransform::new(instance.transform, tree.bounds);
-            let slabs = TiltedSlabs::new(self.search.query, &boxes);
-            MeshWalk { later, slot, is_mirrored: boxes.is_mirrored, slabs, at: Cursor::at_root(tree.root) }
+            let address = self.site_of_slot(slot).instance;
+            let transform = Instance::load(l, Buffer::Placed, address).transform;
+            let PlacedMesh { root, is_mirrored, tolerance } =
+                PlacedMesh::load(l, Buffer::Placed, address + Placed::<L>::SHAPE);
+            let slabs = TiltedSlabs::new(self.search.query, transform, tolerance);
+            MeshWalk { later, slot, is_mirrored, slabs, at: Cursor::at_root(root) }
         })
     }
 
@@ -178,6 +181,7 @@ impl<L: Stacks> Searcher<'_, L, AlongRay<'_, L>> {
         best: Best<L>,
     ) -> (Uint<L>, Candidates<L>) {
         let first = l.load(Buffer::Bins, cell.first_slots + (candidates.words_read - 1));
+        let first_site = self.site_of_slot(first);
         let (slabs, wants_nearest) = (Slabs::new(self.search.query), self.search.stop == Stop::Nearest);
         let start = ([candidates.bits, 0.into()], (Uint::from(NONE), Float::from(f32::MAX)));
         let goes_on = |([left, _], (chosen, _)): ([Uint<L>; 2], Nearest<L>)| {
@@ -186,7 +190,7 @@ impl<L: Stacks> Searcher<'_, L, AlongRay<'_, L>> {
         let ([left, kept], (bit, _)) = l.repeat(start, goes_on, |l, ([left, kept], nearest)| {
             let (bit, rest) = (left.trailing_zeros(), left & (left - 1));
             let Placed { bounds, is_shape, .. } =
-                Placed::load(l, Buffer::Placed, self.site_of_slot(first + bit).instance);
+                Placed::load(l, Buffer::Placed, first_site.later(bit).instance);
             let (is_reached, entry) = slabs.reach(bounds, best.0.sort_key);
             let is_reached = is_reached & !self.is_shape(is_shape);
             let nearest = (is_reached & entry.lt(nearest.1)).select((bit, entry), nearest);

@@ -24,6 +24,15 @@ pub struct Site<L: Lanes> {
 }
 
 #[lanes]
+impl<L: Lanes> Site<L> {
+    /// That of the slot that comes so many after this one.
+    pub fn later(&self, slots: Uint<L>) -> Self {
+        let step = slots * Placed::<L>::STRIDE;
+        Self { id: self.id + slots, instance: self.instance + step, shape: self.shape + step, ..*self }
+    }
+}
+
+#[lanes]
 impl<L: Stacks, S: Search<L>> Searcher<'_, L, S> {
     /// Searches the scene's instances that are not flattened.
     pub fn scene_instances(&self, l: L, best: S::Best) -> S::Best {

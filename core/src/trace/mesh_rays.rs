@@ -37,7 +37,7 @@ pub struct MeshRay<L: Lanes> {
 /// Lets a tracer leave a ray's moving meshes to a later launch. Its hit is then only the best so far.
 #[derive(Clone, Copy)]
 pub struct Deferral<L: Lanes> {
-    /// The queue of [`MeshRay`]s.
+    /// The queue of [`MeshRay`]s. It has room for all, so a kernel whose rays all wait holds no walk of meshes.
     pub queue: WorkQueue<L>,
     /// Whether this ray may wait.
     pub is_allowed: Mask<L>,
@@ -49,7 +49,7 @@ pub struct Deferral<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> Deferral<L> {
-    /// Queues a ray where that is `needed`, and says whether it did. A full queue takes none.
+    /// Queues a ray where that is `needed`, and says whether it must be walked at once instead.
     pub(super) fn push(
         &self,
         l: L,
@@ -58,12 +58,12 @@ impl<L: Lanes> Deferral<L> {
         (cell, meshes): (Cell<L>, Candidates<L>),
     ) -> Mask<L> {
         let Self { queue, is_allowed, view, tag } = *self;
-        let position = l.when(needed & is_allowed, queue.capacity, |l| queue.push(l));
         let Query { ray: Ray { origin, direction, .. }, far, .. } = *query;
-        l.when(position.lt(queue.capacity), (), |l| {
-            MeshRay { origin, far, direction, view, cell, tag, meshes }.store_row(l, queue.row(position));
+        l.when(needed & is_allowed, (), |l| {
+            MeshRay { origin, far, direction, view, cell, tag, meshes }
+                .store_row(l, queue.row(queue.push(l)));
         });
-        position.lt(queue.capacity)
+        needed & !is_allowed
     }
 }
 
@@ -98,7 +98,7 @@ pub fn walk_mesh_rays<L: Stacks>(
     (queue, owner): (&WorkQueue<L>, &impl MeshRayOwner<L>),
     index: Uint<L>,
 ) {
-    let (mut stack, length) = (Cursor::new_stack(l), queue.length(l).signed_min(queue.capacity));
+    let (mut stack, length) = (Cursor::new_stack(l), queue.length(l));
     let idle = Job { walk: MeshWalk::before(State::zero()), ..State::zero() };
     let read = |l: L, position: Uint<L>| MeshRay::load_row(l, queue.row(position));
     l.iterate((idle, [Mask::from(true); 2]), |l, (job, [is_done, is_first])| {

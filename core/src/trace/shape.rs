@@ -42,13 +42,15 @@ impl<L: Lanes> Query<L> {
             let (code, unmet) = (read(l).code, (Mask::from(false), Hit::none(0.0)));
             // A ray that leaves a solid may meet it again from within, but never a plane.
             let (is_another, sees_inside) = (self.start.instance.ne(id), !self.culls_back(context, code));
+            let is_wanted = self.start.skipped().ne(id);
             let (_, (is_better, hit)) = l.iterate((Mask::from(false), unmet), |l, (is_exit, (_, entry))| {
                 let crossing = PlacedShape::cross(l, read, &self.ray, [is_exit, is_another]);
-                let (mut is_better, hit) = l.when(crossing.exists & crossing.t.gt(0.0), unmet, |l| {
-                    let surface = ShapeHit { query: self, crossing: &crossing };
-                    let (exists, hit) = surface.measure(l, context, (id, read), [entry.t, best.sort_key]);
-                    (exists & hit.rank().precedes(best.rank()) & self.start.precedes(hit.rank()), hit)
-                });
+                let (mut is_better, hit) =
+                    l.when(is_wanted & crossing.exists & crossing.t.gt(0.0), unmet, |l| {
+                        let surface = ShapeHit { query: self, crossing: &crossing };
+                        let (exists, hit) = surface.measure(l, context, (id, read), [entry.t, best.sort_key]);
+                        (exists & hit.rank().precedes(best.rank()) & self.start.precedes(hit.rank()), hit)
+                    });
                 if context.features.alpha_masks {
                     is_better = l.when(is_better & code.has(leaf_flags::MASKED), is_better, |l| {
                         l.outlined(|l| Primitive::of_shape(l, context, world, hit, &self.ray).is_solid(l))

@@ -1,9 +1,8 @@
 //! The test of a ray against a box. It only culls, so it may round as the device prefers.
 
 use super::Query;
-use crate::bvh::{Bounds, BoxTransform, MARGIN};
-use crate::lanes::{Float, Lanes, Mask, State, Vec3, each, lanes};
-use crate::math::pow2;
+use crate::bvh::{Bounds, MARGIN, Tolerance};
+use crate::lanes::{Affine, Float, Lanes, Mask, State, Vec3, each, lanes};
 
 /// A ray, prepared for boxes.
 #[derive(Clone, Copy, State)]
@@ -41,16 +40,18 @@ impl<L: Lanes> Slabs<L> {
 
 /// A ray, prepared for the boxes of one instance's tree.
 ///
-/// Those are tight only along the instance's own axes. A ray that hits a triangle passes within a few ulps of
-/// it, so slabs along those axes can tell a miss. They cannot bound t, which on a sliver may be anywhere in
-/// the triangle's world box; that takes the box's extent along the ray's longest world axis.
+/// Those are tight only along the instance's own axes. A ray that hits a triangle passes within a few ulps of it, so a
+/// plane through the ray and one of those axes can tell a miss (Mahovsky and Wyvill 2004). That takes no inverse, which
+/// a flattened instance lacks. Such planes cannot bound t, which on a sliver may be anywhere in the triangle's world
+/// box; that takes the box's extent along the ray's longest world axis.
 #[derive(Clone, Copy, State)]
 pub struct TiltedSlabs<L: Lanes> {
-    /// The t of a slab's plane, for each unit of a box's coordinate; and the rest of its entry and exit.
-    rates: Vec3<L>,
-    entry_shift: Vec3<L>,
-    exit_shift: Vec3<L>,
-    /// Likewise along the longest world axis: the t of a point of the mesh, and its margin.
+    /// The ray's Plücker coordinates in the mesh's frame: for a point p on it, `moment + p × direction` is zero.
+    direction: Vec3<L>,
+    moment: Vec3<L>,
+    /// How far from zero that may be at a hit.
+    error: Float<L>,
+    /// Along the longest world axis: the t of a point of the mesh, and its margin.
     gradient: Vec3<L>,
     shift: Float<L>,
     slack: Float<L>,
@@ -59,36 +60,27 @@ pub struct TiltedSlabs<L: Lanes> {
 
 #[lanes]
 impl<L: Lanes> TiltedSlabs<L> {
-    /// The ray of a query, from its start on, for an instance whose boxes go to the world by `boxes`.
-    pub fn new(query: &Query<L>, boxes: &BoxTransform<L>) -> Self {
-        let (ray, transform) = (&query.ray, boxes.transform);
-        let offset = transform.origin - ray.origin;
-        let margin = boxes.margin() + (ray.origin.reach() + offset.reach() + boxes.radius) * MARGIN;
-
-        // Normals of the faces, in place of an inverse: a flattened instance has none, but has some of these.
-        let columns = [transform.x, transform.y, transform.z];
-        let ([x, y, z], [a, b, c]) = (columns, each(columns, |column| column.reach().max(pow2(-44))));
-        let normals = [y.loose_cross(z), z.loose_cross(x), x.loose_cross(y)];
-        let along = |value: [Vec3<L>; 3]| {
-            let [x, y, z] = each([0, 1, 2], |k| normals[k].loose_dot(value[k], 0.0.into()));
-            Vec3::new(x, y, z)
-        };
-        // No normal is longer than this, and its rounding error is in proportion.
-        let lengths = Vec3::new(b * c, c * a, a * b) * 3.0;
-        let (speeds, least) = (along([ray.direction; 3]).to_array(), (lengths * pow2(-30)).to_array());
-        let [x, y, z] =
-            each([0, 1, 2], |k| speeds[k].abs().lt(least[k]).select(least[k], speeds[k]).loose_recip());
-        let inverse = Vec3::new(x, y, z);
-        let (shift, slack) = (along([offset; 3]) * inverse, inverse.abs() * lengths * margin);
-
-        let [x, y, z, to_origin] =
-            each([transform.x, transform.y, transform.z, offset], |vector| ray.t_along_longest(vector));
+    /// The ray of a query, from its start on, for an instance with this transform.
+    pub fn new(query: &Query<L>, transform: Affine<L>, Tolerance { margin, scale }: Tolerance<L>) -> Self {
+        let (ray, Affine { x, y, z, origin }, zero) = (&query.ray, transform, Float::from(0.0));
+        let offset = origin - ray.origin;
+        let margin = (ray.origin.reach() + offset.reach()).loose_fma(MARGIN.into(), margin);
+        let [around_y, around_z, around_origin] =
+            each([y, z, offset], |vector| vector.loose_cross(ray.direction));
+        let [of_x, of_y, of_z] = each([x, y, z], |column| column.loose_dot(around_origin, zero));
+        let [along_x, along_y, along_z, shift] =
+            each([x, y, z, offset], |vector| ray.t_along_longest(vector));
         Self {
-            rates: along(columns) * inverse,
-            entry_shift: shift - slack,
-            exit_shift: shift + slack,
-            gradient: Vec3::new(x, y, z),
-            shift: to_origin,
+            direction: Vec3::new(
+                y.loose_dot(around_z, zero),
+                -x.loose_dot(around_z, zero),
+                x.loose_dot(around_y, zero),
+            ),
+            moment: Vec3::new(of_x, of_y, of_z),
+            // Three vectors span at most four times the product of their reaches.
+            error: 4.0 * scale * ray.direction.reach() * margin,
+            gradient: Vec3::new(along_x, along_y, along_z),
+            shift,
             slack: ray.t_along_longest(Vec3::splat(margin)).abs(),
             start: query.start.sort_key,
         }
@@ -96,11 +88,14 @@ impl<L: Lanes> TiltedSlabs<L> {
 
     /// Whether a box may hold a hit with a t of `end` at most, and a number by which nearer boxes come first.
     pub fn reach(&self, Bounds { center, half }: Bounds<L>, end: Float<L>) -> (Mask<L>, Float<L>) {
-        let entry =
-            half.loose_fma(-self.rates.abs(), center.loose_fma(self.rates, self.entry_shift)).greatest();
-        let exit = half.loose_fma(self.rates.abs(), center.loose_fma(self.rates, self.exit_shift)).least();
+        let (next, last) = (|v: Vec3<L>| Vec3::new(v.y, v.z, v.x), |v: Vec3<L>| Vec3::new(v.z, v.x, v.y));
+        let (ahead, behind) = (next(self.direction), last(self.direction));
+        let gap = next(center).loose_fma(behind, last(center).loose_fma(-ahead, self.moment)).abs();
+        let width =
+            next(half).loose_fma(behind.abs(), last(half).loose_fma(ahead.abs(), Vec3::splat(self.error)));
         let (middle, spread) =
             (center.loose_dot(self.gradient, self.shift), half.loose_dot(self.gradient.abs(), self.slack));
-        (entry.le(exit) & (middle - spread).le(end) & (middle + spread).ge(self.start), entry)
+        let is_on_line = gap.x.le(width.x) & gap.y.le(width.y) & gap.z.le(width.z);
+        (is_on_line & (middle - spread).le(end) & (middle + spread).ge(self.start), middle - spread)
     }
 }

@@ -73,7 +73,7 @@ pub fn search<L: Stacks, S: Search<L>>(
 #[lanes]
 fn search_scene<L: Stacks, S: Search<L>>(l: L, searcher: &Searcher<L, S>, mut best: S::Best) -> S::Best {
     let Searcher { context, world, search } = *searcher;
-    if context.features.has_triangles() {
+    if context.features.has_flattened() {
         let reaches = |bounds, best| search.reaches(bounds, best);
         best = descend(
             l,
@@ -200,7 +200,7 @@ impl<L: Stacks> Tracer<L> for Walker {
                     let (meshes, best) = searcher.shapes_in(l, &cell, search_scene(l, searcher, none));
                     let mut is_needed = searcher.needs(meshes, best);
                     if let Some(deferral) = deferral {
-                        is_needed = is_needed & !deferral.push(l, is_needed, query, (cell, meshes));
+                        is_needed = deferral.push(l, is_needed, query, (cell, meshes));
                     }
                     l.when(is_needed, best, |l| l.outlined(|l| searcher.meshes_in(l, &cell, meshes, best)))
                 }
@@ -255,7 +255,7 @@ impl<L: Lanes> Search<L> for AlongRay<'_, L> {
         &self,
         boxes: BoxTransform<L>,
     ) -> impl Fn(Bounds<L>, Self::Best) -> (Mask<L>, Float<L>) {
-        let slabs = TiltedSlabs::new(self.query, &boxes);
+        let slabs = TiltedSlabs::new(self.query, boxes.transform, boxes.tolerance());
         move |bounds, (best, _): Self::Best| slabs.reach(bounds, best.sort_key)
     }
 

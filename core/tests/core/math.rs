@@ -42,10 +42,16 @@ fn srgb(linear: f64) -> f64 {
 /// A function's name, its domain, its error at a point, and the bound on that.
 type Claim = (&'static str, RangeInclusive<f32>, fn(f32) -> f64, f64);
 
-const CLAIMS: [Claim; 13] = [
+const CLAIMS: [Claim; 14] = [
     ("recip", pow2(-124)..=pow2(124), |x| ulps(float(x).recip(), 1.0 / f64::from(x)), 1.5),
     ("recip", -pow2(124)..=-pow2(-124), |x| ulps(float(x).recip(), 1.0 / f64::from(x)), 1.5),
     ("rsqrt", pow2(-124)..=pow2(124), |x| ulps(float(x).rsqrt(), 1.0 / f64::from(x).sqrt()), 1.5),
+    (
+        "rough_rsqrt",
+        pow2(-124)..=pow2(124),
+        |x| (f64::from(float(x).rough_rsqrt().0) * f64::from(x).sqrt() - 1.0).abs(),
+        5e-6,
+    ),
     ("sqrt", pow2(-100)..=pow2(124), |x| ulps(float(x).sqrt(), f64::from(x).sqrt()), 2.5),
     ("exp2", -124.0..=127.0, |x| ulps(float(x).exp2(), f64::from(x).exp2()), 1.5),
     ("log2", f32::MIN_POSITIVE..=f32::MAX, |x| ulps(float(x).log2(), f64::from(x).log2()), 5.0),

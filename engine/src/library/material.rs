@@ -40,7 +40,7 @@ fn textures(material: &Material) -> impl Iterator<Item = (&Texture, Reading)> {
 /// The kernel features needed to render a material.
 pub fn features(material: &Material) -> Features {
     let more = extensions::record(material).map(|extensions| extensions.features());
-    let phong = material.phong.as_ref().map(|terms| phong::material(terms).features());
+    let phong = material.phong.as_ref().map(|terms| phong::material(material, terms).features());
     more.into_iter().chain(phong).fold(record(material, Vec3::splat(1.0)).features(), Features::union)
 }
 
@@ -83,7 +83,8 @@ pub fn obtain(
         if let Some(terms) = &material.phong {
             own.phong = offset(&further);
             further.extend(
-                encode(phong::material(terms)).chain(textures(terms.texture.as_ref(), Reading::Linear)),
+                encode(phong::material(material, terms))
+                    .chain(textures(terms.texture.as_ref(), Reading::Linear)),
             );
         }
         quads.extend(encode(own));
@@ -103,7 +104,7 @@ pub fn content_key(materials: &[Material], stored: impl Fn(&Arc<Image>, Reading)
         material
             .phong
             .iter()
-            .for_each(|terms| _ = hasher.add(&encode(phong::material(terms)).collect::<Vec<_>>()));
+            .for_each(|terms| _ = hasher.add(&encode(phong::material(material, terms)).collect::<Vec<_>>()));
         for (texture, reading) in textures(material) {
             let image = stored(&texture.image, reading);
             let unplaced = layout::Texture { image: Uint(0), ..texture_record(texture, &image) };

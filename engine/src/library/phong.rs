@@ -4,18 +4,23 @@ use super::image::{self, Reading};
 use super::material::texture_record;
 use super::store::{Block, Store};
 use crate::Error;
+use bitray_core::color::encode_srgb;
 use bitray_core::lanes::{Host, Mask};
 use bitray_core::layout::{self, PhongEnvironment, Quad, encode, material_flags};
 use bitray_core::records::{flushed, flushed3};
 use bitray_core::xyz;
-use bitray_scene::{Haze, Image, PhongMaterial, PhongScene, Texture, Wrap};
+use bitray_scene::{Haze, Image, Material, PhongMaterial, PhongScene, Texture, Wrap};
 use rayon::prelude::*;
 use std::sync::Arc;
 
-pub fn material(phong: &PhongMaterial) -> layout::PhongMaterial<Host> {
+pub fn material(
+    Material { base_color: [red, green, blue, _], .. }: &Material,
+    phong: &PhongMaterial,
+) -> layout::PhongMaterial<Host> {
     let [specular, shininess, reflectance, back_fade] =
         [phong.specular, phong.shininess, phong.reflectance, 1.0 - phong.back_alpha].map(flushed);
-    layout::PhongMaterial { specular, shininess, reflectance, back_fade }
+    let color = flushed3([*red, *green, *blue]).map(encode_srgb);
+    layout::PhongMaterial { specular, shininess, reflectance, back_fade, color }
 }
 
 /// What a material's terms add to its flags.

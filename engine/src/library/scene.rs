@@ -68,7 +68,11 @@ impl SceneHandle {
         let [flat_root, instanced_root] =
             [&flattened, &instanced].map(|tree| tree.summary::<Tree<Host>>().root);
 
-        let own = Features { instancing: instanced_root.0 != END, ..Features::default() };
+        let own = Features {
+            flattened: flat_root.0 != END,
+            instancing: instanced_root.0 != END,
+            ..Features::default()
+        };
         let features = visuals.iter().map(|visual| visual.features).fold(own, Features::union);
         let (instance_count, mut hasher) = (visuals.len() as u32, Hasher::new("scene"));
         visuals.iter().for_each(|visual| visual.hash(&mut hasher));

@@ -21,6 +21,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 const EVERYTHING: Features = Features {
+    flattened: true,
     instancing: true,
     overlays: true,
     shapes: true,
@@ -78,6 +79,7 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
         binned,
         Features { phong, ..binned },
         Features { phong: PhongFeatures { shadowless: false, ..phong }, ..binned },
+        Features { phong: PhongFeatures { shadowless: false, ..phong }, alpha_masks: false, ..binned },
     ] {
         kernels.push(Kernel::Image(features, image));
         let single = Kernel::Image(features, Image { multisampled: false, ..image });

@@ -10,14 +10,18 @@ use crate::color::encode_srgb;
 use crate::context::{Features, SceneView};
 use crate::hit::Hit;
 use crate::lanes::{Float, Lanes, Mask, State, Uint, Vec3, lanes};
-use crate::layout::{Buffer, Map, Material, PhongEnvironment, PhongMaterial, material_flags};
+use crate::layout::{Buffer, Map, Material, NONE, PhongMaterial, material_flags};
 use crate::light::phong::{self, IncidentTerms};
 use crate::material;
+use crate::math::TINY;
 use crate::surface::SurfaceInteraction;
 use crate::trace::Tracer;
 
 /// MuJoCo takes any alpha from this on to be opaque.
 const OPAQUE: f32 = 0.995;
+
+/// A highlight ends where its exponent times its squared sine reaches this. It is then below a thousandth of its peak.
+const HIGHLIGHT_WIDTH: f32 = 14.0;
 
 /// A point of a surface, before it is lit.
 #[derive(Clone, Copy, State)]
@@ -30,7 +34,6 @@ struct Surface<L: Lanes> {
     shininess: Float<L>,
     opacity: Float<L>,
     normal: Vec3<L>,
-    facing: Vec3<L>,
     toward_eye: Vec3<L>,
 }
 
@@ -49,29 +52,33 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         let depth = path.mirrored.select(Float::from(0.0), hit.t);
         let horizon = Horizon::new(l, scene, &path.ray, depth);
         let hit = horizon.is_beyond_sky.select(Hit::none(hit.t), hit);
-        let (next, surface) = self.scatter(
-            l,
-            Path { current: Branch { hit, ..path.current }, ..path },
-            |l, interaction, material, may_bounce| {
-                Surface::new(l, scene.context.features, interaction, material, may_bounce)
-            },
-        );
         // A mirror dims what it shows before that is lit, so highlights keep their strength.
         let (dimming, weight) =
             path.mirrored.select((throughput, Vec3::splat(1.0)), (Vec3::splat(1.0), throughput));
+        let (next, (color, opacity)) = self.scatter(
+            l,
+            Path { current: Branch { hit, ..path.current }, ..path },
+            |l, interaction, material, may_bounce| {
+                let (response, surface) =
+                    Surface::new(l, scene.context.features, interaction, material, may_bounce);
+                let dimmed = Surface {
+                    color: surface.color * dimming,
+                    emission: surface.emission * dimming,
+                    ..surface
+                };
+                let is_shadowed = !path.mirrored & surface.opacity.eq(1.0);
+                let color =
+                    l.outlined(|l| dimmed.shade(l, scene, path.ray.point(hit.t), lights, is_shadowed));
+                (response, (color, surface.opacity))
+            },
+        );
         let is_first = lights.0.eq(0);
-        let sky = l.when(!hit.exists() & !path.mirrored & is_first, Vec3::splat(0.0), |l| {
+        let color = l.when(!hit.exists() & !path.mirrored & is_first, color, |l| {
             l.outlined(|l| horizon::sky(l, scene, &path.ray))
-        });
-        let color = l.when(hit.exists(), sky, |l| {
-            let dimmed =
-                Surface { color: surface.color * dimming, emission: surface.emission * dimming, ..surface };
-            let is_shadowed = !path.mirrored & surface.opacity.eq(1.0);
-            l.outlined(|l| dimmed.shade(l, scene, path.ray.point(hit.t), lights, is_shadowed))
         });
         let (clear, veil) = horizon.veil(l, scene, depth);
         let color = color * clear + is_first.select(veil, Vec3::splat(0.0));
-        Path { radiance: next.radiance + color * weight * hit.exists().select(surface.opacity, 1.0), ..next }
+        Path { radiance: next.radiance + color * weight * hit.exists().select(opacity, 1.0), ..next }
     }
 }
 
@@ -96,8 +103,14 @@ impl<L: Lanes> Surface<L> {
             interaction.sample_at(l, is_displayed.select(own, primitive.texture_address(Map::BaseColor)))
         });
         let (linear_texel, texel) = is_displayed.select((white, texel), (texel, white));
-        let (tint, _) = primitive.tint(l);
-        let color = (material.base_color * tint * linear_texel).map(|value| encode_srgb(value));
+        let is_repainted = l.when((features.paints || features.variations).into(), false.into(), |l| {
+            (primitive.material(l).base_color - material.base_color).reach().gt(0.0)
+        });
+        let is_tinted =
+            primitive.mesh.colors.ne(NONE) | (material.flags.has(Map::BaseColor.bit()) & !is_displayed);
+        let color = l.when(material.phong.eq(0) | is_repainted | is_tinted, terms.color, |l| {
+            (material.base_color * primitive.tint(l).0 * linear_texel).map(|value| encode_srgb(value))
+        });
         let emission =
             l.when(material.emissive.greatest().gt(0.0) & features.rich_materials, Vec3::splat(0.0), |l| {
                 (material.emissive * interaction.sample(l, material, Map::Emissive))
@@ -123,7 +136,6 @@ impl<L: Lanes> Surface<L> {
             shininess: terms.shininess,
             opacity: 1.0 - through,
             normal,
-            facing: interaction.plane.facing,
             toward_eye: interaction.toward_eye,
         };
         (Response { mirror: Vec3::splat(reflectance), through: Vec3::splat(through), normal }, surface)
@@ -142,26 +154,18 @@ impl<L: Lanes> Surface<L> {
             (shadows.is_some(), shadows.unwrap_or(Shadows::none(scene.view.light_count)));
         let (none, white) = (Vec3::splat(0.0), Vec3::splat(1.0));
         let ambience = phong::ambience(l, scene);
-        let headlit = l.when(self.is_lit, none, |l| {
-            let PhongEnvironment { ambient, headlight_diffuse, headlight_specular, .. } =
-                phong::environment(l, scene).0;
-            let [across, down] = scene.view.pinhole.steps;
-            let axis = across.cross(down).normalize();
-            let backward = axis * -axis.dot(scene.view.pinhole.corner).robust_sign();
-            self.reflect(l, backward, [ambient, headlight_diffuse, headlight_specular])
-        });
+        let headlit =
+            l.when(self.is_lit, none, |l| self.reflect(l, -scene.view.forward, phong::headlight(l, scene)));
         let start = ((first, shadows), [first.eq(0).select(self.emission + headlit, none), none]);
         let (.., [shared, passes]) = l.iterate(start, |l, ((index, shadows), sums @ [shared, passes])| {
-            let IncidentTerms { light, has_shadow_pass, ambient, diffuse, specular } =
+            let IncidentTerms { direction, strength, has_shadow_pass, ambient, diffuse, specular, .. } =
                 IncidentTerms::new(l, scene, index, position, self.toward_eye);
             let (transmittance, shadows) =
-                (light.needs_shadow(self.facing) & has_shadows).select(shadows.take(false), (none, shadows));
+                (has_shadow_pass & has_shadows).select(shadows.take(false), (white, shadows));
             let has_pass = has_shadow_pass & is_shadowed & has_shadows;
-            let is_blocked = has_pass & light.casts_shadows & transmittance.x.le(0.0);
-            let shines = self.is_lit & light.illuminance.greatest().gt(0.0) & !is_blocked;
+            let shines = self.is_lit & strength.greatest().gt(0.0) & !(has_pass & transmittance.x.le(0.0));
             let sums = l.when(shines, sums, |l| {
-                let color = self.reflect(l, light.direction, [ambient * ambience, diffuse, specular])
-                    * light.illuminance;
+                let color = self.reflect(l, direction, [ambient * ambience, diffuse, specular]) * strength;
                 has_pass.select([shared, passes + color.min(white)], [shared + color, passes])
             });
             (self.is_lit & (index + 1).lt(shadows.end), ((index + 1, shadows), sums))
@@ -171,10 +175,12 @@ impl<L: Lanes> Surface<L> {
 
     /// What it reflects of a light's ambient, diffuse and specular terms, with Blinn's half vector.
     fn reflect(&self, l: L, direction: Vec3<L>, [ambient, diffuse, specular]: [Vec3<L>; 3]) -> Vec3<L> {
-        let cosine = self.normal.dot(direction).flush_to_zero().max(0.0);
-        let color = self.color * (ambient + diffuse * cosine);
-        l.when((cosine * self.specular * specular.greatest()).flush_to_zero().gt(0.0), color, |_| {
-            let highlight = self.normal.dot((direction + self.toward_eye).unit()).rough_power(self.shininess);
+        let (cosine, half) = (self.normal.dot(direction), direction + self.toward_eye);
+        let color = self.color * (ambient + diffuse * cosine.max(0.0));
+        let (along, square) = (self.normal.dot(half), half.dot(half));
+        let is_near = ((square - along * along) * self.shininess).lt(square * HIGHLIGHT_WIDTH);
+        l.when(is_near & (cosine * self.specular * specular.greatest()).ge(TINY), color, |_| {
+            let highlight = (along * square.max(TINY).rough_rsqrt()).rough_power(self.shininess);
             color + specular * (self.specular * highlight)
         })
     }

@@ -44,7 +44,8 @@ const _: () = assert!(SOFT_SAMPLES < TINTED && MAX_LIGHTS <= CAPACITY);
 pub struct Shadows<L: Lanes> {
     /// The index of the light after the run.
     pub end: Uint<L>,
-    /// A code for each light that [needs](IncidentLight::needs_shadow) one, from the lowest bits on.
+    /// A code for each light that [needs](IncidentLight::needs_shadow) one, or under Phong shading has a pass, from the
+    /// lowest bits on.
     codes: Uint<L>,
     tint: Vec3<L>,
 }
@@ -79,6 +80,7 @@ impl<L: Lanes> Shadows<L> {
 #[derive(Clone, Copy, State)]
 struct Spawn<L: Lanes> {
     is_lit: Mask<L>,
+    is_outside_shape: Mask<L>,
     origin: Vec3<L>,
     facing: Vec3<L>,
 }
@@ -128,9 +130,13 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         let ambient = light::ambient(l, self.scene).greatest() * PI;
         let start = ((Shadows::none(first), Mask::from(false)), (Uint::from(0), ambient));
         let (found, _) = l.iterate(start, |l, state @ ((shadows, _), (shift, received))| {
-            let light = self.incident(l, shadows.end, position, spawn.facing);
+            let (light, has_pass) = self.incident(l, shadows.end, position, spawn.facing);
             let (irradiance, is_soft) = (light.irradiance(spawn.facing), light.angular_radius.gt(pow2(-20)));
             let is_traced = spawn.is_lit & light.needs_shadow(spawn.facing);
+            let has_code = spawn.is_lit & has_pass;
+            let code = (has_code & light.casts_shadows).select(Shadows::blocked(shift), 0);
+            let untraced = Shadows { codes: shadows.codes | code, ..shadows };
+            let state = ((untraced, state.0.1), (has_code.select(shift + CODE_BITS, shift), received));
             let ((shadows, is_tinted), so_far) = l.when(is_traced, state, |l| {
                 let deferral = deferral.map(|(deferral, bit)| Deferral {
                     is_allowed: !is_soft,
@@ -157,11 +163,19 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         found
     }
 
-    fn incident(&self, l: L, index: Uint<L>, origin: Vec3<L>, facing: Vec3<L>) -> IncidentLight<L> {
+    /// A light, and whether it has a code even where it needs no ray. Phong shading then need not work that out again.
+    fn incident(
+        &self,
+        l: L,
+        index: Uint<L>,
+        origin: Vec3<L>,
+        facing: Vec3<L>,
+    ) -> (IncidentLight<L>, Mask<L>) {
         if self.scene.context.is_phong() {
-            return l.outlined(|l| IncidentTerms::new(l, self.scene, index, origin, facing).light);
+            let terms = l.outlined(|l| IncidentTerms::new(l, self.scene, index, origin, facing));
+            return (terms.for_shadows(), terms.has_shadow_pass);
         }
-        IncidentLight::new(l, self.scene, index, origin, facing)
+        (IncidentLight::new(l, self.scene, index, origin, facing), false.into())
     }
 
     fn spawn(&self, l: L, ray: &RayDifferential<L>, hit: Hit<L>) -> Spawn<L> {
@@ -173,7 +187,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             let origin = primitive.spawn_point(l, &plane).origin(false.into());
             let is_lit =
                 !material::resolve(l, self.scene, &mut primitive, hit).flags.has(material_flags::UNLIT);
-            Spawn { is_lit, origin, facing: plane.facing }
+            Spawn { is_lit, is_outside_shape: primitive.is_outside_shape(), origin, facing: plane.facing }
         })
     }
 
@@ -186,7 +200,7 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
         deferral: Option<Deferral<L>>,
     ) -> Vec3<L> {
         let (SceneView { context, view }, origin) = (self.scene, spawn.origin);
-        let light = self.incident(l, index, origin, spawn.facing);
+        let (light, _) = self.incident(l, index, origin, spawn.facing);
         let attenuation = Attenuation { glass: TintedGlass::<true>, cutoff: MIN_THROUGHPUT };
         let mut cell = None;
         if context.features.light_bins && !L::IS_MINIMAL {
@@ -194,7 +208,8 @@ impl<L: Lanes, T: Tracer<L>> Direct<'_, L, T> {
             cell = Some(Bins::new(&context.constants, view, index + 1).cell_of_point(l, origin));
         }
         let trace = |l: L, direction: Vec3<L>| {
-            let segment = Segment::leaving(hit.rank(), origin, direction.flush_to_zero(), light.clearance);
+            let start = hit.rank().outside_if(spawn.is_outside_shape);
+            let segment = Segment::leaving(start, origin, direction.flush_to_zero(), light.clearance);
             let shortcuts = Shortcuts { cell, deferral };
             l.outlined(|l| {
                 visibility::transmittance(l, self.scene, self.tracer, (&segment, shortcuts), attenuation)

@@ -43,7 +43,7 @@ impl Launcher<'_> {
         if stages.clone().next().is_none() {
             return self.run(kernel, threads, film);
         }
-        let quads = ImageTile::<Host>::quads(stages.clone());
+        let quads = ImageTile::<Host>::quads(stages.clone(), self.constants.bin_grids.0);
         let most = tiling.tile_pixels(threads, quads);
         self.queue.reserve(Buffer::Paths, most as usize * quads as usize * 4)?;
         self.queue.reserve(Buffer::Counters, COUNTERS + most as usize)?;
