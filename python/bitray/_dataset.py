@@ -36,7 +36,7 @@ _MANIFEST = "_bitray.json"
 #: It rises when a column, a key or the files' names change.
 _FORMAT_VERSION = 1
 #: Fields that a scene's digest leaves to the fingerprints, so that it is the same in every release.
-_UNDIGESTED = {"casts_shadows", "double_sided", "shape"}
+_UNDIGESTED = {"casts_shadows", "double_sided", "phong", "shape"}
 
 
 def batch_of(cameras: ArrayLike, open: ArrayLike | None, previous: ArrayLike | None) -> dict[str, Floats]:

@@ -241,3 +241,17 @@ def test_looks_come_from_the_gpu(gpu, cuda):
     renderer.set_looks(gpu.array(bitray.variations.looks(color=[[[1] * 3], [[np.nan] * 3]])))
     with pytest.raises(bitray.FaultError, match="camera 1"):
         renderer.render()
+
+
+def test_vertices_come_from_the_gpu(gpu, cuda):
+    sheet = bitray.Mesh.grid([2, 2], 3, 2)
+    renderer = wall_renderer(cuda, [9, 9], outputs=["depth"], overlays=2, slots_per_overlay=1)
+    renderer.spawn([0, 1], bitray.Asset([bitray.Part(bitray.Instance(sheet), deformation="vertices")]))
+    upright = np.asarray(sheet.positions)[:, [2, 0, 1]] * 20
+    positions = np.float32(upright - np.array([[[2, 0, 0]], [[5, 0, 0]]]))
+    renderer.set_vertices(gpu.array(positions))
+    assert_depths(renderer.render()["depth"], [7, 4])
+    positions[1, 3] = np.nan
+    renderer.set_vertices(gpu.array(positions))
+    with pytest.raises(bitray.FaultError, match="of overlay 1"):
+        renderer.render()

@@ -17,7 +17,7 @@ def sheets(*deformations, **settings):
     placements = renderer.spawn(
         [0, 1], bitray.Asset([Part(Instance(SHEET), deformation=it) for it in deformations])
     )
-    renderer.set_cameras([bitray.cameras.look_at([0.1, 0.2, 5], [0.1, 0.2, 0], 10, up=[1, 0, 0])] * 2)
+    renderer.set_cameras([bitray.cameras.look_at([0.1, 0.2, 5], [0.1, 0.2, 0], 10)] * 2)
     return renderer, placements
 
 
@@ -102,7 +102,7 @@ def test_bad_input_is_named_and_changes_nothing():
     renderer, _ = sheets("vertices")
     renderer.set_vertices(lifted(1, 2))
     for call, message in [
-        (lambda: renderer.set_vertices(lifted(0, np.nan)), "overlay 1"),
+        (lambda: renderer.set_vertices(lifted(0, np.nan)), r"world \(overlay\) 1"),
         (lambda: renderer.set_vertices(lifted(0)), "12"),
         (lambda: renderer.set_vertices(np.zeros((2, 3, 6))), "shape"),
         (lambda: renderer.set_vertices(lifted(0, 0), range(0, 4, 2)), "step"),
