@@ -3,7 +3,7 @@
 import bitray
 import numpy as np
 import pytest
-from mujoco_support import assert_as_opengl, forward, mujoco, rows_of, staged, worlds_of
+from mujoco_support import assert_alike, assert_as_opengl, forward, mujoco, rows_of, shoot, staged, worlds_of
 from PIL import Image
 from support import command, import_or_skip
 
@@ -192,9 +192,26 @@ def test_a_flex_keeps_its_shape_under_another_material():
     model, data = two_cloths()
     worlds = worlds_of(model)
     mujoco.mj_step(model, data, 150)
-    model.flex_rgba[0], model.flex_rgba[1, 3] = [0.5, 0.5, 0.5, 1], 0
-    model.flex_matid[0] = model.material("glow").id
+    model.flex_rgba[:] = [0.5, 0.5, 0.5, 1]
+    # That is the second flex, whether there is an id for each flex or for each element.
+    model.flex_matid[len(model.flex_matid) // 2 :] = model.material("glow").id
     assert_as_opengl(model, forward(model, data), worlds)
+    model.flex_rgba[1, 3] = 0
+    assert_as_opengl(model, data, worlds)
+
+
+def test_a_flexs_elements_may_differ_in_their_materials():
+    model, data = two_cloths()
+    if len(model.flex_matid) == model.nflex:
+        pytest.skip("this release of MuJoCo has one material for each flex")
+    uniform = worlds_of(model)
+    model.flex_rgba[:] = [0.5, 0.5, 0.5, 1]
+    model.flex_matid[8:20] = model.flex_matid[32:48] = model.material("glow").id
+    mujoco.mj_step(model, data, 150)
+    expected = assert_as_opengl(model, forward(model, data), color=1.2)
+    assert_alike(shoot(Renderer(model, 72, 96), data), expected[0], color=1.2)
+    with pytest.raises(bitray.InputError, match="group the elements of flex 0"):
+        uniform.update([data])
 
 
 def test_flow_follows_a_flex():

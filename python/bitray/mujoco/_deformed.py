@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from .._deformation import Deformation, Shell
-from .._errors import UnsupportedError
+from .._errors import InputError, UnsupportedError
 from .._mesh import Mesh
 from . import _flexes, _meshes
 from ._fields import Array, Fields
@@ -34,7 +34,7 @@ class Shapes(NamedTuple):
 
 
 class Deformed:
-    """A part for each skin and each flex, and for each segment that a tendon can have."""
+    """A part for each skin, each material of a flex, and each segment that a tendon can have."""
 
     def __init__(
         self, rest: mujoco.MjData, visuals: Visuals, labels: Labels, ignore: Collection[str]
@@ -43,29 +43,39 @@ class Deformed:
         self._labels = labels
         #: For each kind that shows, the id of the object that each part belongs to.
         self.ids: dict[str, Array] = {}
+        self._flex_rows = [_flexes.leading_rows(model, index) for index in range(model.nflex)]
+        self._slices = [np.unique(leaders) for _, leaders in self._flex_rows]
+        most = {"tendon": _most_segments(model), "flex": np.array([len(it) for it in self._slices], int)}
         for kind, (plural, _) in KINDS.items():
             counts = np.isin(np.maximum(getattr(model, f"{kind}_group"), 0), VISIBLE_GROUPS).astype(int)
-            counts *= _most_segments(model) if kind == "tendon" else 1
+            counts *= most.get(kind, 1)
             if plural not in ignore and counts.any():
                 self.ids[kind] = np.repeat(np.arange(len(counts)), counts)
         owners = self._owners = [(kind, index) for kind, ids in self.ids.items() for index in ids.tolist()]
         self._first_parts = {owner: part for part, owner in reversed(list(enumerate(owners)))}
-        room = int(_most_segments(model).sum()) + model.nskin + model.nflex + _SPARE_GEOMS
+        room = int(most["tendon"].sum() + most["flex"].sum()) + model.nskin + _SPARE_GEOMS
         self._scene = mujoco.MjvScene(model, maxgeom=room)
         self._geom_views = self._scene.geoms
         self._options, self._camera = mujoco.MjvOption(), mujoco.MjvCamera()
         self._options.geomgroup = self._options.sitegroup = np.zeros_like(self._options.geomgroup)
         self._options.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
 
+        drawn = self._drawn(rest)
+        self._sliced_faces = {
+            self._first_parts["flex", geom.objid] + geom.dataid: _flexes.faces_of(geom)
+            for geom in drawn
+            if geom.type == FLEX and geom.dataid >= 0 and "flex" in self.ids
+        }
         #: Whether MuJoCo draws anything else, as a plugin may.
-        self.has_decorations = any(geom.objtype not in _KINDS_BY_TYPE for geom in self._drawn(rest))
+        self.has_decorations = any(geom.objtype not in _KINDS_BY_TYPE for geom in drawn)
         self.has_decorations &= model.nplugin > 0
         self.deformations: dict[int, Deformation] = {}
         self._mesh_keys = np.full(len(owners), -1)
         for part, (kind, index) in enumerate(owners):
-            if kind == "flex" and model.flex_dim[index] > 1 and not model.flex_flatskin[index]:
+            is_whole = kind == "flex" and len(self._slices[index]) == 1
+            if is_whole and model.flex_dim[index] > 1 and not model.flex_flatskin[index]:
                 mesh, self.deformations[part] = _flexes.shell(model, self._scene, index)
-            elif kind != "tendon":
+            elif is_whole or kind == "skin" or part in self._sliced_faces:
                 mesh, self.deformations[part] = self._mesh(part), "vertices"
             else:
                 continue
@@ -81,7 +91,8 @@ class Deformed:
         """Their table, with tendons as they were last read."""
         tables, count = [], max(len(self._sizes), fields.worlds("mat", *KINDS))
         for kind, ids in self.ids.items():
-            looks = appearances(fields, kind, ids, self._labels.first[kind])
+            rows = self._checked_slices(fields) if kind == "flex" else None
+            looks = appearances(fields, kind, ids, self._labels.first[kind], rows)
             looks["type"], looks["reflectance"] = KINDS[kind][1], 0
             tables.append(np.broadcast_to(looks, (count, len(ids))))
         table = np.concatenate(tables, axis=1)
@@ -106,6 +117,20 @@ class Deformed:
         }
         return Shapes(positions, rotations, vertices)
 
+    def _checked_slices(self, fields: Fields) -> Array:
+        """The row of `flex_matid` for each part of a flex."""
+        materials, shown = fields["flex_matid"], np.unique(self.ids["flex"]).tolist()
+        for index in shown:
+            (rows, leaders), (_, leaders_now) = (
+                self._flex_rows[index],
+                _flexes.leading_rows(self._model, index),
+            )
+            if (leaders != leaders_now).any() or (materials[:, rows] != materials[:, leaders]).any():
+                raise InputError(
+                    f"flex_matid must group the elements of flex {index} as when these worlds were made"
+                )
+        return np.concatenate([self._slices[index] for index in shown])
+
     def _drawn(self, data: mujoco.MjData) -> Sequence[mujoco.MjvGeom]:
         everything = int(mujoco.mjtCatBit.mjCAT_ALL)
         mujoco.mjv_updateScene(self._model, data, self._options, None, self._camera, everything, self._scene)
@@ -114,7 +139,9 @@ class Deformed:
     def _mesh(self, part: int) -> Mesh:
         """A skin's or a flex's, as it was last drawn."""
         kind, index = self._owners[part]
-        return (_meshes.skin if kind == "skin" else _flexes.flex)(self._model, self._scene, index)
+        if kind == "skin":
+            return _meshes.skin(self._model, self._scene, index)
+        return _flexes.flex(self._model, self._scene, index, self._sliced_faces.get(part))
 
     def _tendon_segments(self, geoms: Sequence[mujoco.MjvGeom]) -> Iterator[tuple[int, mujoco.MjvGeom]]:
         """Those among the geoms, each with its part."""

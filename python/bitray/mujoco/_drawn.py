@@ -102,8 +102,10 @@ def _mesh_key(visuals: Visuals, fields: Fields, scene: mujoco.MjvScene, geom: mu
     # An odd id stands for a mesh's convex hull.
     if geom.type in (MESH, SDF) and geom.dataid % 2 == 0:
         return int(geom.dataid // 2)
-    if geom.type in (SKIN, FLEX):
-        return meshes.add((_meshes.skin if geom.type == SKIN else _flexes.flex)(model, scene, geom.objid))
+    if geom.type == SKIN:
+        return meshes.add(_meshes.skin(model, scene, geom.objid))
+    if geom.type == FLEX:
+        return meshes.add(_flexes.flex(model, scene, geom.objid, _flexes.faces_of(geom)))
     if geom.type in _ARROWS:
         return meshes.add(
             _meshes.lathe(model, np.array(_ARROWS[geom.type]) * np.maximum(geom.size[::2], 1e-6))

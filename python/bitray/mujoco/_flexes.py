@@ -8,13 +8,33 @@ import numpy as np
 from .. import poses
 from .._deformation import Shell
 from .._mesh import Mesh
+from ._fields import Array
 from ._meshes import band, circle, soup
 
 
-def flex(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int) -> Mesh:
-    """Its faces, or if it has none a tube for each edge."""
+def leading_rows(model: mujoco.MjModel, index: int) -> tuple[Array, Array]:
+    """A flex's rows of `flex_matid`, and for each the first of them with the same material.
+
+    Older releases have a row for each flex. Newer ones have one for each element, and draw a flex as a slice
+    for each material.
+    """
+    if len(model.flex_matid) == model.nflex:
+        return np.array([index]), np.array([index])
+    rows = model.flex_elemadr[index] + np.arange(model.flex_elemnum[index])
+    _, firsts, groups = np.unique(model.flex_matid[rows], return_index=True, return_inverse=True)
+    return rows, rows[firsts[groups]]
+
+
+def faces_of(geom: mujoco.MjvGeom) -> range | None:
+    """Those that a slice draws, or `None` for a whole flex."""
+    return range(int(geom.size[1]), int(geom.size[1] + geom.size[2])) if geom.dataid >= 0 else None
+
+
+def flex(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int, faces: range | None = None) -> Mesh:
+    """Its faces or some of them, or if it has none a tube for each edge."""
     if count := scene.flexfaceused[index]:
-        own = slice(3 * scene.flexfaceadr[index], 3 * (scene.flexfaceadr[index] + count))
+        faces, first = range(count) if faces is None else faces, scene.flexfaceadr[index]
+        own, count = slice(3 * (first + faces.start), 3 * (first + faces.stop)), len(faces)
         has_uvs = model.flex_texcoordadr[index] >= 0
         uvs = scene.flextexcoord.reshape(-1, 2)[own] if has_uvs else np.zeros((3 * count, 2))
         return soup(scene.flexface.reshape(-1, 3)[own], scene.flexnormal.reshape(-1, 3)[own], uvs)

@@ -55,12 +55,17 @@ def with_materials(fields: Fields, materials: Array) -> Array:
     return table
 
 
-def appearances(fields: Fields, kind: str, ids: Array, first_label: int) -> Array:
-    """A table of some objects of a kind, with their labels, colours and materials, and no geometry."""
+def appearances(fields: Fields, kind: str, ids: Array, first_label: int, rows: Array | None = None) -> Array:
+    """A table of some objects of a kind, with their labels, colours and materials, and no geometry.
+
+    `rows` are their places among the ids of materials, if those are not their own ids.
+    """
     own, materials, count = finite(fields, f"{kind}_rgba")[:, ids], fields[f"{kind}_matid"], fields.model.nmat
     require(f"{kind}_matid", materials, materials < count, f"below {count}")
     kinds = (kind, "mat", "hfield") if kind == "geom" else (kind, "mat")
-    materials = np.broadcast_to(materials[:, ids], (fields.worlds(*kinds), len(ids)))
+    materials = np.broadcast_to(
+        materials[:, ids if rows is None else rows], (fields.worlds(*kinds), len(ids))
+    )
     table, is_own = with_materials(fields, materials), (materials < 0) | (own != _DEFAULT_RGBA).any(axis=-1)
     table["rgba"] = np.clip(np.where(is_own[..., None], own, table["rgba"]), 0, 1)
     table["label"], table["mesh"], table["size"] = first_label + ids, -1, 1
