@@ -53,6 +53,14 @@ def random_states(model: mujoco.MjModel, count: int) -> Floats:
     return narrowed
 
 
+def rippled(points: Floats) -> Floats:
+    """Flexes' points, with a wave of its own in each world."""
+    random = np.random.default_rng(0)
+    wave_vectors, phases = random.normal(0, 8, (len(points), 3, 1)), random.uniform(0, 7, (len(points), 1, 1))
+    moved: Floats = (points + SPREAD * np.sin(points @ wave_vectors + phases) * [0, 0, 1]).astype(np.float32)
+    return moved
+
+
 def warp_step(
     model: mujoco.MjModel, batch: tuple[Any, Any], camera: int, mode: Mode, size: int
 ) -> tuple[Step, Any]:
@@ -119,6 +127,9 @@ def measure(view: str, options: argparse.Namespace) -> list[list[float]]:
         for field in ("geom_xpos", "cam_xpos", "cam_xmat", "light_xpos", "light_xdir")
     }
     on_gpu["geom_xmat"] = data.geom_xquat
+    if model.nflex:
+        data.flexvert_xpos.assign(rippled(data.flexvert_xpos.numpy()))
+        on_gpu["flexvert_xpos"] = data.flexvert_xpos
     ratios = []
     for mode in MODES:
         settings = {
