@@ -31,17 +31,17 @@ class Fields:
     def __init__(self, model: mujoco.MjModel, count: int = 1) -> None:
         self.model, self.count = model, count
         names = (f"{kind}_{name}" for kind, names in _NAMES.items() for name in names.split())
-        # These are views, so they follow the model. Older releases lack some.
-        self._own: dict[str, Array] = {name: getattr(model, name) for name in names if hasattr(model, name)}
+        #: These are views, so they follow the model. Older releases lack some.
+        self.own: dict[str, Array] = {name: getattr(model, name) for name in names if hasattr(model, name)}
         self.note_edits()
         #: Those that are given for each world.
         self.given: dict[str, Array] = {}
 
     def __getitem__(self, name: str) -> Array:
-        return self.given[name] if name in self.given else self._own[name][None]
+        return self.given[name] if name in self.given else self.own[name][None]
 
     def get(self, name: str, default: Any) -> Any:
-        return self[name] if name in self._own else default
+        return self[name] if name in self.own else default
 
     def worlds(self, *kinds: str) -> int:
         """The number of worlds that differ in the fields of these kinds: 1, or all."""
@@ -52,20 +52,20 @@ class Fields:
         return {kind_of(name) for name, values, seen in self._seen if values.tobytes() != seen}
 
     def note_edits(self) -> None:
-        self._seen = [(name, values, values.tobytes()) for name, values in self._own.items() if values.size]
+        self._seen = [(name, values, values.tobytes()) for name, values in self.own.items() if values.size]
 
     def with_given(self, fields: Mapping[str, Array | None]) -> dict[str, Array]:
         """What `given` would be with these, once they are checked. `None` restores the model's own."""
-        if unknown := fields.keys() - self._own.keys():
+        if unknown := fields.keys() - self.own.keys():
             raise InputError(
-                f"{min(unknown)} is not among the fields that can differ by world, {list(self._own)}; "
+                f"{min(unknown)} is not among the fields that can differ by world, {list(self.own)}; "
                 "positions and directions come with the state"
             )
         merged = {**self.given, **fields}
         return {name: self._checked(name, values) for name, values in merged.items() if values is not None}
 
     def _checked(self, name: str, values: Array) -> Array:
-        own = self._own[name]
+        own = self.own[name]
         if values.shape not in (own.shape, (1, *own.shape), (self.count, *own.shape)):
             raise InputError(f"{name} has the shape {values.shape}, but must be {(self.count, *own.shape)}")
         if own.dtype.kind == "i" and values.dtype.kind not in "iu":

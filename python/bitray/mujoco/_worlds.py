@@ -19,6 +19,7 @@ from .._scene import Asset, Instance, Part, Scene
 from .._sensors import Lens
 from .._settings import output_names, resolve
 from . import _cameras, _room
+from ._batches import Batch, HostBatch, batch_of, model_fields
 from ._deformed import KINDS, VISIBLE_GROUPS
 from ._fields import Array, Fields, kind_of
 from ._labels import Labels
@@ -26,7 +27,7 @@ from ._lights import light_of, light_table, set_lights
 from ._model import Converted, lights_move, viewpoints
 from ._stage import Stage, checked_order
 from ._surroundings import Surroundings, options_of
-from ._unwrap import at_rest, data_of, is_from_dm_control, model_of
+from ._unwrap import at_rest, is_from_dm_control, model_of
 
 Size: TypeAlias = tuple[int, int]
 
@@ -136,23 +137,19 @@ class Worlds:
             raise InputError(f"the cameras have the sizes {list(self.renderers)}; choose among `renderers`")
         return next(iter(self.renderers.values()))
 
-    def update(self, data: Sequence[Any]) -> None:
-        """Poses each world as its `MjData` has it, and takes up edits to the model.
+    def render(self, data: Any, model: Any = None) -> dict[str, Any]:
+        """Renders the worlds as `update` poses them. Outputs are NumPy's, Warp's or JAX's, as `data` is."""
+        batch = self._update(data, model)
+        return {name: batch.output(tensor) for name, tensor in self.renderer.render().items()}
 
-        After `mj_step`, call `mj_forward` to be up to date.
+    def update(self, data: Any, model: Any = None) -> None:
+        """Poses each world, and takes up edits to the model. After `mj_step`, call `mj_forward` first.
+
+        Args:
+            data: An `MjData` for each world, a `mujoco_warp.Data`, or an `mjx.Data` with an axis of worlds.
+            model: Their `MjModel`s, or their batched model. Its fields are then given to `set_fields`.
         """
-        worlds = [data_of(world) for world in (data if isinstance(data, Iterable) else [data])]
-        if len(worlds) != self.count:
-            raise InputError(f"data has {len(worlds)} worlds, but must have {self.count}")
-        self._take_edits()
-        is_wanted = {
-            "site": len(self._stage.ids["site"]),
-            "light": self._has_lights(),
-            "flexvert": self._stage.deformed.shells,
-        }
-        names = (name for name in (*_POSED, "flexvert_xpos") if is_wanted.get(kind_of(name), True))
-        self._pose({name: np.array([getattr(world, name) for world in worlds]) for name in names})
-        self._stage.deform(worlds)
+        self._update(data, model)
 
     def set_state(
         self,
@@ -177,10 +174,7 @@ class Worlds:
         for first, second in zip(_POSED[::2], _POSED[1::2], strict=True):
             if (first in state) != (second in state):
                 raise InputError(f"{first} and {second} must be given together")
-        if deformed := self._stage.deformed.read_kinds:
-            raise InputError(
-                f"only update can shape the model's {' and '.join(deformed)}; or give ignore={deformed}"
-            )
+        self._require_arrays_to_suffice()
         if flexvert_xpos is not None:
             state["flexvert_xpos"] = flexvert_xpos
         elif self._stage.deformed.shells:
@@ -218,6 +212,35 @@ class Worlds:
         visuals = iter(self.labels.relabelled((part.visual for part in parts if part.visual), {}))
         labelled = Asset([replace(part, visual=part.visual and next(visuals)) for part in parts])
         return self.renderer.spawn(worlds if isinstance(worlds, Iterable) else [worlds], labelled)
+
+    def _update(self, data: Any, model: Any) -> Batch:
+        batch = batch_of(data, self.count, self.model, model)
+        if not isinstance(batch, HostBatch):
+            self._require_arrays_to_suffice()
+        if model is not None:
+            given = self._fields.given
+            found = model_fields(model, self._fields.own, self.count)
+            self.set_fields(**{name: it for name, it in found if not _is_same(it, given.get(name))})
+        self._take_edits()
+        is_wanted = {
+            "site": len(self._stage.ids["site"]),
+            "cam": self.model.ncam,
+            "light": self._has_lights(),
+            "flexvert": self._stage.deformed.shells,
+        }
+        self._pose(
+            batch.arrays([it for it in (*_POSED, "flexvert_xpos") if is_wanted.get(kind_of(it), True)])
+        )
+        if isinstance(batch, HostBatch):
+            self._stage.deform(batch.states)
+        return batch
+
+    def _require_arrays_to_suffice(self) -> None:
+        if deformed := self._stage.deformed.read_kinds:
+            raise InputError(
+                f"only update with MjData can shape the model's {' and '.join(deformed)}; "
+                f"or give ignore={deformed}"
+            )
 
     def _take_edits(self) -> None:
         kinds, options = self._fields.edited(), options_of(self.model)
@@ -335,6 +358,10 @@ class Worlds:
         stream = next(iter(self.renderers.values())).cuda_stream
         borrow(name, values, dtype, stream).download(borrow("the copy", copy, dtype, None))
         return copy
+
+
+def _is_same(values: Array | None, given: Array | None) -> bool:
+    return values is given if values is None or given is None else np.array_equal(values, given)
 
 
 def _checked_ignore(model: Any, ignore: Collection[str]) -> set[str]:
