@@ -1,12 +1,14 @@
 """Scenes and assets from files and from generators."""
 
+import importlib.util
 import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeAlias
 
 from . import _native
 from ._arrays import Floats
-from ._errors import InputError, require_count, warn_of
+from ._errors import InputError, UnavailableError, require_count, warn_of
 from ._guard import guarded
 from ._scene import Asset, Scene
 
@@ -17,10 +19,15 @@ Source: TypeAlias = FilePath | bytes
 
 @guarded
 def load_scene(source: Source, *, strict: bool = False) -> Scene:
-    """Loads a file of glTF, OBJ, STL, PLY, Collada, URDF or xacro. glTF's (x, y, z) becomes (x, -z, y).
+    """Loads a file of glTF, OBJ, STL, PLY, Collada, URDF, xacro or USD. glTF's (x, y, z) becomes (x, -z, y).
 
     A fault such as an absent texture gives a `LoadWarning`. `strict` refuses it, and an absent MTL file.
     """
+    if is_usd(source):
+        _require_usd(source)
+        from . import usd
+
+        return usd.load_scene(source, strict=strict)
     scene, _, warnings = _native.load_scene(source, strict)
     warn_of(warnings)
     return scene
@@ -32,9 +39,25 @@ def load_asset(source: Source, *, strict: bool = False) -> Asset:
 
     `strict` is as for `load_scene`.
     """
+    if is_usd(source):
+        _require_usd(source)
+        from . import usd
+
+        return usd.load_asset(source, strict=strict)
     asset, ignored, warnings = _native.load_asset(source, strict)
     warn_of(warnings)
     return replace(asset, ignored=ignored)
+
+
+def is_usd(source: object) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).suffix.lower() in (".usd", ".usda", ".usdc", ".usdz")
+    return type(source).__module__ == "pxr.Usd"
+
+
+def _require_usd(source: object) -> None:
+    if importlib.util.find_spec("pxr") is None:
+        raise UnavailableError(f"{source} is USD; install the extra bitray[usd]")
 
 
 @guarded

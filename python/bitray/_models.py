@@ -1,14 +1,17 @@
-"""Lets the command line open MuJoCo's models."""
+"""Lets the command line open MuJoCo's models and USD."""
 
 import importlib.util
 from pathlib import Path
 
 from ._errors import SceneError, UnavailableError
+from ._load import is_usd, load_scene
 from ._scene import Scene
 
 
-def read_model(path: Path) -> Scene | None:
-    """The scene of an MJCF or MJB file, or `None` for any other."""
+def read_model(path: Path, strict: bool) -> Scene | None:
+    """The scene of an MJCF, MJB or USD file, or `None` for any other."""
+    if is_usd(path):
+        return load_scene(path, strict=strict)
     suffix = path.suffix.lower()
     if suffix != ".mjb" and not (
         suffix in (".xml", ".mjcf") and path.is_file() and _is_mjcf(path.read_bytes())

@@ -39,8 +39,9 @@ mod _native {
         renderer::{Placement, Renderer},
         rows::{Xorshift32, hashed, map_rows, probe_directions},
         scene::{
-            append_mesh, bounds, grid, house, laid_on, load_asset, load_panorama, load_robot, load_scene,
-            quadrotor, robot_arm, tessellate, validate_asset, validate_scene,
+            add_polygons, append_mesh, bounds, grid, house, laid_on, load_asset, load_image, load_panorama,
+            load_robot, load_scene, merge_instances, quadrotor, robot_arm, tessellate, validate_asset,
+            validate_scene,
         },
         sensors::lidar,
         settings::{resolve_settings, unused_settings},

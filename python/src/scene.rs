@@ -3,7 +3,9 @@
 use crate::error::Outcome;
 use crate::process::in_pool;
 use crate::record::{Object, Record, from_python, to_python};
-use bitray::{Asset, House, Loader, Mesh, Panorama, Report, RobotOptions, Scene, SceneError, Source};
+use bitray::{
+    Asset, House, Image, Instance, Loader, Mesh, Panorama, Report, RobotOptions, Scene, SceneError, Source,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::collections::BTreeMap;
@@ -55,6 +57,11 @@ pub fn load_panorama<'py>(source: &Object<'py>) -> Outcome<Object<'py>> {
 }
 
 #[pyfunction]
+pub fn load_image<'py>(source: &Object<'py>) -> Outcome<Object<'py>> {
+    to_python(source.py(), &read(source, Image::load)?)
+}
+
+#[pyfunction]
 pub fn load_robot<'py>(
     path: PathBuf,
     packages: BTreeMap<String, PathBuf>,
@@ -97,7 +104,7 @@ pub fn grid(py: Python<'_>, size: [f32; 2], vertices: [u32; 2]) -> Outcome<Objec
 
 #[pyfunction]
 pub fn laid_on<'py>(decal: &Object<'py>, surface: &Object<'py>) -> Outcome<Object<'py>> {
-    to_python(decal.py(), &from_python::<bitray::Instance>(decal)?.laid_on(&from_python(surface)?))
+    to_python(decal.py(), &from_python::<Instance>(decal)?.laid_on(&from_python(surface)?))
 }
 
 #[pyfunction]
@@ -105,6 +112,17 @@ pub fn append_mesh<'py>(first: &Object<'py>, second: &Object<'py>, slot: u32) ->
     let mut mesh: Mesh = from_python(first)?;
     mesh.append(&from_python(second)?, slot);
     to_python(first.py(), &mesh)
+}
+
+#[pyfunction]
+pub fn merge_instances<'py>(instances: &Object<'py>) -> Outcome<Object<'py>> {
+    to_python(instances.py(), &Instance::merged(&from_python::<Vec<Instance>>(instances)?))
+}
+
+#[pyfunction]
+pub fn add_polygons<'py>(mesh: &Object<'py>, corners: Vec<u32>, counts: Vec<u32>) -> Outcome<Object<'py>> {
+    let mut built: Mesh = from_python(mesh)?;
+    build(mesh.py(), || built.add_polygons(&corners, &counts).map(|()| built))
 }
 
 #[pyfunction]
@@ -124,10 +142,10 @@ pub fn validate_asset(py: Python, asset: &Object) -> Outcome<()> {
     in_pool(py, || asset.validate())
 }
 
-/// Has the package read a MuJoCo model, for the command line.
-pub fn read_model(path: &Path) -> Result<Option<Scene>, String> {
+/// Has the package read a MuJoCo or USD file, for the command line.
+pub fn read_model(path: &Path, strict: bool) -> Result<Option<Scene>, String> {
     Python::attach(|py| {
-        let read = || from_python(&py.import("bitray._models")?.call_method1("read_model", (path,))?);
+        let read = || from_python(&py.import("bitray._models")?.call_method1("read_model", (path, strict))?);
         read().map_err(|error| PyErr::from(error).value(py).to_string())
     })
 }

@@ -12,11 +12,12 @@ from support import ROOT, command, import_or_skip, run_python
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 #: The extras that a page's examples need.
-EXTRAS = {"datasets.md": "ray", "mujoco.md": "mujoco"}
+EXTRAS = {"datasets.md": "ray", "mujoco.md": "gymnasium.envs.mujoco", "usd.md": "pxr.Usd"}
 MUJOCO_MODEL = """<mujoco><worldbody>
   <camera name="front" pos="0 0 2"/>
   <body><joint/><geom size="0.1"/><camera name="wrist" pos="0 0 0.5"/></body>
 </worldbody></mujoco>"""
+USD_ROBOT = '#usda 1.0\ndef Cube "body" (apiSchemas = ["PhysicsRigidBodyAPI"]) {}\n'
 
 
 def blocks(page, language):
@@ -36,6 +37,7 @@ def folder(tmp_path):
     for name in "room.glb", "kitchen.glb":
         shutil.copy(ROOT / "examples/models/fan.gltf", tmp_path / name)
     (tmp_path / "scene.xml").write_text(MUJOCO_MODEL)
+    (tmp_path / "robot.usda").write_text(USD_ROBOT)
     np.save(tmp_path / "cameras.npy", bitray.cameras.look_at([[1, 0, 1]], [0, 0, 0], 60))
     bitray.Renderer(bitray.Scene(), outputs=["radiance"]).render().save(tmp_path / "sky.exr")
     return tmp_path

@@ -67,16 +67,6 @@ impl Instance {
         };
         Self { shape: Some(shape), ..self }
     }
-
-    /// Its mesh under its transform, with the same sides facing outward.
-    pub(crate) fn world_mesh(&self) -> Mesh {
-        let mut mesh = Mesh::clone(&self.mesh);
-        mesh.transform_vertices(self.transform);
-        if self.transform.determinant() < 0.0 {
-            mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-        }
-        mesh
-    }
 }
 
 /// The sum of the faces' normals around each position, by its bits. Vertices that share one move alike, so no seam opens.

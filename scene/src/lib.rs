@@ -13,6 +13,7 @@ mod deformation;
 mod error;
 mod load;
 mod material;
+mod merge;
 mod mesh;
 mod outline;
 mod phong;

@@ -1,7 +1,8 @@
 //! Primitives against closed forms.
 
+use bitray_core::Pose;
 use bitray_core::xyz::{self, Xyz};
-use bitray_scene::{Instance, Material, Mesh, Scene};
+use bitray_scene::{Instance, Material, Mesh, Scene, Shape};
 use std::collections::HashMap;
 use std::f64::consts::PI;
 
@@ -78,4 +79,20 @@ fn a_plane_faces_up_and_shows_its_texture_upright() {
     for (&[x, y, z], &uv) in plane.positions.iter().zip(&plane.uv_sets[0]) {
         assert_eq!((uv, z), ([0.5 + x / 4.0, 0.5 - y / 2.0], 0.0));
     }
+}
+
+#[test]
+fn merged_instances_keep_their_places_their_outsides_and_their_materials() {
+    let (red, blue) = (Material::matte([1.0, 0.0, 0.0]), Material::matte([0.0, 0.0, 1.0]));
+    let mirrored =
+        Instance::new(Mesh::cuboid([1.0; 3]), red.clone()).with_transform(Pose::from_scale([-2.0, 1.0, 1.0]));
+    let shape = Instance::of_shape(Shape::Cuboid { size: [1.0, 1.0, 3.0] }, blue.clone()).at([5.0, 0.0, 0.0]);
+    let merged = Instance::merged([&mirrored, &shape]);
+    let mut volumes = [0.0; 2];
+    for (triangle, &slot) in corners(&merged.mesh).zip(&merged.mesh.material_slots) {
+        volumes[slot as usize] += xyz::dot(triangle[0], area_vector(triangle));
+    }
+    assert_eq!(volumes, [3.0 * 2.0, 3.0 * 3.0]);
+    assert_eq!(*merged.materials, [red, blue]);
+    assert_eq!(Scene::from_iter([merged]).bounds(), Some([[-1.0, -0.5, -1.5], [5.5, 0.5, 1.5]]));
 }

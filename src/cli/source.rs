@@ -7,8 +7,9 @@ use bitray::{Background, Device, Error, Outline, PackedScene, Panorama, Scene, S
 use std::path::Path;
 use std::sync::OnceLock;
 
-/// Reads a MuJoCo model, or gives `None` for any other file. Only MuJoCo itself can, so the Python package brings one.
-pub type ModelReader = fn(&Path) -> Result<Option<Scene>, String>;
+/// Reads a MuJoCo or USD file, strictly or not, and gives `None` for any other. Only their own libraries can, so the
+/// Python package brings one.
+pub type ModelReader = fn(&Path, bool) -> Result<Option<Scene>, String>;
 
 pub static MODEL_READER: OnceLock<ModelReader> = OnceLock::new();
 
@@ -29,7 +30,11 @@ impl Source {
                 return Ok(Self::Packed(PackedScene::read(path)?));
             }
             Some(path) => {
-                match MODEL_READER.get().map_or(Ok(None), |read| read(path)).map_err(anyhow::Error::msg)? {
+                match MODEL_READER
+                    .get()
+                    .map_or(Ok(None), |read| read(path, arguments.strict))
+                    .map_err(anyhow::Error::msg)?
+                {
                     Some(model) => model,
                     None => terminal::warned(arguments.loader().scene(bitray::Source::Path(path))?),
                 }

@@ -14,6 +14,7 @@ mod panorama;
 mod regular;
 #[cfg(feature = "robots")]
 mod text;
+mod texture;
 #[cfg(feature = "robots")]
 mod urdf;
 #[cfg(feature = "robots")]

@@ -1,11 +1,31 @@
 //! Polygon triangulation.
 
-use crate::Mesh;
 use crate::load::Loaded;
+use crate::{Mesh, SceneError};
 use bitray_core::xyz;
 
 /// A limit on ear clipping, whose time can grow faster than the square of the number of corners.
 const MAX_CONCAVE_CORNERS: usize = 1 << 14;
+
+impl Mesh {
+    /// Adds the triangles of polygons, which may be concave. Their corners follow one another, so many for each.
+    ///
+    /// ```
+    /// let arrow = vec![[0.0, 0.0, 0.0], [1.0, 0.5, 0.0], [2.0, 0.0, 0.0], [1.0, 2.0, 0.0]];
+    /// let mut mesh = bitray_scene::Mesh::new(arrow, vec![]);
+    /// mesh.add_polygons(&[0, 1, 2, 3], &[4]).unwrap();
+    /// assert!(mesh.triangles.iter().all(|triangle| triangle.contains(&1) && triangle.contains(&3)));
+    /// ```
+    pub fn add_polygons(&mut self, corners: &[u32], counts: &[u32]) -> Result<(), SceneError> {
+        let invalid = |problem| SceneError::Invalid { subject: "the polygons".into(), problem };
+        let total: u64 = counts.iter().copied().map(u64::from).sum();
+        if total != corners.len() as u64 {
+            return Err(invalid(format!("they count {total} corners, but list {}", corners.len())));
+        }
+        let before = self.triangles.len();
+        add_each(self, corners, counts).map_err(invalid).inspect_err(|_| self.triangles.truncate(before))
+    }
+}
 
 /// Adds a polygon of the mesh's vertices, keeping its winding. Points and lines add nothing.
 ///

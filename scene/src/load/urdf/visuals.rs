@@ -179,13 +179,5 @@ fn merge(mut pieces: Vec<Instance>, files: &Files) -> Loaded<Instance> {
         pay_for(&piece.mesh, files)?;
         files.budget.spend(piece.materials.len() as u64, size_of::<Material>())?;
     }
-    let (mut whole, mut slots, mut materials) = (Mesh::default(), Vec::new(), Vec::new());
-    for piece in pieces {
-        let mut mesh = piece.world_mesh();
-        mesh.material_slots.resize(mesh.triangles.len(), 0);
-        slots.extend(mesh.material_slots.iter().map(|slot| slot + materials.len() as u32));
-        materials.extend_from_slice(&piece.materials);
-        whole.append(&mesh, 0);
-    }
-    Ok(meshes::instance("", Mesh { material_slots: slots, ..whole }, materials))
+    Ok(Instance::merged(&pieces))
 }
