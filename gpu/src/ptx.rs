@@ -196,7 +196,7 @@ impl Printer<'_> {
 fn max_registers(program: &Program) -> u32 {
     let reads_bins = program.buffers.contains(&Buffer::Bins);
     let to_write = |buffer: &Buffer| match *buffer {
-        Buffer::Paths if program.stacks == 0 && !program.written.iter().any(is_output) => 128,
+        Buffer::Paths if program.stacks == 0 && !reads_bins && !program.written.iter().any(is_output) => 128,
         Buffer::Output(output) if Outputs::COLOR.contains(output) => 72,
         Buffer::Samples | Buffer::Film => 72,
         // Each lane of a walk of mesh rays holds a ray in the world, and in its mesh.

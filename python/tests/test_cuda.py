@@ -248,7 +248,7 @@ def test_vertices_come_from_the_gpu(gpu, cuda):
     renderer = wall_renderer(cuda, [9, 9], outputs=["depth"], overlays=2, slots_per_overlay=1)
     renderer.spawn([0, 1], bitray.Asset([bitray.Part(bitray.Instance(sheet), deformation="vertices")]))
     upright = np.asarray(sheet.positions)[:, [2, 0, 1]] * 20
-    positions = np.float32(upright - np.array([[[2, 0, 0]], [[5, 0, 0]]]))
+    positions = np.ascontiguousarray(upright - np.array([[[2, 0, 0]], [[5, 0, 0]]]), np.float32)
     renderer.set_vertices(gpu.array(positions))
     assert_depths(renderer.render()["depth"], [7, 4])
     positions[1, 3] = np.nan

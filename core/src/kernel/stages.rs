@@ -116,11 +116,13 @@ impl ImageStage {
         matches!(self, Self::FirstMeshes | Self::ShadowMeshes)
     }
 
-    /// Whether any number of indices can share its work. Soft or translucent shadows, and alpha masks, leave the last no
-    /// level of nesting for that.
+    /// Whether any number of indices can share its work. That takes a level of nesting, which the last has to spare only
+    /// with no alpha masks, and with hard, opaque shadows that fit in a word.
     pub fn shares_queue(self, features: Features) -> bool {
-        let is_shallow = features.phong.is_on && !features.has_translucent_shadows() && !features.alpha_masks;
-        self.walks_meshes() || (self == Self::Remainder && is_shallow)
+        let has_simple_shadows = features.phong.is_on
+            && !features.has_translucent_shadows()
+            && (features.light_bins || !features.phong.shadows);
+        self.walks_meshes() || (self == Self::Remainder && has_simple_shadows && !features.alpha_masks)
     }
 
     pub(super) fn run<L: Stacks>(

@@ -79,7 +79,6 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
         binned,
         Features { phong, ..binned },
         Features { phong: PhongFeatures { shadowless: false, ..phong }, ..binned },
-        Features { phong: PhongFeatures { shadowless: false, ..phong }, alpha_masks: false, ..binned },
     ] {
         kernels.push(Kernel::Image(features, image));
         let single = Kernel::Image(features, Image { multisampled: false, ..image });
