@@ -273,3 +273,12 @@ def test_a_script_may_add_geoms_to_the_scene():
         ours.scene.geoms[0].label = "floor"
         with pytest.raises(bitray.UnsupportedError, match="floor"):
             ours.render()
+
+
+def test_a_thick_ropes_ends_and_bends():
+    rope = (
+        '<flexcomp name="r" type="grid" dim="1" count="3 1 1" spacing=".4 .4 .4" radius=".15" pos="0 0 .6">'
+    )
+    model, data = staged(rope + '<edge equality="true"/></flexcomp>')
+    data.qpos[5] += 0.4
+    assert_as_opengl(model, forward(model, data))

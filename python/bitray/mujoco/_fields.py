@@ -11,6 +11,9 @@ from .._errors import InputError
 
 Array: TypeAlias = npt.NDArray[Any]
 
+#: The installed MuJoCo's major and minor version.
+RELEASE = tuple(map(int, mujoco.mj_versionString().split(".")[:2]))
+
 _SOLID = "type dataid size rgba matid group castshadow"
 _NAMES = {
     "geom": _SOLID,

@@ -1,15 +1,16 @@
 """The meshes of flexes: ropes, cloth and soft bodies."""
 
-from dataclasses import replace
-
 import mujoco
 import numpy as np
 
 from .. import poses
 from .._deformation import Shell
 from .._mesh import Mesh
-from ._fields import Array
-from ._meshes import band, circle, soup
+from ._fields import RELEASE, Array
+from ._meshes import band, circle, soup, unwelded
+
+#: The corners of a unit sphere. Each point of a rope has one in each world, so it is coarse.
+_BALL = np.asarray(unwelded(Mesh.sphere(1, 12)).positions) if RELEASE >= (4, 2) else np.empty((0, 3))
 
 
 def leading_rows(model: mujoco.MjModel, index: int) -> tuple[Array, Array]:
@@ -31,21 +32,31 @@ def faces_of(geom: mujoco.MjvGeom) -> range | None:
 
 
 def flex(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int, faces: range | None = None) -> Mesh:
-    """Its faces or some of them, or if it has none a tube for each edge."""
+    """Its faces or some of them, or if it has none a rope."""
     if count := scene.flexfaceused[index]:
         faces, first = range(count) if faces is None else faces, scene.flexfaceadr[index]
         own, count = slice(3 * (first + faces.start), 3 * (first + faces.stop)), len(faces)
         has_uvs = model.flex_texcoordadr[index] >= 0
         uvs = scene.flextexcoord.reshape(-1, 2)[own] if has_uvs else np.zeros((3 * count, 2))
         return soup(scene.flexface.reshape(-1, 3)[own], scene.flexnormal.reshape(-1, 3)[own], uvs)
+    return _rope(model, scene, index)
+
+
+def _rope(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int) -> Mesh:
+    """A tube for each edge, and since MuJoCo 4.2 a ball at each point."""
     edges = scene.flexedge.reshape(-1, 2)[scene.flexedgeadr[index] :][: scene.flexedgenum[index]]
-    starts, ends = np.moveaxis(scene.flexvert.reshape(-1, 3)[scene.flexvertadr[index] + edges], 1, 0)
+    points = scene.flexvert.reshape(-1, 3)[scene.flexvertadr[index] :][: scene.flexvertnum[index]]
+    starts, ends = points[edges.T]
     along = np.where((ends != starts).any(axis=-1, keepdims=True), ends - starts, [1, 0, 0])
     # These poses look along +X.
-    normals = poses.transform(poses.looking_at([0, 0, 0], along)[:, None], circle(model)[:, [2, 0, 1]])
-    rings = np.stack([starts, ends], 1)[:, :, None] + normals[:, None] * model.flex_radius[index]
-    tubes = soup(band(rings), band(np.stack([normals, normals], 1)))
-    return replace(tubes, uv_sets=[np.zeros((np.asarray(tubes.triangles).size, 2))])
+    rims = poses.transform(poses.looking_at([0, 0, 0], along)[:, None], circle(model)[:, [2, 0, 1]])
+    centers, rings = np.broadcast_arrays(np.stack([starts, ends], 1)[:, :, None], rims[:, None])
+    ball_centers, balls = np.broadcast_arrays(points[:, None], _BALL)
+    centers, normals = (
+        np.vstack([band(of_tubes).reshape(-1, 3), of_balls.reshape(-1, 3)])
+        for of_tubes, of_balls in ((centers, ball_centers), (rings, balls))
+    )
+    return soup(centers + normals * model.flex_radius[index], normals, np.zeros((len(normals), 2)))
 
 
 def shell(model: mujoco.MjModel, scene: mujoco.MjvScene, index: int) -> tuple[Mesh, Shell]:

@@ -11,7 +11,7 @@ import numpy.typing as npt
 from .._arrays import Floats, map_rows
 from .._look import Texture
 from .._mesh import Mesh
-from ._fields import Array
+from ._fields import RELEASE, Array
 from ._meshes import unwelded
 from ._table import FLEX, PLANE, SKIN
 
@@ -23,7 +23,7 @@ _PLANAR, _CUBE, _PROPORTIONAL_CUBE, _PIECEWISE = 1, 2, 3, 4
 _CUBE_AXES = np.array([[2, 1], [2, 1], [0, 2], [0, 2], [0, 1], [0, 1]])
 _CUBE_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [1, -1], [1, -1], [-1, -1]])
 #: Before 3.12, MuJoCo projected a flat texture onto primitives too, and repeated none on a mesh.
-_HAS_PRIMITIVE_UVS = tuple(map(int, mujoco.mj_versionString().split(".")[:2])) >= (3, 12)
+_HAS_PRIMITIVE_UVS = RELEASE >= (3, 12)
 
 
 def linear(srgb: npt.ArrayLike) -> Floats:
