@@ -23,6 +23,7 @@ class Gprims:
     def __init__(self, stage: Stage) -> None:
         self._stage, self._materials = stage, Materials(stage)
         self._meshes: dict[Hashable, Mesh] = {}
+        self._shapes: dict[Hashable, tuple[Shape | Mesh | None, Matrix]] = {}
         self._open_instancers: list[Any] = []
         self._classes = {"": 0}
 
@@ -38,7 +39,9 @@ class Gprims:
         elif prim.IsA(UsdGeom.Mesh):
             yield from self._polygons(prim, matrix)
         elif kind in _shapes.KINDS:
-            geometry, to_prim = _shapes.shape_of(self._stage, prim)
+            if (key := shared_path(prim)) not in self._shapes:
+                self._shapes[key] = _shapes.shape_of(self._stage, prim)
+            geometry, to_prim = self._shapes[key]
             material = self._materials.painted(self._materials.bound_to(prim), prim, False)
             if geometry is not None and np.linalg.det(matrix):
                 yield self._instance(prim, geometry, [material], matrix @ to_prim)

@@ -23,6 +23,8 @@ class Surface:
     uv_names: list[str] = field(default_factory=list)
     #: Whether the display colour is its base colour.
     is_painted: bool = False
+    #: The material in each such colour and alpha mode.
+    painted: dict[tuple[tuple[float, ...], str], Material] = field(default_factory=dict)
 
 
 class Materials:
@@ -63,9 +65,12 @@ class Materials:
             for name in ("displayColor", "displayOpacity")
         )
         colors, opacities = colors or [_GREY], opacities or [1]
-        color = np.ones(4) if has_vertex_colors else np.clip([*colors[0], opacities[0]], 0, 1)
-        mode: Any = "blend" if np.min(opacities) < 1 else "opaque"
-        return replace(surface.material, base_color=color, alpha_mode=mode)
+        color = (1.0,) * 4 if has_vertex_colors else tuple(np.clip([*colors[0], opacities[0]], 0, 1).tolist())
+        color = (*color[:3], color[3] * np.asarray(surface.material.base_color)[3])
+        mode: Any = "blend" if np.min(opacities) < 1 else surface.material.alpha_mode
+        if (color, mode) not in surface.painted:
+            surface.painted[color, mode] = replace(surface.material, base_color=color, alpha_mode=mode)
+        return surface.painted[color, mode]
 
 
 def shared_path(prim: Prim) -> Any:
