@@ -35,10 +35,15 @@ class View:
     name: str
     theirs: Shot
     ours: Shot
+    #: MuJoCo Warp's colours, if they were asked for and it takes the model.
+    warps: Array | None
 
     @property
     def color_error(self) -> float:
-        return float(np.abs(self.ours[0].astype(int) - self.theirs[0]).mean())
+        return self.error_of(self.ours[0])
+
+    def error_of(self, color: Array) -> float:
+        return float(np.abs(color.astype(int) - self.theirs[0]).mean())
 
     @property
     def agreement(self) -> float:
@@ -83,7 +88,26 @@ def shoot(renderer: Any, data: Any, camera: int) -> Shot:  # noqa: ANN401
     return color, depth, segments
 
 
-def views(task: Task, size: int) -> Iterator[View]:
+def warp_colors(model: Any, data: Any, size: int) -> list[Array]:  # noqa: ANN401
+    """Each camera's from MuJoCo Warp, with its textures, shadows and sky, unless it refuses the model."""
+    import mujoco_warp as mjw
+    import warp as wp
+
+    wp.config.log_level = wp.LOG_WARNING
+    try:
+        batch = mjw.put_model(model), mjw.put_data(model, data)
+    except NotImplementedError:
+        return []
+    has_sky = int(mujoco.mjtTexture.mjTEXTURE_SKYBOX) in model.tex_type
+    context = mjw.create_render_context(
+        model, cam_res=(size, size), render_rgb=True, use_shadows=True, render_skybox=has_sky
+    )
+    mjw.refit_bvh(*batch, context)
+    mjw.render(*batch, context)
+    return list(context.rgb_data.numpy().view(np.uint8).reshape(-1, size, size, 4)[..., 2::-1])
+
+
+def views(task: Task, size: int, with_warp: bool) -> Iterator[View]:
     """Through `Worlds`; or for a model with no camera, from the free one through `Renderer`."""
     collection, name, model, data = task
     model.vis.quality.offsamples = 0
@@ -100,8 +124,18 @@ def views(task: Task, size: int) -> Iterator[View]:
         ours = [shoot(Renderer(model, size, size), data, -1)]
     with mujoco.Renderer(model, size, size) as renderer:
         theirs = [shoot(renderer, data, camera) for camera in range(model.ncam) or [-1]]
+    warps = warp_colors(model, data, size) if with_warp and model.ncam else []
     for camera, pair in enumerate(zip(theirs, ours, strict=True)):
-        yield View(collection, f"{name} {camera}", *pair)
+        yield View(collection, f"{name} {camera}", *pair, warps[camera] if warps else None)
+
+
+def print_beside_warp(found: list[View]) -> None:
+    errors = {it.name: (it.color_error, it.error_of(it.warps)) for it in found if it.warps is not None}
+    ours, warps = map(statistics.mean, zip(*errors.values(), strict=True))
+    print(f"\nIn {len(errors)} views, the mean error is {ours:.2f}, and MuJoCo Warp's {warps:.2f}.")
+    for name, (ours, warps) in errors.items():
+        if ours >= warps:
+            print(f"- {name}: {ours:.2f}, and MuJoCo Warp's {warps:.2f}")
 
 
 def row(collection: str, found: list[View]) -> str:
@@ -121,12 +155,15 @@ def main() -> None:
     parser.add_argument("files", nargs="*", type=Path, metavar="MJCF", help="more models")
     parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--picture", type=Path, help="saves some of MuJoCo's views above bitray's")
+    parser.add_argument("--warp", action="store_true", help="also finds MuJoCo Warp's errors")
     options = parser.parse_args()
-    found = [view for task in tasks(options.files) for view in views(task, options.size)]
+    found = [view for task in tasks(options.files) for view in views(task, options.size, options.warp)]
     print("| Models | Views | Mean error | Worst | Above 6 | Least agreement, % | Below 99.5% |")
     print("|---|---:|---:|---|---:|---|---:|")
     for collection in dict.fromkeys(view.collection for view in found):
         print(row(collection, [view for view in found if view.collection == collection]))
+    if options.warp:
+        print_beside_warp(found)
     if options.picture:
         pairs = [np.vstack([view.theirs[0], view.ours[0]]) for view in found if view.name in PICTURED]
         PIL.Image.fromarray(np.hstack(pairs)).save(options.picture)
