@@ -63,9 +63,7 @@ impl Settings {
 
     /// The features of a new renderer, given those of its scene.
     pub fn features(&self, scene: Features) -> Features {
-        let (overlays, rolling_shutter) = (self.overlays > 0, self.rolling_shutter.is_some());
-        // Without overlays it changes no code, and would only have the same kernel compiled twice.
-        Features { flattened: scene.flattened && overlays, overlays, rolling_shutter, ..scene }
+        Features { overlays: self.overlays > 0, rolling_shutter: self.rolling_shutter.is_some(), ..scene }
     }
 
     /// The features that matter to a kernel that only traces.

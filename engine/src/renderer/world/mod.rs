@@ -160,7 +160,9 @@ impl World {
     /// The features that its kernels need.
     pub fn features(&self) -> Features {
         let overlay_lights = *self.overlay_lights > 0;
-        Features { variations: self.variations.is_active, overlay_lights, ..*self.features }
+        // Without overlays it changes no code, and would only have the same kernel compiled twice.
+        let flattened = self.features.flattened && self.features.overlays;
+        Features { variations: self.variations.is_active, overlay_lights, flattened, ..*self.features }
     }
 
     pub fn shading(&self) -> Option<ShaderProgram> {
