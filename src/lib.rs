@@ -54,8 +54,9 @@ mod still;
 mod views;
 
 pub use bitray_core::{
-    Camera, Element, Fidelity, FlowStatus, Integrator, MAX_COORDINATE, Output, Outputs, PIXEL_VERSION, Pose,
-    Preset, Setting, SettingsError, ToneMapping, UnknownName, ids, packed, rng, xyz,
+    Camera, ColorType, Element, Fidelity, FlowStatus, Integrator, MAX_COORDINATE, Output, OutputFormat,
+    Outputs, PIXEL_VERSION, Pose, Preset, Setting, SettingsError, ToneMapping, UnknownName, ids, packed, rng,
+    xyz,
 };
 pub use bitray_cpu::InstructionSet;
 pub use bitray_engine::{

@@ -38,7 +38,7 @@ pub enum Buffer {
     Deformed,
     /// The [bins](crate::trace::bins) of each view.
     Bins,
-    /// The [`Light`](crate::layout::Light)s of each overlay.
+    /// The [`Light`](crate::layout::Light)s of each overlay, and last of all their [`LightFlags`](crate::kernel::LightFlags).
     Lights,
     /// Words that kernels set on bad input; see [`Fault`](crate::layout::Fault).
     Faults,
@@ -64,13 +64,15 @@ pub enum Buffer {
     Paths,
     /// Words for [atomics](crate::lanes::Lanes::atomic), such as the lengths of work queues.
     Counters,
+    /// One output, in the caller's [format](crate::OutputFormat).
+    Formatted,
     /// An output, for the cameras that have it.
     Output(Output),
 }
 
 impl Buffer {
     /// The number of different buffers.
-    pub const COUNT: usize = 29 + Output::ALL.len();
+    pub const COUNT: usize = 30 + Output::ALL.len();
 
     /// Whether one kernel may both read and write it.
     pub const fn is_working(self) -> bool {
@@ -111,7 +113,8 @@ impl Buffer {
             Self::Lights => 26,
             Self::DeformTasks => 27,
             Self::Deformed => 28,
-            Self::Output(output) => 29 + output as usize,
+            Self::Formatted => 29,
+            Self::Output(output) => 30 + output as usize,
         }
     }
 }

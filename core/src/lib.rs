@@ -51,7 +51,8 @@ pub use named::UnknownName;
 pub use output::{Element, FlowStatus, Output, Outputs};
 pub use pose::Pose;
 pub use settings::{
-    Fidelity, Integrator, Lines, Preset, RollingShutter, Setting, Settings, SettingsError, ToneMapping,
+    ColorType, Fidelity, Integrator, Lines, OutputFormat, Preset, RollingShutter, Setting, Settings,
+    SettingsError, ToneMapping,
 };
 
 /// The largest magnitude of a world coordinate, in metres.

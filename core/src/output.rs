@@ -47,6 +47,9 @@ named! {
         ShadingNormals = "shading_normals",
         /// `f32` (N, H, W, 3): the variance of `radiance` before denoising, if its samples were independent.
         Variance = "variance",
+        /// `u32` (N,): 1 where a camera, or a part or a light of its overlays, has a bad value. With this output a bad
+        /// camera, pose, vertex or light vector is no error, and spoils only the images that it is in.
+        Diverged = "diverged",
     }
 }
 
@@ -75,7 +78,7 @@ impl Output {
     pub const fn element(self) -> Element {
         match self {
             Self::Rgb => Element::U8,
-            Self::Instance | Self::Semantic | Self::ProbeHit => Element::U32,
+            Self::Instance | Self::Semantic | Self::ProbeHit | Self::Diverged => Element::U32,
             Self::FlowBackwardStatus | Self::FlowForwardStatus => Element::U32,
             _ => Element::F32,
         }
@@ -113,8 +116,8 @@ impl Outputs {
     pub const TRACED: Self = Self::GUIDES.union(Self::of(&[Output::Alpha, Output::Variance]));
     /// The outputs that an integrator makes.
     pub const SHADED: Self = Self::COLOR.union(Self::TRACED);
-    /// Every output of the direct integrator.
-    pub const DIRECT: Self = Self::of(&Output::ALL).without(Self::TRACED);
+    /// Every image and probe of the direct integrator.
+    pub const DIRECT: Self = Self::IMAGES.union(Self::PROBES).without(Self::TRACED);
     /// Flow on the current grid, and its status.
     pub const BACKWARD: Self = Self::of(&[Output::FlowBackward, Output::FlowBackwardStatus]);
     /// Flow on the previous grid, and its status.
@@ -123,8 +126,18 @@ impl Outputs {
     pub const FLOW: Self = Self::BACKWARD.union(Self::FORWARD);
     /// The outputs with an element for each probe.
     pub const PROBES: Self = Self::of(&[Output::ProbeDistance, Output::ProbeHit]);
+    /// The outputs with one element for each camera.
+    pub const FLAGS: Self = Self::of(&[Output::Diverged]);
     /// The outputs with an element for each pixel.
-    pub const IMAGES: Self = Self::of(&Output::ALL).without(Self::PROBES);
+    pub const IMAGES: Self = Self::of(&Output::ALL).without(Self::PROBES).without(Self::FLAGS);
+    /// The outputs in which a miss is +inf.
+    pub const DISTANCES: Self = Self::of(&[
+        Output::Depth,
+        Output::Range,
+        Output::ProbeDistance,
+        Output::Points,
+        Output::CameraPoints,
+    ]);
 
     /// The set of the given outputs.
     pub const fn of(outputs: &[Output]) -> Self {

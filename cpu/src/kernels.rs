@@ -44,6 +44,7 @@ pub fn is_wide(kernel: Kernel) -> bool {
             | Kernel::Wavefront(..)
             | Kernel::Trace(..)
             | Kernel::Film(..)
+            | Kernel::Convert(_)
             | Kernel::Probes(..)
             | Kernel::Cast(_, Cast::Closest | Cast::Next | Cast::Batch | Cast::Occlusion)
     )

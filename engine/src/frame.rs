@@ -88,6 +88,7 @@ impl<'a> Frame<'a> {
         albedo: Albedo as [f32; 3],
         shading_normals: ShadingNormals as [f32; 3],
         variance: Variance as [f32; 3],
+        diverged: Diverged as u32,
     }
 
     /// The settings that it was rendered with.

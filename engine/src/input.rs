@@ -59,12 +59,31 @@ impl<T> Input<'_, T> {
     where
         T: Debug,
     {
-        let actual = self.length();
-        if actual != expected {
-            return Err(Error::Length { what: rule.plural, expected, actual });
-        }
+        self.check_length(expected, rule)?;
         let Self::Host(values) = self else { return Ok(()) };
         (rule.first_invalid)(values).map_or(Ok(()), |index| Err(rule.refusal(index, &values[index])))
+    }
+
+    /// The same for what a simulator computes. If the settings flag divergence, bad values are left to the device.
+    pub(crate) fn check_simulated(
+        &self,
+        settings: &Settings,
+        expected: usize,
+        rule: &Rule<T>,
+    ) -> Result<(), Error>
+    where
+        T: Debug,
+    {
+        if settings.flags_divergence() {
+            self.check_length(expected, rule)
+        } else {
+            self.check(expected, rule)
+        }
+    }
+
+    fn check_length(&self, expected: usize, rule: &Rule<T>) -> Result<(), Error> {
+        let actual = self.length();
+        if actual == expected { Ok(()) } else { Err(Error::Length { what: rule.plural, expected, actual }) }
     }
 }
 
@@ -202,7 +221,7 @@ impl<'a, T> Motion<'a, T> {
         if self.previous.is_some() && !settings.has_flow() {
             return Err(Error::Misuse("values at the previous frame need a flow output"));
         }
-        self.inputs().try_for_each(|(_, input)| input.check(expected, rule))
+        self.inputs().try_for_each(|(_, input)| input.check_simulated(settings, expected, rule))
     }
 }
 

@@ -23,7 +23,7 @@ pub fn wave_control(device: &DeviceInfo) -> WaveControl {
     }
 }
 
-/// Buffers whose argument the alarm can take over. No kernel uses both, and none reads either.
+/// Buffers whose argument the alarm can take over. No kernel uses both.
 const SPARES: [Buffer; 2] = [Buffer::Answers, Buffer::Output(Output::Rgb)];
 
 /// Appends the detection loop to a program. Returns a buffer that the program did not use, whose first word it now sets

@@ -82,7 +82,8 @@ impl From<Frame<'_>> for Snapshot {
             name: output.name(),
             element: output.element(),
             cameras: frame.cameras(output).to_vec(),
-            size: (!Outputs::PROBES.contains(output))
+            size: Outputs::IMAGES
+                .contains(output)
                 .then_some([frame.settings().width, frame.settings().height]),
             stride: output.words(),
             words: frame.words(output).to_vec(),

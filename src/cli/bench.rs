@@ -85,7 +85,7 @@ impl Timing {
 
 /// A frame's pixels, or its probes if it has no image.
 fn rays(settings: &Settings) -> f64 {
-    let has_image = !settings.outputs.without(Outputs::PROBES).is_empty();
+    let has_image = settings.outputs.intersects(Outputs::IMAGES);
     f64::from(settings.cameras)
         * f64::from(if has_image { settings.width * settings.height } else { settings.probes })
 }

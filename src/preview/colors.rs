@@ -47,6 +47,7 @@ pub fn colorize(output: Output, words: &[u32]) -> Vec<[u8; 4]> {
             floats.as_chunks().0.iter().map(|&point| point_color(point)).collect()
         }
         Output::ProbeHit => labels(|hit| if hit == 0 { BLACK } else { GREEN }),
+        Output::Diverged => labels(|flag| if flag == 0 { BLACK } else { opaque([1.0, 0.0, 0.0]) }),
     }
 }
 

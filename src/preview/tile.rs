@@ -27,6 +27,8 @@ impl Tile {
         let sources = if Outputs::PROBES.contains(output) {
             let panorama = panorama(settings.probes);
             pixels.map(|pixel| panorama[pixel]).collect()
+        } else if Outputs::FLAGS.contains(output) {
+            pixels.map(|_| 0).collect()
         } else {
             pixels.collect()
         };

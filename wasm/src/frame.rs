@@ -20,7 +20,7 @@ pub fn whole(frame: Frame) -> JsValue {
 pub fn pieces(frame: Frame, share: Share) -> Result<JsValue> {
     let pixels = joined(share.pixels(frame.settings()));
     let film = if frame.settings().uses_film() { Outputs::SHADED } else { Outputs::default() };
-    let unsplit = Outputs::PROBES.union(film);
+    let unsplit = Outputs::PROBES.union(Outputs::FLAGS).union(film);
     let named_piece = |output| {
         let all = 0..frame.words(output).len() / output.words();
         let runs = if unsplit.contains(output) { std::slice::from_ref(&all) } else { &pixels };

@@ -94,6 +94,8 @@ export interface Outputs {
     shading_normals: Float32Array<ArrayBuffer>;
     /** (N, H, W, 3): the variance of `radiance` before denoising, if its samples were independent. */
     variance: Float32Array<ArrayBuffer>;
+    /** (N): 1 where a camera or its world has a bad pose, vertex or light. With this output, those are no errors. */
+    diverged: Uint32Array<ArrayBuffer>;
 }
 
 export type Output = keyof Outputs;

@@ -62,6 +62,9 @@ impl<'a> Renderer<'a> {
         if settings.fidelity == Fidelity::Phong {
             return Err(SettingsError::Unsupported("the fidelity phong needs an allocator").into());
         }
+        if settings.flags_divergence() {
+            return Err(SettingsError::Unsupported("the output diverged needs an allocator").into());
+        }
         require(settings.image_threads() <= u32::MAX.into(), "the number of pixels in the batch")?;
         let buffers = lay_out(&settings, words.len())?;
         words.fill(0);

@@ -143,7 +143,8 @@ fn parts_ball<L: Lanes>(l: L, scene: SceneView<L>) -> (Vec3<L>, Float<L>) {
     let ((low, high), least) = l.fold(count, (nothing, Float::from(pow2(24))), |l, k, so_far| {
         let (nth, slot) = (k * slots / count).div_rem(constants.slots_per_overlay);
         let first = scene.view.world.overlay(l, nth) * constants.slots_per_overlay;
-        let Placed { instance, bounds: Bounds { center, half }, is_shape } = placed(l, scene, first + slot);
+        let Placed { instance, bounds: Bounds { center, half }, is_shape, .. } =
+            placed(l, scene, first + slot);
         let counts = instance.tree.ne(NONE) & !(is_shape & ShapeKind::is_plane(instance.tree));
         let ((low, high), least) = so_far;
         counts.select(((low.min(center), high.max(center)), least.min(half.greatest())), so_far)
@@ -161,7 +162,7 @@ fn rectangle<L: Lanes>(
     is_camera: Mask<L>,
     slot: Uint<L>,
 ) -> Uint<L> {
-    let (constants, Placed { instance, bounds, is_shape }) =
+    let (constants, Placed { instance, bounds, is_shape, .. }) =
         (&scene.context.constants, placed(l, scene, slot));
     l.when(instance.tree.ne(NONE), NOWHERE.into(), |l| {
         let reach = ((bounds.center - grid.origin).abs() + bounds.half).greatest();

@@ -1,6 +1,6 @@
 //! Copies what users give for parts and lights to where kernels read it.
 
-use super::is_valid_pose;
+use super::{LightFlags, is_valid_pose};
 use crate::camera::Pinhole;
 use crate::context::FrameConstants;
 use crate::lanes::{Affine, Float, Lanes, Mask, State, Uint, Vec3, each, lanes};
@@ -192,5 +192,6 @@ pub fn light<L: Lanes>(l: L, field: LightField, index: Uint<L>) {
     l.when(valid, (), |l| {
         l.store_words(Buffer::Lights, target, &each(vector.to_array(), |value| value.to_bits()))
     });
+    LightFlags::read(l).set(l, index, field, !valid);
     Fault::Light.raise_if(l, !valid, index);
 }

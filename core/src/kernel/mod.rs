@@ -2,7 +2,9 @@
 
 mod binning;
 mod cast;
+mod convert;
 mod deform;
+mod divergence;
 mod flow;
 mod image;
 mod import;
@@ -20,7 +22,9 @@ pub use crate::context::{Context, Features, FrameConstants, PhongFeatures};
 pub use crate::parameters::{Arguments, PARAMETER_WORDS, Parameters};
 pub use binning::BinStage;
 pub use cast::{Answer, BATCH_ANSWER_WORDS, Cast, CastBatch, CastRay, Probes};
+pub use convert::{Conversion, Convert};
 pub use deform::{Deform, DeformStage};
+pub use divergence::{Divergence, DivergenceStage, LightFlags};
 pub use image::{BLOCK, FirstHit, Image, PixelMean};
 pub use import::{Gather, Import, RotationFormat, checked_light_vector};
 pub use part_tree::{SortPass, TreePass};
@@ -49,7 +53,7 @@ pub enum Kernel {
     GatherParts(RotationFormat),
     /// Likewise writes each camera, which is fixed to a body.
     GatherCameras(RotationFormat),
-    /// Copies one field of each of the overlays' lights from `Input`.
+    /// Copies one field of each of the overlays' lights from `Input`. It takes the [`LightFlags`].
     ImportLights(LightField),
     /// Writes the vertices or the trees of the parts that deform. It takes a [`Deform`].
     Deform(DeformStage),
@@ -82,6 +86,10 @@ pub enum Kernel {
     Wavefront(Features, Wavefront, Stage),
     /// A stage between the samples and the outputs.
     Film(Features, FilmStage),
+    /// Writes the flags of [`Output::Diverged`](crate::Output::Diverged). It takes a [`Divergence`].
+    Divergence(DivergenceStage),
+    /// Writes each word of `Formatted` from a finished output. It takes a [`Convert`].
+    Convert(Conversion),
     /// Writes the [`self_test::results`] of each index to `Answers`.
     SelfTest,
 }
@@ -177,7 +185,7 @@ impl Kernel {
             Self::Wavefront(features, integrator, Stage::Fused) => l.outlined(|l| {
                 integrator.run_fused(l, &Context::read(l, features), &Wave::read(l), tracer, index)
             }),
-            Self::Wavefront(..) | Self::Film(..) => self.run_shading(l, index),
+            Self::Wavefront(..) | Self::Film(..) | Self::Convert(_) => self.run_shading(l, index),
             _ => self.run_setup(l, tracer, index),
         });
     }
@@ -196,10 +204,14 @@ impl Kernel {
         }
     }
 
-    /// The same for the integrators' and the film's stages that trace nothing. This and the next let a backend run
-    /// each kind of kernel on lanes that suit it, and compile it for those alone.
+    /// The same for conversions, and for the integrators' and the film's stages that trace nothing. This and the
+    /// next let a backend run each kind of kernel on lanes that suit it, and compile it for those alone.
     pub fn run_shading<L: Lanes>(self, l: L, index: Uint<L>) {
-        let (Self::Wavefront(features, ..) | Self::Film(features, _)) = self else { unreachable!() };
+        let features = match self {
+            Self::Wavefront(features, ..) | Self::Film(features, _) => features,
+            Self::Convert(conversion) => return l.outlined(|l| conversion.run(l, index)),
+            _ => unreachable!(),
+        };
         let context = &Context::read(l, features);
         match self {
             Self::Wavefront(_, integrator, stage) => {
@@ -233,6 +245,7 @@ impl Kernel {
             Self::CameraMedia(features) => {
                 l.outlined(|l| camera_media::find(l, &Context::read(l, features), tracer, index))
             }
+            Self::Divergence(stage) => l.outlined(|l| stage.run(l, &FrameConstants::read(l), index)),
             Self::SelfTest => self_test::run(l, index),
             _ => self.run_placing(l, index),
         }

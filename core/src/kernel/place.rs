@@ -217,7 +217,7 @@ impl<L: Lanes> Place<L> {
         let address = constants.placed_address(time_sample, slot);
         let Slot { part, first, flags, .. } = Slot::load(l, Buffer::Slots, slot * Slot::<L>::QUADS);
         let unseen = Instance { tree: NONE.into(), ..State::zero() };
-        let hidden = Placed { instance: unseen, bounds: Bounds::empty(), is_shape: false.into() };
+        let hidden = Placed { instance: unseen, bounds: Bounds::empty(), ..State::zero() };
         let placed = l.when(part.ne(NONE), hidden, |l| {
             let inputs = Inputs { constants, time_sample, first, flags };
             let (pose_valid, frame) = inputs.frame(l, slot);
@@ -237,10 +237,13 @@ impl<L: Lanes> Place<L> {
             let (valid, instance) = (pose_valid & state_valid, Instance { transform, ..visual });
             let (valid, placed) = l.when(valid & visual.tree.ne(NONE), (valid, hidden), |l| {
                 let (fits, bounds) = bound(l, &instance, address);
-                (fits, fits.select(Placed { instance, bounds, is_shape: instance.is_shape() }, hidden))
+                (
+                    fits,
+                    fits.select(Placed { instance, bounds, is_shape: instance.is_shape(), ..hidden }, hidden),
+                )
             });
             Fault::Slot.raise_if(l, !valid, slot);
-            placed
+            Placed { is_invalid: !valid, ..placed }
         });
         placed.store(l, Buffer::Placed, address);
     }

@@ -110,7 +110,7 @@ impl Settings {
         let (forward, probes) =
             (outputs.intersection(Outputs::FORWARD), outputs.intersection(Outputs::PROBES));
         let kernels = [
-            pass(outputs.without(multisampled).without(forward).without(probes), false),
+            pass(outputs.intersection(Outputs::IMAGES).without(multisampled).without(forward), false),
             pass(multisampled, true),
             pass(forward, false),
             (!probes.is_empty()).then_some(Kernel::Probes(geometry, probes)),
@@ -127,6 +127,7 @@ impl Settings {
             }
             Kernel::Image(..) => self.image_threads() as u32,
             Kernel::Probes(..) => self.cameras * self.probes,
+            Kernel::Divergence(stage) => self.cameras * stage.indices(),
             _ => 0,
         }
     }

@@ -3,16 +3,19 @@
 use crate::bvh::END;
 use crate::camera::{Pinhole, View, World};
 use crate::context::FrameConstants;
-use crate::lanes::{Lanes, Uint, Vec3, each, lanes};
+use crate::lanes::{Lanes, Mask, Uint, Vec3, each, lanes};
 use crate::layout::{
     Buffer, CAMERA_STATE_OVERLAYS, CameraState, Environment, Fault, Light, LightKind, MotionKey, NONE, Scene,
 };
 
-/// Makes one camera's view at one time sample. A bad camera sees nothing, and raises a fault.
+/// Whether a camera is valid at a time sample, its pinhole, and the time sample of what it sees.
 #[lanes]
-pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, [time_sample, camera]: [Uint<L>; 2]) {
-    let index = constants.view_index(time_sample, camera);
-    let camera_state = constants.camera_state(l, camera);
+fn interpolate<L: Lanes>(
+    l: L,
+    constants: &FrameConstants<L>,
+    [time_sample, camera]: [Uint<L>; 2],
+    camera_state: &CameraState<L>,
+) -> (Mask<L>, Pinhole<L>, Uint<L>) {
     let time_sample = (time_sample.eq(constants.previous_time_sample()) & camera_state.reset.is_nonzero())
         .select(Uint::from(0), time_sample);
     let is_previous = time_sample.eq(constants.previous_time_sample());
@@ -24,7 +27,20 @@ pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, [time_sample, came
             .checked()
     });
     let (usable, pinhole) = start.lerp(end, constants.shutter_share(time_sample)).normalized();
-    let valid = start_in_range & end_in_range & usable;
+    (start_in_range & end_in_range & usable, pinhole, time_sample)
+}
+
+#[lanes]
+pub fn is_valid<L: Lanes>(l: L, constants: &FrameConstants<L>, view: [Uint<L>; 2]) -> Mask<L> {
+    interpolate(l, constants, view, &constants.camera_state(l, view[1])).0
+}
+
+/// Makes one camera's view at one time sample. A bad camera sees nothing, and raises a fault.
+#[lanes]
+pub fn prepare<L: Lanes>(l: L, constants: &FrameConstants<L>, [time_sample, camera]: [Uint<L>; 2]) {
+    let index = constants.view_index(time_sample, camera);
+    let camera_state = constants.camera_state(l, camera);
+    let (valid, pinhole, time_sample) = interpolate(l, constants, [time_sample, camera], &camera_state);
     Fault::Camera.raise_if(l, !valid, camera);
 
     let scene = Scene::load(l, Buffer::Library, camera_state.scene);

@@ -183,6 +183,8 @@ pub struct Placed<L: Lanes> {
     pub bounds: Bounds<L>,
     /// Whether that is a shape. A walk reads this with the bounds.
     pub is_shape: Mask<L>,
+    /// Whether it is hidden because of a bad value.
+    pub is_invalid: Mask<L>,
 }
 
 impl<L: Lanes> Placed<L> {

@@ -2,11 +2,13 @@
 
 mod error;
 mod integrator;
+mod output_format;
 mod rules;
 mod shutter;
 
 pub use error::{Setting, SettingsError};
 pub use integrator::{Fidelity, Integrator, Preset, ToneMapping};
+pub use output_format::{ColorType, OutputFormat};
 pub use shutter::{Lines, RollingShutter};
 
 use crate::{Output, Outputs};
@@ -128,22 +130,26 @@ impl Settings {
 
     /// The shape of an output for so many cameras, as an array of its [elements](Output::element).
     pub fn shape(&self, output: Output, cameras: usize) -> impl Iterator<Item = usize> + use<> {
-        let (rows, columns) = if Outputs::PROBES.contains(output) {
-            (None, self.probes)
-        } else {
-            (Some(self.height as usize), self.width)
-        };
-        let channels = Some(output.channels()).filter(|&channels| channels > 1);
-        [Some(cameras), rows, Some(columns as usize), channels].into_iter().flatten()
+        OutputFormat::default().shape(self, output, cameras)
     }
 
-    /// The number of pixels or probes that one camera has in an output.
+    /// The number of pixels, probes or flags that one camera has in an output.
     pub fn elements(&self, output: Output) -> usize {
-        if Outputs::PROBES.contains(output) {
-            self.probes as usize
+        self.extent(output).into_iter().flatten().product()
+    }
+
+    /// The rows and the columns that one camera has in an output, where it has those axes.
+    fn extent(&self, output: Output) -> [Option<usize>; 2] {
+        if Outputs::IMAGES.contains(output) {
+            [Some(self.height as usize), Some(self.width as usize)]
         } else {
-            self.width as usize * self.height as usize
+            [None, Outputs::PROBES.contains(output).then_some(self.probes as usize)]
         }
+    }
+
+    /// Whether a bad camera, pose, vertex or light vector is flagged in [`Output::Diverged`], and so is no error.
+    pub fn flags_divergence(&self) -> bool {
+        self.outputs.contains(Output::Diverged)
     }
 
     /// The overlay that a camera sees until any camera is given some: its own if there is one for each, or the only one.

@@ -27,7 +27,7 @@ pub use world::{All, Placement, Rotations, Selection, Target};
 
 use crate::backend::DeviceInfo;
 use crate::{DeviceArray, Error, Frame, SceneHandle, Settings};
-use bitray_core::{Output, Setting};
+use bitray_core::{Output, OutputFormat, Setting};
 use executor::Executor;
 use plan::{FramePlan, Tiling, memory};
 use std::fmt;
@@ -94,7 +94,20 @@ impl Renderer {
     /// shading or set of outputs, or a scene, asset or palette with a new kind of material or geometry.
     /// It renders nothing and keeps accumulated samples. Ray queries compile their own kernels when first used.
     pub fn prepare(&mut self) -> Result<(), Error> {
-        self.executor.compile(&FramePlan::new(&self.world).kernels(self.world.outputs()))
+        let mut kernels = FramePlan::new(&self.world).kernels(self.world.outputs());
+        kernels.extend(self.executor.conversion_kernels(self.world.outputs()));
+        self.executor.compile(&kernels)
+    }
+
+    /// Chooses how [`formatted`](Self::formatted) and [`launch_into`](Self::launch_into) lay out the outputs. A
+    /// [`Frame`] always has the default format.
+    pub fn set_output_format(&mut self, format: OutputFormat) {
+        self.executor.format = format;
+    }
+
+    /// That format.
+    pub fn output_format(&self) -> &OutputFormat {
+        &self.executor.format
     }
 }
 
@@ -122,7 +135,7 @@ impl Renderer {
     }
 
     /// Like [`launch`](Self::launch), but writes these outputs into the caller's words, with no copy. Each must
-    /// have the size of its [shape](crate::Settings::shape) for [`cameras_with`](Self::cameras_with) it.
+    /// have its [size](OutputFormat::bytes) for [`cameras_with`](Self::cameras_with) it, rounded up to whole words.
     ///
     /// It works on CUDA and on the CPU backends. Afterwards the renderer has no [frame](Self::frame) of its own.
     ///
@@ -173,7 +186,13 @@ impl Renderer {
         self.executor.frame_async(self.world.settings()).await
     }
 
-    /// The words of one of the last launch's outputs, in the device's own memory.
+    /// Waits for the last launch as [`sync`](Self::sync) does, and brings one of its outputs to host memory in the
+    /// [output format](Self::set_output_format). The bytes are aligned to a word.
+    pub fn formatted(&mut self, output: Output) -> Result<&[u8], Error> {
+        self.executor.formatted(self.world.settings(), output)
+    }
+
+    /// The words of one of the last launch's outputs, in the device's own memory and the default format.
     ///
     /// They are complete after [`sync`](Self::sync), or for later work on [`cuda_stream`](Self::cuda_stream).
     /// The next launch overwrites them, and a resize may move them.

@@ -53,7 +53,7 @@ impl Pool {
             Buffer::Poses | Buffer::Cameras => Self::Poses,
             Buffer::Views | Buffer::Frames | Buffer::Placed | Buffer::Media | Buffer::Deformed => Self::World,
             Buffer::PartTrees | Buffer::PartOrder | Buffer::Bins | Buffer::Lights => Self::World,
-            Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
+            Buffer::Faults | Buffer::Answers | Buffer::Formatted | Buffer::Output(_) => Self::Results,
             Buffer::Film => Self::Film,
             Buffer::Samples => Self::Samples,
             Buffer::Paths => Self::Paths,

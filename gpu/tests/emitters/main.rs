@@ -10,11 +10,12 @@ use bitray_core::film::FilmStage;
 use bitray_core::integrators::Wavefront;
 use bitray_core::integrators::wavefront::Schedule;
 use bitray_core::kernel::{
-    BinStage, Cast, DeformStage, Features, Image, ImageStage, Kernel, PhongFeatures, RotationFormat,
+    BinStage, Cast, Conversion, DeformStage, DivergenceStage, Features, Image, ImageStage, Kernel,
+    PhongFeatures, RotationFormat,
 };
 use bitray_core::lanes::{Atomic, Lanes};
 use bitray_core::layout::{Buffer, Field, LightField};
-use bitray_core::{Fidelity, Outputs};
+use bitray_core::{ColorType, Fidelity, Output, OutputFormat, Outputs};
 use bitray_gpu::program::{Binary, Expression, Program, Statement, for_each_statement};
 use bitray_gpu::record::{record, record_with};
 use std::collections::HashSet;
@@ -100,6 +101,13 @@ static PROGRAMS: LazyLock<Vec<(Kernel, Program)>> = LazyLock::new(|| {
     ];
     kernels.extend(film.map(|stage| Kernel::Film(EVERYTHING, stage)));
     kernels.push(Kernel::CameraMedia(EVERYTHING));
+    kernels.extend(DivergenceStage::ALL.map(Kernel::Divergence));
+    for color in ColorType::ALL {
+        let format = OutputFormat { alpha: false, color, channels_first: true, miss: 0.0 };
+        let conversions =
+            [Output::Rgb, Output::Points].map(|output| Conversion::new(&format, output).unwrap());
+        kernels.extend(conversions.map(Kernel::Convert));
+    }
     let mut seen = HashSet::new();
     kernels.retain(|&kernel| seen.insert(kernel));
     kernels.into_iter().map(|kernel| (kernel, record(kernel))).collect()

@@ -15,6 +15,7 @@ mod recorder;
 mod sensors;
 mod stages;
 mod surfaces;
+mod training;
 mod transport;
 mod worlds;
 
@@ -44,5 +45,6 @@ pub fn corpus() -> &'static [Case] {
         worlds: analytic, many_worlds, staged_worlds, traced_worlds;
         phong: phong, phong_worlds;
         deformation: deformed, deformed_worlds;
+        training: formats, diverged;
     }
 }

@@ -100,6 +100,9 @@ fn the_corpus_reaches_every_kernel_with_few_variants() {
         "Remainder",
         "Import(Size)",
         "ImportLights",
+        "Divergence(Cameras)",
+        "Divergence(Overlays)",
+        "Convert",
     ];
     let film = [
         "CameraMedia",

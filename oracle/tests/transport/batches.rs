@@ -2,7 +2,7 @@
 
 use crate::tracing::*;
 use crate::wrapper::device_with;
-use bitray_core::{Preset, ToneMapping};
+use bitray_core::{OutputFormat, Preset, ToneMapping};
 use bitray_engine::DeviceArray;
 
 /// Every output of each way to the film, with blur and bloom.
@@ -100,6 +100,13 @@ fn samples_accumulate_while_a_batch_goes_in_and_out_of_parts() {
         assert!(divided.checkpoint().ok() == whole.checkpoint().ok().filter(|_| was_whole && samples == 1));
         was_whole = samples == 1;
         assert_same(&snapshot(&mut whole), &snapshot(&mut divided));
+        let [expected, actual] = [&mut whole, &mut divided].map(|renderer| {
+            renderer.set_output_format(OutputFormat { channels_first: true, ..OutputFormat::default() });
+            let bytes = renderer.formatted(Output::Radiance).unwrap().to_vec();
+            renderer.set_output_format(OutputFormat::default());
+            bytes
+        });
+        assert!(expected == actual);
     }
 
     // The same from parts straight into the caller's memory.

@@ -3,7 +3,7 @@
 use super::{Executor, NOT_WHOLE};
 use crate::renderer::plan::{FramePlan, Tiling};
 use crate::renderer::world::World;
-use crate::{DeviceArray, Error};
+use crate::{DeviceArray, Error, Settings};
 use bitray_core::Output;
 use bitray_core::layout::Buffer;
 
@@ -23,9 +23,9 @@ impl Executor {
             return Err(NOT_WHOLE);
         }
         // SAFETY: the caller vouches for the memory, and its alignment is checked.
-        let bound = targets
-            .iter()
-            .try_for_each(|&(output, words)| unsafe { self.queue.lend(Buffer::Output(output), Some(words)) });
+        let bound = targets.iter().try_for_each(|&(output, words)| unsafe {
+            self.queue.lend(Buffer::Output(output), self.conversion(output).is_none().then_some(words))
+        });
         let launched = bound
             .and_then(|()| self.check_sizes(world, targets))
             .and_then(|()| self.launch(world, plan, plan.settings.samples_per_pixel()));
@@ -34,13 +34,36 @@ impl Executor {
             // SAFETY: this passes no memory.
             unsafe { self.queue.lend(Buffer::Output(output), None) }?;
         }
-        launched
+        launched?;
+        // SAFETY: as above, and the sizes are checked.
+        targets
+            .iter()
+            .try_for_each(|&(output, words)| unsafe { self.convert_into(&plan.settings, output, words) })
+    }
+
+    /// Fills `target` with an output that the format changes.
+    ///
+    /// # Safety
+    /// As for [`launch_into`](Self::launch_into), and it must have the output's size.
+    unsafe fn convert_into(
+        &mut self,
+        settings: &Settings,
+        output: Output,
+        target: DeviceArray<u32>,
+    ) -> Result<(), Error> {
+        let Some(conversion) = self.conversion(output).filter(|_| target.length() > 0) else { return Ok(()) };
+        // SAFETY: the caller vouches for the memory.
+        unsafe { self.queue.lend(Buffer::Formatted, Some(target)) }?;
+        let converted = self.convert(settings, output, conversion);
+        // SAFETY: this passes no memory.
+        unsafe { self.queue.lend(Buffer::Formatted, None) }.and(converted)
     }
 
     fn check_sizes(&mut self, world: &World, targets: &[(Output, DeviceArray<u32>)]) -> Result<(), Error> {
         self.list_cameras(world);
         targets.iter().try_for_each(|&(output, words)| {
-            let (expected, actual) = (self.layout.words(world.settings(), output), words.length());
+            let (expected, actual) =
+                (self.formatted_bytes(world.settings(), output).div_ceil(4), words.length());
             Error::require(
                 actual == expected,
                 "the size of an output's memory",

@@ -16,8 +16,11 @@ pub fn take_first(
     overlay_lights: u32,
 ) -> Result<Option<Error>, Error> {
     let (words, slots) = (queue.downloaded(Buffer::Faults), settings.slots_per_overlay);
-    let raised =
-        Fault::ALL.into_iter().find_map(|fault| Some((fault, words[fault as usize].checked_sub(1)?)));
+    let is_flagged = |fault: &Fault| {
+        settings.flags_divergence() && matches!(fault, Fault::Camera | Fault::Slot | Fault::Light)
+    };
+    let mut errors = Fault::ALL.into_iter().filter(|fault| !is_flagged(fault));
+    let raised = errors.find_map(|fault| Some((fault, words[fault as usize].checked_sub(1)?)));
     let Some((fault, index)) = raised else { return Ok(None) };
     queue.write(Buffer::Faults, fault as usize, &[0])?;
     Ok(Some(match fault {

@@ -4,7 +4,7 @@ use crate::Error;
 use crate::backend::Queue;
 use crate::renderer::plan::FramePlan;
 use bitray_core::Outputs;
-use bitray_core::kernel::{Arguments, FrameConstants, ImageTile, Kernel, Parameters};
+use bitray_core::kernel::{Arguments, Divergence, FrameConstants, ImageTile, Kernel, LightFlags, Parameters};
 use bitray_core::lanes::{Host, State, Uint};
 use bitray_core::layout::Buffer;
 use bitray_core::sensor::FilmTarget;
@@ -15,6 +15,7 @@ pub struct Launcher<'a> {
     pub queue: &'a mut dyn Queue,
     pub plan: &'a FramePlan,
     pub constants: FrameConstants<Host>,
+    pub light_flags: LightFlags<Host>,
     pub cancel: &'a AtomicBool,
 }
 
@@ -32,6 +33,10 @@ impl Launcher<'_> {
     pub fn render_direct(&mut self, outputs: Outputs) -> Result<(), Error> {
         self.check_cancel()?;
         let plan = self.plan;
+        let divergence =
+            Divergence { time_samples: Uint(plan.settings.time_samples()), lights: self.light_flags };
+        plan.divergence_kernels(outputs)
+            .try_for_each(|kernel| self.run(kernel, plan.settings.threads(kernel), divergence))?;
         plan.direct_kernels(outputs)
             .try_for_each(|kernel| self.run_pass(kernel, plan.settings.threads(kernel), State::zero()))
     }

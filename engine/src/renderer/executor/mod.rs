@@ -5,6 +5,7 @@ mod checkpoint;
 mod external_outputs;
 mod faults;
 mod film;
+mod formats;
 mod launcher;
 mod pace;
 mod parts;
@@ -20,10 +21,10 @@ use super::world::{Revision, World};
 use crate::backend::Queue;
 use crate::frame::FrameLayout;
 use crate::{DeviceArray, Error, Frame, Settings};
-use bitray_core::Output;
 use bitray_core::kernel::{FrameConstants, Kernel};
 use bitray_core::lanes::Uint;
 use bitray_core::layout::Buffer;
+use bitray_core::{Output, OutputFormat};
 use film::Film;
 use launcher::Launcher;
 use std::ops::Range;
@@ -38,7 +39,10 @@ pub struct Executor {
     queue: Box<dyn Queue>,
     cancel: Arc<AtomicBool>,
     pub film: Film,
+    pub format: OutputFormat,
     layout: FrameLayout,
+    /// The output that was last converted on the host.
+    converted: Vec<u32>,
     /// The [`World::outputs_revision`] at which `layout` was computed.
     layout_revision: Option<Revision>,
     /// Whether the outputs hold a frame of the current size.
@@ -56,7 +60,9 @@ impl Executor {
             queue: world.store().backend.queue()?,
             cancel: Arc::default(),
             film: Film::default(),
+            format: OutputFormat::default(),
             layout: FrameLayout::default(),
+            converted: Vec::new(),
             layout_revision: None,
             has_frame: false,
             may_fault: false,
@@ -147,10 +153,7 @@ impl Executor {
     }
 
     pub fn output_on_device(&self, settings: &Settings, output: Output) -> Result<DeviceArray<u32>, Error> {
-        self.require_frame()?;
-        if !self.layout.outputs().contains(output) {
-            return Err(Error::MissingOutput(output));
-        }
+        self.require_output(output)?;
         if self.layout.is_in_parts() {
             return Err(NOT_WHOLE);
         }
@@ -165,7 +168,11 @@ impl Executor {
     fn launcher<'a>(&'a mut self, world: &World, plan: &'a FramePlan) -> (Launcher<'a>, &'a mut Film) {
         let (bin_grids, bin_words) = (Uint(plan.parts.grids), Uint(plan.parts.words));
         let constants = FrameConstants { bin_grids, bin_words, ..world.frame_constants() };
-        (Launcher { queue: &mut *self.queue, plan, constants, cancel: &self.cancel }, &mut self.film)
+        let light_flags = world.light_flags();
+        (
+            Launcher { queue: &mut *self.queue, plan, constants, light_flags, cancel: &self.cancel },
+            &mut self.film,
+        )
     }
 
     /// Uploads what has changed, and places the cameras and the parts at every time sample.
@@ -249,6 +256,11 @@ impl Executor {
         // If several kinds occurred, the next sync reports the next.
         self.may_fault = fault.is_some();
         fault.map_or(Ok(()), Err)
+    }
+
+    fn require_output(&self, output: Output) -> Result<(), Error> {
+        self.require_frame()?;
+        if self.layout.outputs().contains(output) { Ok(()) } else { Err(Error::MissingOutput(output)) }
     }
 
     fn require_frame(&self) -> Result<(), Error> {

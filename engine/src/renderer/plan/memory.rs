@@ -7,7 +7,7 @@ use bitray_core::layout::{Buffer, MAX_QUADS};
 use bitray_core::{Output, Outputs};
 
 /// Indices have 32 bits, and devices round a launch up to whole blocks of threads.
-const MAX_THREADS: u32 = u32::MAX - (1 << 16);
+pub const MAX_THREADS: u32 = u32::MAX - (1 << 16);
 
 /// Fails unless a renderer with these settings can fit a device.
 pub fn check(settings: &Settings, device: &DeviceInfo) -> Result<(), Error> {
@@ -25,8 +25,7 @@ pub fn check(settings: &Settings, device: &DeviceInfo) -> Result<(), Error> {
         format_args!("{} bytes", largest * 4),
         "under 16 GiB",
     )?;
-    let threads =
-        if settings.outputs.without(Outputs::PROBES).is_empty() { 0 } else { settings.image_threads() };
+    let threads = if settings.outputs.intersects(Outputs::IMAGES) { settings.image_threads() } else { 0 };
     Error::require(
         threads <= MAX_THREADS.into(),
         "the number of pixels in the batch",

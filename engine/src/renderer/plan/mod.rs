@@ -19,7 +19,7 @@ use bitray_core::film::FilmStage;
 use bitray_core::integrators::Wavefront;
 use bitray_core::integrators::wavefront::{Schedule, Stage};
 use bitray_core::kernel::{
-    BinStage, Cast, DeformStage, Features, Image, Kernel, PhongFeatures, RotationFormat,
+    BinStage, Cast, DeformStage, DivergenceStage, Features, Image, Kernel, PhongFeatures, RotationFormat,
 };
 use bitray_core::layout::{Buffer, Field, LightField};
 use bitray_core::shader::ShaderProgram;
@@ -82,6 +82,7 @@ impl FramePlan {
     /// Every kernel that posing the world and rendering these outputs can launch.
     pub fn kernels(&self, outputs: Outputs) -> Vec<Kernel> {
         let mut kernels: Vec<_> = self.direct_kernels(outputs).chain([Kernel::Views]).collect();
+        kernels.extend(self.divergence_kernels(outputs));
         if self.settings.overlays > 0 {
             kernels.extend([Kernel::Patch, Kernel::Kinematics, Kernel::Place]);
             if self.needs_part_trees() {
@@ -154,12 +155,19 @@ impl FramePlan {
         Kernel::Bin(features, stage)
     }
 
-    /// The kernels that write those of these outputs that do not go by way of the film.
+    /// The kernels that write those of these images and probes that do not go by way of the film.
     pub fn direct_kernels(&self, outputs: Outputs) -> impl Iterator<Item = Kernel> + use<> {
         self.settings.output_kernels(self.image_features(), outputs.without(self.film_outputs()))
     }
 
-    /// The steps that make the others, in order.
+    /// The kernels that write [`Output::Diverged`], if it is among these outputs.
+    pub fn divergence_kernels(&self, outputs: Outputs) -> impl Iterator<Item = Kernel> + use<> {
+        let (is_wanted, has_overlays) = (outputs.contains(Output::Diverged), self.settings.overlays > 0);
+        let is_needed = move |stage: &_| is_wanted && (has_overlays || *stage == DivergenceStage::Cameras);
+        DivergenceStage::ALL.into_iter().filter(is_needed).map(Kernel::Divergence)
+    }
+
+    /// The steps that make those of these outputs that go by way of the film, in order.
     pub fn film_steps(&self, outputs: Outputs) -> impl Iterator<Item = FilmStep> + use<> {
         let (settings, outputs) = (&self.settings, outputs.intersection(self.film_outputs()));
         let steps = [

@@ -40,8 +40,7 @@ impl PartPlan {
         let unbinned =
             Self { grids: 0, words: 0, is_sorted, has_geometry_choices: world.has_geometry_choices() };
         let shades = settings.integrator == Integrator::Direct && settings.outputs.intersects(Outputs::COLOR);
-        let has_first_hits =
-            shades || !settings.outputs.without(Outputs::SHADED).without(Outputs::PROBES).is_empty();
+        let has_first_hits = shades || settings.outputs.intersects(Outputs::IMAGES.without(Outputs::SHADED));
         let words = u64::from(overlays) * u64::from(settings.constants().mask_words().0);
         let pays = walks_per_ray
             && has_first_hits

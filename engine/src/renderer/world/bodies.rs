@@ -65,7 +65,7 @@ impl World {
         self.check_whole_placements(indices)?;
         let bodies = Bodies::new(&self.settings, positions, rotations, indices, worlds)?;
         let locate = |row: usize| self.overlays.locate_slot(row / indices.len(), row % indices.len());
-        bodies.check_poses().map_err(|error| error.located(locate))?;
+        bodies.check_poses(&self.settings).map_err(|error| error.located(locate))?;
         self.edit_poses(queue).gather(&bodies)
     }
 
@@ -119,7 +119,9 @@ impl World {
         )?;
         Input::from(cameras).check(if cameras.len() == all { all } else { each }, &CAMERA)?;
         let bodies = Bodies::new(&self.settings, positions, rotations, indices, all / each)?;
-        bodies.check_poses().map_err(|error| error.located(|camera| format!("camera {camera}")))?;
+        bodies
+            .check_poses(&self.settings)
+            .map_err(|error| error.located(|camera| format!("camera {camera}")))?;
         self.cameras.edit(&mut self.revision).note_given(&positions, false);
         if positions.previous.is_some() {
             self.clear_resets();
@@ -194,8 +196,11 @@ impl<'a> Bodies<'a> {
         Ok(())
     }
 
-    /// Fails unless each follower gets a valid pose, as far as the host can see.
-    fn check_poses(&self) -> Result<(), Error> {
+    /// Fails unless each follower gets a valid pose, as far as the host can see and the settings do not flag divergence.
+    fn check_poses(&self, settings: &Settings) -> Result<(), Error> {
+        if settings.flags_divergence() {
+            return Ok(());
+        }
         self.positions.inputs().zip(self.rotations.inputs()).try_for_each(|pair| match pair {
             ((_, Input::Host(positions)), (_, Input::Host(rotations))) => self.check(positions, rotations),
             _ => Ok(()),

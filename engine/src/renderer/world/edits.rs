@@ -101,7 +101,7 @@ impl World {
 
     pub fn set_camera(&mut self, queue: &mut dyn Queue, index: u32, camera: Camera) -> Result<(), Error> {
         self.check_camera(index)?;
-        if !camera.is_valid() {
+        if !camera.is_valid() && !self.settings.flags_divergence() {
             return Err(CAMERA.refusal(index as usize, &camera));
         }
         self.cameras.edit(&mut self.revision).set_one(queue, index, &camera)
@@ -344,7 +344,9 @@ impl World {
         }
         let parts = self.overlays.row_count(target, Field::PartPose)?;
         let locate = |row| self.overlays.locate(target, Field::PartPose, row % parts);
-        poses.check(parts * self.settings.times() as usize, &POSE).map_err(|error| error.located(locate))?;
+        poses
+            .check_simulated(&self.settings, parts * self.settings.times() as usize, &POSE)
+            .map_err(|error| error.located(locate))?;
         self.edit_poses(queue).set_samples(target, parts, &poses)
     }
 
