@@ -32,7 +32,7 @@ impl Allocation {
             Pool::Film | Pool::Samples | Pool::Paths | Pool::Counters => {
                 ("the size of the film or its samples", "use fewer or smaller images")
             }
-            Pool::Results => ("the size of all outputs", "use fewer or smaller images"),
+            Pool::Results | Pool::Formatted => ("the size of all outputs", "use fewer or smaller images"),
             _ => ("the size of the batch's inputs", "use fewer cameras, slots or rays"),
         };
         let limit = device.info.memory as f64 / MIB;

@@ -25,6 +25,7 @@ pub enum Pool {
     Samples,
     Paths,
     Counters,
+    Formatted,
 }
 
 impl Pool {
@@ -32,7 +33,7 @@ impl Pool {
     pub const MOST_BOUND: usize = 8;
 
     /// Every pool, in the order of their binding numbers.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Library,
         Self::Textures,
         Self::Inputs,
@@ -43,6 +44,7 @@ impl Pool {
         Self::Samples,
         Self::Paths,
         Self::Counters,
+        Self::Formatted,
     ];
 
     /// The pool that holds a buffer.
@@ -53,11 +55,12 @@ impl Pool {
             Buffer::Poses | Buffer::Cameras => Self::Poses,
             Buffer::Views | Buffer::Frames | Buffer::Placed | Buffer::Media | Buffer::Deformed => Self::World,
             Buffer::PartTrees | Buffer::PartOrder | Buffer::Bins | Buffer::Lights => Self::World,
-            Buffer::Faults | Buffer::Answers | Buffer::Formatted | Buffer::Output(_) => Self::Results,
+            Buffer::Faults | Buffer::Answers | Buffer::Output(_) => Self::Results,
             Buffer::Film => Self::Film,
             Buffer::Samples => Self::Samples,
             Buffer::Paths => Self::Paths,
             Buffer::Counters => Self::Counters,
+            Buffer::Formatted => Self::Formatted,
             _ => Self::Inputs,
         }
     }
