@@ -46,6 +46,7 @@ from ._look import Gradient, Light, Material, Texture
 from ._mesh import Mesh
 from ._native import MAX_COORDINATE, PIXEL_VERSION, Placement
 from ._native import VERSION as __version__
+from ._output_format import OutputFormat
 from ._phong import Fog, Haze, PhongLight, PhongMaterial, PhongScene
 from ._queries import DeviceHits, Hits
 from ._renderer import Renderer
@@ -100,6 +101,7 @@ __all__ = [
     "Noise",
     "Options",
     "OutOfMemoryError",
+    "OutputFormat",
     "OverlayFullError",
     "Part",
     "PhongLight",

@@ -211,7 +211,7 @@ def to_bytes(value: ArrayLike, dtype: str, shape: Sequence[int]) -> bytes:
     return array.tobytes()
 
 
-def _capsule(value: Any, stream: int | None) -> Any:
+def capsule_of(value: Any, stream: int | None) -> Any:
     library = type(value).__module__
     # These two are slow to wait. Their work is already queued, and a renderer waits for all queued work.
     if library == "torch" and not value.requires_grad:
@@ -227,7 +227,7 @@ def _capsule(value: Any, stream: int | None) -> Any:
 def borrow(name: str, value: Any, dtype: str, stream: int | None, *, writable: bool = False) -> _native.Array:
     """Another library's array, with no copy. On a GPU it is ready for later work on `stream`."""
     try:
-        capsule = _capsule(value, stream)
+        capsule = capsule_of(value, stream)
     except (AttributeError, BufferError, RuntimeError) as error:
         raise InputError(f"{name} cannot be shared through DLPack: {error}") from error
     return _native.Array(capsule, name, dtype, writable)

@@ -64,6 +64,16 @@ class Base:
         check(name, _arrays.shape_of(name, value))
         return _arrays.borrow(name, value, dtype, self.cuda_stream)
 
+    def _fetch(self, name: str, value: Any, dtype: str) -> npt.NDArray[Any]:
+        """An array on the host as it is, or a copy of one that has this dtype on the GPU."""
+        if _arrays.place_of(value) == HOST:
+            return _arrays.on_host(name, value)
+        source = self._input(name, value, lambda *_: None, dtype)
+        copy = np.empty(_arrays.shape_of(name, value), dtype)
+        self._raw.fence(source)
+        source.download(_arrays.borrow("the copy", copy, dtype, None))
+        return copy
+
     def _check_place(self, name: str, place: Place) -> None:
         if place not in (HOST, self._place):
             places = " or ".join(dict.fromkeys(map(_arrays.describe, (self._place, HOST))))

@@ -85,6 +85,8 @@ class Job:
         if (environment := keywords.pop("environment", None)) is not None:
             scene = with_environment(scene, environment)
         scene.validate()
+        if keywords.get("output_format") is not None:
+            raise InputError("a dataset holds its outputs in the default format; leave out output_format")
         trial = Renderer(Scene(), backend="cpu", **keywords)
         if trial.settings.temporal:
             raise InputError("a dataset's rows have no history, which temporal and the realtime preset need")

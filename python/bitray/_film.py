@@ -15,6 +15,7 @@ from ._errors import FileError
 from ._frame import Frame, lay_out
 from ._guard import guarded, guarded_methods
 from ._load import FilePath, Source
+from ._output_format import OutputFormat
 from ._settings import Integrator
 
 #: Takes the number of samples that are traced so far, and how many there will be.
@@ -70,6 +71,7 @@ class Film(Base):
         self.settings = self._raw.settings()
 
     @property
+    @guarded
     def accumulated_samples(self) -> int:
         """The samples in each pixel that a progressive renderer's next frame will add to."""
         return self._raw.accumulated_samples()
@@ -98,8 +100,8 @@ def open_checkpoint(checkpoint: Source) -> Frame:
     were kept. Its `settings.spp` is the number of samples.
     """
     renderer = _native.Renderer.develop(open_device("cpu")._raw, read_checkpoint(checkpoint))
-    layouts, wanted = lay_out(renderer)
-    return Frame(renderer.settings(), layouts, renderer.frame(wanted))
+    layouts, wanted = lay_out(renderer, OutputFormat())
+    return Frame(renderer.settings(), OutputFormat(), layouts, renderer.frame(wanted))
 
 
 def read_checkpoint(source: Source) -> bytes:

@@ -13,6 +13,7 @@ from ._arrays import Shape, borrow
 from ._errors import InputError, MissingOutputError, UnavailableError
 from ._guard import guarded_methods
 from ._load import FilePath
+from ._output_format import OutputFormat, as_default
 from ._settings import Settings
 from ._tensor import Tensor
 
@@ -33,19 +34,22 @@ class Layout(NamedTuple):
     dtype: str
 
 
-#: An output's name and words, and an array for it if the caller has one.
+#: An output's name and bytes, and an array for it if the caller has one.
 Wanted: TypeAlias = tuple[str, int, _native.Array | None]
 
 
-def lay_out(renderer: _native.Renderer) -> tuple[dict[str, Layout], list[Wanted]]:
+def lay_out(
+    renderer: _native.Renderer, output_format: OutputFormat
+) -> tuple[dict[str, Layout], list[Wanted]]:
     """The outputs of a renderer's next frame, and how to ask for them."""
     layouts: dict[str, Layout] = {}
     wanted: list[Wanted] = []
     for name in renderer.settings().outputs:
         cameras, shape, dtype = renderer.layout(name)
         if cameras:
+            dtype = "int32" if dtype == "uint32" and output_format.signed else dtype
             layouts[name] = Layout(len(layouts), cameras, tuple(shape), dtype)
-            wanted.append((name, math.prod(shape) * np.dtype(dtype).itemsize // 4, None))
+            wanted.append((name, math.prod(shape) * np.dtype(dtype).itemsize, None))
     return layouts, wanted
 
 
@@ -53,11 +57,19 @@ def lay_out(renderer: _native.Renderer) -> tuple[dict[str, Layout], list[Wanted]
 class Frame(Mapping[str, Tensor]):
     """The outputs of one launch, by name. Each holds the cameras that have it, in order."""
 
-    __slots__ = ("_arrays", "_layouts", "settings")
+    __slots__ = ("_arrays", "_layouts", "output_format", "settings")
 
-    def __init__(self, settings: Settings, layouts: dict[str, Layout], arrays: list[_native.Array]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        output_format: OutputFormat,
+        layouts: dict[str, Layout],
+        arrays: list[_native.Array],
+    ) -> None:
         #: The settings that it was rendered with.
         self.settings = settings
+        #: The layout and the dtypes of its outputs.
+        self.output_format = output_format
         self._layouts, self._arrays = layouts, arrays
 
     def __getitem__(self, output: str) -> Tensor:
@@ -72,7 +84,7 @@ class Frame(Mapping[str, Tensor]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the pixels, and opens on the host."""
-        return _from_tensors, (self.settings, self._layouts, list(self.values()))
+        return _from_tensors, (self.settings, self.output_format, self._layouts, list(self.values()))
 
     def cameras(self, output: str) -> list[int]:
         """The camera of each row of an output."""
@@ -80,7 +92,8 @@ class Frame(Mapping[str, Tensor]):
 
     def hash(self, output: str) -> str:
         """The XXH3 hash of an output's bytes, as the `bitray` command writes it into its manifest."""
-        return f"{self._on_host(output, slice(None)).hash():016x}"
+        array = self[output].numpy()
+        return f"{borrow(output, array, array.dtype.name, None).hash():016x}"
 
     def preview(self, *outputs: str, camera: int | None = None) -> "PIL.Image.Image":
         """A coloured picture of these outputs (by default all): of the first 256 cameras, or of one."""
@@ -130,7 +143,8 @@ class Frame(Mapping[str, Tensor]):
         return self._layouts[output]
 
     def _on_host(self, output: str, rows: slice) -> _native.Array:
-        return borrow(output, self[output].numpy()[rows], self._layout(output).dtype, None)
+        array = as_default(self.output_format, output, self[output].numpy()[rows])
+        return borrow(output, array, array.dtype.name, None)
 
     def _has(self, output: str, camera: int) -> bool:
         return output in self._layouts and camera in self._layouts[output].cameras
@@ -147,5 +161,7 @@ class Frame(Mapping[str, Tensor]):
         return self._on_host(output, slice(None)).preview(output, self.settings, len(self.cameras(output)))
 
 
-def _from_tensors(settings: Settings, layouts: dict[str, Layout], tensors: list[Tensor]) -> Frame:
-    return Frame(settings, layouts, [tensor._array for tensor in tensors])
+def _from_tensors(
+    settings: Settings, output_format: OutputFormat, layouts: dict[str, Layout], tensors: list[Tensor]
+) -> Frame:
+    return Frame(settings, output_format, layouts, [tensor._array for tensor in tensors])

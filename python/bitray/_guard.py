@@ -1,4 +1,5 @@
-"""Has every exception that leaves the package be a `bitray.Error`, unless a user's own function raised it."""
+"""Has every exception that leaves the package be a `bitray.Error`, unless a user's own function raised it;
+and has every call come after the steps that are queued."""
 
 import functools
 import inspect
@@ -23,10 +24,15 @@ _COUNTERPARTS: dict[type[Exception], type[Error]] = {
 }
 _CAUGHT = tuple(_COUNTERPARTS)
 
+#: Each waits for the steps that a library has queued, so that no later call overtakes them.
+BARRIERS: list[Callable[[], None]] = []
+
 
 def guarded(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     @functools.wraps(function)
     def call(*args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        for wait in BARRIERS:
+            wait()
         try:
             return function(*args, **keywords)
         except _CAUGHT as error:

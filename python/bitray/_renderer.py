@@ -15,6 +15,7 @@ from ._film import Film, Progress, read_checkpoint
 from ._frame import Frame, Layout, lay_out
 from ._guard import callback, guarded_methods
 from ._load import Source, with_environment
+from ._output_format import OutputFormat
 from ._queries import Queries
 from ._scene import Scene
 from ._sensors import Sensors
@@ -45,7 +46,9 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
         height: Rows in each image.
         cameras: The number of cameras.
         outputs: Names such as `rgb`, `depth`, `instance`, `normals`, `flow_backward` and `radiance`.
-            `alpha`, `albedo`, `shading_normals` and `variance` need the whitted or path integrator.
+            `alpha`, `albedo`, `shading_normals` and `variance` need the whitted or path integrator. With
+            `diverged`, a bad pose, vertex or light vector is no error, and flags the cameras that have it.
+        output_format: The layout and the dtypes of the outputs.
         fidelity: How much work the direct integrator puts into colour. By default `veryhigh`.
         near: Pixels see only what is deeper than this, in metres.
         far: Pixels see only what is this deep at most.
@@ -87,6 +90,7 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
         height: int = 64,
         cameras: int = 1,
         outputs: Iterable[str] = ("rgb", "depth"),
+        output_format: OutputFormat | None = None,
         fidelity: Fidelity | None = None,
         near: float = 0.0,
         far: float = math.inf,
@@ -123,6 +127,8 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
         self.device = _choose_device(scene, backend)
         self._raw = _native.Renderer(self.device.load(scene)._raw, settings)
         self._place, self.cuda_stream = self._raw.place(), self._raw.cuda_stream()
+        self._format = chosen = output_format or OutputFormat()
+        self._raw.set_output_format(chosen.alpha, chosen.color, chosen.channels_first, chosen.miss)
         self.set_seed(seed)
         self._refresh()
 
@@ -198,14 +204,14 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
         """
         layouts, progress = self._layouts or self._lay_out(), callback(progress) if progress else None
         if not out:
-            return Frame(self.settings, layouts, self._raw.launch(self._wanted, progress))
+            return Frame(self.settings, self._format, layouts, self._raw.launch(self._wanted, progress))
         given = {name: self._target(name, array) for name, array in out.items()}
         direct = {name: array for name, array in given.items() if array.place == self._place}
-        wanted = [(name, words, direct.get(name)) for name, words, _ in self._wanted]
+        wanted = [(name, size, direct.get(name)) for name, size, _ in self._wanted]
         arrays = self._raw.launch(wanted, progress)
         for name in given.keys() - direct.keys():
             arrays[layouts[name].position].download(given[name])
-        return Frame(self.settings, layouts, arrays)
+        return Frame(self.settings, self._format, layouts, arrays)
 
     def resume(self, checkpoint: Source) -> Frame:
         """Takes up a `checkpoint` or its file, from any backend, and returns its frame on the host.
@@ -214,7 +220,9 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
         refused, though `bitray.open_checkpoint` shows any. Later frames add to it.
         """
         layouts = self._layouts or self._lay_out()
-        frame = Frame(self.settings, layouts, self._raw.resume(self._wanted, read_checkpoint(checkpoint)))
+        frame = Frame(
+            self.settings, self._format, layouts, self._raw.resume(self._wanted, read_checkpoint(checkpoint))
+        )
         self._raw.sync()
         return frame
 
@@ -226,12 +234,17 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
         now = self.settings
         return f"<bitray.Renderer of {now.cameras} x {now.width}x{now.height} on {self.device.info.backend}>"
 
+    def _step(self, out: Mapping[str, Any] | None = None) -> Frame:
+        """A training loop's frame. Only the report of a bad value is worth waiting for a GPU."""
+        is_flagged = self._place != HOST and "diverged" in self.settings.outputs
+        return self.launch(out=out) if is_flagged else self.render(out=out)
+
     def _refresh(self) -> None:
         self.settings = self._raw.settings()
         self._layouts: dict[str, Layout] = {}
 
     def _lay_out(self) -> dict[str, Layout]:
-        self._layouts, self._wanted = lay_out(self._raw)
+        self._layouts, self._wanted = lay_out(self._raw, self._format)
         return self._layouts
 
     def _target(self, output: str, array: Any) -> _native.Array:

@@ -8,7 +8,7 @@ from . import _native
 from ._arrays import ArrayLike, Floats, broadcast, floats, from_bytes, integers
 from ._base import Base
 from ._errors import InputError
-from ._guard import guarded_methods
+from ._guard import guarded, guarded_methods
 
 #: The most rays in a pattern.
 _MAX_RAYS = 1 << 26
@@ -132,6 +132,7 @@ class Sensors(Base):
         self._raw.set_streams(chosen, self._for_each("streams", integers("streams", streams), chosen))
 
     @property
+    @guarded
     def frame_number(self) -> int:
         """The number of the next frame, which counts launches unless `progressive`. Set it for a replay."""
         return self._raw.frame_number()

@@ -27,7 +27,7 @@ class Tensor:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """uint8, uint32 or float32."""
+        """uint8, uint32 or float32, unless the renderer has an `OutputFormat`."""
         return np.dtype(self._dtype)
 
     @property

@@ -1,4 +1,4 @@
-//! Dense words on the host or a GPU: a frame's, or borrowed from another library.
+//! Dense arrays on the host or a GPU: a frame's, or borrowed from another library.
 
 use crate::dlpack::{self, DataType, Owner, Place, View};
 use crate::error::{Outcome, bad_input, parse};
@@ -19,7 +19,7 @@ const ALIGNMENT: usize = 64;
 
 pub struct Memory {
     address: u64,
-    pub words: usize,
+    pub bytes: usize,
     pub place: Place,
     pub is_borrowed: bool,
     is_writable: bool,
@@ -31,11 +31,11 @@ pub struct Memory {
 }
 
 impl Memory {
-    fn new(address: u64, words: usize, place: Place, owner: Owner) -> Self {
+    fn new(address: u64, bytes: usize, place: Place, owner: Owner) -> Self {
         let (was_exported, ready) = Default::default();
         Self {
             address,
-            words,
+            bytes,
             place,
             is_borrowed: false,
             is_writable: true,
@@ -45,40 +45,52 @@ impl Memory {
         }
     }
 
-    pub fn allocate(words: usize, gpu: Option<&Exchange>) -> Outcome<Self> {
+    /// It is padded to whole words.
+    pub fn allocate(bytes: usize, gpu: Option<&Exchange>) -> Outcome<Self> {
+        let words = bytes.div_ceil(4);
         if let Some(gpu) = gpu {
             let allocation = gpu.allocate(words)?;
             let place = [dlpack::CUDA, gpu.ordinal()];
-            return Ok(Self::new(allocation.address(), words, place, Box::new(Local::new(allocation))));
+            return Ok(Self::new(allocation.address(), bytes, place, Box::new(Local::new(allocation))));
         }
         let mut room = host::zeroed::<u32>(words.saturating_add(ALIGNMENT / 4), "a frame")?;
         let address = room.as_mut_ptr().expose_provenance().next_multiple_of(ALIGNMENT);
-        Ok(Self::new(address as u64, words, dlpack::HOST, Box::new(room)))
+        Ok(Self::new(address as u64, bytes, dlpack::HOST, Box::new(room)))
     }
 
     pub fn ready(&self) -> MutexGuard<'_, Option<Arc<Local<Fence>>>> {
         self.ready.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Its words, for a renderer in the same place, which must keep it until it has used them.
+    /// Its elements, for a renderer in the same place, which must keep it until it has used them.
     pub fn on_device<T>(&self) -> DeviceArray<T> {
         // SAFETY: it has that many elements, and `Loans` keeps it for as long as a GPU needs it.
-        unsafe { DeviceArray::new(self.address, self.words * 4 / size_of::<T>()) }
+        unsafe { DeviceArray::new(self.address, self.bytes / size_of::<T>()) }
     }
 
-    pub fn on_host(&self) -> Outcome<&[u32]> {
+    /// Likewise the words that a kernel may write, unless it is another library's and starts or ends within a word.
+    pub fn as_words(&self) -> Option<DeviceArray<u32>> {
+        let is_whole = self.address.is_multiple_of(4) && (self.bytes.is_multiple_of(4) || !self.is_borrowed);
+        // SAFETY: as above, and our own memory is padded.
+        is_whole.then(|| unsafe { DeviceArray::new(self.address, self.bytes.div_ceil(4)) })
+    }
+
+    pub fn on_host<T: Pod>(&self) -> Outcome<&[T]> {
         self.require(dlpack::HOST)?;
-        let start = std::ptr::with_exposed_provenance(self.address as usize);
-        // SAFETY: it is aligned and alive. As with NumPy, users must not write an array that a call is reading.
-        Ok(if self.words == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, self.words) } })
+        if self.bytes == 0 {
+            return Ok(&[]);
+        }
+        let start = std::ptr::with_exposed_provenance::<u8>(self.address as usize);
+        // SAFETY: it is alive. As with NumPy, users must not write an array that a call is reading.
+        bytemuck::try_cast_slice(unsafe { std::slice::from_raw_parts(start, self.bytes) }).map_err(bad_input)
     }
 
-    /// Overwrites it with as many words from the host.
-    pub fn fill(&self, words: &[u32]) {
-        assert!(self.place == dlpack::HOST && self.is_writable && self.words == words.len());
+    /// Overwrites it with as many bytes from the host.
+    pub fn fill(&self, bytes: &[u8]) {
+        assert!(self.place == dlpack::HOST && self.is_writable && self.bytes == bytes.len());
         let start = std::ptr::with_exposed_provenance_mut(self.address as usize);
-        // SAFETY: it is aligned, alive, writable and of that length.
-        unsafe { words.as_ptr().copy_to(start, words.len()) };
+        // SAFETY: it is alive, writable and of that length.
+        unsafe { bytes.as_ptr().copy_to(start, bytes.len()) };
     }
 
     pub fn require(&self, place: Place) -> Outcome<()> {
@@ -92,7 +104,7 @@ impl Memory {
     /// Its elements as the input of a renderer in `place`.
     pub fn input<T: Pod>(&self, place: Place) -> Outcome<Input<'_, T>> {
         if self.place == dlpack::HOST {
-            return Ok(Input::Host(bytemuck::try_cast_slice(self.on_host()?).map_err(bad_input)?));
+            return self.on_host().map(Input::Host);
         }
         self.require(place).map(|()| Input::Device(self.on_device()))
     }
@@ -112,12 +124,12 @@ impl Array {
             format!("has the dtype {}; convert it to {dtype}", view.data_type.name())
         } else if !view.is_dense {
             "is strided; make it contiguous".into()
-        } else if view.address % 4 != 0 {
-            "is not aligned to 4 bytes; copy it".into()
+        } else if !view.address.is_multiple_of(view.data_type.bytes() as u64) {
+            format!("is not aligned to {} bytes; copy it", view.data_type.bytes())
         } else if writable && !view.is_writable {
             "is read-only".into()
         } else {
-            let memory = Memory::new(view.address, bytes / 4, view.place, owner);
+            let memory = Memory::new(view.address, bytes, view.place, owner);
             return Ok(Self(Arc::new(Memory { is_borrowed: true, is_writable: view.is_writable, ..memory })));
         };
         Err(bad_input(format_args!("{name} {problem}")))
@@ -137,8 +149,8 @@ impl Array {
         versioned: bool,
         stream: Option<u64>,
     ) -> Outcome<Bound<'py, PyCapsule>> {
-        let (Memory { address, place, words, .. }, data_type) = (&*self.0, DataType::named(dtype)?);
-        assert_eq!(shape.iter().product::<i64>() as usize * data_type.bytes(), words * 4);
+        let (Memory { address, place, bytes, .. }, data_type) = (&*self.0, DataType::named(dtype)?);
+        assert_eq!(shape.iter().product::<i64>() as usize * data_type.bytes(), *bytes);
         if let (Some(fence), Some(stream)) = (&*self.0.ready(), stream) {
             // SAFETY: DLPack has the consumer vouch for its stream.
             unsafe { fence.get()?.hold(stream) }?;
@@ -154,19 +166,19 @@ impl Array {
         let (source, target) = (&self.0, &target.0);
         target.require(dlpack::HOST).and(target.require_writable())?;
         if source.place == dlpack::HOST {
-            return source.on_host().map(|words| target.fill(words));
+            return source.on_host().map(|bytes| target.fill(bytes));
         }
         let fence = source.ready().clone().ok_or_else(|| bad_input("no GPU has rendered into the array"))?;
         let (fence, start) = (fence.get()?, target.address as usize);
-        // SAFETY: the target is aligned, alive, writable and on the host.
-        let words = unsafe {
-            std::slice::from_raw_parts_mut(std::ptr::with_exposed_provenance_mut(start), target.words)
+        // SAFETY: the target is alive, writable and on the host.
+        let bytes: &mut [u8] = unsafe {
+            std::slice::from_raw_parts_mut(std::ptr::with_exposed_provenance_mut(start), target.bytes)
         };
-        Ok(py.detach(|| fence.download(source.on_device(), words))?)
+        Ok(py.detach(|| fence.download(source.on_device(), bytes))?)
     }
 
     fn hash(&self, py: Python) -> Outcome<u64> {
-        py.detach(|| Ok(xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(self.0.on_host()?))))
+        py.detach(|| Ok(xxhash_rust::xxh3::xxh3_64(self.0.on_host()?)))
     }
 
     /// The contact sheet of so many cameras' output or, without a number, the picture of one camera's.
@@ -176,7 +188,7 @@ impl Array {
         settings: &Bound<'py, PyAny>,
         cameras: Option<usize>,
     ) -> Outcome<Bound<'py, PyAny>> {
-        let (py, output, words) = (settings.py(), parse(output)?, self.0.on_host()?);
+        let (py, output, words) = (settings.py(), parse(output)?, self.0.on_host::<u32>()?);
         let settings: Settings = from_python(settings)?;
         let Some(cameras) = cameras else {
             preview::require_room(output, &settings)?;

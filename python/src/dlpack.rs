@@ -31,6 +31,7 @@ impl DataType {
             "int32" => (0, 32),
             "uint8" => (1, 8),
             "uint32" => (1, 32),
+            "float16" => (2, 16),
             "float32" => (2, 32),
             _ => return Err(bad_input(format_args!("no output has the dtype {name}"))),
         };

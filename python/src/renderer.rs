@@ -10,8 +10,8 @@ use crate::sensors;
 use crate::steps::{Moments, Steps, Wanted};
 use bitray::ids::MISS;
 use bitray::{
-    Ball, Checkpoint, Focus, FreeSpace, Lens, Outputs, Parts, Ray, RayBatch, RayHit, RayTable, RayWorlds,
-    Selection, Settings, Subject, Target,
+    Ball, Checkpoint, Focus, FreeSpace, Lens, OutputFormat, Outputs, Parts, Ray, RayBatch, RayHit, RayTable,
+    RayWorlds, Selection, Settings, Subject, Target,
 };
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
@@ -380,8 +380,18 @@ impl Renderer {
     fn layout(&self, output: &str) -> Outcome<(Vec<u32>, Vec<usize>, &'static str)> {
         let (output, steps) = (parse(output)?, self.steps()?);
         let cameras: Vec<_> = steps.renderer.cameras_with(output).collect();
-        let shape = steps.renderer.settings().shape(output, cameras.len()).collect();
-        Ok((cameras, shape, output.element().dtype()))
+        let format = steps.renderer.output_format();
+        let shape = format.shape(steps.renderer.settings(), output, cameras.len()).collect();
+        Ok((cameras, shape, format.dtype(output)))
+    }
+
+    fn set_output_format(&self, alpha: bool, color: &str, channels_first: bool, miss: f32) -> Outcome<()> {
+        let format = OutputFormat { alpha, color: parse(color)?, channels_first, miss };
+        Ok(self.steps().map(|mut steps| steps.renderer.set_output_format(format))?)
+    }
+
+    fn fence(&self, array: &Array) -> Outcome<()> {
+        self.steps()?.fence(&array.0)
     }
 
     fn prepare(&self, py: Python) -> Outcome<()> {

@@ -22,10 +22,18 @@ const HIT_ARRAYS: usize = 5;
 /// Values at shutter close, at shutter open and in the previous frame.
 pub type Moments<'py> = (PyRef<'py, Array>, Option<PyRef<'py, Array>>, Option<PyRef<'py, Array>>);
 
-/// An output's name and words, and an array for it if the caller has one.
+/// An output's name and bytes, and an array for it if the caller has one.
 pub type Wanted<'py> = (String, usize, Option<PyRef<'py, Array>>);
 
 type Targets = Vec<(Output, Arc<Memory>)>;
+
+type Words = Vec<(Output, DeviceArray<u32>)>;
+
+/// Memory that is rendered into in place of a target.
+struct StandIn {
+    memory: Arc<Memory>,
+    target: Arc<Memory>,
+}
 
 pub struct Steps {
     // First, so that its work ends before the arrays go.
@@ -117,14 +125,16 @@ impl Steps {
             self.reading(inputs.iter().copied(), |renderer| pool.install(|| renderer.launch_cast(rays)))?;
         let sources = [hits.distance, hits.instance, hits.triangle, hits.class, hits.normal];
         let take = |(k, source): (usize, &DeviceArray<u32>)| {
-            self.take(Output::ALL.len() + k, source.length(), place)
+            self.take(Output::ALL.len() + k, source.length() * 4, place)
         };
         let targets: Vec<_> = sources.iter().enumerate().map(take).collect::<Outcome<_>>()?;
         if let Some(loans) = &mut self.loans {
             loans.exchange.follow_others()?;
             for (source, target) in sources.iter().zip(&targets) {
                 // SAFETY: the target is ours and nobody holds it. Work that was queued on it comes first.
-                unsafe { loans.exchange.copy(*source, target.on_device()) }?;
+                unsafe {
+                    loans.exchange.copy(DeviceArray::new(source.address(), target.bytes), target.on_device())
+                }?;
             }
             let fence = loans.close(targets.iter())?;
             targets.iter().for_each(|array| *array.ready() = Some(fence.clone()));
@@ -133,10 +143,20 @@ impl Steps {
             for (source, target) in sources.iter().zip(&targets) {
                 let start = std::ptr::with_exposed_provenance(source.address() as usize);
                 // SAFETY: a backend other than CUDA only shares host memory, which stays until the next query.
-                target.fill(unsafe { std::slice::from_raw_parts(start, source.length()) });
+                target.fill(unsafe { std::slice::from_raw_parts(start, target.bytes) });
             }
         }
         Ok(targets.into_iter().map(Array).collect())
+    }
+
+    /// Has another library's array on the GPU be ready to download, once the work that is queued on it has run.
+    pub fn fence(&mut self, array: &Memory) -> Outcome<()> {
+        array.require(self.place())?;
+        if let Some(loans) = &mut self.loans {
+            loans.exchange.follow_others()?;
+            *array.ready() = Some(loans.close([].into_iter())?.clone());
+        }
+        Ok(())
     }
 
     /// Makes a call that reads these arrays, in order with their owners' work on the GPU.
@@ -156,9 +176,9 @@ impl Steps {
     }
 
     /// Memory from one of the pools, which is new only if all that it has had is still held.
-    fn take(&mut self, pool: usize, words: usize, place: Place) -> Outcome<Arc<Memory>> {
+    fn take(&mut self, pool: usize, bytes: usize, place: Place) -> Outcome<Arc<Memory>> {
         let pool = &mut self.pools[pool];
-        if pool.first().is_some_and(|memory| (memory.words, memory.place) != (words, place)) {
+        if pool.first().is_some_and(|memory| (memory.bytes, memory.place) != (bytes, place)) {
             pool.clear();
         }
         if let Some(free) =
@@ -167,16 +187,16 @@ impl Steps {
             return Ok(free);
         }
         let gpu = self.loans.as_ref().map(|loans| &loans.exchange).filter(|_| place != dlpack::HOST);
-        let memory = Arc::new(Memory::allocate(words, gpu)?);
+        let memory = Arc::new(Memory::allocate(bytes, gpu)?);
         pool.push(memory.clone());
         Ok(memory)
     }
 
     /// Writable memory in this place for each output.
     fn targets(&mut self, outputs: Vec<Wanted>, place: Place) -> Outcome<Targets> {
-        let target = |(name, words, array): Wanted| {
+        let target = |(name, bytes, array): Wanted| {
             let output: Output = parse(&name)?;
-            let Some(array) = array else { return Ok((output, self.take(output as usize, words, place)?)) };
+            let Some(array) = array else { return Ok((output, self.take(output as usize, bytes, place)?)) };
             if array.0.place != place {
                 return Err(bad_input(format_args!(
                     "this batch does not fit the GPU whole, so out['{name}'] must be on the cpu; see plan()"
@@ -185,6 +205,20 @@ impl Steps {
             array.0.require_writable().map(|()| (output, array.0.clone()))
         };
         outputs.into_iter().map(target).collect()
+    }
+
+    /// The words that kernels write for each target. One that is not whole words has a stand-in.
+    fn words_for(&mut self, targets: &Targets) -> Outcome<(Words, Vec<StandIn>)> {
+        let (mut words, mut stand_ins) = (Vec::new(), Vec::new());
+        for (output, target) in targets {
+            let mut written = target.clone();
+            if target.as_words().is_none() {
+                written = self.take(*output as usize, target.bytes, target.place)?;
+                stand_ins.push(StandIn { memory: written.clone(), target: target.clone() });
+            }
+            words.extend(written.as_words().map(|words| (*output, words)));
+        }
+        Ok((words, stand_ins))
     }
 
     pub fn launch(
@@ -200,6 +234,7 @@ impl Steps {
         let is_split = uses_film && self.renderer.plan()?.parts > 1;
         let is_copied = is_split || self.renderer.device_info().backend == "vulkan";
         let targets = self.targets(outputs, if is_copied { dlpack::HOST } else { self.place() })?;
+        let (words, stand_ins) = if is_copied { Default::default() } else { self.words_for(&targets)? };
         let arrays = targets.iter().map(|(_, array)| array);
         let mut may_be_in_use = false;
         for array in arrays.clone() {
@@ -216,10 +251,15 @@ impl Steps {
             if is_copied {
                 return renderer.launch().and_then(|()| copy_frame(renderer, &targets, fault));
             }
-            let words: Vec<_> = targets.iter().map(|(output, array)| (*output, array.on_device())).collect();
             // SAFETY: the arrays are writable and in the renderer's place. Pools and loans keep them alive.
             unsafe { renderer.launch_into(&words) }
         });
+        let copy = |StandIn { memory, target }: &StandIn| match &loans {
+            // SAFETY: the target is writable, and its loan keeps it alive.
+            Some(loans) => Ok(unsafe { loans.exchange.copy(memory.on_device(), target.on_device()) }?),
+            None => memory.on_host().map(|bytes| target.fill(bytes)),
+        };
+        let launched = launched.and_then(|()| stand_ins.iter().try_for_each(copy));
         if let Some(loans) = &mut loans {
             let fence = loans.close(arrays.clone())?;
             arrays.for_each(|array| *array.ready() = Some(fence.clone()));
@@ -307,14 +347,11 @@ fn copy_frame(
     targets: &[(Output, Arc<Memory>)],
     fault: &mut Option<Error>,
 ) -> Result<(), Error> {
-    loop {
-        match renderer.frame() {
-            Err(error) if error.is_fault() => *fault = Some(error),
-            frame => {
-                return frame.map(|frame| {
-                    targets.iter().for_each(|(output, array)| array.fill(frame.words(*output)))
-                });
-            }
+    while let Err(error) = renderer.sync() {
+        if !error.is_fault() {
+            return Err(error);
         }
+        *fault = Some(error);
     }
+    targets.iter().try_for_each(|(output, array)| renderer.formatted(*output).map(|bytes| array.fill(bytes)))
 }

@@ -38,7 +38,10 @@ class Warp:
     def __init__(self, model):
         self.mjw, self.warp = import_or_skip("mujoco_warp"), import_or_skip("warp")
         self.model, self.data = self.mjw.put_model(model), self.mjw.make_data(model, nworld=len(POSITIONS))
-        self.data.qpos.assign(POSITIONS.astype(np.float32))
+        self.pose(POSITIONS)
+
+    def pose(self, positions):
+        self.data.qpos.assign(positions.astype(np.float32))
         for stage in self.mjw.kinematics, self.mjw.com_pos, self.mjw.camlight:
             stage(self.model, self.data)
 
@@ -100,11 +103,79 @@ def test_a_simulators_batch_gives_its_own_arrays_and_its_model_the_fields(simula
     assert_same_but_for_rounding(simulator, worlds.render(simulator.data, simulator.model), plain)
 
 
+def test_mjx_renders_within_jit_vmap_and_scan_with_the_bits_of_an_eager_call():
+    model = arm()
+    simulator, worlds = Mjx(model), worlds_of(model)
+    jax, data, eager = simulator.jax, simulator.data, worlds_of(model).render(simulator.data)
+    np.testing.assert_array_equal(jax.jit(worlds.render)(data)["rgb"], eager["rgb"])
+    mapped = jax.jit(jax.vmap(worlds.render))(data)["depth"]
+    np.testing.assert_array_equal(mapped, eager["depth"].reshape(3, 2, 32, 48), strict=True)
+
+    def step(data, _):
+        return jax.tree.map(lambda array: jax.numpy.roll(array, 1, axis=0), data), worlds.render(data)[
+            "depth"
+        ]
+
+    depths = jax.lax.scan(step, data, length=2)[1]
+    np.testing.assert_array_equal(depths, [eager["depth"], np.roll(eager["depth"], 2, axis=0)])
+    worlds.set_fields(cam_fovy=model.cam_fovy / 2)
+    assert (worlds.render(data)["depth"] != eager["depth"]).any()
+
+
+def test_a_model_that_vmap_randomises_gives_each_world_its_fields():
+    model = arm()
+    simulator, worlds, reference = Mjx(model), worlds_of(model), worlds_of(model)
+    colors = np.tile(model.geom_rgba, (3, 1, 1))
+    colors[:, model.geom("arm").id, :3] = np.eye(3)
+    reference.set_fields(geom_rgba=colors)
+
+    def render(shared, rgba, data):
+        return worlds.render(data, shared.replace(geom_rgba=rgba))["rgb"]
+
+    mapped = simulator.jax.jit(simulator.jax.vmap(render, (None, 0, 0)))(
+        simulator.model, colors, simulator.data
+    )
+    np.testing.assert_array_equal(mapped.reshape(6, 32, 48, 4), reference.render(simulator.data)["rgb"])
+
+
+def test_fields_come_from_the_gpu(cuda):
+    model, torch = arm(), import_or_skip("torch")
+    on_gpu, on_host = worlds_of(model, backend=cuda), worlds_of(model, backend=cuda)
+    sizes = np.float32(model.geom_size * np.reshape([1, 0.5, 2], (3, 1, 1)))
+    on_gpu.set_fields(geom_size=torch.as_tensor(sizes, device="cuda"))
+    on_host.set_fields(geom_size=sizes)
+    np.testing.assert_array_equal(*(each.render(states(model))["depth"] for each in (on_gpu, on_host)))
+
+
+def test_a_diverged_world_is_flagged_and_spoils_no_other():
+    model = arm()
+    simulator = Warp(model)
+    worlds = Worlds(
+        model, 3, outputs=["rgb", "semantic", "diverged"], output_format=bitray.OutputFormat(signed=True)
+    )
+    sound = {name: array.numpy() for name, array in worlds.render(simulator.data).items()}
+    assert (worlds.labels.segmentation(sound["semantic"])[sound["semantic"] < 0] == -1).all()
+    simulator.pose(np.where([[0], [1], [0]], np.nan, POSITIONS))
+    images = worlds.render(simulator.data)
+    assert images["diverged"].numpy().tolist() == [0, 0, 1, 1, 0, 0]
+    np.testing.assert_array_equal(images["rgb"].numpy()[[0, 1, 4, 5]], sound["rgb"][[0, 1, 4, 5]])
+    with pytest.raises(bitray.InputError, match=r"world \(overlay\) 1"):
+        worlds_of(model, backend="cpu").render(states(model)[:1] + [diverged_state(model)] * 2)
+
+
+def diverged_state(model):
+    state = states(model)[0]
+    state.geom_xpos[-1] = np.nan
+    return state
+
+
 def test_what_a_batch_cannot_give_is_refused():
     model = arm()
     simulator, worlds = Mjx(model), worlds_of(model)
-    with pytest.raises(bitray.UnsupportedError, match="within jit"):
-        simulator.jax.jit(worlds.render)(simulator.data)
+    with pytest.raises(bitray.UnsupportedError, match="only render works within jit"):
+        simulator.jax.jit(worlds.update)(simulator.data)
+    with pytest.raises(bitray.InputError, match="data has 3 worlds, but there are 2"):
+        simulator.jax.jit(Worlds(model, 2).render)(simulator.data)
     with pytest.raises(bitray.InputError, match="there are 2 worlds"):
         Worlds(model, 2).render(simulator.data)
     simulator.set("geom_rgba", np.tile(model.geom_rgba, (2, 1, 1)))
@@ -143,4 +214,7 @@ def test_a_vector_of_environments_gains_the_pixels_that_mujoco_draws(name, mode,
             assert np.abs(renderer.render().astype(int) - pixels).mean() < 3
     only = AddPixels(plain, pixels_only=True, backend="cpu")
     assert only.reset()[0].shape == only.observation_space.shape == (2, 64, 64, 3)
+    floats = AddPixels(plain, output_format=bitray.OutputFormat(color="float32", channels_first=True))
+    assert floats.reset()[0] in floats.observation_space
+    assert floats.single_observation_space["pixels"].shape == (4, 64, 64)
     envs.close()

@@ -16,7 +16,7 @@ BAD_SETTINGS = json.loads((ROOT / "tests/data/bad-settings.json").read_text())
 KEYWORDS = {
     name: parameter.default
     for name, parameter in inspect.signature(bitray.Renderer).parameters.items()
-    if name not in ("scene", "seed", "environment", "backend")
+    if name not in ("scene", "output_format", "seed", "environment", "backend")
 }
 
 

@@ -122,7 +122,7 @@ SHARED = np.zeros((2, 8, 8), np.float32)
         ({"depth": np.zeros((2, 64), np.float32)}, r"out\['depth'\] has the shape \(2, 64\)"),
         ({"depth": SHARED.transpose(0, 2, 1)}, r"out\['depth'\] is strided"),
         ({"depth": np.frombuffer(bytes(512), np.float32).reshape(2, 8, 8)}, "read-?only"),
-        ({"rgb": np.zeros(513, np.uint8)[1:].reshape(2, 8, 8, 4)}, "not aligned"),
+        ({"depth": np.zeros(513, np.uint8)[1:].view(np.float32).reshape(2, 8, 8)}, "not aligned"),
         ({"range": SHARED}, "not among"),
         ({"depth": SHARED, "rgb": SHARED.view(np.uint8).reshape(2, 8, 8, 4)}, "overlap"),
     ],

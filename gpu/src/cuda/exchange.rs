@@ -60,15 +60,15 @@ impl Exchange {
         Ok(Allocation { memory, context: self.context().clone() })
     }
 
-    /// Copies words on the GPU, after the renderer's work so far.
+    /// Copies bytes on the GPU, after the renderer's work so far.
     ///
     /// # Safety
     /// The target must be writable, and nothing else may use it until the copy has run.
-    pub unsafe fn copy(&self, source: DeviceArray<u32>, target: DeviceArray<u32>) -> Result<(), Error> {
+    pub unsafe fn copy(&self, source: DeviceArray<u8>, target: DeviceArray<u8>) -> Result<(), Error> {
         assert_eq!(source.length(), target.length());
         let (_current, stream) = (self.context().enter()?, self.stream as sys::CUstream);
         // SAFETY: the callers of `DeviceArray::new` guarantee that the memory is valid, and the lengths agree.
-        unsafe { result::memcpy_dtod_async(target.address(), source.address(), source.length() * 4, stream) }
+        unsafe { result::memcpy_dtod_async(target.address(), source.address(), source.length(), stream) }
             .during("cuMemcpyDtoDAsync")
     }
 
@@ -146,8 +146,8 @@ impl Fence {
             .during("cuStreamWaitEvent")
     }
 
-    /// Waits for it, and then copies words from its GPU to the host.
-    pub fn download(&self, source: DeviceArray<u32>, target: &mut [u32]) -> Result<(), Error> {
+    /// Waits for it, and then copies an array from its GPU to the host.
+    pub fn download<T: bytemuck::Pod>(&self, source: DeviceArray<T>, target: &mut [T]) -> Result<(), Error> {
         let current = self.0.context.enter()?;
         self.0.wait(&current)?;
         // SAFETY: the caller of `DeviceArray::new` guarantees that the memory is valid, and the lengths agree.

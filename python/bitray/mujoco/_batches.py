@@ -1,13 +1,13 @@
 """The states and the models of many worlds: lists of MuJoCo's own, or the batches of MuJoCo Warp and MJX."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import mujoco
 import numpy as np
 
 from .._arrays import HOST, place_of
-from .._errors import InputError, UnsupportedError
+from .._errors import InputError
 from .._tensor import Tensor
 from ._fields import Array
 from ._unwrap import data_of, model_of
@@ -49,10 +49,6 @@ class MjxBatch:
     """An `mjx.Data` with an axis of worlds. It holds no lights, so those are posed here."""
 
     def __init__(self, data: Any, model: mujoco.MjModel, batched_model: Any) -> None:
-        import jax
-
-        if isinstance(data.geom_xpos, jax.core.Tracer):
-            raise UnsupportedError("bitray cannot render within jit, vmap or scan; give it their results")
         self._data, self._model = data, model
         self._mounts = batched_model if library_of(batched_model) == "mjx" else model
 
@@ -84,24 +80,37 @@ def library_of(value: object) -> str:
     return "warp" if module.startswith("mujoco_warp") else "mjx" if module.startswith("mujoco.mjx") else ""
 
 
-def model_fields(models: Any, own: dict[str, Array], count: int) -> Iterator[tuple[str, Array | None]]:
-    """The fields of a batched model or a list of models, on the host. `None` stands for the `own` value."""
-    library = library_of(models)
-    each = [] if library else [model_of(model) for model in _listed(models)]
-    for name, default in own.items():
-        found: Any = getattr(models, name, None) if library else [getattr(model, name) for model in each]
-        if found is None or not default.size:
-            continue
-        values = np.array(found.numpy() if hasattr(found, "numpy") else found)
-        rows, remainder = divmod(values.size, default.size)
-        if remainder or not (rows in (1, count) or (library == "warp" and rows)):
-            raise InputError(
-                f"the model's {name} has the shape {values.shape}, but must be {(count, *default.shape)}"
-            )
-        values = values.reshape(rows, *default.shape)
-        is_own = (values == default.astype(values.dtype)).all()
-        # MuJoCo Warp's worlds take turns with the rows.
-        yield name, None if is_own else values[np.arange(count if rows > 1 else 1) % rows]
+def is_traced(*values: Any) -> bool:
+    """Whether any is MJX's, within `jit`, `vmap` or `scan`."""
+    if "mjx" not in map(library_of, values):
+        return False
+    import jax
+
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))
+
+
+def model_fields(models: Any, own: dict[str, Array]) -> dict[str, Any]:
+    """Those of the `own` fields that a batched model or a list of models has, as it holds them."""
+    names = [name for name, default in own.items() if default.size]
+    if library_of(models):
+        return {name: getattr(models, name) for name in names if getattr(models, name, None) is not None}
+    each = [model_of(model) for model in _listed(models)]
+    return {name: np.array([getattr(model, name) for model in each]) for name in names}
+
+
+def by_world(name: str, found: Any, default: Array, count: int) -> Array | None:
+    """One of those with an axis of worlds, on the host. `None` stands for the `default`."""
+    is_warp = hasattr(found, "numpy")
+    values = np.array(found.numpy() if is_warp else found)
+    rows, remainder = divmod(values.size, default.size)
+    if remainder or not (rows in (1, count) or (is_warp and rows)):
+        raise InputError(
+            f"the model's {name} has the shape {values.shape}, but must be {(count, *default.shape)}"
+        )
+    values = values.reshape(rows, *default.shape)
+    is_own = (values == default.astype(values.dtype)).all()
+    # MuJoCo Warp's worlds take turns with the rows.
+    return None if is_own else values[np.arange(count if rows > 1 else 1) % rows]
 
 
 def _listed(items: Any) -> Iterable[Any]:

@@ -31,8 +31,8 @@ _NAMES = {
 class Fields:
     """Each field has a first axis of worlds, whose length is 1 where they all share it."""
 
-    def __init__(self, model: mujoco.MjModel, count: int = 1) -> None:
-        self.model, self.count = model, count
+    def __init__(self, model: mujoco.MjModel, count: int = 1, *, has_textures: bool = True) -> None:
+        self.model, self.count, self.has_textures = model, count, has_textures
         names = (f"{kind}_{name}" for kind, names in _NAMES.items() for name in names.split())
         #: These are views, so they follow the model. Older releases lack some.
         self.own: dict[str, Array] = {name: getattr(model, name) for name in names if hasattr(model, name)}

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 import numpy.typing as npt
 
-from .._arrays import ArrayLike, integers
+from .._arrays import ArrayLike, integers, on_host
 from .._errors import InputError
 from .._guard import guarded_methods
 from .._scene import Instance
@@ -39,7 +39,8 @@ class Labels:
 
     def segmentation(self, semantic: ArrayLike) -> npt.NDArray[np.int32]:
         """MuJoCo's (..., 2) ids and object types for a `semantic` output, or -1 outside the model."""
-        labels = integers("semantic", semantic.numpy() if isinstance(semantic, Tensor) else semantic)
+        labels = on_host("semantic", semantic.numpy() if isinstance(semantic, Tensor) else semantic)
+        labels = integers("semantic", labels.view(np.uint32) if labels.dtype == np.int32 else labels)
         objects: npt.NDArray[np.int32] = self._objects[np.minimum(labels, len(self._objects) - 1)]
         return objects
 

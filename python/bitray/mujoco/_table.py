@@ -49,7 +49,7 @@ def with_materials(fields: Fields, materials: Array) -> Array:
 
     require("mat_texid", fields["mat_texid"], fields["mat_texid"] < model.ntex, f"below {model.ntex}")
     rgb, rgba = np.moveaxis(picked("texid", -1)[..., _ROLES], -1, 0)
-    table["texid"] = np.maximum(np.where(rgb >= 0, rgb, rgba), -1)
+    table["texid"] = np.maximum(np.where(rgb >= 0, rgb, rgba), -1) if fields.has_textures else -1
     for name, default in {**_TERMS, "rgba": 1, "texrepeat": 1, "texuniform": 0}.items():
         table[name] = picked(name, default)
     return table

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import mujoco
 import numpy as np
 
-from .._arrays import HOST, ArrayLike, borrow, on_host, place_of, shape_of
+from .._arrays import ArrayLike
 from .._errors import InputError, UnsupportedError, UsageWarning
 from .._guard import guarded_methods
 from .._load import with_environment
@@ -18,8 +18,9 @@ from .._renderer import Renderer
 from .._scene import Asset, Instance, Part, Scene
 from .._sensors import Lens
 from .._settings import output_names, resolve
+from .._step import Lent, Step
 from . import _cameras, _room
-from ._batches import Batch, HostBatch, batch_of, model_fields
+from ._batches import Batch, HostBatch, batch_of, by_world, is_traced, model_fields
 from ._deformed import KINDS, VISIBLE_GROUPS
 from ._fields import Array, Fields, kind_of
 from ._labels import Labels
@@ -31,9 +32,8 @@ from ._unwrap import at_rest, is_from_dm_control, model_of
 
 Size: TypeAlias = tuple[int, int]
 
-IGNORABLE = (
-    "sites tendons skins flexes rangefinders plugins planes lights shadows reflections skybox haze".split()  # noqa: SIM905
-)
+_OBJECTS = "sites", "tendons", "skins", "flexes", "rangefinders", "plugins", "planes"
+IGNORABLE = [*_OBJECTS, "textures", "lights", "shadows", "reflections", "skybox", "haze"]
 _COLORS = {"rgb", "rgb_float", "radiance"}
 _TRACED = {"alpha", "albedo", "shading_normals", "variance"}
 _POSED = (
@@ -63,7 +63,7 @@ class Worlds:
         sizes: The (width, height) of each camera that has its own, or `model` for each one's `resolution`.
         groups: The geom groups to show.
         ignore: What to leave out, among sites, tendons, skins, flexes, rangefinders, plugins, planes,
-            lights, shadows, reflections, skybox and haze.
+            textures, lights, shadows, reflections, skybox and haze.
         fog: Whether to draw the model's fog.
         room: A scene to set the model in. Its light and its background replace the headlight and the sky.
         pose: The model's pose in the room. Poses and outputs stay in the model's frame.
@@ -93,7 +93,8 @@ class Worlds:
     ) -> None:
         self._ignore = _checked_ignore(model, ignore)
         model = self.model = model_of(model)
-        self.count, self._fields, self._rest = count, Fields(model, count), at_rest(model)
+        self.count, self._rest = count, at_rest(model)
+        self._fields = Fields(model, count, has_textures="textures" not in self._ignore)
         #: What the `semantic` output holds.
         self.labels = Labels(model)
         self._environment, self._fog = settings.pop("environment", None), fog
@@ -138,9 +139,14 @@ class Worlds:
         return next(iter(self.renderers.values()))
 
     def render(self, data: Any, model: Any = None) -> dict[str, Any]:
-        """Renders the worlds as `update` poses them. Outputs are NumPy's, Warp's or JAX's, as `data` is."""
+        """Renders the worlds as `update` poses them. Outputs are NumPy's, Warp's or JAX's, as `data` is.
+
+        It works within `jax.jit` and `scan`. Under `vmap`, each example is one world, or a share of them.
+        """
+        if is_traced(data, model):
+            return self._render_traced(data, model)
         batch = self._update(data, model)
-        return {name: batch.output(tensor) for name, tensor in self.renderer.render().items()}
+        return {name: batch.output(tensor) for name, tensor in self.renderer._step().items()}
 
     def update(self, data: Any, model: Any = None) -> None:
         """Poses each world, and takes up edits to the model. After `mj_step`, call `mj_forward` first.
@@ -149,6 +155,8 @@ class Worlds:
             data: An `MjData` for each world, a `mujoco_warp.Data`, or an `mjx.Data` with an axis of worlds.
             model: Their `MjModel`s, or their batched model. Its fields are then given to `set_fields`.
         """
+        if is_traced(data, model):
+            raise UnsupportedError("only render works within jit, vmap or scan, and it updates too")
         self._update(data, model)
 
     def set_state(
@@ -215,25 +223,45 @@ class Worlds:
 
     def _update(self, data: Any, model: Any) -> Batch:
         batch = batch_of(data, self.count, self.model, model)
+        self._take(*self._read(batch, model))
+        if isinstance(batch, HostBatch):
+            self._stage.deform(batch.states)
+        return batch
+
+    def _render_traced(self, data: Any, model: Any) -> dict[str, Any]:
+        from .._xla import traceable
+
+        state, fields = self._read(batch_of(data, self.count, self.model, model), model)
+        worlds, each = math.prod(state["geom_xpos"].shape[:-2]), self.renderer.settings.cameras // self.count
+        if not worlds or self.count % worlds:
+            raise InputError(f"data has {worlds} worlds, but there are {self.count}")
+
+        def pose(state: dict[str, Lent], fields: dict[str, Lent]) -> None:
+            self._take(state, {name: self._fetch(name, values) for name, values in fields.items()})
+
+        words = {name: values.astype(_dtype_of(name)) for name, values in fields.items()}
+        return traceable(Step(self.renderer, pose), worlds * each)(state, words)
+
+    def _read(self, batch: Batch, model: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The arrays of a simulator's state that show, and the fields of its model."""
         if not isinstance(batch, HostBatch):
             self._require_arrays_to_suffice()
-        if model is not None:
-            given = self._fields.given
-            found = model_fields(model, self._fields.own, self.count)
-            self.set_fields(**{name: it for name, it in found if not _is_same(it, given.get(name))})
-        self._take_edits()
         is_wanted = {
             "site": len(self._stage.ids["site"]),
             "cam": self.model.ncam,
             "light": self._has_lights(),
             "flexvert": self._stage.deformed.shells,
         }
-        self._pose(
-            batch.arrays([it for it in (*_POSED, "flexvert_xpos") if is_wanted.get(kind_of(it), True)])
-        )
-        if isinstance(batch, HostBatch):
-            self._stage.deform(batch.states)
-        return batch
+        names = [name for name in (*_POSED, "flexvert_xpos") if is_wanted.get(kind_of(name), True)]
+        return batch.arrays(names), {} if model is None else model_fields(model, self._fields.own)
+
+    def _take(self, state: Mapping[str, Any], fields: Mapping[str, Any]) -> None:
+        own, given = self._fields.own, self._fields.given
+        found = {name: by_world(name, values, own[name], self.count) for name, values in fields.items()}
+        if changed := {name: it for name, it in found.items() if not _is_same(it, given.get(name))}:
+            self.set_fields(**changed)
+        self._take_edits()
+        self._pose(state)
 
     def _require_arrays_to_suffice(self) -> None:
         if deformed := self._stage.deformed.read_kinds:
@@ -286,8 +314,9 @@ class Worlds:
         for renderer in self.renderers.values() if "light_xpos" in state and self._has_lights() else ():
             renderer.set_light_positions(state["light_xpos"])
             renderer.set_light_directions(state["light_xdir"])
-        # New lights and lenses must be posed again.
-        self._state |= {name: array for name, array in state.items() if kind_of(name) in ("cam", "light")}
+        # New lights and lenses must be posed again. A compiled program does that at each of its steps.
+        kept = self._state | {name: it for name, it in state.items() if kind_of(name) in ("cam", "light")}
+        self._state = {name: array for name, array in kept.items() if not isinstance(array, Lent)}
 
     def _pose_cameras(self, xpos: ArrayLike, xmat: ArrayLike) -> None:
         for size, ids in self.cameras.items():
@@ -336,7 +365,7 @@ class Worlds:
         return scene if self._environment is None else with_environment(scene, self._environment)
 
     def _require_drawable(self, outputs: Collection[str]) -> None:
-        sees = not all(name.startswith("probe_") for name in outputs)
+        sees = _has_images(outputs)
         lacking = {
             "rangefinders": (
                 "the rays of",
@@ -351,13 +380,16 @@ class Worlds:
                 )
 
     def _fetch(self, name: str, values: Any) -> Array:
-        if place_of(values) == HOST:
-            return on_host(name, values)
-        dtype = "int32" if name.endswith(("id", "type", "group", "projection")) else "float32"
-        copy = np.empty(shape_of(name, values), dtype)
-        stream = next(iter(self.renderers.values())).cuda_stream
-        borrow(name, values, dtype, stream).download(borrow("the copy", copy, dtype, None))
-        return copy
+        return next(iter(self.renderers.values()))._fetch(name, values, _dtype_of(name))
+
+
+def _dtype_of(field: str) -> str:
+    """A field's dtype on a GPU."""
+    return "int32" if field.endswith(("id", "type", "group", "projection")) else "float32"
+
+
+def _has_images(outputs: Collection[str]) -> bool:
+    return not {"probe_distance", "probe_hit", "diverged"}.issuperset(outputs)
 
 
 def _is_same(values: Array | None, given: Array | None) -> bool:
@@ -376,7 +408,7 @@ def _with_defaults(model: mujoco.MjModel, settings: dict[str, Any], has_room: bo
     outputs = output_names(settings.get("outputs", resolve({}).outputs))
     defaults: dict[str, Any] = {}
     # Probes are not clipped.
-    if not all(name.startswith("probe_") for name in outputs):
+    if _has_images(outputs):
         defaults["near"] = model.vis.map.znear * model.stat.extent
         defaults["far"] = math.inf if has_room else model.vis.map.zfar * model.stat.extent
     is_direct = settings.get("integrator") in (None, "direct") and settings.get("preset") is None

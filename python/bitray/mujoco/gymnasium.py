@@ -11,6 +11,7 @@ from gymnasium.spaces import Box, Dict
 from .. import cameras
 from .._errors import InputError
 from .._guard import guarded
+from .._output_format import OutputFormat
 from . import _drawn
 from ._unwrap import at_rest
 from ._worlds import Worlds
@@ -25,7 +26,7 @@ class AddPixels(gymnasium.vector.VectorObservationWrapper[Any, Any, Any, Any]):
         env: A `SyncVectorEnv` or an `AsyncVectorEnv`, which may be wrapped. It needs no `render_mode`.
         camera: One of the model's. By default it is the first, or where there is none MuJoCo's free one.
         pixels_only: Whether an observation is the pixels alone.
-        **options: As for `Worlds`, such as `width` and `height`.
+        **options: As for `Worlds`, such as `width`, `height`, or an `output_format` for other pixels.
     """
 
     @guarded
@@ -40,12 +41,14 @@ class AddPixels(gymnasium.vector.VectorObservationWrapper[Any, Any, Any, Any]):
         model = copy.copy(self._get_attr("model")[0])
         is_free = camera is None and not model.ncam
         views: dict[str, Any] = {"free_cameras": 1} if is_free else {"cameras": camera or 0}
+        chosen = options["output_format"] = options.get("output_format") or OutputFormat(alpha=False)
         self.worlds = Worlds(model, env.num_envs, outputs=["rgb"], **views, **options)
         settings, self._pixels_only = self.worlds.renderer.settings, pixels_only
         if is_free:
             camera_row = _free_camera(model, settings.width / settings.height)
             self.worlds.renderer.set_cameras(np.tile(camera_row, (env.num_envs, 1)))
-        pixels = Box(0, 255, (settings.height, settings.width, 3), np.uint8)
+        shape = self.worlds.renderer._lay_out()["rgb"].shape[1:]
+        pixels = Box(0, 255 if chosen.color == "uint8" else 1, shape, np.dtype(chosen.color).type)
         self.single_observation_space = (
             pixels if pixels_only else Dict(state=env.single_observation_space, pixels=pixels)
         )
@@ -56,7 +59,7 @@ class AddPixels(gymnasium.vector.VectorObservationWrapper[Any, Any, Any, Any]):
     def observations(self, observations: Any) -> Any:
         """Renders the environments as they now are."""
         states = self._get_attr("data")
-        pixels = self.worlds.render(states, [state.model for state in states])["rgb"][..., :3].copy()
+        pixels = self.worlds.render(states, [state.model for state in states])["rgb"]
         return pixels if self._pixels_only else {"state": observations, "pixels": pixels}
 
 
