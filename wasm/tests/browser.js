@@ -5,8 +5,8 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 import { preview } from "vite";
 
-/** SwiftShader compiles and runs kernels on the CPU. */
-const PATIENCE_MS = 600_000;
+/** SwiftShader compiles and runs kernels on the CPU, which other tests may share. */
+const PATIENCE_MS = 1_500_000;
 
 export async function serveDemo() {
     process.chdir(fileURLToPath(new URL("..", import.meta.url)));
