@@ -12,7 +12,14 @@ from support import ROOT, command, import_or_skip, run_python
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 #: The extras that a page's examples need.
-EXTRAS = {"datasets.md": "ray", "mujoco.md": "gymnasium.envs.mujoco", "usd.md": "pxr.Usd"}
+EXTRAS = {
+    "README.md": ["mujoco"],
+    "datasets.md": ["ray"],
+    "mujoco.md": ["gymnasium.envs.mujoco", "mujoco.mjx"],
+    "newton.md": ["newton"],
+    "training.md": ["jax", "torch"],
+    "usd.md": ["pxr.Usd"],
+}
 MUJOCO_MODEL = """<mujoco><worldbody>
   <camera name="front" pos="0 0 2"/>
   <body><joint/><geom size="0.1"/><camera name="wrist" pos="0 0 0.5"/></body>
@@ -45,8 +52,8 @@ def folder(tmp_path):
 
 @pytest.mark.parametrize("page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name)
 def test_the_python_runs_as_pasted(page, folder):
-    if page.name in EXTRAS:
-        import_or_skip(EXTRAS[page.name])
+    for name in EXTRAS.get(page.name, ()):
+        import_or_skip(name)
     run_python("\n".join(blocks(page, "python")), cwd=folder)
     if page.name == "README.md":
         assert len(Image.open(folder / "frame.png").getcolors(1 << 24)) > 1000
