@@ -114,16 +114,20 @@ def _require_precision(name: str, points: npt.NDArray[Any]) -> None:
         )
 
 
+def linear(srgb: npt.ArrayLike) -> Floats:
+    return map_rows("from_srgb", (), (np.asarray(srgb, np.float32), 0))
+
+
 def colors(name: str, value: Any) -> Any:
     """Arrays of 8 or 16 bits hold sRGB, as image and mesh files do, and become linear. Others stay."""
     if not hasattr(value, "dtype") or (array := on_host(name, value)).dtype not in (np.uint8, np.uint16):
         return value
     steps = np.iinfo(array.dtype).max
     shares = (np.arange(steps + 1) / steps).astype(np.float32)
-    linear = map_rows("from_srgb", (), (shares, 0))[array]
+    decoded = linear(shares)[array]
     if array.shape[-1:] == (4,):
-        linear[..., 3] = shares[array[..., 3]]
-    return linear
+        decoded[..., 3] = shares[array[..., 3]]
+    return decoded
 
 
 def vertex_colors(name: str, value: Any) -> Floats:

@@ -202,7 +202,7 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
 
         Work that uses the frame waits for it on the GPU.
         """
-        layouts, progress = self._layouts or self._lay_out(), callback(progress) if progress else None
+        layouts, progress = self._lay_out(), callback(progress) if progress else None
         if not out:
             return Frame(self.settings, self._format, layouts, self._raw.launch(self._wanted, progress))
         given = {name: self._target(name, array) for name, array in out.items()}
@@ -219,7 +219,7 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
         Set everything as it was first: a checkpoint of another world, camera, seed or pixel version is
         refused, though `bitray.open_checkpoint` shows any. Later frames add to it.
         """
-        layouts = self._layouts or self._lay_out()
+        layouts = self._lay_out()
         frame = Frame(
             self.settings, self._format, layouts, self._raw.resume(self._wanted, read_checkpoint(checkpoint))
         )
@@ -244,7 +244,9 @@ class Renderer(Bodies, WorldStates, Deforming, Sensors, Appearance, Queries, Fil
         self._layouts: dict[str, Layout] = {}
 
     def _lay_out(self) -> dict[str, Layout]:
-        self._layouts, self._wanted = lay_out(self._raw, self._format)
+        """The next frame's outputs, which are worked out once after each change."""
+        if not self._layouts:
+            self._layouts, self._wanted = lay_out(self._raw, self._format)
         return self._layouts
 
     def _target(self, output: str, array: Any) -> _native.Array:

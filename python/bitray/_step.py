@@ -42,7 +42,7 @@ class Step:
         if not isinstance(renderer, Renderer) or not callable(pose):
             raise ArgumentTypeError("wrap takes a Renderer, and a function that calls its setters")
         self.renderer, self.pose = renderer, pose
-        self.layouts = renderer._layouts or renderer._lay_out()
+        self.layouts = renderer._lay_out()
         self._lock = _LOCKS.setdefault(renderer, threading.Lock())
 
     @contextmanager
@@ -55,7 +55,7 @@ class Step:
             return loans[-1]
 
         with self._lock:
-            if (self.renderer._layouts or self.renderer._lay_out()) != self.layouts:
+            if self.renderer._lay_out() != self.layouts:
                 raise InputError("the renderer's size or outputs have changed; wrap it again")
             try:
                 yield lend

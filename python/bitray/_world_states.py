@@ -12,6 +12,9 @@ from ._native import Placement
 from ._overlays import Overlays
 from ._scene import Asset, Instance, Part
 
+#: A renderer takes factors on a size up to this, and down to its inverse.
+MAX_SIZE_FACTOR = 2.0**19
+
 
 @guarded_methods
 class WorldStates(Overlays):

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays import linear
 from .._deformation import Deformation
 from .._renderer import Renderer
 from .._scene import Asset, Instance, Part
+from .._world_states import MAX_SIZE_FACTOR
 from ._fields import Array
 from ._table import PLANE, VISUAL
-from ._textures import linear
 from ._visuals import THINNEST, Visuals
 
 #: What a renderer is told about a part. The geometry and the material are indices among the variants.
@@ -26,8 +27,6 @@ _SETTERS = {
     "color": Renderer.set_part_colors,
     "is_shown": Renderer.set_part_visibility,
 }
-#: A renderer takes factors on a size up to this, and down to its inverse.
-_MAX_FACTOR = 2.0**19
 
 
 class Group:
@@ -67,7 +66,7 @@ class Group:
 
         state = np.full(table.shape, _AS_SPAWNED)
         factors = np.maximum(table["size"], THINNEST) / np.maximum(wanted["size"], THINNEST)
-        state["size"] = np.clip(factors, 1 / _MAX_FACTOR, _MAX_FACTOR)
+        state["size"] = np.clip(factors, 1 / MAX_SIZE_FACTOR, MAX_SIZE_FACTOR)
         state["size"][table["type"] == PLANE, 2] = 1
         is_painted = (wanted["rgba"] != table["rgba"]).any(axis=-1)
         state["color"][is_painted] = linear(table["rgba"][is_painted, :3])

@@ -7,11 +7,12 @@ import mujoco
 import numpy as np
 
 from .. import poses
+from .._arrays import linear
 from .._phong import Fog, Haze, PhongScene
 from .._scene import Scene
 from ._fields import Array
 from ._table import PLANE
-from ._textures import Image, Textures, cube_faces, cube_places, linear
+from ._textures import Image, Textures, cube_faces, cube_places
 
 #: The rows of the panorama that stands for a skybox outside the fidelity `phong`.
 _SKY_ROWS = 256

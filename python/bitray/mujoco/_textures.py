@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 import numpy.typing as npt
 
-from .._arrays import Floats, map_rows
+from .._arrays import linear
 from .._look import Texture
 from .._mesh import Mesh
 from ._fields import RELEASE, Array
@@ -24,10 +24,6 @@ _CUBE_AXES = np.array([[2, 1], [2, 1], [0, 2], [0, 2], [0, 1], [0, 1]])
 _CUBE_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [1, -1], [1, -1], [-1, -1]])
 #: Before 3.12, MuJoCo projected a flat texture onto primitives too, and repeated none on a mesh.
 _HAS_PRIMITIVE_UVS = RELEASE >= (3, 12)
-
-
-def linear(srgb: npt.ArrayLike) -> Floats:
-    return map_rows("from_srgb", (), (np.asarray(srgb, np.float32), 0))
 
 
 class Textures:

@@ -7,6 +7,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from .._arrays import linear
 from .._look import Material, Texture
 from .._mesh import Mesh
 from .._phong import PhongMaterial
@@ -15,7 +16,7 @@ from .._shape import Shape
 from ._fields import Array
 from ._meshes import Meshes
 from ._table import BOX, CAPSULE, CYLINDER, ELLIPSOID, OPAQUE, PLANE, SPHERE
-from ._textures import Textures, box_uvs, linear
+from ._textures import Textures, box_uvs
 
 #: MuJoCo's factor on a plane's alpha when it is seen from behind.
 _PLANE_BACK_ALPHA = 0.3

@@ -8,18 +8,16 @@ import numpy as np
 import numpy.typing as npt
 from newton import GeoType
 
-from .._arrays import Floats, map_rows
-from .._deformation import Deformation
+from .._arrays import Floats, linear
 from .._errors import UnsupportedError
 from .._look import Material, Texture
 from .._mesh import Mesh
 from .._scene import Instance, Part
 from .._shape import Shape
+from .._world_states import MAX_SIZE_FACTOR
 
 Array: TypeAlias = npt.NDArray[Any]
 
-#: A renderer takes factors on a size from the inverse of this on.
-_MAX_FACTOR = 2.0**19
 #: The length of a plane along an axis that has no end, if the other has one.
 _FAR = 1e5
 _SEGMENTS = 64
@@ -36,10 +34,6 @@ _UNIT_SHAPES = {
 def host(array: Any, *tail: int) -> Array:
     """A model's array, which is `None` where the model has no such things."""
     return np.zeros((0, *tail), np.int32) if array is None else np.array(array.numpy()).reshape(-1, *tail)
-
-
-def linear(srgb: Array) -> Floats:
-    return map_rows("from_srgb", (), (np.clip(srgb, 0, 1).astype(np.float32), 0))
 
 
 def loose_particles(model: Any) -> Array:
@@ -60,7 +54,7 @@ class Looks:
         is_visible = host(model.shape_flags) & int(newton.ShapeFlags.VISIBLE) != 0
         self.is_shown = np.append(is_visible, loose_particles(model)) & (opacities > 0)
         self.is_shown &= types != GeoType.NONE
-        self.colors = np.concatenate([linear(host(model.shape_color, 3)), np.ones((particles, 3))])
+        self.colors = np.concatenate([linear(host(model.shape_color, 3).clip(0, 1)), np.ones((particles, 3))])
         self.sizes, own = _split_sizes(types, scales)
         sources = [*model.shape_source, *[None] * particles]
         keys = np.column_stack(
@@ -92,7 +86,9 @@ def _split_sizes(types: Array, scales: Array) -> tuple[Array, Array]:
     is_endless = (kind == GeoType.PLANE) & (scales[:, :2] <= 0).all(axis=1, keepdims=True)
     is_barrel = (kind == GeoType.CYLINDER) & (scales[:, 2:] > 0)
     sizes = np.where(kind == GeoType.PLANE, np.where(sizes > 0, sizes, _FAR) * [1, 1, 0] + [0, 0, 1], sizes)
-    sizes = np.where(is_endless | is_barrel, 1, np.copysign(np.maximum(abs(sizes), 1 / _MAX_FACTOR), sizes))
+    sizes = np.where(
+        is_endless | is_barrel, 1, np.copysign(np.maximum(abs(sizes), 1 / MAX_SIZE_FACTOR), sizes)
+    )
     return sizes.astype(np.float32), np.where(is_barrel, scales, np.where(is_endless, np.inf, 0))
 
 
@@ -164,8 +160,9 @@ class Meshes:
 def cloth(triangles: Array, looks: Array, rest: Array) -> Part:
     """The surface of a world's cloths and soft bodies. `looks` are each triangle's sRGB and opacity."""
     distinct, slots = np.unique(looks, axis=0, return_inverse=True)
-    materials = [_with_opacity(Material.matte(linear(look[:3]).tolist()), look[3]) for look in distinct]
-    deformation: Deformation = "vertices"
+    materials = [
+        _with_opacity(Material.matte(linear(look[:3].clip(0, 1)).tolist()), look[3]) for look in distinct
+    ]
     return Part(
-        Instance(Mesh(rest, triangles, material_slots=slots.ravel()), materials), deformation=deformation
+        Instance(Mesh(rest, triangles, material_slots=slots.ravel()), materials), deformation="vertices"
     )
